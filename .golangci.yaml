@@ -1,0 +1,67 @@
+version: "2"
+
+run:
+  timeout: 20m
+  allow-serial-runners: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    depguard:
+      # Imports run one way: cmd, reaper, plan, cloud.
+      rules:
+        cloud-root:
+          files: ["**/cloud/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        cloud-tree:
+          files: ["**/cloud/**/*.go", "**/cloud/*.go"]
+          deny:
+            - {pkg: github.com/juju-reaper/reaper/plan, desc: cloud knows nothing of Juju}
+            - {pkg: github.com/juju-reaper/reaper/reaper, desc: cloud knows nothing of Juju}
+            - {pkg: github.com/juju-reaper/reaper/config, desc: cloud knows nothing of the config}
+        plan-is-pure:
+          files: ["**/plan/*.go", "!$test"]
+          deny:
+            - {pkg: os, desc: plan does no I/O}
+            - {pkg: net, desc: plan does no I/O}
+            - {pkg: github.com/juju-reaper/reaper/cloud/, desc: plan knows no adapter}
+            - {pkg: github.com/juju-reaper/reaper/reaper, desc: imports run one way}
+            - {pkg: github.com/juju-reaper/reaper/config, desc: imports run one way}
+        commands:
+          files: ["!**/cmd/*.go", "!**/cmd/**/*.go"]
+          deny:
+            - {pkg: github.com/spf13/cobra, desc: only cmd imports cobra}
+            - {pkg: charm.land/lipgloss, desc: only cmd imports lipgloss}
+            - {pkg: github.com/juju-reaper/reaper/cmd, desc: imports run one way}
+        adapters:
+          files: ["!**/cmd/*.go", "!**/cmd/**/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/juju-reaper/reaper/cloud/openstack, desc: only cmd builds adapters}
+            - {pkg: github.com/juju-reaper/reaper/cloud/ec2, desc: only cmd builds adapters}
+        openstack-sdk:
+          files: ["!**/cloud/openstack/*.go"]
+          deny:
+            - {pkg: github.com/gophercloud, desc: only the adapter imports its SDK}
+        aws-sdk:
+          files: ["!**/cloud/ec2/*.go"]
+          deny:
+            - {pkg: github.com/aws, desc: only the adapter imports its SDK}
+
+formatters:
+  enable: [gofmt, goimports]

@@ -1,0 +1,158 @@
+package cloud
+
+import "time"
+
+// Kind is a type of resource. The values appear in JSON output.
+type Kind string
+
+// The kinds of resource.
+const (
+	Instance      Kind = "instance"
+	Volume        Kind = "volume"
+	Port          Kind = "port" // a Neutron port or an EC2 network interface
+	SecurityGroup Kind = "security-group"
+	Address       Kind = "address" // a floating or elastic IP
+	Snapshot      Kind = "snapshot"
+	Trunk         Kind = "trunk"
+)
+
+// Kinds returns every kind, in the order that reports use.
+func Kinds() []Kind {
+	return []Kind{Instance, Volume, Port, SecurityGroup, Address, Snapshot, Trunk}
+}
+
+// Ref names a resource within one Scope.
+type Ref struct {
+	Kind Kind   `json:"kind"`
+	ID   string `json:"id"`
+}
+
+func (r Ref) String() string { return string(r.Kind) + " " + r.ID }
+
+// Resource is something that exists in a cloud. A terminated or deleted thing
+// is never a Resource. All of its text is untrusted.
+type Resource struct {
+	Kind Kind
+	ID   string
+	// Name is the Name tag on EC2, except that a group has its group name.
+	// An address with no name has its IP.
+	Name        string
+	Description string
+	// Tags holds EC2 tags, Nova and Cinder metadata, and Nova's and Neutron's
+	// string tags split at the first "=". An empty value differs from no key.
+	Tags map[string]string
+	// Status is the cloud's own word, for display. Decisions use State.
+	Status string
+	State  State
+	// Created is zero when the cloud does not say. For an EC2 instance it is
+	// the latest start, which can only make it look younger.
+	Created time.Time
+	Size    Size
+	// IPs are an instance's addresses, private and public.
+	IPs  []string
+	Lock Lock
+	// Manager is set when the cloud or one of its services owns the resource
+	// (a router's port, a requester-managed interface, a default group), and
+	// says who. Such a resource is never changed.
+	Manager string
+	Links   []Link
+	// Remedies are the ways out of the present State, gentlest first.
+	Remedies []Remedy
+}
+
+// Ref returns the resource's kind and id.
+func (r Resource) Ref() Ref { return Ref{Kind: r.Kind, ID: r.ID} }
+
+// Size is what a resource takes from a quota. An instance's DiskGiB counts
+// only disk that is not listed as a Volume.
+type Size struct {
+	VCPUs   int `json:"vcpus,omitempty"`
+	RAMMiB  int `json:"ram_mib,omitempty"`
+	DiskGiB int `json:"disk_gib,omitempty"`
+}
+
+// State is a resource's status in words that hold on every cloud.
+type State int
+
+const (
+	// Ready is a running instance, or anything else in a settled state. A
+	// volume that is in use is Ready: its links say what it waits for.
+	Ready State = iota
+	// Starting is an instance that is being built. It can be deleted.
+	Starting
+	// Down is an instance that is stopped, paused, shelved or in error.
+	Down
+	// Busy refuses a delete for now, as a volume does while it is created,
+	// attached or detached, or after a delete has failed. Never an instance.
+	Busy
+	// Deleting has had a delete accepted, and is not gone yet.
+	Deleting
+	// SoftDeleted is hidden from listings, yet still holds what it used.
+	SoftDeleted
+)
+
+// Lock tells whether a Nova lock or EC2 termination protection is set.
+type Lock int
+
+// The states of a lock. LockUnread asks for Provider.ReadLocks.
+const (
+	Unlocked Lock = iota
+	Locked
+	LockUnread
+)
+
+// Link ties the resource that holds it to another.
+type Link struct {
+	Type LinkType
+	To   Ref
+	// ID is the cloud's id for the link itself, where it has one: an
+	// attachment, an association or a rule.
+	ID string
+	// Command is a shell command that would undo a RuleNames link.
+	Command string
+}
+
+// LinkType says what a link means for ownership and for the order of deletes.
+type LinkType int
+
+const (
+	// AttachedTo runs from a volume or port to an instance that it outlives,
+	// and says nothing of who owns it.
+	AttachedTo LinkType = iota
+	// BoundTo runs from a Neutron port to its server. The cloud may or may not
+	// delete the port with the server; nothing tells beforehand.
+	BoundTo
+	// DiesWith runs from a delete-on-termination volume or port to its instance.
+	DiesWith
+	// TakesAlong is DiesWith as the instance tells it, so that it is known even
+	// when the other kind cannot be listed.
+	TakesAlong
+	// MemberOf runs from a port, or an instance, to a group that it keeps alive.
+	MemberOf
+	// RuleNames runs from a group to another group that one of its rules keeps
+	// alive. A cloud that deletes such rules by itself reports none.
+	RuleNames
+	// AssociatedWith runs from an address to its port.
+	AssociatedWith
+	// CopyOf runs from a snapshot to a volume that can be deleted before it.
+	CopyOf
+	// Pins runs from a snapshot to a volume that cannot be deleted before it.
+	Pins
+	// ParentPort runs from a trunk to the port that carries it.
+	ParentPort
+	// SubPort runs from a trunk to a port that it keeps alive.
+	SubPort
+)
+
+// Linked returns the far ends of the resource's links of the given types.
+func (r Resource) Linked(types ...LinkType) []Ref {
+	var refs []Ref
+	for _, link := range r.Links {
+		for _, t := range types {
+			if link.Type == t {
+				refs = append(refs, link.To)
+			}
+		}
+	}
+	return refs
+}

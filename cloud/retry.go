@@ -1,0 +1,41 @@
+package cloud
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+const (
+	firstBackoff  = 250 * time.Millisecond
+	maxBackoff    = 8 * time.Second
+	maxRetryAfter = time.Minute
+)
+
+// Retry calls try until it succeeds, fails in a way that is not Transient, or
+// has been called attempts times. It returns the last error.
+func Retry(ctx context.Context, attempts int, try func() error) error {
+	for attempt := 1; ; attempt++ {
+		err := try()
+		if err == nil || ClassOf(err) != Transient || attempt >= attempts {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(Backoff(attempt, err)):
+		}
+	}
+}
+
+// Backoff returns the pause after the given number of failed attempts: doubling
+// with jitter, and no shorter than err asks for, up to a minute.
+func Backoff(attempt int, err error) time.Duration {
+	pause := min(firstBackoff<<min(max(attempt-1, 0), 10), maxBackoff)
+	pause = pause/2 + rand.N(pause/2)
+	if e, ok := errors.AsType[*Error](err); ok {
+		pause = max(pause, min(e.RetryAfter, maxRetryAfter))
+	}
+	return pause
+}

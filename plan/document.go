@@ -1,0 +1,224 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// Format is the version of the Document that this release writes.
+const Format = 1
+
+// Document is a plan, a status or the report of a run. Text that came from a
+// cloud or from Juju is untrusted wherever it appears, except in commands,
+// which are quoted for a POSIX shell.
+type Document struct {
+	Format  int       `json:"format"`
+	Purpose Purpose   `json:"purpose"`
+	Created time.Time `json:"created"`
+	// Selected means that the command named models, rather than all of them.
+	Selected bool    `json:"selected,omitempty"`
+	Options  Options `json:"options"`
+	// Run is set once a kill, sweep or wait has got past its plan.
+	Run *Run `json:"run,omitempty"`
+
+	Scopes      []Scope      `json:"scopes"`
+	Controllers []Controller `json:"controllers"`
+	Models      []Model      `json:"models"`
+	Resources   []Item       `json:"resources"`
+	Findings    []Finding    `json:"findings"`
+	// Refusals are the safeguards that said no.
+	Refusals []Refusal `json:"refusals"`
+	// Errors are what could not be seen or done, each with its cure.
+	Errors   []Problem `json:"errors"`
+	Warnings []string  `json:"warnings"`
+}
+
+// Purpose says which question a Document answers.
+type Purpose string
+
+// The purposes. "reaper plan" yields Kill or Sweep, with no Run.
+const (
+	Kill   Purpose = "kill"
+	Sweep  Purpose = "sweep"
+	Status Purpose = "status"
+	Wait   Purpose = "wait"
+)
+
+// Options are the settings that a saved plan carries into "kill --plan".
+// Consent is never among them.
+type Options struct {
+	Include     Include  `json:"include"`
+	KeepStorage bool     `json:"keep_storage,omitempty"`
+	Protect     []string `json:"protect,omitempty"`
+}
+
+// Run describes the carrying out of a plan.
+type Run struct {
+	Seconds float64 `json:"seconds"`
+	// Changed means that at least one change was sent to a cloud or to Juju.
+	Changed bool `json:"changed"`
+	// Confirmed means that two looks, --settle apart, found nothing more to delete.
+	Confirmed   bool `json:"confirmed"`
+	Interrupted bool `json:"interrupted,omitempty"`
+}
+
+// Place is the scope of a resource. Target is empty outside the config file's targets.
+type Place struct {
+	Target  string `json:"target,omitempty"`
+	Cloud   string `json:"cloud"`
+	Account string `json:"account"`
+	Region  string `json:"region"`
+}
+
+// Scope is one region that was surveyed.
+type Scope struct {
+	Place
+	AccountName string        `json:"account_name,omitempty"`
+	Quotas      []cloud.Quota `json:"quotas,omitempty"`
+	// Other is what belongs to no Juju model.
+	Other Usage `json:"other"`
+	// Unread lists the kinds that could not be listed. Errors says why.
+	Unread []cloud.Kind `json:"unread,omitempty"`
+}
+
+// Usage adds up resources.
+type Usage struct {
+	Resources int `json:"resources"`
+	Instances int `json:"instances"`
+	cloud.Size
+}
+
+// Add counts one more resource.
+func (u *Usage) Add(kind cloud.Kind, size cloud.Size) {
+	u.Resources++
+	if kind == cloud.Instance {
+		u.Instances++
+	}
+	u.VCPUs += size.VCPUs
+	u.RAMMiB += size.RAMMiB
+	u.DiskGiB += size.DiskGiB
+}
+
+// Model is one model, known from a cloud, from the record or from both.
+type Model struct {
+	UUID           string     `json:"uuid"`
+	Name           string     `json:"name"` // empty if nothing tells
+	Owner          string     `json:"owner,omitempty"`
+	Target         string     `json:"target,omitempty"`
+	Controller     string     `json:"controller,omitempty"`
+	ControllerUUID string     `json:"controller_uuid,omitempty"`
+	IsController   bool       `json:"is_controller,omitempty"`
+	State          ModelState `json:"state"`
+	// Action is Delete for the whole model, Prune for parts of it, or Keep.
+	// In a status it is what a sweep would do.
+	Action Action `json:"action"`
+	Reason Reason `json:"reason"`
+	Detail string `json:"detail,omitempty"`
+	// Created is the time of its oldest resource; zero if unknown.
+	Created time.Time `json:"created,omitzero"`
+	Usage   Usage     `json:"usage"`
+	// Machines is filled in a status of selected models.
+	Machines []MachineStatus `json:"machines,omitempty"`
+	// Steps are the calls to Juju.
+	Steps []Step `json:"steps,omitempty"`
+	// Outcome is the fate of its Juju record, when a controller lists it.
+	Outcome Outcome `json:"outcome,omitempty"`
+	// Left means that its Juju record should go and does not.
+	Left bool `json:"left,omitempty"`
+	// Next is the command that a person would run next for it, if any.
+	Next string `json:"next,omitempty"`
+}
+
+// MachineStatus sets a recorded machine beside its instances. A machine that
+// only the cloud knows has no Type.
+type MachineStatus struct {
+	Machine
+	Instances []MachineInstance `json:"instances,omitempty"`
+}
+
+// MachineInstance is an instance that claims, or is recorded for, a machine.
+type MachineInstance struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Status   string `json:"status"`
+	Recorded bool   `json:"recorded"`
+}
+
+// Item is one resource and what happens to it.
+type Item struct {
+	Kind      cloud.Kind `json:"kind"`
+	ID        string     `json:"id"`
+	Name      string     `json:"name"`
+	ModelUUID string     `json:"model_uuid"`
+	Action    Action     `json:"action"`
+	Reason    Reason     `json:"reason"`
+	Evidence  Evidence   `json:"evidence"`
+	Place
+	Status  string    `json:"status,omitempty"`
+	Created time.Time `json:"created,omitzero"`
+	cloud.Size
+	// Via is the resource through which the Evidence runs, if any.
+	Via cloud.Ref `json:"via,omitzero"`
+	// After lists what must be confirmed gone before this is deleted.
+	After []cloud.Ref `json:"after,omitempty"`
+	// Steps are the changes to it other than a plain delete.
+	Steps []Step `json:"steps,omitempty"`
+	// BlockedBy lists what stays, and so keeps this from being deleted.
+	BlockedBy []Blocker `json:"blocked_by,omitempty"`
+	Outcome   Outcome   `json:"outcome,omitempty"`
+	// Left means that it should go and does not, which makes the exit code 4.
+	Left bool `json:"left,omitempty"`
+	// Detail is a sentence on the Reason, or on the Outcome after a run.
+	Detail string `json:"detail,omitempty"`
+	// Command is what a person could run to free it.
+	Command string `json:"command,omitempty"`
+}
+
+// Ref returns the item's kind and id.
+func (i *Item) Ref() cloud.Ref { return cloud.Ref{Kind: i.Kind, ID: i.ID} }
+
+// Blocker is a resource that holds another.
+type Blocker struct {
+	cloud.Ref
+	Name   string `json:"name,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Step is a change other than a plain delete, in a cloud or in Juju.
+type Step struct {
+	Op  Op     `json:"op"`
+	Arg string `json:"arg,omitempty"`
+	// IfStuck marks a step that is taken only if gentler ones do not work.
+	IfStuck bool `json:"if_stuck,omitempty"`
+	Done    bool `json:"done,omitempty"`
+	// Error says why it was tried and not done.
+	Error string `json:"error,omitempty"`
+}
+
+// Finding is drift between the cloud and the record, or something that needs a person.
+type Finding struct {
+	Kind      FindingKind `json:"kind"`
+	ModelUUID string      `json:"model_uuid"`
+	Machine   string      `json:"machine,omitempty"`
+	Target    string      `json:"target,omitempty"`
+	Resource  cloud.Ref   `json:"resource,omitzero"`
+	// Units are those stranded on a ghost or unhealthy machine.
+	Units   []string `json:"units,omitempty"`
+	Detail  string   `json:"detail"`
+	Command string   `json:"command,omitempty"`
+}
+
+// Refusal is a safeguard's no. Detail names the cause and the cure.
+type Refusal struct {
+	Reason    Reason `json:"reason"`
+	ModelUUID string `json:"model_uuid,omitempty"`
+	Target    string `json:"target,omitempty"`
+	Detail    string `json:"detail"`
+}
+
+// Problem is something that could not be seen or done.
+type Problem struct {
+	Target string `json:"target,omitempty"`
+	Detail string `json:"detail"`
+}

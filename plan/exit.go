@@ -1,0 +1,53 @@
+package plan
+
+import "slices"
+
+// The exit codes that a Document can call for.
+const (
+	ExitDone    = 0
+	ExitUnseen  = 1
+	ExitDrift   = 2
+	ExitRefused = 3
+	ExitLeft    = 4
+)
+
+// ExitCode returns the exit code for the document. With check, drift and
+// anything to delete are ExitDrift.
+func (d *Document) ExitCode(check bool) int {
+	left := d.Run != nil && d.anyLeft()
+	trouble := left || len(d.Errors) > 0 || len(d.Refusals) > 0
+	switch {
+	case trouble && d.Run != nil && d.Run.Changed:
+		return ExitLeft
+	case len(d.Errors) > 0:
+		return ExitUnseen
+	case len(d.Refusals) > 0:
+		return ExitRefused
+	case left:
+		return ExitLeft
+	case check && d.drifts():
+		return ExitDrift
+	}
+	return ExitDone
+}
+
+// Idle reports whether there was nothing to do and nothing went wrong.
+func (d *Document) Idle() bool {
+	return len(d.Errors) == 0 && len(d.Refusals) == 0 && !d.anyLeft() && !d.HasWork()
+}
+
+// HasWork reports whether the document deletes or changes anything.
+func (d *Document) HasWork() bool {
+	return slices.ContainsFunc(d.Resources, func(i Item) bool { return i.Action == Delete || len(i.Steps) > 0 }) ||
+		slices.ContainsFunc(d.Models, func(m Model) bool { return len(m.Steps) > 0 })
+}
+
+func (d *Document) anyLeft() bool {
+	return slices.ContainsFunc(d.Resources, func(i Item) bool { return i.Left }) ||
+		slices.ContainsFunc(d.Models, func(m Model) bool { return m.Left })
+}
+
+func (d *Document) drifts() bool {
+	return len(d.Findings) > 0 || d.HasWork() || d.anyLeft() ||
+		slices.ContainsFunc(d.Resources, func(i Item) bool { return i.Reason == ReasonYoung })
+}

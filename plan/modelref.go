@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+)
+
+const uuidPattern = `[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}`
+
+var (
+	uuidForm      = regexp.MustCompile(`^` + uuidPattern + `$`)
+	modelNameForm = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
+	modelGlobForm = regexp.MustCompile(`^[a-z0-9*?\[\]^-]+$`)
+	qualifierForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+@-]*$`)
+)
+
+// IsUUID reports whether s is a UUID in Juju's spelling: lower case, with hyphens.
+func IsUUID(s string) bool { return len(s) == 36 && uuidForm.MatchString(s) }
+
+// ModelRef is a MODEL argument: a UUID, a name or a glob over names.
+type ModelRef struct {
+	Controller string
+	Owner      string
+	// Exactly one of Name and UUID is set.
+	Name string
+	UUID string
+}
+
+// ParseModelRef reads a UUID or [controller:][owner/]name, where name may be a glob.
+func ParseModelRef(arg string) (ModelRef, error) {
+	if strings.TrimSpace(arg) == "" {
+		return ModelRef{}, errors.New("a model argument is empty: give a name, a glob or a UUID (is a variable unset?)")
+	}
+	malformed := fmt.Errorf("%q is not a model: use a UUID or [controller:][owner/]name, "+
+		"where the name has lower-case letters, digits and hyphens, or is a glob", arg)
+	var ref ModelRef
+	rest := arg
+	for _, part := range []struct {
+		separator string
+		field     *string
+	}{{":", &ref.Controller}, {"/", &ref.Owner}} {
+		if before, after, found := strings.Cut(rest, part.separator); found {
+			if !qualifierForm.MatchString(before) {
+				return ModelRef{}, malformed
+			}
+			*part.field, rest = before, after
+		}
+	}
+	if id := strings.ToLower(rest); IsUUID(id) && ref.Owner == "" {
+		ref.UUID = id
+		return ref, nil
+	}
+	ref.Name = rest
+	if !ref.isGlob() {
+		if !modelNameForm.MatchString(rest) {
+			return ModelRef{}, malformed
+		}
+		return ref, nil
+	}
+	if _, err := path.Match(rest, ""); err != nil || !modelGlobForm.MatchString(rest) {
+		return ModelRef{}, malformed
+	}
+	return ref, nil
+}
+
+func (r ModelRef) isGlob() bool { return strings.ContainsAny(r.Name, "*?[") }
+
+func (r ModelRef) String() string {
+	s := r.Name + r.UUID
+	if r.Owner != "" {
+		s = r.Owner + "/" + s
+	}
+	if r.Controller != "" {
+		s = r.Controller + ":" + s
+	}
+	return s
+}

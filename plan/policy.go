@@ -1,0 +1,48 @@
+package plan
+
+import "time"
+
+// Policy is everything that the operator has decided about one target.
+type Policy struct {
+	// Account, when set, is the only project or account that may be touched.
+	Account string
+	// Protect holds ids, name globs, model globs and key=value tags.
+	Protect     []string
+	Include     Include
+	KeepStorage bool
+	MissingOK   bool
+
+	OlderThan    time.Duration
+	TTL          time.Duration
+	Match        []string
+	MaxInstances int
+
+	Unlock          bool
+	BreakOffers     bool
+	KillController  bool
+	DeadControllers []string // UUIDs
+}
+
+// Include holds the opt-ins of --include.
+type Include struct {
+	Addresses   bool `json:"addresses,omitempty"`
+	Snapshots   bool `json:"snapshots,omitempty"`
+	NameMatches bool `json:"name_matches,omitempty"`
+	Unrecorded  bool `json:"unrecorded,omitempty"`
+	Ghosts      bool `json:"ghosts,omitempty"`
+	Stuck       bool `json:"stuck,omitempty"`
+}
+
+// Selection names the models that a command is about.
+type Selection struct {
+	Models []ModelRef
+	// Tags select each model that has a resource with all of them.
+	Tags map[string]string
+	// Controllers selects every model of these controllers, by UUID.
+	Controllers []string
+}
+
+// Empty reports whether the selection names nothing.
+func (s Selection) Empty() bool {
+	return len(s.Models) == 0 && len(s.Tags) == 0 && len(s.Controllers) == 0
+}

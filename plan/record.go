@@ -1,0 +1,129 @@
+package plan
+
+import "time"
+
+// Record is what Juju believes, from every source of one target.
+type Record struct {
+	Controllers []Controller
+	Models      []RecordedModel
+	// Moved holds the UUIDs of models that a controller redirects elsewhere.
+	Moved []string
+	// Departed holds the UUIDs of models that their controller was asked for
+	// and neither has nor redirects. No other model is ever judged gone.
+	Departed []string
+}
+
+// Controller is a controller in play, and what its list of models can prove.
+type Controller struct {
+	Name string `json:"name"`
+	// UUID is the one in the client store, even if nothing answered.
+	UUID    string `json:"uuid"`
+	Version string `json:"version,omitempty"`
+	// User is the account in use, which owns a model named without an owner.
+	User string `json:"user,omitempty"`
+	// Answered means that it accepted a login and is the controller expected.
+	Answered bool `json:"answered"`
+	// Silent means that nothing at all listens at its addresses. A refused
+	// login or a wrong certificate is neither Answered nor Silent.
+	Silent bool `json:"-"`
+	// Complete means that a model missing from its list does not exist on it:
+	// AllModels, as a superuser, with the UUID verified, and not JAAS.
+	Complete bool `json:"complete"`
+	// Detail says why it is not Answered or not Complete, and the cure.
+	Detail string `json:"detail,omitempty"`
+}
+
+// RecordedModel is one model as a controller or a saved file describes it.
+type RecordedModel struct {
+	// UUID is empty for a saved status with no show-model beside it. Such a
+	// record is bound through the instances that it lists.
+	UUID  string
+	Name  string // without the owner
+	Owner string
+	// ControllerName is the client's alias for the controller.
+	ControllerName string
+	ControllerUUID string
+	// Provider is the cloud's type, such as "openstack" or "ec2".
+	Provider string
+	Cloud    string
+	Region   string
+	// Life is "alive", "dying" or "dead"; empty if unknown.
+	Life string
+	// Since is when the model's status last changed; zero if unknown.
+	Since        time.Time
+	IsController bool
+	Migrating    bool
+	// IgnoresRelease is set from Juju 4.0 on, where a controller may delete
+	// the storage that it was asked to release.
+	IgnoresRelease bool
+
+	// Source is the file that this came from. It is empty for a controller's
+	// own answer, the only kind that can justify deleting from a live model.
+	Source string
+	// HasMachines and HasStorage say that Machines and Volumes were read whole.
+	HasMachines bool
+	HasStorage  bool
+	// HasGuards says that Blocks and the Offers' Connections were read.
+	HasGuards bool
+	// Problems lists errors in the record. With any, its machines and volumes
+	// prove nothing.
+	Problems []string
+
+	Machines []Machine
+	Volumes  []RecordedVolume
+	Offers   []Offer
+	// Consumed names the offers of other models that this one consumes.
+	Consumed []string
+	// Blocks lists the disabled command sets: "destroy-model", "remove-object"
+	// or "all".
+	Blocks []string
+}
+
+// MachineType says what stands behind a machine.
+type MachineType string
+
+// The types of machine. Only a CloudMachine has an instance in the cloud's sense.
+const (
+	CloudMachine     MachineType = "cloud"
+	PendingMachine   MachineType = "pending" // no instance id yet, or a failed launch
+	ManualMachine    MachineType = "manual"
+	ContainerMachine MachineType = "container"
+)
+
+// Machine is a machine or container. Containers are listed beside their hosts.
+type Machine struct {
+	ID         string      `json:"id"` // "3" or "1/lxd/0"
+	Type       MachineType `json:"type"`
+	InstanceID string      `json:"instance_id,omitempty"`
+	// Agent is Juju's word for the agent: "started", "down", "pending", "error".
+	Agent string `json:"agent,omitempty"`
+	// Units are those placed on it directly, subordinates included, sorted.
+	Units []string `json:"units,omitempty"`
+	// Addresses include a manual machine's host.
+	Addresses []string `json:"addresses,omitempty"`
+}
+
+// RecordedVolume is a volume in the cloud that Juju knows of.
+type RecordedVolume struct {
+	ID string
+	// ProviderID is empty while the volume is pending.
+	ProviderID string
+}
+
+// Offer is an offer that the model makes.
+type Offer struct {
+	Name string
+	URL  string
+	// Connected counts connections. Saved status has the count alone.
+	Connected   int
+	Connections []Connection
+}
+
+// Connection is one relation to an Offer from another model.
+type Connection struct {
+	ConsumerUUID string
+	RelationID   int
+	Endpoint     string
+	User         string
+	Status       string
+}

@@ -1,0 +1,37 @@
+package reaper
+
+import (
+	"context"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// Controller is what a run needs of a Juju controller. It is safe for
+// concurrent use, connects when first used and again after a lost connection,
+// bounds every call in time, and caches no answer. Removing what is already
+// gone succeeds.
+type Controller interface {
+	// List returns the controller's standing and its models, without their
+	// machines, storage and offers. Failure is told in the plan.Controller.
+	List(ctx context.Context) (plan.Controller, []plan.RecordedModel)
+	// Describe adds a listed model's machines, storage, offers and blocks.
+	// Failure is told in its Has fields and Problems.
+	Describe(ctx context.Context, model plan.RecordedModel) plan.RecordedModel
+	// Moved asks for a model that is not listed, and reports whether the
+	// controller redirects it elsewhere. False with no error means that the
+	// controller said it does not have it.
+	Moved(ctx context.Context, uuid string) (bool, error)
+
+	// DestroyModel starts a forced destroy with no grace period. Juju ends it
+	// by deleting everything that has the model's tag.
+	DestroyModel(ctx context.Context, model plan.RecordedModel, releaseStorage bool) error
+	// DropModel is DestroyModel with a timeout of 0: Juju forgets the model
+	// without waiting for it to empty.
+	DropModel(ctx context.Context, model plan.RecordedModel, releaseStorage bool) error
+	// RemoveMachine removes a machine's record by force, and keeps its instance.
+	RemoveMachine(ctx context.Context, model plan.RecordedModel, machine string) error
+	// RemoveOffer removes one of the model's offers by force, with its relations.
+	RemoveOffer(ctx context.Context, model plan.RecordedModel, offer plan.Offer) error
+	// RemoveConsumed removes an offer that the model consumes, by force.
+	RemoveConsumed(ctx context.Context, model plan.RecordedModel, name string) error
+}

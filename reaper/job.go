@@ -1,0 +1,56 @@
+package reaper
+
+import (
+	"context"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// Job is one command's input.
+type Job struct {
+	Targets   []Target
+	Selection plan.Selection
+	// Saved is the plan of "kill --plan", which takes the place of Selection.
+	Saved *plan.Document
+
+	Wait bool
+	// Timeout bounds the whole command, apart from the time spent in Approve.
+	Timeout time.Duration
+	Settle  time.Duration
+	// Concurrency is how many changes are in flight in each region. Zero
+	// chooses a default.
+	Concurrency int
+
+	// StateDir holds the journal and the locks.
+	StateDir string
+	// Approve is shown a plan that changes something, and may decline it.
+	// Nil approves.
+	Approve func(*plan.Document) bool
+	// Events, if set, hears of progress, one call at a time.
+	Events func(Event)
+}
+
+// Target is one project or account, with the controllers and policy for it.
+type Target struct {
+	Name string
+	// Connect signs in, and returns a provider for each region.
+	Connect     func(context.Context) ([]cloud.Provider, error)
+	Controllers []Controller
+	// Files are the models read from saved Juju output.
+	Files  []plan.RecordedModel
+	Policy plan.Policy
+}
+
+// Event is a piece of progress. One of its fields is set.
+type Event struct {
+	// Planned are deletions that have joined the run.
+	Planned []plan.Item
+	// Settled is a deletion that has a new outcome. Accepted may be followed by another.
+	Settled *plan.Item
+	// Waiting says what the run is waiting for now.
+	Waiting string
+	// Note tells of a step that was taken.
+	Note string
+}
