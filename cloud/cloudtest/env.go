@@ -1,0 +1,52 @@
+package cloudtest
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Isolate keeps a test away from the real clouds, controllers and files of
+// whoever runs it: it gives the process a scratch home, clears every variable
+// that points a client somewhere, and then sets env. All of it is undone when
+// the test ends. Like t.Setenv, it cannot be used in a parallel test.
+func Isolate(t testing.TB, env map[string]string) {
+	t.Helper()
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if !steersClient(name) {
+			continue
+		}
+		t.Setenv(name, "") // registers the old value for restoring
+		if err := os.Unsetenv(name); err != nil {
+			t.Fatalf("clearing %s: %v", name, err)
+		}
+	}
+
+	home := t.TempDir()
+	for name, dir := range map[string]string{
+		"HOME":            "",
+		"USERPROFILE":     "",
+		"APPDATA":         "AppData/Roaming",
+		"LOCALAPPDATA":    "AppData/Local",
+		"XDG_CONFIG_HOME": ".config",
+		"XDG_CACHE_HOME":  ".cache",
+		"XDG_DATA_HOME":   ".local/share",
+		"XDG_STATE_HOME":  ".local/state",
+	} {
+		t.Setenv(name, filepath.Join(home, dir))
+	}
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	for name, value := range env {
+		t.Setenv(name, value)
+	}
+}
+
+func steersClient(name string) bool {
+	name = strings.ToUpper(name)
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	return slices.ContainsFunc([]string{"OS_", "AWS_", "JUJU_", "REAPER_"}, hasPrefix) ||
+		slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}, name)
+}
