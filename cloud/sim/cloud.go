@@ -1,0 +1,144 @@
+package sim
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// Cloud is one simulated project or account. It is safe for concurrent use,
+// from an Intercept callback too.
+type Cloud struct {
+	opts    Options
+	account string
+	// neighbour is the project that owns what AddForeign adds.
+	neighbour string
+	regions   []*Region
+	face      face
+
+	// mu guards the rest, the regions and the face. It is never held across
+	// a wait or a call to intercept.
+	mu        sync.Mutex
+	calls     []Call
+	changes   []Change
+	intercept func(Call) Fault
+}
+
+// New returns an empty cloud. It panics if Options.Cloud names no known one.
+func New(opts Options) *Cloud {
+	c := &Cloud{opts: opts.withDefaults()}
+	random := rand.New(rand.NewPCG(opts.Seed, 0))
+	newAccount := func() string {
+		if c.isEC2() {
+			return fmt.Sprint(1e11 + random.Int64N(9e11))
+		}
+		return fmt.Sprintf("%016x%016x", random.Uint64(), random.Uint64())
+	}
+	c.account, c.neighbour = newAccount(), newAccount()
+	for i, name := range c.opts.Regions {
+		c.regions = append(c.regions, newRegion(c, name, uint64(i)+1))
+	}
+	return c
+}
+
+func (c *Cloud) isEC2() bool { return c.opts.Cloud == "ec2" }
+
+// Name is "openstack" or "ec2".
+func (c *Cloud) Name() string { return c.opts.Cloud }
+
+// Account is the id of the project or account.
+func (c *Cloud) Account() string { return c.account }
+
+// Env is the environment that points a client at the first region, when the
+// cloud is served at baseURL. With Transport, any URL will do.
+func (c *Cloud) Env(baseURL string) map[string]string {
+	baseURL = strings.TrimSuffix(baseURL, "/")
+	if !c.isEC2() {
+		return map[string]string{
+			"OS_AUTH_URL":             baseURL + "/identity/v3",
+			"OS_IDENTITY_API_VERSION": "3",
+			"OS_USERNAME":             userName,
+			"OS_PASSWORD":             c.opts.Password,
+			"OS_PROJECT_NAME":         projectName,
+			"OS_USER_DOMAIN_NAME":     domainName,
+			"OS_PROJECT_DOMAIN_NAME":  domainName,
+			"OS_REGION_NAME":          c.regions[0].name,
+		}
+	}
+	env := map[string]string{
+		"AWS_ENDPOINT_URL":          baseURL,
+		"AWS_ACCESS_KEY_ID":         accessKey,
+		"AWS_SECRET_ACCESS_KEY":     c.opts.Password,
+		"AWS_REGION":                c.regions[0].name,
+		"AWS_EC2_METADATA_DISABLED": "true",
+	}
+	if c.opts.Token != "" {
+		env["AWS_SESSION_TOKEN"] = c.opts.Token
+	}
+	return env
+}
+
+const (
+	userName    = "demo"
+	projectName = "demo"
+	domainName  = "Default"
+	accessKey   = "SIMULATEDACCESSKEYID"
+)
+
+// Region returns the named region, or nil if Options.Regions lacks it.
+func (c *Cloud) Region(name string) *Region {
+	if i := slices.Index(c.opts.Regions, name); i >= 0 {
+		return c.regions[i]
+	}
+	return nil
+}
+
+// Add is Region.Add in the first region.
+func (c *Cloud) Add(r cloud.Resource) string { return c.regions[0].Add(r) }
+
+// AddForeign is Region.AddForeign in the first region.
+func (c *Cloud) AddForeign(r cloud.Resource) string { return c.regions[0].AddForeign(r) }
+
+// Remove is Region.Remove in the first region.
+func (c *Cloud) Remove(ref cloud.Ref) { c.regions[0].Remove(ref) }
+
+// Resources is Region.Resources in the first region.
+func (c *Cloud) Resources() []cloud.Resource { return c.regions[0].Resources() }
+
+// Get is Region.Get in the first region.
+func (c *Cloud) Get(ref cloud.Ref) (cloud.Resource, bool) { return c.regions[0].Get(ref) }
+
+// Update is Region.Update in the first region.
+func (c *Cloud) Update(ref cloud.Ref, edit func(*cloud.Resource)) { c.regions[0].Update(ref, edit) }
+
+// SetQuirks is Region.SetQuirks in the first region.
+func (c *Cloud) SetQuirks(ref cloud.Ref, q Quirks) { c.regions[0].SetQuirks(ref, q) }
+
+// Intercept has f called before each request, to choose its fault. Requests
+// may call it concurrently. It replaces any earlier f; nil ends all faults.
+func (c *Cloud) Intercept(f func(Call) Fault) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.intercept = f
+}
+
+// Calls returns every request so far, in order of arrival.
+func (c *Cloud) Calls() []Call {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.calls)
+}
+
+// Changes returns all that requests have done to resources, in every region.
+func (c *Cloud) Changes() []Change {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, r := range c.regions {
+		r.catchUp()
+	}
+	return slices.Clone(c.changes)
+}

@@ -1,0 +1,103 @@
+package sim
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// Never is the DeleteTime of a delete that is accepted and does not finish.
+const Never = time.Duration(math.MaxInt64)
+
+// Options describes a Cloud. The zero value is an instant, consistent
+// OpenStack with one region, used by an ordinary member.
+type Options struct {
+	// Cloud is "openstack" or "ec2".
+	Cloud string
+	// Regions defaults to "RegionOne", or "us-east-1".
+	Regions []string
+	// Seed decides the account and every generated id.
+	Seed uint64
+	// PageSize caps every page, below what the client asks for.
+	PageSize int
+	// Latency delays every request.
+	Latency time.Duration
+	// DeleteTime is how long an instance, volume or snapshot takes to go once
+	// its delete is accepted. It must not call the Cloud.
+	DeleteTime func(cloud.Resource) time.Duration
+	// ListLag keeps a resource out of listings for so long after it is added,
+	// if that is after the first request. See also Quirks.HiddenFor.
+	ListLag time.Duration
+	// Flicker brings a resource back into listings for the second half of so
+	// long after it has gone.
+	Flicker time.Duration
+	// IgnoreFilters makes listings return everything, whatever was asked for.
+	IgnoreFilters bool
+	// RetryAfter is the pause that a Throttle asks for: by default a second.
+	RetryAfter time.Duration
+	// Password is the password, application credential secret or secret key.
+	Password string
+	// Token is a valid Keystone token and the prefix of each one issued, or
+	// EC2's session token.
+	Token string
+
+	// Admin gives the OpenStack user the admin role.
+	Admin bool
+	// NoCinder leaves block storage out of the catalog.
+	NoCinder bool
+	// NoTrunks leaves Neutron's trunk extension out.
+	NoTrunks bool
+	// SoftDelete makes Nova keep a deleted server until it is force-deleted.
+	SoftDelete bool
+	// TokenLifetime defaults to an hour.
+	TokenLifetime time.Duration
+
+	// RateLimits turns on EC2's documented token buckets.
+	RateLimits bool
+	// EmptyPages puts an empty page before each page of an EC2 listing.
+	EmptyPages bool
+	// DisabledRegions are EC2 regions that the account has not opted into.
+	DisabledRegions []string
+}
+
+func (o Options) withDefaults() Options {
+	o.Cloud = cmp.Or(o.Cloud, "openstack")
+	o.Password = cmp.Or(o.Password, "sim-password")
+	o.RetryAfter = cmp.Or(o.RetryAfter, time.Second)
+	o.TokenLifetime = cmp.Or(o.TokenLifetime, time.Hour)
+	region := "us-east-1"
+	if o.Cloud != "ec2" {
+		region = "RegionOne"
+		o.Token = cmp.Or(o.Token, "sim-token")
+	}
+	if len(o.Regions) == 0 {
+		o.Regions = []string{region}
+	}
+	return o
+}
+
+// Quirks is what may be odd about one resource, beyond what a cloud.Resource
+// can say. A stuck state needs none: give the resource that Status.
+type Quirks struct {
+	// HiddenFor keeps the resource out of listings for so long from now.
+	HiddenFor time.Duration
+	// DownCell puts a server in a Nova cell that does not answer.
+	DownCell bool
+	// DeadHost holds a server in "deleting" until a delete is repeated at
+	// least a minute after the first.
+	DeadHost bool
+	// AdminLock means that a member cannot lift the server's lock.
+	AdminLock bool
+	// FallBacks is how many accepted deletes of a volume or snapshot end back
+	// at "available".
+	FallBacks int
+	// FailedDeletes is how many after those end at "error_deleting".
+	FailedDeletes int
+	// StuckDetach leaves a Cinder volume "detaching", with a stale attachment,
+	// when its server goes.
+	StuckDetach bool
+	// Zone is an EC2 instance's zone: by default the region's first.
+	Zone string
+}

@@ -1,0 +1,184 @@
+package sim
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+const maxRequestBytes = 1 << 20
+
+// face is one cloud's API. Its methods are called with the lock held.
+type face interface {
+	// parse describes a request. answer carries it out, and shows any fault
+	// that takes the cloud's own form.
+	parse(req *http.Request, body []byte) (call Call, answer func(Fault) reply)
+}
+
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+	// code is the cloud's word for a refusal.
+	code string
+	// truncated means that only half of the body arrives.
+	truncated bool
+}
+
+func newReply(status int, contentType string, body []byte) reply {
+	return reply{status: status, header: http.Header{"Content-Type": {contentType}}, body: body}
+}
+
+func proxyPage(status int) reply {
+	const page = "<!DOCTYPE html>\n<html><head><title>Gateway</title></head><body><h1>%s</h1></body></html>\n"
+	return newReply(status, "text/html", fmt.Appendf(nil, page, http.StatusText(status)))
+}
+
+func (r reply) sent() []byte {
+	if r.truncated {
+		return r.body[:len(r.body)/2]
+	}
+	return r.body
+}
+
+var errReset = &net.OpError{Op: "read", Net: "tcp", Err: syscall.ECONNRESET}
+
+// exchange answers a request. An error means that the client gets no reply.
+func (c *Cloud) exchange(req *http.Request) (reply, error) {
+	var body []byte
+	if req.Body != nil {
+		defer req.Body.Close()
+		var err error
+		if body, err = io.ReadAll(io.LimitReader(req.Body, maxRequestBytes)); err != nil {
+			return reply{}, err
+		}
+	}
+	ctx := req.Context()
+	if err := ctx.Err(); err != nil {
+		return reply{}, err
+	}
+
+	c.mu.Lock()
+	call, answer := c.face.parse(req, body)
+	call.Time = time.Now()
+	index, intercept := len(c.calls), c.intercept
+	c.calls = append(c.calls, call)
+	c.mu.Unlock()
+
+	fault := NoFault
+	if intercept != nil {
+		fault = intercept(call)
+	}
+	// Half the latency is spent each way, so a client that gives up may or may
+	// not have had its request carried out.
+	if err := sleep(ctx, c.opts.Latency/2); err != nil {
+		return reply{}, err
+	}
+	out := c.carryOut(index, fault, answer)
+	if fault == Hang {
+		<-ctx.Done()
+		return reply{}, ctx.Err()
+	}
+	if err := sleep(ctx, c.opts.Latency-c.opts.Latency/2); err != nil {
+		return reply{}, err
+	}
+	if out.status == 0 {
+		return reply{}, errReset
+	}
+	out.header.Set("Date", time.Now().UTC().Format(http.TimeFormat))
+	out.header.Set("Content-Length", strconv.Itoa(len(out.body)))
+	return out, nil
+}
+
+// carryOut returns the zero reply if the fault lets none through.
+func (c *Cloud) carryOut(index int, fault Fault, answer func(Fault) reply) reply {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var out reply
+	switch fault {
+	case Hang, ResetBefore:
+	case ResetAfter:
+		answer(fault)
+	case ProxyPage:
+		out = proxyPage(http.StatusOK)
+	case ProxyNotFound:
+		out = proxyPage(http.StatusNotFound)
+	default:
+		out = answer(fault)
+		out.truncated = fault == Truncate && len(out.body) > 0
+	}
+	call := &c.calls[index]
+	call.Fault, call.Status, call.Code = fault, out.status, out.code
+	call.Throttled = out.status == http.StatusTooManyRequests || out.code == "RequestLimitExceeded"
+	return out
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return nil
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// ServeHTTP serves every service and region of the cloud.
+func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	out, err := c.exchange(req)
+	if err != nil {
+		resetConnection(w)
+		return
+	}
+	for key, values := range out.header {
+		w.Header()[key] = values
+	}
+	w.WriteHeader(out.status)
+	// The server closes a connection whose body falls short of its length.
+	_, _ = w.Write(out.sent())
+}
+
+func resetConnection(w http.ResponseWriter) {
+	conn, _, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0)
+	}
+	conn.Close()
+}
+
+// Transport returns a RoundTripper that serves the cloud in memory, whatever
+// host a request names.
+func (c *Cloud) Transport() http.RoundTripper { return transport{c} }
+
+type transport struct{ cloud *Cloud }
+
+func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	out, err := t.cloud.exchange(req)
+	if err != nil {
+		return nil, err
+	}
+	var body io.Reader = bytes.NewReader(out.sent())
+	if out.truncated {
+		body = io.MultiReader(body, cutOff{})
+	}
+	return &http.Response{
+		Status: fmt.Sprintf("%d %s", out.status, http.StatusText(out.status)), StatusCode: out.status,
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: out.header, Body: io.NopCloser(body), ContentLength: int64(len(out.body)), Request: req,
+	}, nil
+}
+
+type cutOff struct{}
+
+func (cutOff) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
