@@ -1,0 +1,46 @@
+package view
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+type diagnostic struct {
+	level string
+	tone  tone
+	text  string
+}
+
+// Diagnostics writes the document's warnings, refusals and errors, which belong
+// on stderr. Each is one line, so that it can be searched for and a command in
+// it can be copied.
+func Diagnostics(w io.Writer, doc *plan.Document, opts Options) {
+	t := terminal{opts: opts}
+	for _, d := range diagnostics(doc) {
+		fmt.Fprintln(w, t.paint(d.tone, d.level+":"), Clean(d.text))
+	}
+}
+
+// diagnostics puts the gravest last, where the eye lands, and drops repeats.
+func diagnostics(doc *plan.Document) []diagnostic {
+	var all []diagnostic
+	seen := map[diagnostic]bool{}
+	add := func(level string, tone tone, target, text string) {
+		if d := (diagnostic{level, tone, join(": ", target, text)}); !seen[d] {
+			seen[d] = true
+			all = append(all, d)
+		}
+	}
+	for _, warning := range doc.Warnings {
+		add("warning", caution, "", warning)
+	}
+	for _, refusal := range doc.Refusals {
+		add("refused", bad, refusal.Target, refusal.Detail)
+	}
+	for _, problem := range doc.Errors {
+		add("error", bad, problem.Target, problem.Detail)
+	}
+	return all
+}

@@ -1,0 +1,124 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// header says where reaper looked, whom it asked, and at which model.
+func (s *screen) header() [][]string {
+	var lines [][]string
+	for _, scope := range s.doc.Scopes {
+		lines = append(lines, s.scopeFacts(scope))
+	}
+	for _, c := range s.doc.Controllers {
+		lines = append(lines, present("controller "+cmp.Or(c.Name, c.UUID), labelled("Juju", c.Version), standing(c)))
+	}
+	if len(s.models) == 1 && s.doc.Selected {
+		m := s.models[0]
+		lines = append(lines, present(join(" ", "model", m.Name), m.UUID, labelled("owner", m.Owner)))
+	}
+	return lines
+}
+
+func (s *screen) scopeFacts(scope plan.Scope) []string {
+	facts := present(labelled("target", scope.Target), scope.Cloud, labelled("region", scope.Region), account(scope))
+	if s.doc.Purpose == plan.Status {
+		for _, quota := range scope.Quotas {
+			if quota.Limit >= 0 {
+				facts = append(facts, quotaFact(quota))
+			}
+		}
+	}
+	var unread []string
+	for _, kind := range scope.Unread {
+		unread = append(unread, plural(kindNoun(kind)))
+	}
+	return append(facts, present(labelled("could not list", series(unread...)))...)
+}
+
+func account(scope plan.Scope) string {
+	noun := "account"
+	if scope.Cloud == "openstack" {
+		noun = "project"
+	}
+	if scope.AccountName == "" {
+		return noun + " " + scope.Account
+	}
+	return fmt.Sprintf("%s %s (%s)", noun, scope.AccountName, scope.Account)
+}
+
+func quotaFact(q cloud.Quota) string {
+	share := fmt.Sprintf("%d/%d", q.Used, q.Limit)
+	switch q.Name {
+	case "vcpus":
+		return "vCPU " + share
+	case "ram_mib":
+		return fmt.Sprintf("RAM %s/%s GiB", decimal(float64(q.Used)/1024), decimal(float64(q.Limit)/1024))
+	case "disk_gib":
+		return "disk " + share + " GiB"
+	case "security_groups":
+		return "groups " + share
+	}
+	return q.Name + " " + share
+}
+
+func standing(c plan.Controller) string {
+	switch {
+	case !c.Answered:
+		return "could not be asked"
+	case !c.Complete:
+		return "model list may be partial"
+	}
+	return "complete model list"
+}
+
+// searched names the place, for an answer of "nothing".
+func (s *screen) searched() string {
+	switch scopes := s.doc.Scopes; len(scopes) {
+	case 0:
+		return ""
+	case 1:
+		scope := scopes[0]
+		scope.Account, scope.AccountName = cmp.Or(scope.AccountName, scope.Account), ""
+		return " in " + join(", ", account(scope), labelled("region", scope.Region))
+	default:
+		return " in the " + count(len(scopes), "region") + " below"
+	}
+}
+
+// subject names a model in a list, with the region where there are several.
+func (s *screen) subject(m *model, region string) string {
+	switch {
+	case s.manyTargets:
+		return join(" in ", m.label, join("/", m.Target, region))
+	case len(s.doc.Scopes) > 1:
+		return join(" in ", m.label, region)
+	case len(s.models) == 1 && m == s.models[0] && s.doc.Selected:
+		return ""
+	}
+	return m.label
+}
+
+// whose names the models that have resources of the given fates.
+func (s *screen) whose(preposition string, fates ...fate) string {
+	var labels []string
+	for _, m := range s.models {
+		for _, f := range fates {
+			if len(m.items[f]) > 0 {
+				labels = append(labels, m.label)
+				break
+			}
+		}
+	}
+	switch len(labels) {
+	case 0:
+		return ""
+	case 1:
+		return " " + preposition + " " + labels[0]
+	}
+	return " " + preposition + " " + count(len(labels), "model")
+}

@@ -1,0 +1,50 @@
+package view
+
+import (
+	"math"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+)
+
+const unlimited = math.MaxInt32
+
+// width is how many columns untrusted text takes once it is clean.
+func width(text string) int { return lipgloss.Width(Clean(text)) }
+
+func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
+
+// fill packs pieces into a first line and further lines of the given widths. It
+// never splits a piece: one that is too long has a line to itself.
+func fill(pieces []string, separator string, first, rest int) []string {
+	var lines []string
+	start, used, room := 0, 0, first
+	for i, piece := range pieces {
+		w := width(piece)
+		if i > start && used+w > room {
+			lines = append(lines, strings.Join(pieces[start:i], separator))
+			start, used, room = i, 0, rest
+		}
+		used += w + len(separator)
+	}
+	if start < len(pieces) {
+		lines = append(lines, strings.Join(pieces[start:], separator))
+	}
+	return lines
+}
+
+// shorten cuts the middle out of clean text, since Juju's names differ at the end.
+func shorten(text string, room int) string {
+	if lipgloss.Width(text) <= room {
+		return text
+	}
+	runes := []rune(text)
+	for keep := min(room-1, len(runes)-1); keep > 0; keep-- {
+		tail := keep / 2
+		short := string(runes[:keep-tail]) + "…" + string(runes[len(runes)-tail:])
+		if lipgloss.Width(short) <= room {
+			return short
+		}
+	}
+	return "…"
+}

@@ -1,0 +1,105 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+const incompleteView = "Not everything could be read, so there may be more."
+
+// planPage is a kill or a sweep that has not run.
+func (s *screen) planPage() page {
+	steps, changes := s.stepsSection()
+	doomed := s.items[going]
+	if len(s.doc.Refusals) > 0 && len(doomed) == 0 && changes == 0 {
+		return s.refusedPage()
+	}
+	p := page{tone: strong}
+	switch {
+	case len(doomed) > 0:
+		p.answer = "Plan: delete " + count(len(doomed), "resource") + s.whose("of", going) + "."
+		p.remarks = []string{join(" ", "That is "+byKind(doomed)+".", sentence("It frees", capacity(usageOf(doomed).Size)))}
+	case changes > 0:
+		p.answer = "Plan: make " + count(changes, "change") + ", and delete no resource."
+	case s.leftovers() != "":
+		p.answer, p.tone = "Nothing can be deleted.", caution
+	default:
+		p.answer, p.tone = s.nothingToDo()
+	}
+	p.remarks = append(p.remarks, present(sentence("It leaves", s.leftovers()), s.partlyRefused())...)
+	if s.incomplete() {
+		p.remarks = append(p.remarks, incompleteView)
+	}
+	if len(doomed) > 0 || changes > 0 {
+		p.remarks = append(p.remarks, "Nothing has been changed.")
+		p.next = present(s.opts.Next)
+	}
+	p.sections = []section{
+		s.totalsSection("DELETE", going),
+		s.deletesSection("Delete", going),
+		steps,
+		s.keptSection("Keep"),
+		s.leftSection("Will be left"),
+		s.personSection(),
+	}
+	return p
+}
+
+// refusedPage lists no resource and no step, since none will be touched.
+func (s *screen) refusedPage() page {
+	p := page{
+		answer:   "Refused: nothing will be deleted.",
+		tone:     bad,
+		remarks:  []string{sentence("Why:", s.refusalReasons())},
+		sections: []section{s.totalsSection("UNTOUCHED", withheld, kept, left)},
+	}
+	for _, m := range s.models {
+		if m.Next != "" && !slices.Contains(p.next, m.Next) {
+			p.next = append(p.next, m.Next)
+		}
+	}
+	return p
+}
+
+func (s *screen) refusalReasons() string {
+	var reasons []string
+	for _, r := range s.doc.Refusals {
+		text := phrase(reasonPhrases, r.Reason)
+		if r.Reason == plan.ReasonProtected {
+			text = "a model is protected"
+		}
+		if !slices.Contains(reasons, text) {
+			reasons = append(reasons, text)
+		}
+	}
+	return join("; ", reasons...)
+}
+
+func (s *screen) partlyRefused() string { return sentence("Part was refused:", s.refusalReasons()) }
+
+func (s *screen) nothingToDo() (string, tone) {
+	if s.incomplete() {
+		return "Found nothing to delete in what could be read.", caution
+	}
+	return "Nothing to delete" + s.searched() + ".", good
+}
+
+// leftovers counts what should go and does not.
+func (s *screen) leftovers() string {
+	records := 0
+	for _, m := range s.models {
+		if m.Left {
+			records++
+		}
+	}
+	return series(some(len(s.items[left]), "resource"), some(records, "Juju record"))
+}
+
+// sentence is nothing when it has no object.
+func sentence(opening, object string) string {
+	if object == "" {
+		return ""
+	}
+	return opening + " " + object + "."
+}

@@ -1,0 +1,165 @@
+package view
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper"
+)
+
+const (
+	redrawEvery    = 200 * time.Millisecond
+	heartbeatEvery = 30 * time.Second
+	assumedWidth   = 80
+	// eraseLineAbove moves the cursor up and clears from there down.
+	eraseLineAbove = "\x1b[A\x1b[J"
+)
+
+// Progress shows a run as it goes. It is safe for concurrent use.
+type Progress struct {
+	w    io.Writer
+	live bool
+	opts Options
+
+	// turn is the lock on w and on all below. It is held while writing, which
+	// virtual time can wait for on a channel but not on a mutex.
+	turn       chan struct{}
+	started    time.Time
+	closed     bool
+	stop, done chan struct{}
+	counts     counts
+	waiting    string
+	// drawn is the number of live lines on the screen.
+	drawn int
+}
+
+// NewProgress returns a display that redraws itself if live, and otherwise
+// prints plain lines and a heartbeat. It does nothing until its first event.
+func NewProgress(w io.Writer, live bool, opts Options) *Progress {
+	if live && opts.Width <= 0 {
+		opts.Width = assumedWidth
+	}
+	return &Progress{w: w, live: live, opts: opts, turn: make(chan struct{}, 1), stop: make(chan struct{})}
+}
+
+func (p *Progress) lock()   { p.turn <- struct{}{} }
+func (p *Progress) unlock() { <-p.turn }
+
+// Event takes in a piece of progress. After Close it does nothing.
+func (p *Progress) Event(e reaper.Event) {
+	p.lock()
+	defer p.unlock()
+	if p.closed {
+		return
+	}
+	first := p.done == nil
+	if first {
+		p.started, p.done = time.Now(), make(chan struct{})
+		go p.tick()
+	}
+	if line := p.record(e); line != "" || first && p.live {
+		p.show(line)
+	}
+}
+
+// record updates the state, and returns a line to keep if the event merits one.
+func (p *Progress) record(e reaper.Event) string {
+	switch {
+	case len(e.Planned) > 0:
+		var added []*plan.Item
+		for i := range e.Planned {
+			if p.counts.add(&e.Planned[i]) {
+				added = append(added, &e.Planned[i])
+			}
+		}
+		return onlyIf(!p.live, labelled("to go:", byKind(added)))
+	case e.Settled != nil:
+		item := e.Settled
+		p.counts.settle(item)
+		what := join(" ", refText(item.Ref()), item.Name)
+		return onlyIf(p.opts.Verbose, join(": ", what, phrase(outcomePhrases, item.Outcome)))
+	case e.Note != "":
+		return e.Note
+	}
+	changed := e.Waiting != p.waiting
+	p.waiting = e.Waiting
+	return onlyIf(changed && p.opts.Verbose && !p.live, p.waitingFor())
+}
+
+func (p *Progress) waitingFor() string {
+	if strings.HasPrefix(strings.ToLower(p.waiting), "waiting") {
+		return p.waiting
+	}
+	return labelled("waiting for", p.waiting)
+}
+
+func (p *Progress) tick() {
+	defer close(p.done)
+	every := heartbeatEvery
+	if p.live {
+		every = redrawEvery
+	}
+	ticker := time.NewTicker(every)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.stop:
+			return
+		case <-ticker.C:
+		}
+		p.lock()
+		if !p.closed {
+			heartbeat := join("; ", strings.Join(p.counts.facts(), ", "), p.waitingFor())
+			if heartbeat == "" {
+				heartbeat = "still working"
+			}
+			p.show(onlyIf(!p.live, heartbeat))
+		}
+		p.unlock()
+	}
+}
+
+// show prints a line that stays, if there is one, above the live lines. It is
+// one write, so that nothing flickers.
+func (p *Progress) show(line string) {
+	t := terminal{opts: p.opts}
+	clock := time.Since(p.started).Truncate(time.Second).String()
+	t.WriteString(strings.Repeat(eraseLineAbove, p.drawn))
+	if line != "" {
+		t.line(0, t.paint(faint, "["+clock+"]")+" "+Clean(line))
+	}
+	if p.live {
+		// A line that wrapped would throw out the count of lines to erase.
+		room := p.opts.Width - 1
+		lines := fill(append([]string{"[" + clock + "]"}, p.counts.facts()...), gap, room, room)
+		for _, text := range lines {
+			t.line(0, t.paint(strong, shorten(text, room)))
+		}
+		p.drawn = len(lines)
+		if p.waiting != "" {
+			t.line(0, t.paint(faint, shorten(Clean(p.waitingFor()), room)))
+			p.drawn++
+		}
+	}
+	fmt.Fprint(p.w, t.String())
+}
+
+// Close erases the live lines and ends the goroutine. It may be called again.
+func (p *Progress) Close() {
+	p.lock()
+	if !p.closed {
+		p.closed = true
+		close(p.stop)
+		if p.drawn > 0 {
+			fmt.Fprint(p.w, strings.Repeat(eraseLineAbove, p.drawn))
+		}
+	}
+	done := p.done
+	p.unlock()
+	if done != nil {
+		<-done
+	}
+}

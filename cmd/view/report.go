@@ -1,0 +1,81 @@
+package view
+
+import (
+	"slices"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// reportPage is a kill, a sweep or a wait that has run.
+func (s *screen) reportPage() page {
+	steps, changes := s.stepsSection()
+	if len(s.doc.Refusals) > 0 && !s.doc.Run.Changed && len(s.items[going]) == 0 {
+		return s.refusedPage()
+	}
+	var p page
+	p.answer, p.tone = s.verdict(changes)
+	if s.doc.Run.Interrupted {
+		p.answer, p.tone = "Interrupted. "+p.answer, bad
+	}
+	freed := usageOf(s.items[going])
+	p.remarks = present(sentence("Freed", join(", ", some(freed.Instances, "instance"), capacity(freed.Size))), s.partlyRefused())
+	if n := len(s.items[accepted]); n > 0 {
+		p.remarks = append(p.remarks, "The cloud accepted "+count(n, "delete")+" that it has not confirmed; --wait waits for that.")
+	}
+	if s.incomplete() {
+		p.remarks = append(p.remarks, "There were errors, so more may remain.")
+	}
+	p.sections = []section{
+		s.totalsSection("GONE", going),
+		s.deletesSection("Gone", going),
+		s.deletesSection("Accepted, not confirmed", accepted),
+		steps,
+		s.keptSection("Kept"),
+		s.leftSection("Left"),
+		s.personSection(),
+	}
+	if s.leftovers() != "" || s.doc.Run.Interrupted {
+		p.next = present(s.opts.Next)
+	}
+	return p
+}
+
+func (s *screen) verdict(changes int) (string, tone) {
+	gone, sent := len(s.items[going]), len(s.items[accepted])
+	took := " (" + elapsed(time.Duration(s.doc.Run.Seconds*float64(time.Second))) + ")."
+	counts := join(", ", labelled(some(gone, "resource")+s.whose("of", going), onlyIf(gone > 0, "gone")), onlyIf(sent > 0, number(sent)+" not confirmed"))
+	switch {
+	case s.leftovers() != "":
+		return "Not finished: " + join(", ", s.leftovers()+" left", onlyIf(gone > 0, number(gone)+" gone"), onlyIf(sent > 0, number(sent)+" not confirmed")) + took, bad
+	case s.confirmed() && gone > 0:
+		return "Done: " + count(gone, "resource") + s.whose("of", going) + " confirmed gone" + took, good
+	case s.confirmed() && s.doc.Purpose == plan.Wait:
+		return "Done: confirmed gone. Nothing is left" + s.searched() + ".", good
+	case gone == 0 && sent > 0:
+		return "Sent: " + count(sent, "delete") + s.whose("for", accepted) + " accepted, not confirmed" + took, caution
+	case gone > 0 && (s.incomplete() || s.doc.Run.Interrupted):
+		return "Not finished: " + counts + took, bad
+	case gone > 0:
+		return "Deleted: " + counts + took, strong
+	case changes > 0 && !s.incomplete():
+		return "Made " + count(changes, "change") + ", and deleted no resource" + took, strong
+	case s.doc.Purpose == plan.Wait || s.doc.Run.Interrupted || s.doc.HasWork():
+		return "Nothing was confirmed" + took, caution
+	}
+	return s.nothingToDo()
+}
+
+// confirmed is the second promise: it is claimed only when nothing casts doubt.
+func (s *screen) confirmed() bool {
+	return s.doc.Run.Confirmed && !s.doc.Run.Interrupted && !s.incomplete() &&
+		s.doc.ExitCode(false) == plan.ExitDone && len(s.items[accepted]) == 0 &&
+		!slices.ContainsFunc(s.models, func(m *model) bool { return m.Outcome == plan.Accepted })
+}
+
+func onlyIf(condition bool, text string) string {
+	if !condition {
+		return ""
+	}
+	return text
+}

@@ -1,0 +1,136 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// fate is what a screen says of a resource.
+type fate int
+
+const (
+	kept     fate = iota
+	going         // a plan deletes it, or a run saw it gone
+	accepted      // its delete was sent and not confirmed
+	left          // it should go and does not
+	withheld      // a plan would delete it, but for a refusal
+	fates
+)
+
+// tally sorts resources by fate.
+type tally [fates][]*plan.Item
+
+type modelKey struct{ target, uuid string }
+
+// model is a plan.Model with what the rest of the document says of it.
+type model struct {
+	*plan.Model
+	label    string
+	items    tally
+	findings []*plan.Finding
+}
+
+// screen is a document, indexed for the pages that are built from it.
+type screen struct {
+	doc  *plan.Document
+	opts Options
+	// models are the document's. Those that only a resource or a finding
+	// names, "no model" among them, are strays.
+	models, strays []*model
+	byKey          map[modelKey]*model
+	items          tally
+	manyTargets    bool
+}
+
+func newScreen(doc *plan.Document, opts Options) *screen {
+	if opts.Now.IsZero() {
+		opts.Now = doc.Created
+	}
+	s := &screen{doc: doc, opts: opts, byKey: map[modelKey]*model{}}
+	s.manyTargets = slices.ContainsFunc(doc.Scopes, func(scope plan.Scope) bool { return scope.Target != doc.Scopes[0].Target })
+	namesakes := map[[2]string]int{}
+	for _, m := range doc.Models {
+		namesakes[[2]string{m.Target, m.Name}]++
+	}
+	for i := range doc.Models {
+		m := &model{Model: &doc.Models[i]}
+		m.label = cmp.Or(m.Name, m.UUID)
+		if m.Name != "" && namesakes[[2]string{m.Target, m.Name}] > 1 {
+			m.label += " (" + m.UUID + ")"
+		}
+		s.models = append(s.models, m)
+		s.byKey[modelKey{m.Target, m.UUID}] = m
+	}
+	for i := range doc.Resources {
+		item := &doc.Resources[i]
+		m, f := s.model(item.Target, item.ModelUUID), s.fate(item)
+		m.items[f] = append(m.items[f], item)
+		s.items[f] = append(s.items[f], item)
+	}
+	for i := range doc.Findings {
+		m := s.model(doc.Findings[i].Target, doc.Findings[i].ModelUUID)
+		m.findings = append(m.findings, &doc.Findings[i])
+	}
+	return s
+}
+
+func (s *screen) model(target, uuid string) *model {
+	key := modelKey{target, uuid}
+	if s.byKey[key] == nil {
+		s.byKey[key] = &model{Model: &plan.Model{UUID: uuid, Target: target}, label: cmp.Or(uuid, "no model")}
+		s.strays = append(s.strays, s.byKey[key])
+	}
+	return s.byKey[key]
+}
+
+func (s *screen) everyModel() []*model { return slices.Concat(s.models, s.strays) }
+
+func (s *screen) fate(item *plan.Item) fate {
+	planned := s.doc.Run == nil
+	switch {
+	case planned && s.refused(item.Target, item.ModelUUID) && (item.Action == plan.Delete || item.Reason == plan.ReasonRefused):
+		return withheld
+	case item.Left:
+		return left
+	case planned && item.Action == plan.Delete, item.Outcome == plan.Gone:
+		return going
+	case item.Outcome == plan.Accepted:
+		return accepted
+	}
+	return kept
+}
+
+// refused reports whether a refusal covers a model. A kill's covers them all.
+func (s *screen) refused(target, uuid string) bool {
+	return slices.ContainsFunc(s.doc.Refusals, func(r plan.Refusal) bool {
+		return s.doc.Purpose == plan.Kill && s.doc.Run == nil ||
+			(r.Target == "" || r.Target == target) && (r.ModelUUID == "" || r.ModelUUID == uuid)
+	})
+}
+
+// listsIDs reports whether ordinary resources are listed, or only counted.
+func (s *screen) listsIDs() bool { return s.opts.Verbose || len(s.models) <= 1 }
+
+// incomplete reports whether something could not be seen or done.
+func (s *screen) incomplete() bool {
+	return len(s.doc.Errors) > 0 || slices.ContainsFunc(s.doc.Scopes, func(scope plan.Scope) bool { return len(scope.Unread) > 0 })
+}
+
+func (s *screen) page() page {
+	var p page
+	switch doc := s.doc; {
+	case len(doc.Errors) > 0 && len(doc.Models)+len(doc.Resources)+len(doc.Findings) == 0:
+		// An empty table would read as a clean cloud.
+		return p
+	case doc.Purpose == plan.Status:
+		p = s.statusPage()
+	case doc.Run == nil:
+		p = s.planPage()
+	default:
+		p = s.reportPage()
+	}
+	p.header = s.header()
+	return p
+}

@@ -1,0 +1,159 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+var stateTones = map[plan.ModelState]tone{plan.StateGone: bad, plan.StateStuck: bad, plan.StateDying: caution}
+
+// statusPage is the overview, or the machines and findings of selected models.
+func (s *screen) statusPage() page {
+	p := page{tone: strong, sections: []section{{table: s.overview()}}}
+	p.answer = count(len(s.models), "model") + ", " + cmp.Or(some(len(s.doc.Findings), "finding"), "no findings") + "."
+	if len(s.models) == 0 {
+		p.answer = "No " + onlyIf(s.doc.Selected, "such ") + "Juju model" + s.searched() + "."
+	}
+	p.remarks = present(s.sweepForecast(), s.partlyRefused(), onlyIf(s.incomplete(), incompleteView))
+	if len(s.models) == 0 && len(s.doc.Refusals) > 0 {
+		return page{answer: sentence("Refused:", s.refusalReasons()), tone: bad}
+	}
+
+	findings := section{title: "Findings", tone: caution}
+	detailed := s.strays
+	if s.doc.Selected || s.opts.Verbose {
+		detailed = s.everyModel()
+	}
+	for _, m := range detailed {
+		findings.groups = append(findings.groups, s.findingGroups(m, m.findings)...)
+	}
+	p.sections = append(p.sections, section{table: s.machines()}, findings)
+	if s.opts.Verbose {
+		p.sections = append(p.sections, s.deletesSection("A sweep deletes", going), s.keptSection("A sweep keeps"))
+	}
+	for _, m := range s.models {
+		if s.doc.Selected && m.Next != "" && !slices.Contains(p.next, m.Next) {
+			p.next = append(p.next, m.Next)
+		}
+	}
+	return p
+}
+
+func (s *screen) overview() table {
+	tab := table{columns: slices.Concat(s.modelColumns(), []column{{title: "OWNER", literal: true}, {title: "STATE"}, {title: "AGE", numeric: true}}, usageColumns)}
+	if !s.doc.Selected {
+		tab.remark = "NEXT"
+	}
+	for _, m := range s.models {
+		about := []cell{{text: cmp.Or(m.Owner, "?")}, {string(m.State), stateTones[m.State]}, {text: age(m.Created, s.opts.Now)}}
+		r := row{cells: slices.Concat(s.modelCells(m.label, m.Target), about, usageCells(m.Usage))}
+		if !s.doc.Selected {
+			r.remark, r.command = findingCounts(m.findings), m.Next
+		}
+		tab.rows = append(tab.rows, r)
+	}
+	if s.doc.Selected {
+		return tab
+	}
+	var targets []string
+	others := map[string]plan.Usage{}
+	for _, scope := range s.doc.Scopes {
+		sum, seen := others[scope.Target]
+		if !seen {
+			targets = append(targets, scope.Target)
+		}
+		others[scope.Target] = plus(sum, scope.Other)
+	}
+	for _, target := range targets {
+		if others[target].Resources > 0 {
+			tab.rows = append(tab.rows, row{cells: slices.Concat(s.modelCells("not Juju's", target), cells("", "", ""), usageCells(others[target]))})
+		}
+	}
+	return tab
+}
+
+func plus(a, b plan.Usage) plan.Usage {
+	return plan.Usage{
+		Resources: a.Resources + b.Resources,
+		Instances: a.Instances + b.Instances,
+		Size:      cloud.Size{VCPUs: a.VCPUs + b.VCPUs, RAMMiB: a.RAMMiB + b.RAMMiB, DiskGiB: a.DiskGiB + b.DiskGiB},
+	}
+}
+
+// sweepForecast says what a sweep frees, and what only a person can: the models
+// that it keeps although they are not alive, and that have a command.
+func (s *screen) sweepForecast() string {
+	var undecided plan.Usage
+	for _, m := range s.models {
+		if m.Action == plan.Keep && m.State != plan.StateAlive && m.Reason != plan.ReasonYoung && m.Next != "" {
+			undecided = plus(undecided, m.Usage)
+		}
+	}
+	freed := usageOf(s.items[going])
+	frees := cmp.Or(capacity(freed.Size), some(freed.Resources, "resource"))
+	waits := cmp.Or(capacity(cloud.Size{VCPUs: undecided.VCPUs}), some(undecided.Resources, "resource"))
+	if frees != "" {
+		waits = labelled("another", waits)
+	}
+	return join(" ", sentence("A sweep frees", frees), sentence("Your decision could free", waits))
+}
+
+// machines sets each machine beside its instances, one instance to a row.
+func (s *screen) machines() table {
+	tab := table{
+		columns: []column{{title: "MACHINE", literal: true}, {title: "AGENT"}, {title: "INSTANCE", literal: true}, {title: "STATUS"}},
+		remark:  "NOTE",
+	}
+	if len(s.models) > 1 {
+		tab.columns = slices.Concat(s.modelColumns(), tab.columns)
+	}
+	for _, m := range s.models {
+		for _, machine := range m.Machines {
+			for _, r := range s.machineRows(m, machine) {
+				if len(s.models) > 1 {
+					r.cells = slices.Concat(s.modelCells(m.label, m.Target), r.cells)
+				}
+				tab.rows = append(tab.rows, r)
+			}
+		}
+	}
+	return tab
+}
+
+func (s *screen) machineRows(m *model, machine plan.MachineStatus) []row {
+	var rows []row
+	add := func(id string, status cell, note string) {
+		units := onlyIf(len(rows) == 0 && s.opts.Verbose, strings.Join(machine.Units, ", "))
+		rows = append(rows, row{cells: append(cells(machine.ID, machine.Agent, id), status), remark: join("; ", note, units)})
+	}
+	recorded := func(i plan.MachineInstance) bool { return i.Recorded }
+	switch {
+	case machine.Type == plan.CloudMachine && !slices.ContainsFunc(machine.Instances, recorded):
+		add(machine.InstanceID, cell{"not found", bad}, m.findingOn(machine.ID, ""))
+	case machine.Type != plan.CloudMachine && len(machine.Instances) == 0:
+		add("", cell{}, string(machine.Type))
+	}
+	for _, instance := range machine.Instances {
+		if instance.Recorded {
+			add(instance.ID, cell{text: instance.Status}, m.findingOn(machine.ID, ""))
+		} else {
+			add(instance.ID, cell{text: instance.Status}, cmp.Or(m.findingOn(machine.ID, instance.ID), onlyIf(machine.Type == plan.PendingMachine, "pending")))
+		}
+	}
+	return rows
+}
+
+// findingOn names the finding on a surplus instance, or with no id on the machine itself.
+func (m *model) findingOn(machine, instance string) string {
+	for _, f := range m.findings {
+		own := f.Kind == plan.FindingGhost || f.Kind == plan.FindingUnhealthy
+		if instance == "" && own && f.Machine == machine || instance != "" && f.Resource.ID == instance {
+			return string(f.Kind)
+		}
+	}
+	return ""
+}
