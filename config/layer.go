@@ -1,0 +1,84 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// rank orders the sources, weakest first.
+type rank int
+
+const (
+	fromDefault rank = iota
+	fromFile
+	fromTarget
+	fromVariable
+	fromFlag
+)
+
+// value is what one source gave one setting, in canonical words.
+type value struct {
+	words  []string
+	rank   rank
+	source string
+}
+
+// layer is one source's values, by setting.
+type layer map[string]value
+
+// allow explains why a setting may not be given in the place, if it may not.
+func (s setting) allow(place reach) error {
+	switch {
+	case s.reach <= place:
+		return nil
+	case s.reach == asConsent:
+		return fmt.Errorf("consent is given on the command line only: remove this and pass --%s", s.name)
+	case s.reach == asSelection:
+		return fmt.Errorf("models are selected on the command line only: remove this and pass --%s", s.name)
+	case s.reach == inVariable:
+		return fmt.Errorf("this cannot be set in the file: use --%s or %s", s.name, variableFor(s.name))
+	}
+	return fmt.Errorf("%s applies to the whole run: move it from the target to the top level", s.name)
+}
+
+func readFlags(set *pflag.FlagSet) layer {
+	values := layer{}
+	for _, s := range settings {
+		if words := Given(set, s.name); len(words) > 0 {
+			values[s.name] = value{words: words, rank: fromFlag, source: "--" + s.name}
+		}
+	}
+	return values
+}
+
+// readVariables passes over a REAPER_* variable that resembles no setting,
+// since Kubernetes and CI systems make up such names.
+func readVariables() (layer, error) {
+	values := layer{}
+	for _, entry := range os.Environ() {
+		variable, text, _ := strings.Cut(entry, "=")
+		suffix, ours := strings.CutPrefix(variable, variablePrefix)
+		if !ours {
+			continue
+		}
+		s, known := lookup(keyFor(suffix))
+		if !known {
+			if near := nearest(keyFor(suffix), settingNames()); near != "" {
+				return nil, fmt.Errorf("%s is not a setting: did you mean %s?", variable, variableFor(near))
+			}
+			continue
+		}
+		if err := s.allow(inVariable); err != nil {
+			return nil, fmt.Errorf("%s: %w", variable, err)
+		}
+		words, err := s.parse(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", variable, err)
+		}
+		values[s.name] = value{words: words, rank: fromVariable, source: variable}
+	}
+	return values, nil
+}

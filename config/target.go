@@ -1,0 +1,127 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+func (m merged) target(name string) (Target, error) {
+	t := Target{
+		Name:        name,
+		Regions:     unique(m.get("region").words),
+		Controllers: unique(m.get("controller").words),
+		Records:     unique(m.get("record").words),
+		NoJuju:      m.on("no-juju"),
+		Sources:     map[string]string{},
+	}
+	for _, s := range settings {
+		if source := m.get(s.name).source; source != "" {
+			t.Sources[s.name] = source
+		}
+	}
+	if slices.ContainsFunc(t.Regions, func(region string) bool { return keyFor(region) == all }) {
+		t.Regions = []string{all}
+	}
+	switch controller, noJuju := m.get("controller").rank, m.get("no-juju").rank; {
+	case t.NoJuju && noJuju > controller:
+		t.Controllers = nil
+	case len(t.Controllers) > 0 && controller > noJuju:
+		t.NoJuju = false
+	}
+	if err := m.signIn(&t); err != nil {
+		return Target{}, err
+	}
+	var err error
+	t.Policy, err = m.policy()
+	return t, err
+}
+
+// signIn settles the cloud and its credentials: the strongest source that says
+// anything about them decides.
+func (m merged) signIn(t *Target) error {
+	ways := []struct {
+		name, cloud string
+		field       *string
+	}{{"os-cloud", OpenStack, &t.OSCloud}, {"profile", EC2, &t.Profile}, {"juju-credential", "", &t.JujuCredential}}
+	cloud := m.get("cloud")
+	t.Cloud = last(cloud.words)
+	chosen, rival := -1, ""
+	var strongest value
+	for i, way := range ways {
+		v := m.get(way.name)
+		otherCloud := t.Cloud != "" && way.cloud != "" && way.cloud != t.Cloud
+		switch {
+		case len(v.words) == 0:
+		case otherCloud && v.rank == fromFlag && cloud.rank == fromFlag:
+			return fmt.Errorf("%s does not go with --cloud %s: drop one", v.source, t.Cloud)
+		case otherCloud && v.rank <= cloud.rank:
+		case v.rank == strongest.rank:
+			rival = v.source
+		case v.rank > strongest.rank:
+			chosen, strongest, rival = i, v, ""
+		}
+	}
+	if rival != "" {
+		return fmt.Errorf("%s and %s each name credentials: drop one, or choose with --cloud", strongest.source, rival)
+	}
+	if chosen < 0 {
+		return nil
+	}
+	way := ways[chosen]
+	*way.field = last(strongest.words)
+	if way.cloud != "" && way.cloud != t.Cloud {
+		t.Cloud, t.Sources["cloud"] = way.cloud, strongest.source
+	}
+	return nil
+}
+
+func (m merged) policy() (plan.Policy, error) {
+	included := func(word string) bool { return slices.Contains(m.get("include").words, word) }
+	p := plan.Policy{
+		Account: m.text("account"),
+		Include: plan.Include{
+			Addresses: included("addresses"), Snapshots: included("snapshots"), NameMatches: included("name-matches"),
+			Unrecorded: included("unrecorded"), Ghosts: included("ghosts"), Stuck: included("stuck"),
+		},
+		KeepStorage: m.on("keep-storage"), MissingOK: m.on("missing-ok"),
+		OlderThan: m.duration("older-than"), TTL: m.duration("ttl"),
+		Match: unique(m.get("match").words), MaxInstances: m.count("max-instances"),
+		Unlock: m.on("unlock"), BreakOffers: m.on("break-offers"), KillController: m.on("kill-controller"),
+		DeadControllers: unique(m.get("dead-controller").words),
+	}
+	for _, l := range m.layers {
+		p.Protect = unique(append(p.Protect, l["protect"].words...))
+	}
+	if p.TTL > 0 && (p.Account == "" || len(p.Match) == 0) {
+		return p, fmt.Errorf("%s kills live models, so it needs both --account ID and --match GLOB", m.get("ttl").source)
+	}
+	// Whoever types --match may believe that it narrows the whole sweep.
+	if match := m.get("match"); p.TTL == 0 && match.rank >= fromVariable {
+		return p, fmt.Errorf("%s only says which models --ttl applies to: add --ttl, or use --protect to narrow a sweep", match.source)
+	}
+	return p, m.checkAccounts()
+}
+
+// checkAccounts lets no flag or variable override a pin. A target's own pin
+// does take the place of the top level's.
+func (m merged) checkAccounts() error {
+	var pins []value
+	for _, l := range m.layers {
+		if v, given := l["account"]; given && v.rank == fromTarget {
+			pins = []value{v}
+		} else if given {
+			pins = append(pins, v)
+		}
+	}
+	for _, pin := range pins {
+		for _, account := range pin.words {
+			if first := pins[0].words[0]; account != first {
+				return fmt.Errorf("%w: %q from %s, and %q from %s; remove the wrong one",
+					ErrAccountConflict, first, pins[0].source, account, pin.source)
+			}
+		}
+	}
+	return nil
+}

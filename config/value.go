@@ -1,0 +1,133 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+var errEmpty = errors.New("the value is empty (is a variable unset?)")
+
+// parse checks one value as it was written, and returns its canonical words.
+func (s setting) parse(text string) ([]string, error) {
+	pieces := []string{text}
+	if s.shape == list {
+		pieces = strings.Split(text, ",")
+	}
+	words := make([]string, len(pieces))
+	for i, piece := range pieces {
+		word, err := s.parseWord(strings.TrimSpace(piece))
+		if err != nil {
+			return nil, err
+		}
+		words[i] = word
+	}
+	// A tag's value may hold a comma, and protecting both readings is safe.
+	if s.name == "protect" && len(words) > 1 && strings.Contains(words[0], "=") {
+		words = append(words, strings.TrimSpace(text))
+	}
+	return words, nil
+}
+
+func (s setting) parseWord(word string) (string, error) {
+	switch {
+	case word == "":
+		return "", errEmpty
+	case strings.IndexAny(word, "“”‘’„") == 0:
+		return "", fmt.Errorf("%q is in typographic quotes: use plain ones", word)
+	case s.shape == toggle:
+		return checkToggle(word)
+	case s.choices != nil:
+		if choice := keyFor(word); slices.Contains(s.choices, choice) {
+			return choice, nil
+		}
+		return "", fmt.Errorf("%q is not one of %s%s", word, strings.Join(s.choices, ", "), suggest(keyFor(word), s.choices))
+	case s.check != nil:
+		return s.check(word)
+	}
+	return word, nil
+}
+
+func checkToggle(word string) (string, error) {
+	switch strings.ToLower(word) {
+	case "true", "yes", "on", "1":
+		return "true", nil
+	case "false", "no", "off", "0":
+		return "false", nil
+	}
+	return "", fmt.Errorf("%q is neither true nor false", word)
+}
+
+func checkCount(word string) (string, error) {
+	if n, err := strconv.ParseInt(word, 10, 32); err != nil || n < 1 {
+		return "", fmt.Errorf("%q is not a whole number of 1 or more", word)
+	}
+	return word, nil
+}
+
+var longUnit = regexp.MustCompile(`[0-9.]+[dw]`)
+
+// checkDuration adds days and weeks to Go's units. Upper case is refused,
+// since "1M" may mean a month.
+func checkDuration(word string) (string, error) {
+	inHours := longUnit.ReplaceAllStringFunc(word, func(term string) string {
+		n, err := strconv.ParseFloat(term[:len(term)-1], 64)
+		if err != nil {
+			return term
+		}
+		if strings.HasSuffix(term, "w") {
+			n *= 7
+		}
+		return strconv.FormatFloat(n*24, 'f', -1, 64) + "h"
+	})
+	d, err := time.ParseDuration(inHours)
+	if err != nil {
+		return "", fmt.Errorf("%q is not a duration: use a number and a unit, as in 90s, 15m, 8h, 2d or 1w", word)
+	}
+	if d <= 0 {
+		return "", fmt.Errorf("the duration %q must be more than zero", word)
+	}
+	return d.String(), nil
+}
+
+func checkGlob(word string) (string, error) {
+	if _, err := path.Match(word, ""); err != nil {
+		return "", fmt.Errorf(`%q is not a glob: close each [ and put something after each \`, word)
+	}
+	return word, nil
+}
+
+func checkTag(word string) (string, error) {
+	if key, value, _ := strings.Cut(word, "="); key == "" || value == "" {
+		return "", fmt.Errorf("%q is not key=value with both parts (is a variable unset?)", word)
+	}
+	return word, nil
+}
+
+func checkProtect(word string) (string, error) {
+	if strings.Contains(word, "=") {
+		return checkTag(word)
+	}
+	return checkGlob(word)
+}
+
+func checkCredential(word string) (string, error) {
+	if cloud, name, _ := strings.Cut(word, "/"); cloud == "" || name == "" {
+		return "", fmt.Errorf("%q is not CLOUD/NAME: see juju credentials --client", word)
+	}
+	return word, nil
+}
+
+func checkUUID(word string) (string, error) {
+	if id := strings.ToLower(word); plan.IsUUID(id) {
+		return id, nil
+	}
+	return "", fmt.Errorf("%q is not a UUID: give the controller's, as in the juju-controller-uuid tag", word)
+}
