@@ -42,6 +42,13 @@ func New(opts Options) *Cloud {
 	for i, name := range c.opts.Regions {
 		c.regions = append(c.regions, newRegion(c, name, uint64(i)+1))
 	}
+	switch c.opts.Cloud {
+	case "openstack":
+		c.face = newOpenStack(c)
+	case "ec2":
+	default:
+		panic(fmt.Sprintf("sim: unknown cloud %q", c.opts.Cloud))
+	}
 	return c
 }
 

@@ -51,6 +51,8 @@ type Options struct {
 	NoTrunks bool
 	// SoftDelete makes Nova keep a deleted server until it is force-deleted.
 	SoftDelete bool
+	// Quotas replaces default limits, by cloud.Quota's names. None is enforced.
+	Quotas map[string]int
 	// TokenLifetime defaults to an hour.
 	TokenLifetime time.Duration
 

@@ -1,0 +1,163 @@
+package sim
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+var cinderRoutes = map[string]func(*osRequest) reply{
+	"GET volumes":                    volumes.get,
+	"DELETE volumes":                 onItem((*osRequest).deleteStorage),
+	"POST volumes os-force_delete":   adminOnly((*osRequest).deleteStorage),
+	"POST volumes os-reset_status":   adminOnly((*osRequest).resetStorage),
+	"GET volumes metadata":           onItem(showMetadata),
+	"POST volumes metadata":          onItem((*osRequest).writeMetadata),
+	"PUT volumes metadata":           onItem((*osRequest).writeMetadata),
+	"GET snapshots":                  snapshots.get,
+	"DELETE snapshots":               onItem((*osRequest).deleteStorage),
+	"POST snapshots os-force_delete": adminOnly((*osRequest).deleteStorage),
+	"POST snapshots os-reset_status": adminOnly((*osRequest).resetStorage),
+	"GET attachments":                (*osRequest).getAttachments,
+	"DELETE attachments":             (*osRequest).deleteAttachment,
+	"GET limits":                     (*osRequest).cinderLimits,
+}
+
+// storage is what Cinder shows of both volumes and snapshots.
+type storage struct {
+	ID          string            `json:"id"`
+	Name        *string           `json:"name"`
+	Description *string           `json:"description"`
+	Status      string            `json:"status"`
+	Size        int               `json:"size"`
+	CreatedAt   string            `json:"created_at"`
+	UpdatedAt   string            `json:"updated_at"`
+	Metadata    map[string]string `json:"metadata"`
+}
+
+func showStorage(it *item) storage {
+	const layout = "2006-01-02T15:04:05.000000"
+	return storage{
+		it.ID, nullable(it.Name), nullable(it.Description), it.Status, it.Size.DiskGiB,
+		it.Created.UTC().Format(layout), it.updated.UTC().Format(layout), metadataOf(it),
+	}
+}
+
+type cinderVolume struct {
+	storage
+	Project     string             `json:"os-vol-tenant-attr:tenant_id"`
+	Attachments []volumeAttachment `json:"attachments"`
+}
+
+// volumeAttachment's ID is the volume's, as in Cinder.
+type volumeAttachment struct {
+	ID           string `json:"id"`
+	AttachmentID string `json:"attachment_id"`
+	VolumeID     string `json:"volume_id"`
+	ServerID     string `json:"server_id"`
+}
+
+// attachmentStatus is that of each of a volume's attachments.
+func attachmentStatus(volume *item) string {
+	if volume.Status == "reserved" || volume.Status == "attaching" {
+		return volume.Status
+	}
+	return "attached"
+}
+
+var volumes = osCollection[cinderVolume]{
+	key: "volume",
+	show: func(_ *osRequest, it *item) cinderVolume {
+		v := cinderVolume{showStorage(it), it.owner, []volumeAttachment{}}
+		if attachmentStatus(it) == "attached" {
+			for _, link := range it.links(attachmentTypes...) {
+				v.Attachments = append(v.Attachments, volumeAttachment{it.ID, link.ID, it.ID, link.To.ID})
+			}
+		}
+		return v
+	},
+	filters: map[string]func(*osRequest, *item) []string{"name": byName, "status": byStatus},
+}
+
+type cinderSnapshot struct {
+	storage
+	Project  string `json:"os-extended-snapshot-attributes:project_id"`
+	VolumeID string `json:"volume_id"`
+}
+
+var snapshots = osCollection[cinderSnapshot]{
+	key: "snapshot",
+	show: func(_ *osRequest, it *item) cinderSnapshot {
+		return cinderSnapshot{showStorage(it), it.owner, it.link(cloud.Pins).To.ID}
+	},
+	filters: map[string]func(*osRequest, *item) []string{"name": byName, "status": byStatus, "volume_id": byLink(cloud.Pins)},
+}
+
+var deletableStatuses = []string{"available", "error", "error_restoring", "error_extending", "error_managing"}
+
+func (q *osRequest) deleteStorage(it *item) reply {
+	force, _ := strconv.ParseBool(q.query.Get("force"))
+	cascade, _ := strconv.ParseBool(q.query.Get("cascade"))
+	if force && !q.opts.Admin {
+		return q.forbid()
+	}
+	force = force || q.method == http.MethodPost
+	if !force && !slices.Contains(deletableStatuses, it.Status) ||
+		it.attached() && attachmentStatus(it) == "attached" ||
+		!cascade && q.held(it, cloud.Snapshot, cloud.Pins) {
+		// Cinder has one answer for every cause.
+		return q.badRequest("Invalid " + string(it.Kind) + ": status must be available or error, and it must not be attached or have snapshots.")
+	}
+	q.acceptDelete(it)
+	return emptyReply(http.StatusAccepted)
+}
+
+func (q *osRequest) resetStorage(it *item) reply {
+	var request map[string]struct {
+		Status       string
+		AttachStatus string `json:"attach_status"`
+	}
+	_ = json.Unmarshal(q.body, &request)
+	reset := request["os-reset_status"]
+	if reset.Status == "" && reset.AttachStatus == "" {
+		return q.badRequest("Must specify 'status' or 'attach_status' for update.")
+	}
+	if reset.AttachStatus == "detached" && it.attached() {
+		q.setLinks(it, nil)
+		q.changed(it, Detached)
+	}
+	if reset.Status != "" {
+		q.setStatus(it, reset.Status)
+	}
+	q.changed(it, Reset)
+	return emptyReply(http.StatusAccepted)
+}
+
+func showMetadata(_ *osRequest, it *item) reply { return wrapped("metadata", metadataOf(it)) }
+
+// writeMetadata merges for a POST, and replaces for a PUT.
+func (q *osRequest) writeMetadata(it *item) reply {
+	var request struct{ Metadata map[string]string }
+	if err := json.Unmarshal(q.body, &request); err != nil || request.Metadata == nil {
+		return q.badRequest("Invalid input for field/attribute metadata.")
+	}
+	if it.Tags == nil || q.method == http.MethodPut {
+		it.Tags = map[string]string{}
+	}
+	maps.Copy(it.Tags, request.Metadata)
+	q.changed(it, Retagged)
+	return showMetadata(q, it)
+}
+
+func (q *osRequest) cinderLimits() reply {
+	count, used := q.usage(cloud.Volume)
+	_, copies := q.usage(cloud.Snapshot)
+	return wrapped("limits", map[string]map[string]int{"absolute": {
+		"maxTotalVolumes": q.cloud.quota("volumes"), "totalVolumesUsed": count,
+		"maxTotalVolumeGigabytes": q.cloud.quota("disk_gib"), "totalGigabytesUsed": used.DiskGiB + copies.DiskGiB,
+	}})
+}

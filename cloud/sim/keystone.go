@@ -1,0 +1,220 @@
+package sim
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const userID = "5d3f0c1e9b7a4c62a8e41f07c2b96d10"
+
+var keystoneRoutes = map[string]func(*osRequest) reply{
+	"POST tokens": (*osRequest).signIn,
+	"GET tokens": func(q *osRequest) reply {
+		token := q.header.Get("X-Subject-Token")
+		if !q.face.valid(token) {
+			return q.refuse(http.StatusNotFound, "NotFound", "Failed to validate token")
+		}
+		return q.describeToken(http.StatusOK, token, true)
+	},
+	"GET catalog": func(q *osRequest) reply { return wrapped("catalog", q.catalog()) },
+}
+
+func (o *openStack) valid(token string) bool { return time.Now().Before(o.tokens[token]) }
+
+// entity is a user, project, domain or role.
+type entity struct {
+	ID     string  `json:"id"`
+	Name   string  `json:"name"`
+	Domain *entity `json:"domain,omitempty"`
+}
+
+var defaultDomain = entity{ID: "default", Name: domainName}
+
+// names tells whether a request's reference means the given entity. A name
+// needs its domain.
+func (e *entity) names(known entity) bool {
+	if e == nil {
+		return false
+	}
+	if e.ID != "" {
+		return e.ID == known.ID
+	}
+	return strings.EqualFold(e.Name, known.Name) && (known.Domain == nil || e.Domain.names(*known.Domain))
+}
+
+func (q *osRequest) project() entity {
+	return entity{q.face.cloud.account, projectName, &defaultDomain}
+}
+
+var user = entity{userID, userName, &defaultDomain}
+
+type signInRequest struct {
+	Auth struct {
+		Identity struct {
+			Methods  []string
+			Password struct {
+				User struct {
+					entity
+					Password string
+				}
+			}
+			Token      struct{ ID string }
+			Credential struct{ Secret string } `json:"application_credential"`
+		}
+		Scope *struct{ Project *entity }
+	}
+}
+
+func (q *osRequest) signIn() reply {
+	var request signInRequest
+	if err := json.Unmarshal(q.body, &request); err != nil {
+		return q.badRequest("Invalid input for field auth.")
+	}
+	who, scope := request.Auth.Identity, request.Auth.Scope
+	proven, scoped := false, scope != nil
+	switch {
+	case slices.Contains(who.Methods, "password"):
+		proven = who.Password.User.names(user) && who.Password.User.Password == q.opts.Password
+	case slices.Contains(who.Methods, "token"):
+		proven = q.face.valid(who.Token.ID)
+	case slices.Contains(who.Methods, "application_credential"):
+		proven, scoped = who.Credential.Secret == q.opts.Password && scope == nil, true
+	}
+	if !proven || scope != nil && !scope.Project.names(q.project()) {
+		return unauthorized()
+	}
+	token := q.opts.Token + "-" + strconv.Itoa(len(q.face.tokens))
+	q.face.tokens[token] = time.Now().Add(q.opts.TokenLifetime)
+	return q.describeToken(http.StatusCreated, token, scoped)
+}
+
+func (q *osRequest) describeToken(status int, token string, scoped bool) reply {
+	const layout = "2006-01-02T15:04:05.000000Z"
+	type description struct {
+		User      entity         `json:"user"`
+		IssuedAt  string         `json:"issued_at"`
+		ExpiresAt string         `json:"expires_at"`
+		Project   *entity        `json:"project,omitempty"`
+		Roles     []entity       `json:"roles,omitempty"`
+		Catalog   []catalogEntry `json:"catalog,omitempty"`
+	}
+	expiry := q.face.tokens[token].UTC()
+	d := description{User: user, IssuedAt: expiry.Add(-q.opts.TokenLifetime).Format(layout), ExpiresAt: expiry.Format(layout)}
+	if scoped {
+		d.Project, d.Catalog = new(q.project()), q.catalog()
+		d.Roles = []entity{{ID: "1", Name: "reader"}, {ID: "2", Name: "member"}}
+		if q.opts.Admin {
+			d.Roles = append(d.Roles, entity{ID: "3", Name: "admin"})
+		}
+	}
+	out := jsonReply(status, map[string]description{"token": d})
+	out.header.Set("X-Subject-Token", token)
+	return out
+}
+
+type catalogEntry struct {
+	Type      string     `json:"type"`
+	Name      string     `json:"name"`
+	Endpoints []endpoint `json:"endpoints"`
+}
+
+type endpoint struct {
+	Interface string `json:"interface"`
+	Region    string `json:"region"`
+	RegionID  string `json:"region_id"`
+	URL       string `json:"url"`
+}
+
+func (q *osRequest) catalog() []catalogEntry {
+	entry := func(serviceType, name, service, suffix string) catalogEntry {
+		e := catalogEntry{Type: serviceType, Name: name}
+		for _, region := range q.opts.Regions {
+			for _, access := range []string{"public", "internal"} {
+				e.Endpoints = append(e.Endpoints, endpoint{access, region, region, q.serviceURL(region, service) + suffix})
+			}
+		}
+		return e
+	}
+	entries := []catalogEntry{
+		entry("identity", "keystone", keystone, "/v3"),
+		entry("compute", "nova", nova, "/v2.1"),
+		entry("network", "neutron", neutron, ""),
+	}
+	if !q.opts.NoCinder {
+		entries = append(entries, entry("volumev3", "cinder", cinder, "/v3/"+q.face.cloud.account))
+	}
+	return entries
+}
+
+func (q *osRequest) serviceURL(region, service string) string {
+	base := q.url.Scheme + "://" + q.url.Host + "/"
+	if service == keystone {
+		return base + keystone
+	}
+	return base + region + "/" + service
+}
+
+// apiVersion is the one version that a service offers. Its microversions, if it
+// has any, run from major.least to major.most.
+type apiVersion struct {
+	path, id           string
+	major, least, most int
+}
+
+var apiVersions = map[string]apiVersion{
+	keystone: {path: "v3", id: "v3.14"},
+	nova:     {"v2.1", "v2.1", 2, 1, 93},
+	cinder:   {"v3", "v3.0", 3, 0, 70},
+	neutron:  {path: "v2.0", id: "v2.0"},
+}
+
+func (q *osRequest) versions(api apiVersion) reply {
+	type version struct {
+		ID     string   `json:"id"`
+		Status string   `json:"status"`
+		Max    string   `json:"version,omitempty"`
+		Min    string   `json:"min_version,omitempty"`
+		Links  []osLink `json:"links"`
+	}
+	v, region := version{ID: api.id, Status: "stable"}, ""
+	if q.Region != nil {
+		v.Status, region = "CURRENT", q.name
+	}
+	v.Links = []osLink{{"self", q.serviceURL(region, q.service) + "/" + api.path + "/"}}
+	if api.major > 0 {
+		v.Min, v.Max = fmt.Sprintf("%d.%d", api.major, api.least), fmt.Sprintf("%d.%d", api.major, api.most)
+	}
+	switch {
+	case q.version != "" && (q.service == keystone || q.service == nova):
+		return wrapped("version", v)
+	case q.service == keystone:
+		return jsonReply(http.StatusMultipleChoices, map[string]map[string][]version{"versions": {"values": {v}}})
+	case q.service == cinder && q.version == "":
+		return jsonReply(http.StatusMultipleChoices, map[string][]version{"versions": {v}})
+	}
+	return wrapped("versions", []version{v})
+}
+
+// negotiate reads the microversion, and tells whether the service has it.
+func (q *osRequest) negotiate(api apiVersion) bool {
+	q.micro = api.least
+	asked, ok := strings.CutPrefix(q.header.Get("OpenStack-API-Version"), q.service+" ")
+	if !ok {
+		asked = q.header.Get("X-OpenStack-Nova-API-Version")
+	}
+	switch {
+	case asked == "", api.major == 0:
+		return true
+	case asked == "latest":
+		q.micro = api.most
+		return true
+	}
+	var major int
+	_, err := fmt.Sscanf(asked, "%d.%d", &major, &q.micro)
+	return err == nil && major == api.major && q.micro >= api.least && q.micro <= api.most
+}

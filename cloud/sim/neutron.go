@@ -1,0 +1,189 @@
+package sim
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+var neutronRoutes = map[string]func(*osRequest) reply{
+	"GET ports":               ports.get,
+	"DELETE ports":            onItem((*osRequest).deleteNetworking),
+	"GET security-groups":     securityGroups.get,
+	"DELETE security-groups":  onItem((*osRequest).deleteNetworking),
+	"GET floatingips":         floatingIPs.get,
+	"DELETE floatingips":      onItem((*osRequest).deleteNetworking),
+	"GET trunks":              trunks.get,
+	"DELETE trunks":           onItem((*osRequest).deleteNetworking),
+	"GET extensions":          (*osRequest).getExtensions,
+	"GET quotas details":      (*osRequest).neutronQuotas,
+	"GET quotas details.json": (*osRequest).neutronQuotas,
+}
+
+// networking is what Neutron shows of every kind.
+type networking struct {
+	ID          string   `json:"id"`
+	Name        *string  `json:"name,omitempty"`
+	Description string   `json:"description"`
+	Status      string   `json:"status,omitempty"`
+	ProjectID   string   `json:"project_id"`
+	TenantID    string   `json:"tenant_id"`
+	Tags        []string `json:"tags"`
+	CreatedAt   string   `json:"created_at"`
+	UpdatedAt   string   `json:"updated_at"`
+}
+
+func showNetworking(it *item) networking {
+	tags := []string{}
+	for key, value := range it.Tags {
+		tags = append(tags, key+"="+value)
+	}
+	slices.Sort(tags)
+	return networking{it.ID, &it.Name, it.Description, it.Status, it.owner, it.owner, tags, isoTime(it.Created), isoTime(it.updated)}
+}
+
+type neutronPort struct {
+	networking
+	DeviceID    string              `json:"device_id"`
+	DeviceOwner string              `json:"device_owner"`
+	Groups      []string            `json:"security_groups"`
+	FixedIPs    []map[string]string `json:"fixed_ips"`
+}
+
+var ports = osCollection[neutronPort]{
+	key: "port",
+	show: func(q *osRequest, it *item) neutronPort {
+		p := neutronPort{networking: showNetworking(it), Groups: linkedIDs(it, cloud.MemberOf), FixedIPs: []map[string]string{}}
+		p.DeviceID, p.DeviceOwner = q.deviceOf(it)
+		for _, ip := range it.IPs {
+			p.FixedIPs = append(p.FixedIPs, map[string]string{"ip_address": ip})
+		}
+		return p
+	},
+	filters: map[string]func(*osRequest, *item) []string{
+		"name": byName, "status": byStatus, "device_id": byLink(attachmentTypes...), "security_groups": byLink(cloud.MemberOf),
+	},
+}
+
+func (q *osRequest) deviceOf(port *item) (id, owner string) {
+	id = port.link(attachmentTypes...).To.ID
+	switch trunks := q.holding(port, cloud.Trunk, cloud.SubPort); {
+	case port.Manager != "":
+		return id, port.Manager
+	case id != "":
+		return id, "compute:nova"
+	case len(trunks) > 0:
+		return trunks[0].ID, "trunk:subport"
+	}
+	return "", ""
+}
+
+type neutronGroup struct {
+	networking
+	Rules []map[string]string `json:"security_group_rules"`
+}
+
+var securityGroups = osCollection[neutronGroup]{
+	key: "security_group",
+	show: func(_ *osRequest, it *item) neutronGroup {
+		g := neutronGroup{showNetworking(it), []map[string]string{}}
+		for _, link := range it.links(cloud.RuleNames) {
+			g.Rules = append(g.Rules, map[string]string{
+				"id": link.ID, "security_group_id": it.ID, "remote_group_id": link.To.ID, "direction": "ingress", "ethertype": "IPv4",
+			})
+		}
+		return g
+	},
+	filters: map[string]func(*osRequest, *item) []string{"name": byName},
+}
+
+type floatingIP struct {
+	networking
+	Address string  `json:"floating_ip_address"`
+	PortID  *string `json:"port_id"`
+}
+
+var floatingIPs = osCollection[floatingIP]{
+	key: "floatingip",
+	show: func(_ *osRequest, it *item) floatingIP {
+		f := floatingIP{showNetworking(it), it.ip(), nullable(it.link(cloud.AssociatedWith).To.ID)}
+		f.Name = nil
+		return f
+	},
+	filters: map[string]func(*osRequest, *item) []string{"port_id": byLink(cloud.AssociatedWith)},
+}
+
+type neutronTrunk struct {
+	networking
+	PortID   string              `json:"port_id"`
+	SubPorts []map[string]string `json:"sub_ports"`
+}
+
+var trunks = osCollection[neutronTrunk]{
+	key: "trunk",
+	show: func(_ *osRequest, it *item) neutronTrunk {
+		t := neutronTrunk{showNetworking(it), it.link(cloud.ParentPort).To.ID, []map[string]string{}}
+		for _, id := range linkedIDs(it, cloud.SubPort) {
+			t.SubPorts = append(t.SubPorts, map[string]string{"port_id": id, "segmentation_type": "vlan"})
+		}
+		return t
+	},
+	filters: map[string]func(*osRequest, *item) []string{"name": byName, "port_id": byLink(cloud.ParentPort)},
+}
+
+func (q *osRequest) deleteNetworking(it *item) reply {
+	if code := q.conflict(it); code != "" {
+		return q.refuse(http.StatusConflict, code, kindTitles[it.Kind]+" "+it.ID+" is in use.")
+	}
+	q.acceptDelete(it)
+	return emptyReply(http.StatusNoContent)
+}
+
+// conflict names what stops a delete. A live server does not guard its port,
+// nor does a rule guard the group that it names.
+func (q *osRequest) conflict(it *item) string {
+	parent := q.live(it.link(cloud.ParentPort).To)
+	switch {
+	case q.held(it, cloud.Port, cloud.MemberOf):
+		return "SecurityGroupInUse"
+	case it.Kind == cloud.SecurityGroup && it.Name == "default" && !q.opts.Admin:
+		return "SecurityGroupCannotRemoveDefault"
+	case q.held(it, cloud.Trunk, cloud.ParentPort):
+		return "PortInUseAsTrunkParent"
+	case q.held(it, cloud.Trunk, cloud.SubPort):
+		return "PortInUseAsSubPort"
+	case strings.HasPrefix(it.Manager, "network:router"), it.Manager == "network:floatingip":
+		return "ServicePortInUse"
+	case parent != nil && parent.attached():
+		return "TrunkInUse"
+	}
+	return ""
+}
+
+func (q *osRequest) getExtensions() reply {
+	aliases := []string{"security-group", "router", "pagination", "quota_details", "standard-attr-tag", "standard-attr-timestamp"}
+	if !q.opts.NoTrunks {
+		aliases = append(aliases, "trunk")
+	}
+	var all []map[string]string
+	for _, alias := range aliases {
+		extension := map[string]string{"alias": alias, "name": alias}
+		if alias == q.id {
+			return wrapped("extension", extension)
+		}
+		all = append(all, extension)
+	}
+	if q.id != "" {
+		return q.refuse(http.StatusNotFound, "ExtensionNotFound", "Extension with alias "+q.id+" does not exist")
+	}
+	return wrapped("extensions", all)
+}
+
+func (q *osRequest) neutronQuotas() reply {
+	count, _ := q.usage(cloud.SecurityGroup)
+	return wrapped("quota", map[string]map[string]int{
+		"security_group": {"used": count, "limit": q.cloud.quota("security_groups"), "reserved": 0},
+	})
+}

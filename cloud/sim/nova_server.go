@@ -1,0 +1,132 @@
+package sim
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// server is Nova's view. The stub from a down cell has no details.
+type server struct {
+	ID       string `json:"id"`
+	Status   string `json:"status"`
+	TenantID string `json:"tenant_id"`
+	Created  string `json:"created"`
+	*serverDetails
+}
+
+type serverDetails struct {
+	Name        string                     `json:"name"`
+	Description *string                    `json:"description"`
+	UserID      string                     `json:"user_id"`
+	Updated     string                     `json:"updated"`
+	Metadata    map[string]string          `json:"metadata"`
+	Tags        []string                   `json:"tags"`
+	Locked      *bool                      `json:"locked,omitempty"`
+	Image       json.RawMessage            `json:"image"`
+	Flavor      flavor                     `json:"flavor"`
+	Addresses   map[string][]serverAddress `json:"addresses"`
+	Groups      []map[string]string        `json:"security_groups,omitempty"`
+	VMState     string                     `json:"OS-EXT-STS:vm_state"`
+	TaskState   *string                    `json:"OS-EXT-STS:task_state"`
+	Volumes     []serverVolume             `json:"os-extended-volumes:volumes_attached"`
+}
+
+// flavor is an id before microversion 2.47, and the sizes from then on.
+type flavor struct {
+	ID string `json:"id,omitempty"`
+	*flavorSizes
+}
+
+type flavorSizes struct {
+	Name      string `json:"original_name"`
+	VCPUs     int    `json:"vcpus"`
+	RAM       int    `json:"ram"`
+	Disk      int    `json:"disk"`
+	Ephemeral int    `json:"ephemeral"`
+	Swap      int    `json:"swap"`
+}
+
+type serverAddress struct {
+	Addr string `json:"addr"`
+	Type string `json:"OS-EXT-IPS:type"`
+}
+
+type serverVolume struct {
+	ID                  string `json:"id"`
+	DeleteOnTermination *bool  `json:"delete_on_termination,omitempty"`
+}
+
+var vmStates = map[string]string{"BUILD": "building", "SHUTOFF": "stopped", "SOFT_DELETED": "soft-delete"}
+
+func isoTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// since returns a field that appears from the given microversion on.
+func (q *osRequest) since(micro int, value bool) *bool {
+	if q.micro < micro {
+		return nil
+	}
+	return &value
+}
+
+func (q *osRequest) showServer(it *item) server {
+	s := server{ID: it.ID, Status: "UNKNOWN", TenantID: it.owner, Created: isoTime(it.Created)}
+	if it.quirks.DownCell {
+		return s
+	}
+	s.Status = it.Status
+	s.serverDetails = &serverDetails{
+		Name: it.Name, Description: nullable(it.Description), UserID: userID, Updated: isoTime(it.updated),
+		Metadata: metadataOf(it), Tags: []string{}, Locked: q.since(9, it.Lock == cloud.Locked),
+		Image: json.RawMessage(`{"id":"0f1c6a52-7d3e-4b8a-9c41-5e2d8b7a6f30"}`), Flavor: q.showFlavor(it.Size),
+		Addresses: map[string][]serverAddress{}, Volumes: []serverVolume{},
+	}
+	switch {
+	case it.gone() && !q.listed(it):
+		s.Status, s.Metadata = "DELETED", map[string]string{}
+	case it.State == cloud.Deleting:
+		s.TaskState = new("deleting")
+	case it.State == cloud.Starting:
+		s.TaskState = new("spawning")
+	}
+	s.VMState = cmp.Or(vmStates[s.Status], strings.ToLower(s.Status))
+	if !it.gone() {
+		q.showDevices(it, s.serverDetails)
+	}
+	return s
+}
+
+func (q *osRequest) showFlavor(size cloud.Size) flavor {
+	name := fmt.Sprintf("c%d.m%d.d%d", size.VCPUs, size.RAMMiB, size.DiskGiB)
+	if q.micro < 47 {
+		return flavor{ID: name}
+	}
+	return flavor{flavorSizes: &flavorSizes{Name: name, VCPUs: size.VCPUs, RAM: size.RAMMiB, Disk: size.DiskGiB}}
+}
+
+func (q *osRequest) showDevices(it *item, d *serverDetails) {
+	for _, ip := range it.IPs {
+		d.Addresses["private"] = append(d.Addresses["private"], serverAddress{ip, "fixed"})
+	}
+	for _, volume := range q.holding(it, cloud.Volume, attachmentTypes...) {
+		_, dies := volume.linkTo(it.Ref(), cloud.DiesWith)
+		d.Volumes = append(d.Volumes, serverVolume{volume.ID, q.since(3, dies)})
+		if dies && it.Size.DiskGiB == 0 {
+			d.Image = json.RawMessage(`""`)
+		}
+	}
+	for _, port := range q.holding(it, cloud.Port, attachmentTypes...) {
+		for _, address := range q.holding(port, cloud.Address, cloud.AssociatedWith) {
+			d.Addresses["private"] = append(d.Addresses["private"], serverAddress{address.ip(), "floating"})
+		}
+		for _, ref := range port.Linked(cloud.MemberOf) {
+			if group := q.live(ref); group != nil {
+				d.Groups = append(d.Groups, map[string]string{"name": group.Name})
+			}
+		}
+	}
+}

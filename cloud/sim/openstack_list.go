@@ -1,0 +1,191 @@
+package sim
+
+import (
+	"encoding/json"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// osMaxLimit is Nova's and Cinder's page size. Neutron has none.
+const osMaxLimit = 1000
+
+type osLink struct {
+	Rel  string `json:"rel"`
+	Href string `json:"href"`
+}
+
+// osCollection is how one kind is shown and filtered.
+type osCollection[T any] struct {
+	// key wraps one resource in a reply; with an "s" it wraps a listing.
+	key  string
+	show func(*osRequest, *item) T
+	// filters gives a resource's values for each query key that selects by them.
+	filters map[string]func(*osRequest, *item) []string
+}
+
+// get serves both one resource and a listing.
+func (c osCollection[T]) get(q *osRequest) reply {
+	if q.id != "" {
+		return onItem(func(q *osRequest, it *item) reply { return wrapped(c.key, c.show(q, it)) })(q)
+	}
+	return c.list(q, q.listed)
+}
+
+// list serves a page of the items that are visible and pass the filters.
+func (c osCollection[T]) list(q *osRequest, visible func(*item) bool) reply {
+	from, ok := q.pageStart()
+	if !ok && q.service == nova {
+		return q.badRequest("marker [" + q.query.Get("marker") + "] not found")
+	} else if !ok {
+		return q.notFound(q.query.Get("marker"))
+	}
+	var ids []string
+	if q.service == neutron {
+		ids = q.filter("id")
+	}
+	limit := q.limit()
+	items := page(q.candidates(q.kind(), ids), from, limit, func(it *item) bool {
+		return q.inScope(it) && visible(it) && c.passes(q, it)
+	})
+	var links []osLink
+	if href := q.nextLink(items, limit); href != "" {
+		links = []osLink{{"next", href}}
+	}
+	if q.service == nova {
+		items = append(items, q.stubs(limit-len(items))...)
+	}
+	shown := make([]T, len(items))
+	for i, it := range items {
+		shown[i] = c.show(q, it)
+	}
+	body := map[string]json.RawMessage{c.key + "s": jsonReply(0, shown).body}
+	if links != nil {
+		body[c.key+"s_links"] = jsonReply(0, links).body
+	}
+	return jsonReply(http.StatusOK, body)
+}
+
+func (c osCollection[T]) passes(q *osRequest, it *item) bool {
+	for key := range q.query {
+		if values, wanted := c.filters[key], q.filter(key); values != nil && len(wanted) > 0 && !overlap(values(q, it), wanted) {
+			return false
+		}
+	}
+	return true
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(value string) bool { return slices.Contains(b, value) })
+}
+
+// filter returns the values that a query key asks for. An empty one is ignored.
+func (q *osRequest) filter(key string) []string {
+	if values := q.query[key]; !q.opts.IgnoreFilters && !slices.Contains(values, "") {
+		return values
+	}
+	return nil
+}
+
+// inScope tells whether a listing covers the item's project. Neutron shows an
+// admin every project without being asked.
+func (q *osRequest) inScope(it *item) bool {
+	if q.service != neutron {
+		return q.owns(it) || q.opts.Admin && q.query.Has("all_tenants")
+	}
+	for _, key := range []string{"project_id", "tenant_id"} {
+		if wanted := q.filter(key); len(wanted) > 0 && !slices.Contains(wanted, it.owner) {
+			return false
+		}
+	}
+	return q.owns(it) || q.opts.Admin
+}
+
+func (q *osRequest) limit() int {
+	asked, _ := strconv.Atoi(q.query.Get("limit"))
+	if q.service == neutron {
+		return q.cloud.pageLimit(math.MaxInt, asked)
+	}
+	return q.cloud.pageLimit(osMaxLimit, asked)
+}
+
+// pageStart returns the position after the marker. Only Nova remembers a marker
+// that has been deleted.
+func (q *osRequest) pageStart() (int, bool) {
+	marker := q.query.Get("marker")
+	if marker == "" {
+		return 0, true
+	}
+	it := q.items[cloud.Ref{Kind: q.kind(), ID: marker}]
+	if it == nil || q.fault == VanishedMarker || it.gone() && q.service != nova && !q.listed(it) {
+		return 0, false
+	}
+	return it.position + 1, true
+}
+
+// nextLink follows every full page, even the last.
+func (q *osRequest) nextLink(items []*item, limit int) string {
+	next := q.url
+	if q.fault == PagingLoop {
+		return next.String()
+	}
+	if len(items) < limit && q.fault != ForeignNextLink {
+		return ""
+	}
+	if len(items) > 0 {
+		query := next.Query()
+		query.Set("marker", items[len(items)-1].ID)
+		next.RawQuery = query.Encode()
+	}
+	if q.fault == ForeignNextLink {
+		next.Host = otherLoopbackName(next)
+		q.face.strayHosts[next.Host] = true
+	}
+	return next.String()
+}
+
+// otherLoopbackName is another host to a client, yet leads back to a cloud that
+// is served on loopback, and nowhere else.
+func otherLoopbackName(u url.URL) string {
+	host := "localhost"
+	if u.Hostname() == host {
+		host = "127.0.0.1"
+	}
+	return strings.TrimSuffix(host+":"+u.Port(), ":")
+}
+
+func byName(_ *osRequest, it *item) []string   { return []string{it.Name} }
+func byStatus(_ *osRequest, it *item) []string { return []string{it.Status} }
+
+// byLink selects by the far ends of links.
+func byLink(types ...cloud.LinkType) func(*osRequest, *item) []string {
+	return func(_ *osRequest, it *item) []string { return linkedIDs(it, types...) }
+}
+
+func linkedIDs(it *item, types ...cloud.LinkType) []string {
+	ids := []string{}
+	for _, ref := range it.Linked(types...) {
+		ids = append(ids, ref.ID)
+	}
+	return ids
+}
+
+func metadataOf(it *item) map[string]string {
+	if it.Tags == nil {
+		return map[string]string{}
+	}
+	return it.Tags
+}
+
+// nullable makes an empty string JSON's null.
+func nullable(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
