@@ -1,0 +1,60 @@
+package ec2
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Change) error {
+	if err := checkChangeable(r); err != nil {
+		return err
+	}
+	switch {
+	case change.Op == cloud.Unlock && r.Kind == cloud.Instance:
+		return p.unlock(ctx, r.ID)
+	case change.Op == cloud.SetTags && r.Kind == cloud.Volume:
+		return p.setTags(ctx, r.ID, change.Tags)
+	case change.Op == cloud.RevokeRule && r.Kind == cloud.SecurityGroup && change.Arg != "":
+		return p.revokeRules(ctx, r.ID, change.Arg)
+	case change.Op == cloud.ClearAttachment && r.Kind == cloud.Volume && change.Arg != "":
+		return p.clearAttachment(ctx, r.ID, change.Arg)
+	}
+	return failure(cloud.Failed, "EC2 cannot apply %s to %s", change.Op, r.Ref())
+}
+
+func (p *provider) setTags(ctx context.Context, id string, tags map[string]string) error {
+	if len(tags) == 0 {
+		return nil
+	}
+	in := &sdk.CreateTagsInput{Resources: []string{id}}
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		in.Tags = append(in.Tags, types.Tag{Key: &key, Value: aws.String(tags[key])})
+	}
+	_, err := call(ctx, p.session, createTags, p.api.CreateTags, in)
+	return err
+}
+
+// clearAttachment looks for itself that the instance is gone: EC2 would tear
+// the volume from a running one, and damage its file system.
+func (p *provider) clearAttachment(ctx context.Context, volume, instance string) error {
+	present, err := p.Observe(ctx, cloud.Instance, []string{instance})
+	if err != nil {
+		return err
+	}
+	if len(present) > 0 {
+		return failure(cloud.InUse, "volume %s is not detached from instance %s, which still exists", volume, instance)
+	}
+	_, err = call(ctx, p.session, detachVolume, p.api.DetachVolume,
+		&sdk.DetachVolumeInput{VolumeId: &volume, InstanceId: &instance, Force: aws.Bool(true)})
+	if code := codeOf(err); code == "InvalidAttachment.NotFound" || code == "IncorrectState" {
+		return nil // it has come free by itself
+	}
+	return err
+}

@@ -1,0 +1,8 @@
+// Package ec2 is the cloud.Provider for Amazon EC2.
+//
+// Each kind of resource has one file that lists, converts and deletes it. Every
+// request goes through call, which paces, bounds, retries and classifies it.
+//
+// The SDK's client has hundreds of methods, and the linker drops the unused ones
+// only while the client is never put in an interface or reflected on.
+package ec2

@@ -1,0 +1,103 @@
+package ec2
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+var instanceStates = map[types.InstanceStateName]cloud.State{
+	types.InstanceStateNamePending:      cloud.Starting,
+	types.InstanceStateNameRunning:      cloud.Ready,
+	types.InstanceStateNameStopping:     cloud.Down,
+	types.InstanceStateNameStopped:      cloud.Down,
+	types.InstanceStateNameShuttingDown: cloud.Deleting,
+}
+
+func (p *provider) instances(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
+	out, err := call(ctx, p.session, describeInstances, p.api.DescribeInstances, &sdk.DescribeInstancesInput{
+		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), IncludeManagedResources: aws.Bool(true),
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	var entries []entry
+	for _, reservation := range out.Reservations {
+		for _, instance := range reservation.Instances {
+			entries = append(entries, convertInstance(instance))
+		}
+	}
+	return entries, out.NextToken, nil
+}
+
+func convertInstance(instance types.Instance) entry {
+	var state types.InstanceStateName
+	if instance.State != nil {
+		state = instance.State.Name
+	}
+	r := newResource(cloud.Instance, instance.InstanceId, instance.Tags, string(state))
+	r.State = instanceStates[state]
+	r.Created = aws.ToTime(instance.LaunchTime)
+	r.Lock = cloud.LockUnread
+	r.Manager = operator(instance.Operator)
+	if cpu := instance.CpuOptions; cpu != nil {
+		r.Size.VCPUs = int(aws.ToInt32(cpu.CoreCount) * max(aws.ToInt32(cpu.ThreadsPerCore), 1))
+	}
+	r.IPs = instanceIPs(instance)
+	r.Links = instanceLinks(instance)
+	return entry{r, state == types.InstanceStateNameTerminated}
+}
+
+func instanceIPs(instance types.Instance) []string {
+	var ips []string
+	add := func(ip *string) {
+		if aws.ToString(ip) != "" && !slices.Contains(ips, *ip) {
+			ips = append(ips, *ip)
+		}
+	}
+	add(instance.PrivateIpAddress)
+	add(instance.PublicIpAddress)
+	for _, port := range instance.NetworkInterfaces {
+		for _, address := range port.PrivateIpAddresses {
+			add(address.PrivateIpAddress)
+			if address.Association != nil {
+				add(address.Association.PublicIp)
+			}
+		}
+		for _, address := range port.Ipv6Addresses {
+			add(address.Ipv6Address)
+		}
+	}
+	return ips
+}
+
+func instanceLinks(instance types.Instance) []cloud.Link {
+	var links []cloud.Link
+	for _, device := range instance.BlockDeviceMappings {
+		if device.Ebs != nil && aws.ToBool(device.Ebs.DeleteOnTermination) {
+			links = append(links, link(cloud.TakesAlong, cloud.Volume, device.Ebs.VolumeId))
+		}
+	}
+	groups := memberships(instance.SecurityGroups)
+	for _, port := range instance.NetworkInterfaces {
+		if port.Attachment != nil && aws.ToBool(port.Attachment.DeleteOnTermination) {
+			links = append(links, link(cloud.TakesAlong, cloud.Port, port.NetworkInterfaceId))
+		}
+		groups = append(groups, memberships(port.Groups)...)
+	}
+	for _, group := range groups {
+		if !slices.Contains(links, group) {
+			links = append(links, group)
+		}
+	}
+	return links
+}
+
+func (p *provider) deleteInstance(ctx context.Context, id string, dryRun *bool) error {
+	return p.terminate(ctx, &sdk.TerminateInstancesInput{InstanceIds: []string{id}, DryRun: dryRun})
+}

@@ -1,0 +1,66 @@
+package ec2
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+func (p *provider) ReadLocks(ctx context.Context, ids []string) (map[string]cloud.Lock, error) {
+	protected, errs := inParallel(ids, func(id string) (bool, error) {
+		return p.isProtected(ctx, id, types.InstanceAttributeNameDisableApiTermination)
+	})
+	locks := make(map[string]cloud.Lock, len(ids))
+	for i, id := range ids {
+		switch {
+		case errs[i] != nil:
+		case protected[i]:
+			locks[id] = cloud.Locked
+		default:
+			locks[id] = cloud.Unlocked
+		}
+	}
+	return locks, cmp.Or(errs...)
+}
+
+// isProtected reads one of the two protections. An instance that is gone has neither.
+func (p *provider) isProtected(ctx context.Context, id string, attribute types.InstanceAttributeName) (bool, error) {
+	out, err := call(ctx, p.session, describeInstanceAttribute, p.api.DescribeInstanceAttribute,
+		&sdk.DescribeInstanceAttributeInput{InstanceId: &id, Attribute: attribute})
+	if cloud.ClassOf(err) == cloud.NotFound {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	flag := out.DisableApiTermination
+	if attribute == types.InstanceAttributeNameDisableApiStop {
+		flag = out.DisableApiStop
+	}
+	if flag == nil {
+		return false, failure(cloud.Failed, "%s in %s: the reply for %s lacks %s", describeInstanceAttribute.name, p.region, id, attribute)
+	}
+	return aws.ToBool(flag.Value), nil
+}
+
+// unlock lifts stop protection too where it is set, since it refuses a
+// termination in the same way.
+func (p *provider) unlock(ctx context.Context, id string) error {
+	off := &types.AttributeBooleanValue{Value: aws.Bool(false)}
+	modify := func(in *sdk.ModifyInstanceAttributeInput) error {
+		_, err := call(ctx, p.session, modifyInstanceAttribute, p.api.ModifyInstanceAttribute, in)
+		return err
+	}
+	if err := modify(&sdk.ModifyInstanceAttributeInput{InstanceId: &id, DisableApiTermination: off}); err != nil {
+		return err
+	}
+	if set, err := p.isProtected(ctx, id, types.InstanceAttributeNameDisableApiStop); err != nil || !set {
+		return err
+	}
+	return modify(&sdk.ModifyInstanceAttributeInput{InstanceId: &id, DisableApiStop: off})
+}

@@ -1,0 +1,68 @@
+package ec2
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// plainInterfaces are the types that users make. Every other is a service's.
+var plainInterfaces = []types.NetworkInterfaceType{
+	"", types.NetworkInterfaceTypeInterface, types.NetworkInterfaceTypeEfa, types.NetworkInterfaceTypeEfaOnly,
+}
+
+func (p *provider) ports(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
+	out, err := call(ctx, p.session, describeNetworkInterfaces, p.api.DescribeNetworkInterfaces, &sdk.DescribeNetworkInterfacesInput{
+		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), IncludeManagedResources: aws.Bool(true),
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	var entries []entry
+	for _, port := range out.NetworkInterfaces {
+		entries = append(entries, p.convertPort(port))
+	}
+	return entries, out.NextToken, nil
+}
+
+func (p *provider) convertPort(port types.NetworkInterface) entry {
+	r := newResource(cloud.Port, port.NetworkInterfaceId, port.TagSet, string(port.Status))
+	r.Description = aws.ToString(port.Description)
+	r.Links = memberships(port.Groups)
+	if port.Status == types.NetworkInterfaceStatusAttaching || port.Status == types.NetworkInterfaceStatusDetaching {
+		r.State = cloud.Busy
+	}
+
+	r.Manager = cmp.Or(operator(port.Operator), p.otherOwner(port.OwnerId))
+	if !slices.Contains(plainInterfaces, port.InterfaceType) {
+		r.Manager = cmp.Or(r.Manager, string(port.InterfaceType))
+	}
+	if aws.ToBool(port.RequesterManaged) {
+		r.Manager = cmp.Or(r.Manager, aws.ToString(port.RequesterId), unnamedService)
+	}
+	if a := port.Attachment; a != nil && a.Status != types.AttachmentStatusDetached {
+		// Another account's instance is never listed, so a link to it would
+		// read as a link to one that is gone.
+		if holder := p.otherOwner(a.InstanceOwnerId); holder != "" || aws.ToString(a.InstanceId) == "" {
+			r.Manager = cmp.Or(r.Manager, holder, unnamedService)
+		} else {
+			r.Links = append(r.Links, attachment(a.InstanceId, a.DeleteOnTermination, aws.ToString(a.AttachmentId)))
+		}
+	}
+	if r.Manager != "" && r.Description != "" {
+		r.Manager += " (" + r.Description + ")"
+	}
+	return entry{Resource: r}
+}
+
+func (p *provider) deletePort(ctx context.Context, id string, dryRun *bool) error {
+	_, err := call(ctx, p.session, deleteNetworkInterface, p.api.DeleteNetworkInterface,
+		&sdk.DeleteNetworkInterfaceInput{NetworkInterfaceId: &id, DryRun: dryRun})
+	return err
+}

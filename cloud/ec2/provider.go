@@ -1,0 +1,97 @@
+package ec2
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// concurrency bounds the requests that one call of a method has in flight.
+const concurrency = 10
+
+type provider struct {
+	*session
+	api     *sdk.Client
+	scope   cloud.Scope
+	profile string
+	// borderGroups maps each address seen to its network border group, which a
+	// release must name and a cloud.Resource has no room for.
+	borderGroups sync.Map
+}
+
+func newProvider(cfg aws.Config, opts Options, scope cloud.Scope) *provider {
+	s := newSession(cfg, opts.Log, scope.Region)
+	api := sdk.NewFromConfig(cfg, func(o *sdk.Options) {
+		o.Region, o.Retryer, o.RetryMaxAttempts = scope.Region, aws.NopRetryer{}, 0
+		o.APIOptions = append(slices.Clip(o.APIOptions), s.checkReplies)
+	})
+	return &provider{session: s, api: api, scope: scope, profile: opts.Profile}
+}
+
+// kind is how one kind of resource is listed and deleted.
+type kind struct {
+	// idFilter is the filter that selects by id, and idPrefix starts each id.
+	idFilter, idPrefix string
+	page               func(p *provider, ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error)
+	deleteAction       action
+	delete             func(p *provider, ctx context.Context, id string, dryRun *bool) error
+}
+
+// entry is a member of a listing. EC2 goes on listing some things that are gone.
+type entry struct {
+	cloud.Resource
+	gone bool
+}
+
+var kinds = map[cloud.Kind]kind{
+	cloud.Instance:      {"instance-id", "i-", (*provider).instances, terminateInstances, (*provider).deleteInstance},
+	cloud.Volume:        {"volume-id", "vol-", (*provider).volumes, deleteVolume, (*provider).deleteVolume},
+	cloud.Port:          {"network-interface-id", "eni-", (*provider).ports, deleteNetworkInterface, (*provider).deletePort},
+	cloud.SecurityGroup: {"group-id", "sg-", (*provider).groups, deleteSecurityGroup, (*provider).deleteGroup},
+	cloud.Address:       {"allocation-id", "eipalloc-", (*provider).addresses, releaseAddress, (*provider).deleteAddress},
+	cloud.Snapshot:      {"snapshot-id", "snap-", (*provider).snapshots, deleteSnapshot, (*provider).deleteSnapshot},
+}
+
+// offeredKinds returns the kinds that EC2 has, in the order of reports.
+func offeredKinds() []cloud.Kind {
+	return slices.DeleteFunc(cloud.Kinds(), func(k cloud.Kind) bool {
+		_, offered := kinds[k]
+		return !offered
+	})
+}
+
+func (p *provider) Scope() cloud.Scope { return p.scope }
+
+// Quotas returns none: EC2's limits are kept by another service.
+func (p *provider) Quotas(context.Context) ([]cloud.Quota, error) { return nil, nil }
+
+// inParallel returns what do gives for each item, in the order of the items.
+func inParallel[In, Out any](items []In, do func(In) (Out, error)) ([]Out, []error) {
+	results, errs := make([]Out, len(items)), make([]error, len(items))
+	var group errgroup.Group
+	group.SetLimit(concurrency)
+	for i, item := range items {
+		group.Go(func() error {
+			results[i], errs[i] = do(item)
+			return nil
+		})
+	}
+	_ = group.Wait() // each error is in errs
+	return results, errs
+}
+
+// awsCommand is the AWS CLI's command line for an operation in this scope.
+func (p *provider) awsCommand(operation string, args ...string) string {
+	words := []string{"aws", "ec2", operation, "--region", p.scope.Region}
+	if p.profile != "" {
+		words = append(words, "--profile", p.profile)
+	}
+	return cloud.Command(append(words, args...)...)
+}

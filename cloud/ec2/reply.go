@@ -1,0 +1,87 @@
+package ec2
+
+import (
+	"bytes"
+	"context"
+	"encoding/xml"
+	"io"
+	"net/http"
+
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+const maxReplyBytes = 128 << 20
+
+// checkReplies logs each reply, and rejects one that is not the service's own
+// before the SDK reads it: the SDK takes an empty body for an empty list, or
+// for an accepted delete.
+func (s *session) checkReplies(stack *middleware.Stack) error {
+	check := func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler,
+	) (middleware.DeserializeOutput, middleware.Metadata, error) {
+		out, metadata, err := next.HandleDeserialize(ctx, in)
+		operation, status := middleware.GetOperationName(ctx), 0
+		if reply, ok := out.RawResponse.(*smithyhttp.Response); ok && err == nil {
+			status = reply.StatusCode
+			if err = checkReply(operation, reply.Response); err == nil {
+				s.noteClock(reply.Header)
+			}
+		}
+		s.log.DebugContext(ctx, "aws request", "region", s.region, "action", operation, "status", status)
+		return out, metadata, err
+	}
+	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("CheckReply", check), middleware.After)
+}
+
+func checkReply(operation string, reply *http.Response) error {
+	body, err := io.ReadAll(io.LimitReader(reply.Body, maxReplyBytes))
+	_ = reply.Body.Close()
+	reply.Body = io.NopCloser(bytes.NewReader(body))
+	if err != nil {
+		return failure(cloud.Transient, "the reply was cut short: %v", err)
+	}
+	root := completeRoot(body)
+	switch {
+	case reply.StatusCode == http.StatusOK && root == operation+"Response":
+		if bytes.Contains(body, []byte("<return>false</return>")) {
+			return failure(cloud.Failed, "EC2 answered that it did not make the change")
+		}
+		return nil
+	case reply.StatusCode >= 400 && (root == "Response" || root == "ErrorResponse") && bytes.Contains(body, []byte("<Code>")):
+		return nil
+	}
+	return failure(cloud.Transient, "the reply (HTTP %d, %d bytes) is incomplete or not from AWS: check any proxy and AWS_ENDPOINT_URL",
+		reply.StatusCode, len(body))
+}
+
+// completeRoot names the root element of an XML document, provided that the
+// document ends by closing it.
+func completeRoot(body []byte) string {
+	body = bytes.TrimSpace(body)
+	decoder := xml.NewDecoder(bytes.NewReader(body))
+	for {
+		token, err := decoder.RawToken()
+		if err != nil {
+			return ""
+		}
+		start, ok := token.(xml.StartElement)
+		if !ok {
+			continue
+		}
+		selfClosed := decoder.InputOffset() == int64(len(body)) && bytes.HasSuffix(body, []byte("/>"))
+		if selfClosed || bytes.HasSuffix(body, []byte("</"+start.Name.Local+">")) {
+			return start.Name.Local
+		}
+		return ""
+	}
+}
+
+func (s *session) noteClock(header http.Header) {
+	if date, err := http.ParseTime(header.Get("Date")); err == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.clock = date
+	}
+}

@@ -1,0 +1,51 @@
+package ec2
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// noVolume is the source that EC2 gives for a copy of another snapshot.
+const noVolume = "vol-ffffffff"
+
+func (p *provider) snapshots(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
+	out, err := call(ctx, p.session, describeSnapshots, p.api.DescribeSnapshots, &sdk.DescribeSnapshotsInput{
+		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), OwnerIds: []string{"self"},
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	var entries []entry
+	for _, snapshot := range out.Snapshots {
+		if p.otherOwner(snapshot.OwnerId) == "" {
+			entries = append(entries, convertSnapshot(snapshot))
+		}
+	}
+	return entries, out.NextToken, nil
+}
+
+func convertSnapshot(snapshot types.Snapshot) entry {
+	r := newResource(cloud.Snapshot, snapshot.SnapshotId, snapshot.Tags, string(snapshot.State))
+	r.Description = aws.ToString(snapshot.Description)
+	r.Created = aws.ToTime(snapshot.StartTime)
+	if volume := aws.ToString(snapshot.VolumeId); volume != "" && volume != noVolume {
+		r.Links = []cloud.Link{link(cloud.CopyOf, cloud.Volume, snapshot.VolumeId)}
+	}
+	// Backup services copy the volume's tags, so their snapshots look like its owner's.
+	if _, ok := r.Tags["aws:backup:source-resource"]; ok {
+		r.Manager = "AWS Backup"
+	} else if _, ok := r.Tags["aws:dlm:lifecycle-policy-id"]; ok {
+		r.Manager = "Amazon Data Lifecycle Manager"
+	}
+	return entry{Resource: r}
+}
+
+func (p *provider) deleteSnapshot(ctx context.Context, id string, dryRun *bool) error {
+	_, err := call(ctx, p.session, deleteSnapshot, p.api.DeleteSnapshot, &sdk.DeleteSnapshotInput{SnapshotId: &id, DryRun: dryRun})
+	return err
+}

@@ -1,0 +1,75 @@
+package ec2
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+const (
+	volumePageSize = 500
+	// detachPatience is how long EC2 gets to free a dead instance's volume by itself.
+	detachPatience = 2 * time.Minute
+)
+
+func (p *provider) volumes(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
+	out, err := call(ctx, p.session, describeVolumes, p.api.DescribeVolumes, &sdk.DescribeVolumesInput{
+		Filters: filters, NextToken: token, MaxResults: aws.Int32(volumePageSize), IncludeManagedResources: aws.Bool(true),
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	var entries []entry
+	for _, volume := range out.Volumes {
+		entries = append(entries, p.convertVolume(volume))
+	}
+	return entries, out.NextToken, nil
+}
+
+func (p *provider) convertVolume(volume types.Volume) entry {
+	r := newResource(cloud.Volume, volume.VolumeId, volume.Tags, string(volume.State))
+	r.Created = aws.ToTime(volume.CreateTime)
+	r.Size.DiskGiB = int(aws.ToInt32(volume.Size))
+	r.Manager = cmp.Or(operator(volume.Operator), p.otherOwner(volume.OwnerId))
+	for _, a := range volume.Attachments {
+		instance := aws.ToString(a.InstanceId)
+		switch {
+		case a.State == types.VolumeAttachmentStateDetached:
+		case instance == "":
+			r.Manager = cmp.Or(r.Manager, aws.ToString(a.InstanceOwningService), aws.ToString(a.AssociatedResource), unnamedService)
+		default:
+			// A volume's attachment has no id but that of its instance.
+			r.Links = append(r.Links, attachment(a.InstanceId, a.DeleteOnTermination, instance))
+			if a.State != types.VolumeAttachmentStateAttached {
+				r.State = cloud.Busy
+				r.Remedies = append(r.Remedies, p.forcedDetach(r.ID, instance))
+			}
+		}
+	}
+	switch volume.State {
+	case types.VolumeStateCreating:
+		r.State = cloud.Busy
+	case types.VolumeStateDeleting:
+		r.State, r.Remedies = cloud.Deleting, nil
+	}
+	return entry{r, volume.State == types.VolumeStateDeleted}
+}
+
+func (p *provider) forcedDetach(volume, instance string) cloud.Remedy {
+	return cloud.Remedy{
+		Change:  cloud.Change{Op: cloud.ClearAttachment, Arg: instance},
+		After:   detachPatience,
+		Command: p.awsCommand("detach-volume", "--force", "--volume-id", volume, "--instance-id", instance),
+	}
+}
+
+func (p *provider) deleteVolume(ctx context.Context, id string, dryRun *bool) error {
+	_, err := call(ctx, p.session, deleteVolume, p.api.DeleteVolume, &sdk.DeleteVolumeInput{VolumeId: &id, DryRun: dryRun})
+	return err
+}
