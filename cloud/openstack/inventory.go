@@ -1,0 +1,162 @@
+package openstack
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"sync"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
+	kinds := cloud.Kinds()
+	lists, errs := make([][]cloud.Resource, len(kinds)), make([]error, len(kinds))
+	var wg sync.WaitGroup
+	for i, kind := range kinds {
+		wg.Go(func() { lists[i], errs[i] = p.inventoryOf(ctx, collections[kind]) })
+	}
+	wg.Wait()
+
+	inv := cloud.Inventory{Scope: p.scope, Resources: slices.Concat(lists...), Unread: map[cloud.Kind]error{}}
+	for i, err := range errs {
+		if err != nil {
+			inv.Unread[kinds[i]] = err
+		}
+	}
+	if inv.Unread[cloud.Instance] == nil {
+		unlisted, err := p.unlistedServers(ctx, inv.Resources)
+		if err != nil {
+			inv.Unread[cloud.Instance] = err
+		}
+		inv.Resources = append(inv.Resources, unlisted...)
+	}
+	joinDeleteOnTermination(inv.Resources)
+	p.annotate(inv.Resources)
+	return inv
+}
+
+// inventoryOf returns what it could read, even with an error.
+func (p *provider) inventoryOf(ctx context.Context, c *collection) ([]cloud.Resource, error) {
+	items, err := p.listProject(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]cloud.Resource, 0, len(items))
+	for _, it := range items {
+		switch {
+		case it.deleted || !p.owns(c, it):
+		case it.stub:
+			err = cellDown(it.ID)
+		default:
+			found = append(found, it.Resource)
+		}
+	}
+	if c == volumes {
+		err = p.completeAttachments(ctx, found)
+	}
+	return found, err
+}
+
+// listProject sends Nova no query, because any would hide a cell that is down.
+func (p *provider) listProject(ctx context.Context, c *collection) ([]item, error) {
+	if p.services[c.api].absent() {
+		return nil, nil
+	}
+	var query url.Values
+	if c.api == neutron {
+		query = p.neutronQuery(c)
+	}
+	all, err := p.list(ctx, c, query)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.listingCost[c.kind] = costOf(all.pages, len(all.items))
+	return all.items, nil
+}
+
+// unlistedServers asks for each server that a link names and the listing omits.
+// It may be new, soft-deleted, another project's or in a cell that is down.
+func (p *provider) unlistedServers(ctx context.Context, resources []cloud.Resource) ([]cloud.Resource, error) {
+	named := map[string]bool{}
+	for _, r := range resources {
+		for _, link := range r.Links {
+			if link.To.Kind == cloud.Instance {
+				named[link.To.ID] = true
+			}
+		}
+	}
+	for _, r := range resources {
+		if r.Kind == cloud.Instance {
+			delete(named, r.ID)
+		}
+	}
+	items, err := p.getAll(ctx, servers, slices.Sorted(maps.Keys(named)))
+	if err != nil {
+		return nil, fmt.Errorf("a port or volume names a server that is not listed: %w", err)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var found []cloud.Resource
+	for _, it := range items {
+		switch {
+		case it.deleted:
+		case p.owns(servers, it):
+			found = append(found, it.Resource)
+		default:
+			p.foreign[it.ID] = it.project
+		}
+	}
+	return found, nil
+}
+
+// joinDeleteOnTermination tells volumes what only Nova knows of them.
+func joinDeleteOnTermination(resources []cloud.Resource) {
+	takers := map[cloud.Ref][]cloud.Ref{}
+	for _, r := range resources {
+		for _, volume := range r.Linked(cloud.TakesAlong) {
+			takers[volume] = append(takers[volume], r.Ref())
+		}
+	}
+	for i := range resources {
+		r := &resources[i]
+		for _, server := range takers[r.Ref()] {
+			if !slices.Contains(r.Linked(cloud.AttachedTo), server) {
+				r.Links = append(r.Links, cloud.Link{Type: cloud.DiesWith, To: server})
+			}
+			for j := range r.Links {
+				if r.Links[j].To == server {
+					r.Links[j].Type = cloud.DiesWith
+				}
+			}
+		}
+	}
+}
+
+// annotate adds what a reply alone does not tell: that another project's server
+// uses the resource, and the region that an administrator's command needs.
+func (p *provider) annotate(resources []cloud.Resource) {
+	severalRegions := len(p.session.token.Catalog.regions()) > 1
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := range resources {
+		r := &resources[i]
+		for _, link := range r.Links {
+			if project, ok := p.foreign[link.To.ID]; ok {
+				r.Manager = fmt.Sprintf("server %s of project %s", link.To.ID, project)
+			}
+		}
+		if r.Manager != "" {
+			r.Remedies = nil
+		}
+		if severalRegions {
+			for j := range r.Remedies {
+				r.Remedies[j].Command += " " + cloud.Command("--os-region-name", p.scope.Region)
+			}
+		}
+	}
+}

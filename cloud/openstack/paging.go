@@ -1,0 +1,131 @@
+package openstack
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+const (
+	maxListings = 5
+	// maxBarrenPages ends a loop whose markers keep changing.
+	maxBarrenPages = 10
+)
+
+var errMarkerGone = errors.New("its pages kept changing")
+
+// listing is every page of one query.
+type listing struct {
+	items []item
+	pages int
+}
+
+type page struct {
+	items []item
+	links []struct {
+		Rel  string `json:"rel"`
+		Href string `json:"href"`
+	}
+}
+
+// list reads all pages, and starts again when the resource that marks the next
+// page is deleted under it. Its error is never NotFound.
+func (p *provider) list(ctx context.Context, c *collection, query url.Values) (listing, error) {
+	for range maxListings {
+		all, err := p.listOnce(ctx, c, query)
+		switch {
+		case errors.Is(err, errMarkerGone):
+		case c == trunks && isNoRoute(err):
+			return listing{}, nil
+		case cloud.ClassOf(err) == cloud.NotFound:
+			return listing{}, withClass(cloud.Failed, err)
+		default:
+			return all, err
+		}
+	}
+	return listing{}, listingFailed(c, errMarkerGone.Error())
+}
+
+func (p *provider) listOnce(ctx context.Context, c *collection, filters url.Values) (listing, error) {
+	var all listing
+	query := url.Values{}
+	maps.Copy(query, filters)
+	seen, markers, barren := map[string]bool{}, map[string]bool{}, 0
+	for {
+		next, err := p.readPage(ctx, c, query)
+		if status := statusOf(err); all.pages > 0 && (status == http.StatusNotFound || status == http.StatusBadRequest) {
+			return listing{}, errMarkerGone
+		}
+		if err != nil {
+			return listing{}, err
+		}
+		all.pages++
+		barren++
+		for _, it := range next.items {
+			if !seen[it.ID] {
+				seen[it.ID], barren = true, 0
+				all.items = append(all.items, it)
+			}
+		}
+		marker, more := next.marker()
+		switch {
+		case !more:
+			return all, nil
+		case marker == "":
+			return listing{}, listingFailed(c, "the link to its next page has no marker")
+		case markers[marker], barren > maxBarrenPages:
+			return listing{}, listingFailed(c, "its pages go round in a loop")
+		}
+		markers[marker] = true
+		query.Set("marker", marker)
+	}
+}
+
+func (p *provider) readPage(ctx context.Context, c *collection, query url.Values) (page, error) {
+	path := c.path
+	if c.api != neutron {
+		path += "/detail"
+	}
+	var got page
+	members := decoders{
+		c.plural + "_links": func(dec *json.Decoder) error { return dec.Decode(&got.links) },
+		c.plural: func(dec *json.Decoder) error {
+			return readArray(dec, func() error {
+				it, err := c.decode(dec)
+				got.items = append(got.items, it)
+				return err
+			})
+		},
+	}
+	err := p.services[c.api].call(ctx, request{method: http.MethodGet, path: path, query: query, read: func(body io.Reader) error {
+		got = page{}
+		return readObject(body, c.plural, members)
+	}})
+	return got, err
+}
+
+// marker is all that is taken from a link. Its host may be wrong behind a
+// proxy, and the token must not go there.
+func (p page) marker() (marker string, more bool) {
+	for _, link := range p.links {
+		if link.Rel != "next" {
+			continue
+		}
+		if u, err := url.Parse(link.Href); err == nil {
+			marker = u.Query().Get("marker")
+		}
+		return marker, true
+	}
+	return "", false
+}
+
+func listingFailed(c *collection, why string) error {
+	return &cloud.Error{Class: cloud.Transient, Message: fmt.Sprintf("%s: cannot list all %s: %s", apis[c.api].name, c.path, why)}
+}

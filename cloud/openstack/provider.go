@@ -1,0 +1,64 @@
+package openstack
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// maxFanOut bounds the requests that one call makes at a time.
+const maxFanOut = 8
+
+// provider is one region of one project.
+type provider struct {
+	session  *session
+	scope    cloud.Scope
+	services [len(apis)]*service
+
+	mu sync.Mutex
+	// listingCost is what the last listing of each kind cost, in single reads.
+	listingCost map[cloud.Kind]int
+	// changesCost is the same for the last listing of changed servers.
+	changesCost int
+	// foreign holds the project of each server that was found to be another's.
+	foreign map[string]string
+}
+
+func newProvider(session *session, region string, s settings) *provider {
+	project := session.token.Project
+	p := &provider{
+		session:     session,
+		scope:       cloud.Scope{Cloud: "openstack", Account: project.ID, AccountName: project.Name, Region: region},
+		listingCost: map[cloud.Kind]int{},
+		foreign:     map[string]string{},
+	}
+	for a, spec := range apis {
+		root, err := session.token.locate(api(a), region, s)
+		p.services[a] = &service{
+			name: spec.name, kind: spec.types[0], root: root, unusable: err,
+			client: session.client, secrets: session.secrets, slots: make(chan struct{}, maxInFlight),
+		}
+	}
+	p.services[nova].version.Store(new(novaVersion))
+	return p
+}
+
+func (p *provider) Scope() cloud.Scope { return p.scope }
+
+// inParallel calls do for 0 to n-1, and stops at the first failure.
+func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(maxFanOut)
+	for i := range n {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return withClass(cloud.Transient, context.Cause(ctx))
+			}
+			return do(ctx, i)
+		})
+	}
+	return group.Wait()
+}

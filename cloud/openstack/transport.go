@@ -1,0 +1,116 @@
+package openstack
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+)
+
+const maxRedirects = 5
+
+func newHTTPClient(opts Options, s settings) (http.Client, error) {
+	config, err := tlsConfig(s, opts.Credential)
+	if err != nil {
+		return http.Client{}, err
+	}
+	transport := opts.Transport
+	if transport == nil {
+		transport = &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			TLSClientConfig:     config,
+			MaxIdleConnsPerHost: maxInFlight,
+			IdleConnTimeout:     time.Minute,
+		}
+	}
+	if opts.Log != nil {
+		transport = loggedTransport{next: transport, log: opts.Log}
+	}
+	return http.Client{Transport: transport, CheckRedirect: followOnlyInPlace}, nil
+}
+
+// followOnlyInPlace keeps the token and the password from other hosts, and a
+// DELETE from turning into a GET that succeeds.
+func followOnlyInPlace(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	if len(via) > maxRedirects || next.Method != first.Method ||
+		next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// loggedTransport logs no header, body or error text: any may hold a secret.
+type loggedTransport struct {
+	next http.RoundTripper
+	log  *slog.Logger
+}
+
+func (t loggedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := t.next.RoundTrip(req)
+	status := slog.String("status", "no reply")
+	if err == nil {
+		status = slog.Int("status", resp.StatusCode)
+	}
+	t.log.LogAttrs(req.Context(), slog.LevelDebug, "request",
+		slog.String("method", req.Method), slog.String("url", req.URL.Redacted()), status)
+	return resp, err
+}
+
+func tlsConfig(s settings, credential *Credential) (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: isYes(s["insecure"]) || isNo(s["verify"])}
+	if credential != nil {
+		config.InsecureSkipVerify = credential.Insecure
+		if len(credential.CACerts) > 0 {
+			config.RootCAs = systemRoots()
+			if !config.RootCAs.AppendCertsFromPEM([]byte(strings.Join(credential.CACerts, "\n"))) {
+				return nil, errors.New("the cloud's CA certificates in Juju are not in PEM format")
+			}
+		}
+	}
+	if path := s["cacert"]; path != "" {
+		pem, err := readSmallFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("the CA file (cacert, OS_CACERT): %w", err)
+		}
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(toUTF8(pem)) {
+			return nil, fmt.Errorf("the CA file %s holds no certificate in PEM format", path)
+		}
+	}
+	if path := s["cert"]; path != "" {
+		pair, err := keyPair(path, cmp.Or(s["key"], path))
+		if err != nil {
+			return nil, fmt.Errorf("the client certificate (cert and key, OS_CERT and OS_KEY): %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+func systemRoots() *x509.CertPool {
+	if pool, err := x509.SystemCertPool(); err == nil {
+		return pool
+	}
+	return x509.NewCertPool()
+}
+
+func keyPair(certPath, keyPath string) (tls.Certificate, error) {
+	cert, err := readSmallFile(certPath)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	key, err := readSmallFile(keyPath)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(toUTF8(cert), toUTF8(key))
+}
+
+func isYes(word string) bool { return isOneOf(strings.ToLower(word), "true", "yes", "on", "1") }
+func isNo(word string) bool  { return isOneOf(strings.ToLower(word), "false", "no", "off", "0") }

@@ -1,0 +1,79 @@
+package openstack
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+const (
+	// Nova frees a deleted server's volumes itself, if it ever will, within these.
+	clearAfter = 3 * time.Second
+	resetAfter = 20 * time.Second
+)
+
+var volumes = &collection{
+	kind: cloud.Volume, api: cinder, path: "volumes", plural: "volumes", singular: "volume",
+	decode: decodeAs[volume],
+}
+
+// stored is what volumes and snapshots have in common.
+type stored struct {
+	ID          string            `json:"id"`
+	Name        string            `json:"name"`
+	Description string            `json:"description"`
+	Status      string            `json:"status"`
+	Created     string            `json:"created_at"`
+	Size        int               `json:"size"`
+	Metadata    map[string]string `json:"metadata"`
+}
+
+// itemOf takes the kind's words in the openstack client.
+func (s stored) itemOf(kind cloud.Kind, project string, noun ...string) item {
+	r := cloud.Resource{
+		Kind: kind, ID: s.ID, Name: s.Name, Description: s.Description, Status: s.Status, State: cloud.Busy,
+		Tags: tagsOf(s.Metadata, nil), Created: timeOf(s.Created), Size: cloud.Size{DiskGiB: s.Size},
+	}
+	noun = append(noun, "delete", "--force", s.ID)
+	switch s.Status {
+	case "available", "in-use", "error", "error_restoring", "error_extending", "error_managing":
+		r.State = cloud.Ready
+	case "deleting":
+		r.State, r.Remedies = cloud.Deleting, []cloud.Remedy{remedy(cloud.ForceDelete, deleteTimeout, noun...)}
+	case "error_deleting":
+		r.Remedies = []cloud.Remedy{essential(remedy(cloud.ForceDelete, 0, noun...))}
+	}
+	return item{Resource: r, project: project, deleted: s.Status == "deleted"}
+}
+
+type volume struct {
+	stored
+	Project     string `json:"os-vol-tenant-attr:tenant_id"`
+	Attachments []struct {
+		ID     string `json:"attachment_id"` // "id" is the volume's
+		Server string `json:"server_id"`
+	} `json:"attachments"`
+}
+
+func (v volume) item() item {
+	it := v.itemOf(cloud.Volume, v.Project, "volume")
+	if v.Status == "in-use" || isMidAttachment(v.Status) {
+		reset := remedy(cloud.ResetState, resetAfter, "volume", "set", "--state", "available", "--detached", v.ID)
+		it.Remedies = []cloud.Remedy{essential(reset)}
+	}
+	for _, a := range v.Attachments {
+		addAttachment(&it.Resource, attachment{ID: a.ID, Server: a.Server})
+	}
+	return it
+}
+
+// setMetadata merges: a POST leaves the other keys, where a PUT would drop them.
+func (p *provider) setMetadata(ctx context.Context, r cloud.Resource, tags map[string]string) error {
+	return p.change(ctx, r, request{
+		method: http.MethodPost, path: "/metadata",
+		body: map[string]map[string]string{"metadata": tags},
+		read: member("metadata", new(map[string]string)),
+	})
+}
