@@ -1,0 +1,153 @@
+package juju
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// Options adjust how a Controller connects.
+type Options struct {
+	// Dial replaces the real network, and any proxy that the environment names.
+	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
+	// Log receives each call at level Debug, without its parameters.
+	Log *slog.Logger
+}
+
+// profile is what the client store knows of one controller.
+type profile struct {
+	name     string
+	storeDir string
+	storedController
+	account
+}
+
+// standing is what can be said of the controller before it answers.
+func (p profile) standing() plan.Controller {
+	return plan.Controller{Name: p.name, UUID: p.UUID, User: p.User}
+}
+
+// source is a way to reach a controller: its API, or the juju command.
+type source interface {
+	list(ctx context.Context) (plan.Controller, []plan.RecordedModel)
+	describe(ctx context.Context, model *plan.RecordedModel) error
+	moved(ctx context.Context, uuid string) (bool, error)
+	destroy(ctx context.Context, uuid string, how destruction) error
+	removeMachine(ctx context.Context, uuid, machine string) error
+	removeOffer(ctx context.Context, model plan.RecordedModel, name string) error
+	removeConsumed(ctx context.Context, uuid, name string) error
+	close()
+}
+
+type destruction struct{ releaseStorage, drop bool }
+
+// Controller is a Juju controller. It is safe for concurrent use, connects when
+// first used and again after a lost connection, bounds every call in time and
+// caches no answer. Removing what is already gone succeeds.
+type Controller struct {
+	name, uuid string
+	source     source
+}
+
+func newController(p profile, options Options) *Controller {
+	if options.Log == nil {
+		options.Log = slog.New(slog.DiscardHandler)
+	}
+	options.Log = options.Log.With("controller", p.name)
+	c := &Controller{name: p.name, uuid: p.UUID}
+	d := dialer{profile: p, Options: options}
+	if p.Password == "" || p.OIDC || p.Tunnel != nil {
+		c.source = &cli{dialer: d}
+	} else {
+		c.source = newAPI(d)
+	}
+	return c
+}
+
+// Name returns the client's alias for the controller.
+func (c *Controller) Name() string { return c.name }
+
+// UUID returns the controller's UUID as the client store has it.
+func (c *Controller) UUID() string { return c.uuid }
+
+// Close drops the connection, once any call on it has returned.
+func (c *Controller) Close() error {
+	c.source.close()
+	return nil
+}
+
+// List returns the controller's standing and its models, without their
+// contents. Failure is told in the plan.Controller.
+func (c *Controller) List(ctx context.Context) (plan.Controller, []plan.RecordedModel) {
+	standing, models := c.source.list(ctx)
+	sortModels(models)
+	return standing, models
+}
+
+// Describe reads a listed model's machines, storage, offers and blocks afresh.
+// Failure is told in its Has fields and Problems.
+func (c *Controller) Describe(ctx context.Context, model plan.RecordedModel) plan.RecordedModel {
+	model.HasMachines, model.HasStorage, model.HasGuards = false, false, false
+	model.Machines, model.Volumes, model.Offers = nil, nil, nil
+	model.Consumed, model.Blocks, model.Problems = nil, nil, nil
+	if err := c.on(model.UUID, "read", func() error { return c.source.describe(ctx, &model) }); err != nil {
+		model.Problems = append(model.Problems, err.Error())
+	}
+	return model
+}
+
+// Moved reports whether the controller redirects a model elsewhere. False with
+// no error means that the controller said it does not have the model.
+func (c *Controller) Moved(ctx context.Context, uuid string) (moved bool, err error) {
+	err = c.on(uuid, "trace", func() error {
+		moved, err = c.source.moved(ctx, uuid)
+		return err
+	})
+	return moved, err
+}
+
+// DestroyModel starts a forced destroy with no grace period. Juju ends it by
+// deleting everything that has the model's tag.
+func (c *Controller) DestroyModel(ctx context.Context, model plan.RecordedModel, releaseStorage bool) error {
+	return c.on(model.UUID, "destroy", func() error {
+		return c.source.destroy(ctx, model.UUID, destruction{releaseStorage: releaseStorage})
+	})
+}
+
+// DropModel is DestroyModel with a timeout of 0: Juju forgets the model without
+// waiting for it to empty.
+func (c *Controller) DropModel(ctx context.Context, model plan.RecordedModel, releaseStorage bool) error {
+	return c.on(model.UUID, "drop", func() error {
+		return c.source.destroy(ctx, model.UUID, destruction{releaseStorage: releaseStorage, drop: true})
+	})
+}
+
+// RemoveMachine removes a machine's record by force, and keeps its instance.
+func (c *Controller) RemoveMachine(ctx context.Context, model plan.RecordedModel, machine string) error {
+	return c.on(model.UUID, "remove machine "+machine+" of", func() error { return c.source.removeMachine(ctx, model.UUID, machine) })
+}
+
+// RemoveOffer removes one of the model's offers by force, with its relations.
+func (c *Controller) RemoveOffer(ctx context.Context, model plan.RecordedModel, offer plan.Offer) error {
+	return c.on(model.UUID, "remove offer "+offer.Name+" of", func() error { return c.source.removeOffer(ctx, model, offer.Name) })
+}
+
+// RemoveConsumed removes an offer that the model consumes, by force.
+func (c *Controller) RemoveConsumed(ctx context.Context, model plan.RecordedModel, name string) error {
+	return c.on(model.UUID, "remove consumed offer "+name+" of", func() error { return c.source.removeConsumed(ctx, model.UUID, name) })
+}
+
+// on runs an operation on a model. Without a whole UUID, Juju would pick a
+// model by name or by default, so nothing is run.
+func (c *Controller) on(uuid, verb string, run func() error) error {
+	if !plan.IsUUID(uuid) {
+		return fmt.Errorf("controller %s: cannot %s model %q: that is not a UUID", c.name, verb, uuid)
+	}
+	if err := run(); err != nil {
+		return fmt.Errorf("controller %s: cannot %s model %s: %w", c.name, verb, uuid, err)
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package wire
+
+import "time"
+
+// Model names a model. Juju 4.0 has Qualifier in place of OwnerTag.
+type Model struct {
+	Name      string `json:"name"`
+	UUID      string `json:"uuid"`
+	Type      string `json:"type"`
+	OwnerTag  string `json:"owner-tag,omitempty"`
+	Qualifier string `json:"qualifier,omitempty"`
+}
+
+// AllModels is the reply to Controller.AllModels.
+type AllModels struct {
+	Models []UserModel `json:"user-models"`
+}
+
+// UserModel is an entry of AllModels.
+type UserModel struct {
+	Model          Model      `json:"model"`
+	LastConnection *time.Time `json:"last-connection"`
+}
+
+// SummaryQuery is the parameter of ModelManager.ListModelSummaries.
+type SummaryQuery struct {
+	UserTag string `json:"user-tag"`
+	All     bool   `json:"all"`
+}
+
+// Summary describes a model without its contents.
+type Summary struct {
+	Model
+	ControllerUUID string     `json:"controller-uuid"`
+	IsController   bool       `json:"is-controller"`
+	ProviderType   string     `json:"provider-type,omitempty"`
+	CloudTag       string     `json:"cloud-tag"`
+	Region         string     `json:"cloud-region,omitempty"`
+	Life           string     `json:"life"`
+	Status         State      `json:"status"`
+	Migration      *Migration `json:"migration,omitempty"`
+	AgentVersion   string     `json:"agent-version"`
+	UserAccess     string     `json:"user-access"`
+	LastConnection *time.Time `json:"last-connection"`
+	Counts         []struct{} `json:"counts"`
+	SLA            *SLA       `json:"sla,omitempty"`
+}
+
+// SLA is part of a Summary before Juju 4.0.
+type SLA struct {
+	Level string `json:"level"`
+	Owner string `json:"owner"`
+}
+
+// State is a status and when it began.
+type State struct {
+	Status string    `json:"status"`
+	Info   string    `json:"info"`
+	Since  time.Time `json:"since"`
+}
+
+// Migration is a model's latest migration, which is under way until End.
+type Migration struct {
+	Status string    `json:"status"`
+	Start  time.Time `json:"start"`
+	End    time.Time `json:"end,omitzero"`
+}
+
+// Block is a disabled set of commands.
+type Block struct {
+	ID   string `json:"id"`
+	Tag  string `json:"tag"`
+	Type string `json:"type"`
+}
+
+// BlockTypes maps the API's names for blocks to those of juju disable-command.
+var BlockTypes = map[string]string{
+	"BlockDestroy": "destroy-model",
+	"BlockRemove":  "remove-object",
+	"BlockChange":  "all",
+}
+
+// OfferQuery is the parameter of ApplicationOffers.ListApplicationOffers.
+type OfferQuery struct {
+	Filters []OfferFilter `json:"Filters"`
+}
+
+// OfferFilter selects one model's offers. From version 6 of the facade,
+// Qualifier replaces Owner.
+type OfferFilter struct {
+	Owner           string     `json:"owner-name,omitempty"`
+	Qualifier       string     `json:"model-qualifier,omitempty"`
+	Model           string     `json:"model-name"`
+	Offer           string     `json:"offer-name"`
+	Application     string     `json:"application-name"`
+	Description     string     `json:"application-description"`
+	ApplicationUser string     `json:"application-user"`
+	Endpoints       []struct{} `json:"endpoints"`
+	ConnectedUsers  []string   `json:"connected-users"`
+	AllowedUsers    []string   `json:"allowed-users"`
+}
+
+// Offer is an offer as its model's administrator sees it.
+type Offer struct {
+	Name        string       `json:"offer-name"`
+	URL         string       `json:"offer-url"`
+	UUID        string       `json:"offer-uuid"`
+	ModelTag    string       `json:"source-model-tag"`
+	Application string       `json:"application-name"`
+	Description string       `json:"application-description"`
+	Charm       string       `json:"charm-url"`
+	Connections []Connection `json:"connections,omitempty"`
+}
+
+// Connection is a relation to an Offer. ModelTag is the consumer's.
+type Connection struct {
+	ModelTag   string   `json:"source-model-tag"`
+	RelationID int      `json:"relation-id"`
+	User       string   `json:"username"`
+	Endpoint   string   `json:"endpoint"`
+	Status     State    `json:"status"`
+	Subnets    []string `json:"ingress-subnets"`
+}

@@ -1,0 +1,191 @@
+package juju
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+var errNotJuju = errors.New("it is not the JSON or YAML of juju status, machines, storage, show-model or models")
+
+// outputs gathers what runs of the juju command printed.
+type outputs struct {
+	// identities have a UUID and no contents; contents have no UUID.
+	identities []identity
+	contents   []content
+	storage    []savedStorage
+}
+
+type identity struct {
+	plan.RecordedModel
+	// shown means that show-model was run for this model in particular.
+	shown bool
+}
+
+type content struct {
+	plan.RecordedModel
+	// onlyMachines marks the output of juju machines.
+	onlyMachines bool
+	// uuidEndings are the last digits of the model's UUID, as its host names have them.
+	uuidEndings []string
+}
+
+type savedStorage struct {
+	storage
+	source   string
+	problems []string
+}
+
+// add reads one file, or one run's standard output.
+func (o *outputs) add(source string, text []byte) error {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return errors.New("it is empty: check that the juju command succeeded (juju storage prints nothing when there is none)")
+	}
+	documents, complaints, err := splitDocuments(text)
+	switch {
+	case err != nil:
+		return err
+	case len(documents) == 0 && len(complaints) > 0:
+		return errors.New(complaints[0])
+	case len(documents) == 0:
+		return errNotJuju
+	}
+	for _, doc := range documents {
+		if err := o.addDocument(doc, plan.RecordedModel{Source: source, Problems: slices.Clip(complaints)}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *outputs) addDocument(doc document, base plan.RecordedModel) error {
+	var top map[string]json.RawMessage
+	if json.Unmarshal(doc.json, &top) != nil {
+		return errNotJuju
+	}
+	// show-model comes first: its keys are model names, such as "storage".
+	if shown, ok := shownModels(top); ok {
+		return o.addIdentities(shown, base, true)
+	}
+	switch {
+	case top["model"] != nil || top["environment"] != nil:
+		return o.addContent(doc, top, base)
+	case bytes.HasPrefix(top["models"], []byte("[")) || string(top["models"]) == "null":
+		var listed []modelInfo
+		if err := decode(top["models"], &listed); err != nil {
+			return err
+		}
+		return o.addIdentities(listed, base, false)
+	case top["storage"] != nil || top["volumes"] != nil || top["filesystems"] != nil:
+		saved := savedStorage{source: base.Source, problems: base.Problems}
+		err := decode(doc.json, &saved.storage)
+		o.storage = append(o.storage, saved)
+		return err
+	}
+	return errNotJuju
+}
+
+func decode[T any](data []byte, into *T) error {
+	err := json.Unmarshal(data, into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("it is damaged or cut short, with an unexpected %s at %q: %s", mismatch.Value, mismatch.Field, saveAgain)
+	}
+	return err
+}
+
+// modelInfo is an entry of show-model or of models.
+type modelInfo struct {
+	Name           string `json:"name"`
+	ShortName      string `json:"short-name"`
+	UUID           string `json:"model-uuid"`
+	ControllerUUID string `json:"controller-uuid"`
+	ControllerName string `json:"controller-name"`
+	IsController   bool   `json:"is-controller"`
+	Owner          string `json:"owner"`
+	Cloud          string `json:"cloud"`
+	Region         string `json:"region"`
+	Provider       string `json:"type"`
+	Life           string `json:"life"`
+	State          state  `json:"status"`
+	Version        string `json:"agent-version"`
+}
+
+func shownModels(top map[string]json.RawMessage) ([]modelInfo, bool) {
+	var shown []modelInfo
+	for _, name := range slices.Sorted(maps.Keys(top)) {
+		var info modelInfo
+		if json.Unmarshal(top[name], &info) != nil || info.UUID+info.ShortName == "" {
+			return nil, false
+		}
+		shown = append(shown, info)
+	}
+	return shown, len(shown) > 0
+}
+
+func (o *outputs) addIdentities(infos []modelInfo, base plan.RecordedModel, shown bool) error {
+	for _, info := range infos {
+		if !plan.IsUUID(info.UUID) || info.Life == "" {
+			return fmt.Errorf("model %q lacks its model-uuid or life, so the output is damaged or cut short: save it again with --format=json", info.Name)
+		}
+		m := base
+		owner, name := splitOwner(info.Name)
+		m.UUID, m.Name, m.Owner = info.UUID, cmp.Or(info.ShortName, name), cmp.Or(info.Owner, owner)
+		m.ControllerName, m.ControllerUUID, m.IsController = info.ControllerName, info.ControllerUUID, info.IsController
+		m.Provider, m.Cloud, m.Region, m.Life = info.Provider, info.Cloud, info.Region, info.Life
+		m.Migrating = info.State.Current == migratingStatus || info.State.Migration != "" && info.State.Ended == ""
+		m.IgnoresRelease = ignoresRelease(info.Version)
+		o.identities = append(o.identities, identity{RecordedModel: m, shown: shown})
+	}
+	return nil
+}
+
+func (o *outputs) addContent(doc document, top map[string]json.RawMessage, base plan.RecordedModel) error {
+	var s status
+	c := content{RecordedModel: base, onlyMachines: bytes.HasPrefix(top["model"], []byte(`"`))}
+	// lastKey is the last that Juju always prints.
+	var lastKey string
+	var err error
+	switch {
+	case top["model"] == nil:
+		lastKey, err = "services", decode(top["environment"], &s.Model.Name)
+	case c.onlyMachines:
+		lastKey, err = "machines", decode(top["model"], &s.Model.Name)
+	default:
+		lastKey, err = "controller", decode(top["model"], &s.Model)
+	}
+	if err = cmp.Or(err, decode(doc.json, &s)); err != nil {
+		return err
+	}
+	if doc.fromYAML && !bytes.HasPrefix(top[lastKey], []byte("{")) {
+		return errTruncated
+	}
+	if s.Model.Name == "" || top["machines"] == nil {
+		return errNotJuju
+	}
+	s.fill(&c.RecordedModel)
+	c.Owner, c.Name = splitOwner(s.Model.Name)
+	c.ControllerName, c.Cloud, c.Region = s.Model.Controller, s.Model.Cloud, s.Model.Region
+	c.Life = map[string]string{"available": "alive", "destroying": "dying"}[s.Model.State.Current]
+	c.Since, _ = time.Parse("02 Jan 2006 15:04:05Z07:00", s.Model.State.Since) // else unknown
+	c.Migrating, c.IgnoresRelease = s.Model.State.Current == migratingStatus, ignoresRelease(s.Model.Version)
+	for _, m := range s.Machines {
+		if m.InstanceID == "" && m.Err == "" && doc.fromYAML {
+			return errTruncated
+		}
+		if found := jujuHostname.FindStringSubmatch(m.Hostname); found != nil && m.recorded("").Type == plan.CloudMachine {
+			c.uuidEndings = append(c.uuidEndings, found[1])
+		}
+	}
+	o.contents = append(o.contents, c)
+	return nil
+}
+
+var jujuHostname = regexp.MustCompile(`^juju-([0-9a-f]{6})-`)

@@ -1,0 +1,221 @@
+package juju
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// migratingStatus is the status of a model while it is exported or imported.
+const migratingStatus = "busy"
+
+// status is a model's contents as the juju command prints them. Every source
+// goes through it, so that all judge a machine alike.
+type status struct {
+	Model        statusHead             `json:"-"`
+	Machines     map[string]machine     `json:"machines"`
+	Applications map[string]application `json:"applications"`
+	Services     map[string]application `json:"services"` // 1.x
+	Consumed     map[string]fallible    `json:"application-endpoints"`
+	Offers       map[string]offerCount  `json:"offers"`
+	Storage      *storage               `json:"storage"`
+}
+
+type statusHead struct {
+	Name       string `json:"name"`
+	Controller string `json:"controller"`
+	Cloud      string `json:"cloud"`
+	Region     string `json:"region"`
+	Version    string `json:"version"`
+	State      state  `json:"model-status"`
+}
+
+// fallible is anything that Juju may print an error in place of.
+type fallible struct {
+	Err string `json:"status-error"`
+}
+
+type state struct {
+	fallible
+	Current   string `json:"current"`
+	Since     string `json:"since"`
+	Migration string `json:"migration"`
+	Ended     string `json:"migration-end"`
+}
+
+type machine struct {
+	fallible
+	InstanceID string             `json:"instance-id"`
+	Hostname   string             `json:"hostname"`
+	DNSName    string             `json:"dns-name"`
+	IPs        []string           `json:"ip-addresses"`
+	Agent      state              `json:"juju-status"`
+	Instance   state              `json:"machine-status"`
+	OldAgent   string             `json:"agent-state"` // 1.x
+	Containers map[string]machine `json:"containers"`
+}
+
+type application struct {
+	fallible
+	State state           `json:"application-status"`
+	Units map[string]unit `json:"units"`
+}
+
+type unit struct {
+	fallible
+	Machine      string          `json:"machine"`
+	Agent        state           `json:"juju-status"`
+	Workload     state           `json:"workload-status"`
+	Subordinates map[string]unit `json:"subordinates"`
+}
+
+type offerCount struct {
+	fallible
+	Total count `json:"total-connected-count"`
+}
+
+// count is a number, which YAML's scalars reach the decoder as a string of.
+type count int
+
+func (c *count) UnmarshalJSON(data []byte) error {
+	var number json.Number
+	if err := json.Unmarshal(data, &number); err != nil {
+		return err
+	}
+	n, err := strconv.Atoi(cmp.Or(number.String(), "0"))
+	*c = count(n)
+	return err
+}
+
+// fill sets the model's contents, and adds to its Problems.
+func (s status) fill(model *plan.RecordedModel) {
+	w := walk{units: map[string][]string{}}
+	w.note("model", s.Model.State.Err)
+	for _, applications := range []map[string]application{s.Applications, s.Services} {
+		for name, app := range applications {
+			w.note("application "+name, app.Err, app.State.Err)
+			w.addUnits(app.Units, "")
+		}
+	}
+	w.addMachines(s.Machines)
+	model.Machines, model.HasMachines = w.machines, !w.lostMachine
+	for _, name := range slices.Sorted(maps.Keys(s.Offers)) {
+		w.note("offer "+name, s.Offers[name].Err)
+		model.Offers = append(model.Offers, plan.Offer{Name: name, Connected: int(s.Offers[name].Total)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Consumed)) {
+		w.note("consumed offer "+name, s.Consumed[name].Err)
+		model.Consumed = append(model.Consumed, name)
+	}
+	if s.Storage != nil {
+		model.Volumes = cloudVolumes(s.Storage.Volumes)
+		model.HasStorage = !mayHideVolumes(s.Model.Version) || len(s.Storage.Volumes) > 0 || s.Storage.empty()
+	}
+	slices.Sort(w.problems)
+	model.Problems = append(model.Problems, w.problems...)
+}
+
+// walk flattens the nested parts of a status.
+type walk struct {
+	units       map[string][]string // by machine
+	machines    []plan.Machine
+	lostMachine bool
+	problems    []string
+}
+
+func (w *walk) note(what string, errs ...string) bool {
+	err := cmp.Or(errs...)
+	if err != "" {
+		w.problems = append(w.problems, fmt.Sprintf("%s has a status-error: %s", what, err))
+	}
+	return err != ""
+}
+
+func (w *walk) addUnits(units map[string]unit, principalMachine string) {
+	for name, u := range units {
+		w.note("unit "+name, u.Err, u.Agent.Err, u.Workload.Err)
+		machine := cmp.Or(u.Machine, principalMachine)
+		w.units[machine] = append(w.units[machine], name)
+		w.addUnits(u.Subordinates, machine)
+	}
+}
+
+func (w *walk) addMachines(machines map[string]machine) {
+	for _, id := range slices.SortedFunc(maps.Keys(machines), numerically) {
+		m := machines[id]
+		if w.note("machine "+id, m.Err, m.Agent.Err, m.Instance.Err) {
+			w.lostMachine = true
+		}
+		recorded := m.recorded(id)
+		recorded.Units = slices.Sorted(slices.Values(w.units[id]))
+		w.machines = append(w.machines, recorded)
+		w.addMachines(m.Containers)
+	}
+}
+
+func (m machine) recorded(id string) plan.Machine {
+	out := plan.Machine{ID: id, Agent: cmp.Or(m.Agent.Current, m.OldAgent)}
+	addresses := append([]string{m.DNSName}, m.IPs...)
+	host, manual := strings.CutPrefix(m.InstanceID, "manual:")
+	switch {
+	case strings.Contains(id, "/"):
+		out.Type = plan.ContainerMachine
+	case manual:
+		out.Type, addresses = plan.ManualMachine, append(addresses, host)
+	case m.InstanceID == "" || m.InstanceID == "pending" || m.InstanceID == "error":
+		out.Type, out.Agent = plan.PendingMachine, cmp.Or(out.Agent, m.InstanceID)
+	default:
+		out.Type, out.InstanceID = plan.CloudMachine, m.InstanceID
+	}
+	for _, address := range addresses {
+		if address != "" && !slices.Contains(out.Addresses, address) {
+			out.Addresses = append(out.Addresses, address)
+		}
+	}
+	return out
+}
+
+// addConnections completes the offers that the status counted. It fails unless
+// every counted connection is accounted for, as only an administrator sees them.
+func addConnections(model *plan.RecordedModel, detailed map[string]plan.Offer) error {
+	for i, counted := range model.Offers {
+		offer, found := detailed[counted.Name]
+		if !found || len(offer.Connections) < counted.Connected {
+			return fmt.Errorf("the connections of offer %q are not all shown: that takes admin access to the model", counted.Name)
+		}
+		offer.Connected = len(offer.Connections)
+		model.Offers[i] = offer
+	}
+	return nil
+}
+
+// numerically orders "2" before "10".
+func numerically(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+
+func sortModels(models []plan.RecordedModel) {
+	slices.SortStableFunc(models, func(a, b plan.RecordedModel) int {
+		return cmp.Or(cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Name, b.Name), cmp.Compare(a.UUID, b.UUID))
+	})
+}
+
+func splitOwner(qualified string) (owner, name string) {
+	if owner, name, found := strings.Cut(qualified, "/"); found {
+		return owner, name
+	}
+	return "", qualified
+}
+
+// major returns the first number of a version, or 0.
+func major(version string) int {
+	first, _, _ := strings.Cut(version, ".")
+	n, _ := strconv.Atoi(first)
+	return n
+}
+
+func ignoresRelease(version string) bool { return major(version) >= 4 }

@@ -1,0 +1,196 @@
+package juju
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+const maxStoreBytes = 16 << 20
+
+// ErrUnknownController means that the client store has no such controller.
+var ErrUnknownController = errors.New("unknown controller")
+
+// Store is the folder in which the juju command keeps its controllers,
+// accounts and credentials. It is only ever read.
+type Store struct {
+	dir         string
+	current     string
+	controllers map[string]storedController
+}
+
+type storedController struct {
+	UUID      string   `yaml:"uuid"`
+	Endpoints []string `yaml:"api-endpoints"`
+	CACert    string   `yaml:"ca-cert"`
+	Version   string   `yaml:"agent-version"`
+	OIDC      bool     `yaml:"oidc-login"`
+	// Tunnel is set when the endpoints can be reached only through a proxy
+	// that the juju command sets up.
+	Tunnel *struct{} `yaml:"proxy-config"`
+}
+
+type account struct {
+	User     string `yaml:"user"`
+	Password string `yaml:"password"`
+	Access   string `yaml:"last-known-access"`
+}
+
+// OpenStore finds the store as the juju command does. It returns nil and no
+// error when this machine has none.
+func OpenStore() (*Store, error) {
+	dir := storeDir()
+	if dir == "" || absent(dir, "controllers.yaml") && absent(dir, "credentials.yaml") {
+		return nil, nil
+	}
+	var file struct {
+		Controllers map[string]storedController `yaml:"controllers"`
+		Current     string                      `yaml:"current-controller"`
+	}
+	if err := readStoreFile(dir, "controllers.yaml", &file); err != nil {
+		return nil, err
+	}
+	return &Store{dir: dir, current: file.Current, controllers: file.Controllers}, nil
+}
+
+func storeDir() string {
+	if dir := os.Getenv("JUJU_DATA"); dir != "" {
+		return dir
+	}
+	if dir := os.Getenv("XDG_DATA_HOME"); dir != "" {
+		return filepath.Join(dir, "juju")
+	}
+	if dir := os.Getenv("APPDATA"); dir != "" && runtime.GOOS == "windows" {
+		return filepath.Join(dir, "Juju")
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return filepath.Join(home, ".local", "share", "juju")
+	}
+	return ""
+}
+
+func absent(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// readStoreFile leaves into untouched if the file does not exist.
+func readStoreFile[T any](dir, name string, into *T) error {
+	path := filepath.Join(dir, name)
+	text, err := readTextFile(path, maxStoreBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read Juju's client store: %w", err)
+	}
+	if err := yaml.Unmarshal(text, into); err != nil {
+		return damagedStoreFile(path, err)
+	}
+	return nil
+}
+
+var yamlErrorLine = regexp.MustCompile(`^yaml: (?:unmarshal errors:\s+)?(line \d+):`)
+
+// damagedStoreFile keeps only the line number: the parser's message quotes the
+// file, which may hold a secret.
+func damagedStoreFile(path string, err error) error {
+	where := ""
+	if m := yamlErrorLine.FindStringSubmatch(err.Error()); m != nil {
+		where = " near " + m[1]
+	}
+	return fmt.Errorf("%s is not the YAML that Juju writes%s: mend it, or set JUJU_DATA to another folder", path, where)
+}
+
+// Dir returns the store's folder.
+func (s *Store) Dir() string { return s.dir }
+
+// Default returns the controller that the juju command would use, or "".
+func (s *Store) Default() (string, error) {
+	named := os.Getenv("JUJU_CONTROLLER")
+	ofModel, _, qualified := strings.Cut(os.Getenv("JUJU_MODEL"), ":")
+	if !qualified {
+		ofModel = ""
+	}
+	if named != "" && ofModel != "" && named != ofModel {
+		return "", fmt.Errorf("JUJU_MODEL names controller %q and JUJU_CONTROLLER names %q: unset one, or pass --controller", ofModel, named)
+	}
+	return cmp.Or(ofModel, named, s.current), nil
+}
+
+// ControllerNames returns the names of the stored controllers, sorted.
+func (s *Store) ControllerNames() []string { return slices.Sorted(maps.Keys(s.controllers)) }
+
+// ModelNames returns names for shell completion: the default controller's bare
+// and with their owners, the others' in full. They come from a cache, and prove
+// nothing.
+func (s *Store) ModelNames() []string {
+	var file struct {
+		Controllers map[string]struct {
+			Models map[string]struct{} `yaml:"models"`
+		} `yaml:"controllers"`
+	}
+	if readStoreFile(s.dir, "models.yaml", &file) != nil {
+		return nil
+	}
+	current, _ := s.Default() // without a default, every name is given in full
+	var names []string
+	for controller, cached := range file.Controllers {
+		for name := range cached.Models {
+			if controller != current {
+				names = append(names, controller+":"+name)
+				continue
+			}
+			_, short := splitOwner(name)
+			names = append(names, name, short)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Controller returns a stored controller by name or UUID, without connecting.
+func (s *Store) Controller(nameOrUUID string, options Options) (*Controller, error) {
+	name, err := s.resolve(nameOrUUID)
+	if err != nil {
+		return nil, err
+	}
+	stored := s.controllers[name]
+	if !plan.IsUUID(stored.UUID) {
+		return nil, fmt.Errorf("controller %q has no valid uuid in %s: register it again", name, filepath.Join(s.dir, "controllers.yaml"))
+	}
+	var accounts struct {
+		Controllers map[string]account `yaml:"controllers"`
+	}
+	if err := readStoreFile(s.dir, "accounts.yaml", &accounts); err != nil {
+		return nil, err
+	}
+	return newController(profile{name: name, storeDir: s.dir, storedController: stored, account: accounts.Controllers[name]}, options), nil
+}
+
+func (s *Store) resolve(nameOrUUID string) (string, error) {
+	if _, ok := s.controllers[nameOrUUID]; ok {
+		return nameOrUUID, nil
+	}
+	names := s.ControllerNames()
+	for _, name := range names {
+		if nameOrUUID != "" && strings.EqualFold(s.controllers[name].UUID, nameOrUUID) {
+			return name, nil
+		}
+	}
+	return "", fmt.Errorf("%w %q: %s has %s", ErrUnknownController, nameOrUUID, s.dir, listOrNone(names))
+}
+
+func listOrNone(names []string) string { return cmp.Or(strings.Join(names, ", "), "none") }
