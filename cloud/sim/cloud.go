@@ -46,6 +46,7 @@ func New(opts Options) *Cloud {
 	case "openstack":
 		c.face = newOpenStack(c)
 	case "ec2":
+		c.face = newEC2(c)
 	default:
 		panic(fmt.Sprintf("sim: unknown cloud %q", c.opts.Cloud))
 	}

@@ -60,8 +60,11 @@ type Options struct {
 	RateLimits bool
 	// EmptyPages puts an empty page before each page of an EC2 listing.
 	EmptyPages bool
-	// DisabledRegions are EC2 regions that the account has not opted into.
+	// DisabledRegions are further EC2 regions, which the account has not opted into.
 	DisabledRegions []string
+	// TerminatedLinger is how long EC2 goes on listing a terminated instance:
+	// by default an hour, and not at all if it is negative.
+	TerminatedLinger time.Duration
 }
 
 func (o Options) withDefaults() Options {
@@ -69,7 +72,8 @@ func (o Options) withDefaults() Options {
 	o.Password = cmp.Or(o.Password, "sim-password")
 	o.RetryAfter = cmp.Or(o.RetryAfter, time.Second)
 	o.TokenLifetime = cmp.Or(o.TokenLifetime, time.Hour)
-	region := "us-east-1"
+	o.TerminatedLinger = cmp.Or(o.TerminatedLinger, time.Hour)
+	region := homeRegion
 	if o.Cloud != "ec2" {
 		region = "RegionOne"
 		o.Token = cmp.Or(o.Token, "sim-token")
@@ -95,11 +99,15 @@ type Quirks struct {
 	// FallBacks is how many accepted deletes of a volume or snapshot end back
 	// at "available".
 	FallBacks int
-	// FailedDeletes is how many after those end at "error_deleting".
+	// FailedDeletes is how many after those end at Cinder's "error_deleting".
 	FailedDeletes int
-	// StuckDetach leaves a Cinder volume "detaching", with a stale attachment,
-	// when its server goes.
+	// StuckDetach leaves a volume "detaching", with a stale attachment, when
+	// its instance goes.
 	StuckDetach bool
-	// Zone is an EC2 instance's zone: by default the region's first.
+	// Zone is an EC2 instance's zone, or an address's network border group.
 	Zone string
+	// StopProtection refuses to terminate an EC2 instance, as a Lock does.
+	StopProtection bool
+	// EgressRules makes an EC2 group's RuleNames links egress rules.
+	EgressRules bool
 }

@@ -1,0 +1,163 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+const (
+	maxFilterValues = 200
+	minMaxResults   = 5
+	maxMaxResults   = 1000
+	maxVolumePage   = 500
+)
+
+var idFilters = map[cloud.Kind]string{
+	cloud.Instance: "instance-id", cloud.Volume: "volume-id", cloud.Snapshot: "snapshot-id",
+	cloud.Port: "network-interface-id", cloud.SecurityGroup: "group-id", cloud.Address: "allocation-id",
+}
+
+// describe makes a listing. show gives the entries for one resource.
+func describe[T any](set string, show func(*ec2Request, *item) []T) func(*ec2Request) reply {
+	return func(q *ec2Request) reply {
+		if refusal, refused := q.checkListing(); refused {
+			return refusal
+		}
+		token, ok := q.readToken()
+		if !ok {
+			return q.refuse("InvalidPaginationToken", "The pagination token is not valid.")
+		}
+		items, next := q.nextPage(token)
+		var entries []T
+		for _, it := range items {
+			entries = append(entries, show(q, it)...)
+		}
+		body := element(set, itemSet[T]{entries})
+		if next == nil || q.spec.kind == cloud.Address {
+			return q.ok(body)
+		}
+		return q.ok(body, element("nextToken", fmt.Sprintf(tokenForm, next.from, next.afterEmpty)))
+	}
+}
+
+func (q *ec2Request) checkListing() (refusal reply, refused bool) {
+	values := 0
+	for _, name := range slices.Sorted(maps.Keys(q.filters)) {
+		values += len(q.filters[name])
+		if name != idFilters[q.spec.kind] && name != "tag-key" && !strings.HasPrefix(name, "tag:") {
+			return q.refuse("InvalidParameterValue", "The filter '"+name+"' is invalid"), true
+		}
+	}
+	asked := q.maxResults()
+	switch {
+	case values > maxFilterValues:
+		return q.refuse("FilterLimitExceeded", "The maximum number of filter values specified on a single call is 200"), true
+	case !q.form.Has("MaxResults"):
+	case len(q.ids) > 0:
+		return q.refuse("InvalidParameterCombination", "A list of ids cannot be used with the parameter maxResults"), true
+	case asked < minMaxResults, asked > maxMaxResults && q.spec.kind != cloud.Volume:
+		return q.refuse("InvalidParameterValue", "Value for parameter maxResults is invalid. Expecting a value from 5 to 1000."), true
+	}
+	for _, id := range q.ids {
+		ref := cloud.Ref{Kind: q.spec.kind, ID: id}
+		if it := q.items[ref]; it == nil || !q.visible(it) {
+			return q.notFound(ref), true
+		}
+	}
+	return reply{}, false
+}
+
+func (q *ec2Request) maxResults() int {
+	asked, _ := strconv.Atoi(q.form.Get("MaxResults"))
+	return asked
+}
+
+// pageToken says where a page starts, and whether its empty page has been sent.
+type pageToken struct {
+	from       int
+	afterEmpty bool
+}
+
+const tokenForm = "page-%d-%t"
+
+func (q *ec2Request) readToken() (token pageToken, ok bool) {
+	if !q.form.Has("NextToken") {
+		return token, true
+	}
+	_, err := fmt.Sscanf(q.form.Get("NextToken"), tokenForm, &token.from, &token.afterEmpty)
+	return token, err == nil && q.fault != VanishedMarker
+}
+
+// nextPage pages only a request that asks for it.
+func (q *ec2Request) nextPage(token pageToken) ([]*item, *pageToken) {
+	limit := math.MaxInt - 1
+	if q.form.Has("MaxResults") && q.spec.kind != cloud.Address {
+		if q.opts.EmptyPages && !token.afterEmpty {
+			return nil, &pageToken{token.from, true}
+		}
+		if q.spec.kind == cloud.Volume {
+			limit = maxVolumePage
+		}
+		limit = q.cloud.pageLimit(limit, q.maxResults())
+	}
+	ids := q.ids
+	if len(ids) == 0 && !q.opts.IgnoreFilters {
+		ids = q.filters[idFilters[q.spec.kind]]
+	}
+	items := page(q.candidates(q.spec.kind, ids), token.from, limit+1, func(it *item) bool {
+		return q.visible(it) && (q.opts.IgnoreFilters || q.hasTags(it))
+	})
+	var next *pageToken
+	if len(items) > limit {
+		items, next = items[:limit], &pageToken{from: items[limit].position}
+	}
+	if q.fault == PagingLoop {
+		next = &token
+	}
+	return items, next
+}
+
+// visible covers other accounts' snapshots unless the request names an owner.
+func (q *ec2Request) visible(it *item) bool {
+	public := it.Kind == cloud.Snapshot && !q.form.Has("Owner.1")
+	return (q.owns(it) || public) && (q.listed(it) || q.lingers(it))
+}
+
+// hasTags applies the tag filters. It knows no wildcards.
+func (q *ec2Request) hasTags(it *item) bool {
+	for name, wanted := range q.filters {
+		key, byValue := strings.CutPrefix(name, "tag:")
+		if !byValue && name != "tag-key" {
+			continue
+		}
+		if !slices.ContainsFunc(tagsOf(it), func(t tag) bool {
+			return byValue && t.Key == key && slices.Contains(wanted, t.Value) || !byValue && slices.Contains(wanted, t.Key)
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
+type tag struct {
+	Key   string `xml:"key"`
+	Value string `xml:"value"`
+}
+
+// tagsOf includes the Name tag, which is how all but a group get their name.
+func tagsOf(it *item) []tag {
+	var tags []tag
+	if _, tagged := it.Tags["Name"]; !tagged && it.Name != "" && it.Name != it.ip() && it.Kind != cloud.SecurityGroup {
+		tags = append(tags, tag{"Name", it.Name})
+	}
+	for _, key := range slices.Sorted(maps.Keys(it.Tags)) {
+		tags = append(tags, tag{key, it.Tags[key]})
+	}
+	return tags
+}

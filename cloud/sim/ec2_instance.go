@@ -1,0 +1,173 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+const maxTerminateBatch = 1000
+
+type reservation struct {
+	OwnerID   string        `xml:"ownerId"`
+	Instances []ec2Instance `xml:"instancesSet>item"`
+}
+
+type ec2Instance struct {
+	ID         string         `xml:"instanceId"`
+	State      instanceState  `xml:"instanceState"`
+	LaunchTime string         `xml:"launchTime"`
+	Zone       string         `xml:"placement>availabilityZone"`
+	Cores      int            `xml:"cpuOptions>coreCount"`
+	Threads    int            `xml:"cpuOptions>threadsPerCore"`
+	PrivateIP  string         `xml:"privateIpAddress,omitempty"`
+	PublicIP   string         `xml:"ipAddress,omitempty"`
+	Groups     []groupRef     `xml:"groupSet>item"`
+	Devices    []blockDevice  `xml:"blockDeviceMapping>item"`
+	Interfaces []ec2Interface `xml:"networkInterfaceSet>item"`
+	Tags       []tag          `xml:"tagSet>item"`
+	Operator   *operator      `xml:"operator"`
+}
+
+type instanceState struct {
+	Code int    `xml:"code"`
+	Name string `xml:"name"`
+}
+
+type blockDevice struct {
+	VolumeID            string `xml:"ebs>volumeId"`
+	Status              string `xml:"ebs>status"`
+	DeleteOnTermination bool   `xml:"ebs>deleteOnTermination"`
+}
+
+type operator struct {
+	Managed   bool   `xml:"managed"`
+	Principal string `xml:"principal"`
+}
+
+func operatorOf(it *item) *operator {
+	if it.Manager == "" {
+		return nil
+	}
+	return &operator{true, it.Manager}
+}
+
+var stateCodes = map[string]int{"pending": 0, "running": 16, "shutting-down": 32, "terminated": 48, "stopping": 64, "stopped": 80}
+
+func (q *ec2Request) stateOf(it *item) instanceState {
+	name := it.Status
+	if it.gone() && !q.listed(it) {
+		name = "terminated"
+	}
+	return instanceState{stateCodes[name], name}
+}
+
+func (q *ec2Request) zoneOf(it *item) string { return cmp.Or(it.quirks.Zone, q.name+"a") }
+
+func (q *ec2Request) showInstance(it *item) []reservation {
+	shown := ec2Instance{
+		ID: it.ID, State: q.stateOf(it), LaunchTime: isoTime(it.Created), Zone: q.zoneOf(it),
+		Cores: it.Size.VCPUs, Threads: 1, Tags: tagsOf(it), Operator: operatorOf(it),
+	}
+	if !it.gone() {
+		q.showAttached(it, &shown)
+	}
+	return []reservation{{it.owner, []ec2Instance{shown}}}
+}
+
+func (q *ec2Request) showAttached(it *item, shown *ec2Instance) {
+	shown.PrivateIP = it.ip()
+	if len(it.IPs) > 1 {
+		shown.PublicIP = it.IPs[1]
+	}
+	for _, volume := range q.holding(it, cloud.Volume, attachmentTypes...) {
+		_, dies := volume.linkTo(it.Ref(), cloud.DiesWith)
+		shown.Devices = append(shown.Devices, blockDevice{volume.ID, ec2AttachmentStatus(volume), dies})
+	}
+	for _, port := range q.holding(it, cloud.Port, attachmentTypes...) {
+		shown.Interfaces = append(shown.Interfaces, q.showInterface(port)...)
+		if port.primary {
+			shown.Groups = q.groupsOf(port)
+			for _, address := range q.holding(port, cloud.Address, cloud.AssociatedWith) {
+				shown.PublicIP = address.ip()
+			}
+		}
+	}
+}
+
+func (q *ec2Request) terminate() reply {
+	if len(q.ids) == 0 {
+		return q.missing("InstanceId")
+	} else if len(q.ids) > maxTerminateBatch {
+		return q.refuse("InvalidParameterValue", "No more than 1000 instances can be terminated at once.")
+	}
+	var batch []*item
+	var protected *item
+	sparedZones := map[string]bool{}
+	for _, id := range q.ids {
+		ref := cloud.Ref{Kind: cloud.Instance, ID: id}
+		it := q.known(ref)
+		if it == nil {
+			return q.notFound(ref)
+		}
+		if !it.gone() && (it.Lock == cloud.Locked || it.quirks.StopProtection) {
+			protected, sparedZones[q.zoneOf(it)] = it, true
+		}
+		batch = append(batch, it)
+	}
+
+	type stateChange struct {
+		ID       string        `xml:"instanceId"`
+		Previous instanceState `xml:"previousState"`
+		Current  instanceState `xml:"currentState"`
+	}
+	var changes []stateChange
+	// Protection fails the call, yet spares only the zones that have some.
+	for _, it := range slices.DeleteFunc(batch, func(it *item) bool { return sparedZones[q.zoneOf(it)] }) {
+		previous := q.stateOf(it)
+		if !it.gone() {
+			q.acceptDelete(it)
+		}
+		changes = append(changes, stateChange{it.ID, previous, q.stateOf(it)})
+	}
+	if protected != nil {
+		attribute := "disableApiTermination"
+		if protected.Lock != cloud.Locked {
+			attribute = "disableApiStop"
+		}
+		return q.refuse("OperationNotPermitted",
+			"The instance '"+protected.ID+"' may not be terminated. Modify its '"+attribute+"' instance attribute and try again.")
+	}
+	return q.ok(element("instancesSet", itemSet[stateChange]{changes}))
+}
+
+func (q *ec2Request) describeProtection(it *item) reply {
+	attribute := q.form.Get("Attribute")
+	set, known := map[string]bool{
+		"disableApiTermination": it.Lock == cloud.Locked, "disableApiStop": it.quirks.StopProtection,
+	}[attribute]
+	if !known {
+		return q.refuse("InvalidParameterValue", "Value ("+attribute+") for parameter attribute is invalid.")
+	}
+	return q.ok(element("instanceId", it.ID), element(attribute, struct {
+		Value bool `xml:"value"`
+	}{set}))
+}
+
+// modifyProtection only lifts protection: Add and Update set it.
+func (q *ec2Request) modifyProtection(it *item) reply {
+	lifts := func(attribute string) bool { return q.form.Get(attribute+".Value") == "false" }
+	switch termination, stop := lifts("DisableApiTermination"), lifts("DisableApiStop"); {
+	case it.gone():
+		return q.refuse("IncorrectInstanceState", "The instance '"+it.ID+"' is not in a valid state for this operation.")
+	case termination == stop:
+		return q.refuse("InvalidParameterCombination", "Exactly one attribute must be specified.")
+	case termination:
+		it.Lock = cloud.Unlocked
+	default:
+		it.quirks.StopProtection = false
+	}
+	q.changed(it, Unlocked)
+	return q.done()
+}
