@@ -34,7 +34,7 @@ func AddFlags(set *pflag.FlagSet, names ...string) {
 		flag := set.VarPF(&flagValue{setting: s}, s.name, s.short, s.usage)
 		flag.DefValue = s.fallback
 		if s.shape == toggle {
-			flag.NoOptDefVal = "true"
+			flag.DefValue, flag.NoOptDefVal = "false", "true"
 		}
 	}
 }
