@@ -18,8 +18,8 @@ func (s *screen) personSection() section {
 		}
 		open := s.openFindings(m)
 		sec.groups = append(sec.groups, s.findingGroups(m, open)...)
-		suggested := slices.ContainsFunc(open, func(f *plan.Finding) bool { return f.Command == m.Next })
-		if m.Next != "" && m.Action == plan.Keep && !m.Left && !suggested && len(open) == 0 {
+		suggested := slices.ContainsFunc(open, func(f *plan.Finding) bool { return f.Command != "" })
+		if m.Next != "" && m.Action == plan.Keep && !m.Left && !suggested && m.State != plan.StateAlive {
 			title := join(": ", s.subject(m, ""), phrase(reasonPhrases, m.Reason))
 			sec.groups = append(sec.groups, group{title: title, notes: present(m.Detail), command: m.Next})
 		}

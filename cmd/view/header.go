@@ -45,10 +45,7 @@ func account(scope plan.Scope) string {
 	if scope.Cloud == "openstack" {
 		noun = "project"
 	}
-	if scope.AccountName == "" {
-		return noun + " " + scope.Account
-	}
-	return fmt.Sprintf("%s %s (%s)", noun, scope.AccountName, scope.Account)
+	return noun + " " + nameAndID(scope.AccountName, scope.Account)
 }
 
 func quotaFact(q cloud.Quota) string {

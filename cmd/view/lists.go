@@ -76,7 +76,7 @@ func explained(item *plan.Item) entry {
 	e := named(item)
 	e.notes, e.command = present(item.Detail), item.Command
 	for _, b := range item.BlockedBy {
-		e.notes = append(e.notes, "blocked by "+join(": ", join(" ", kindNoun(b.Kind), b.Name, onlyIf(b.Name == "", b.ID), onlyIf(b.Name != "", "("+b.ID+")")), b.Detail))
+		e.notes = append(e.notes, "blocked by "+join(": ", join(" ", kindNoun(b.Kind), nameAndID(b.Name, b.ID)), b.Detail))
 	}
 	return e
 }
@@ -132,7 +132,7 @@ func (s *screen) keptSection(title string) section {
 			sec.groups = append(sec.groups, group{title: join(": ", s.subject(m, ""), phrase(reasonPhrases, m.Reason)), notes: present(m.Detail)})
 		}
 		for _, b := range buckets(stays, why) {
-			if s.opts.Verbose || s.listsIDs() && m.Action != plan.Keep || m.UUID == "" && s.listsIDs() {
+			if s.listsIDs() {
 				sec.groups = append(sec.groups, s.listed(m, b, explained))
 			} else {
 				sec.groups = append(sec.groups, s.tallied(m, b))

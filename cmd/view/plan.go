@@ -19,7 +19,7 @@ func (s *screen) planPage() page {
 	switch {
 	case len(doomed) > 0:
 		p.answer = "Plan: delete " + count(len(doomed), "resource") + s.whose("of", going) + "."
-		p.remarks = []string{join(" ", "That is "+byKind(doomed)+".", sentence("It frees", capacity(usageOf(doomed).Size)))}
+		p.remarks = present(sentence("That is", byKind(doomed)), sentence("It frees", capacity(usageOf(doomed).Size)))
 	case changes > 0:
 		p.answer = "Plan: make " + count(changes, "change") + ", and delete no resource."
 	case s.leftovers() != "":
@@ -54,12 +54,23 @@ func (s *screen) refusedPage() page {
 		remarks:  []string{sentence("Why:", s.refusalReasons())},
 		sections: []section{s.totalsSection("UNTOUCHED", withheld, kept, left)},
 	}
-	for _, m := range s.models {
-		if m.Next != "" && !slices.Contains(p.next, m.Next) {
-			p.next = append(p.next, m.Next)
-		}
+	if s.doc.Purpose == plan.Sweep {
+		p.sections = append(p.sections, s.personSection())
+	} else {
+		p.next = s.modelCommands()
 	}
 	return p
+}
+
+// modelCommands are the models' next commands, each once.
+func (s *screen) modelCommands() []string {
+	var commands []string
+	for _, m := range s.models {
+		if m.Next != "" && !slices.Contains(commands, m.Next) {
+			commands = append(commands, m.Next)
+		}
+	}
+	return commands
 }
 
 func (s *screen) refusalReasons() string {

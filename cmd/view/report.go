@@ -10,7 +10,7 @@ import (
 // reportPage is a kill, a sweep or a wait that has run.
 func (s *screen) reportPage() page {
 	steps, changes := s.stepsSection()
-	if len(s.doc.Refusals) > 0 && !s.doc.Run.Changed && len(s.items[going]) == 0 {
+	if len(s.doc.Refusals) > 0 && !s.doc.Run.Changed && len(s.items[going]) == 0 && s.leftovers() == "" {
 		return s.refusedPage()
 	}
 	var p page
@@ -20,8 +20,8 @@ func (s *screen) reportPage() page {
 	}
 	freed := usageOf(s.items[going])
 	p.remarks = present(sentence("Freed", join(", ", some(freed.Instances, "instance"), capacity(freed.Size))), s.partlyRefused())
-	if n := len(s.items[accepted]); n > 0 {
-		p.remarks = append(p.remarks, "The cloud accepted "+count(n, "delete")+" that it has not confirmed; --wait waits for that.")
+	if len(s.items[accepted]) > 0 {
+		p.remarks = append(p.remarks, "What is not confirmed may still be there; --wait waits for proof.")
 	}
 	if s.incomplete() {
 		p.remarks = append(p.remarks, "There were errors, so more may remain.")
@@ -44,10 +44,11 @@ func (s *screen) reportPage() page {
 func (s *screen) verdict(changes int) (string, tone) {
 	gone, sent := len(s.items[going]), len(s.items[accepted])
 	took := " (" + elapsed(time.Duration(s.doc.Run.Seconds*float64(time.Second))) + ")."
-	counts := join(", ", labelled(some(gone, "resource")+s.whose("of", going), onlyIf(gone > 0, "gone")), onlyIf(sent > 0, number(sent)+" not confirmed"))
+	unconfirmed := onlyIf(sent > 0, number(sent)+" not confirmed")
+	counts := join(", ", count(gone, "resource")+s.whose("of", going)+" gone", unconfirmed)
 	switch {
 	case s.leftovers() != "":
-		return "Not finished: " + join(", ", s.leftovers()+" left", onlyIf(gone > 0, number(gone)+" gone"), onlyIf(sent > 0, number(sent)+" not confirmed")) + took, bad
+		return "Not finished: " + join(", ", s.leftovers()+" left", onlyIf(gone > 0, number(gone)+" gone"), unconfirmed) + took, bad
 	case s.confirmed() && gone > 0:
 		return "Done: " + count(gone, "resource") + s.whose("of", going) + " confirmed gone" + took, good
 	case s.confirmed() && s.doc.Purpose == plan.Wait:
@@ -71,11 +72,4 @@ func (s *screen) confirmed() bool {
 	return s.doc.Run.Confirmed && !s.doc.Run.Interrupted && !s.incomplete() &&
 		s.doc.ExitCode(false) == plan.ExitDone && len(s.items[accepted]) == 0 &&
 		!slices.ContainsFunc(s.models, func(m *model) bool { return m.Outcome == plan.Accepted })
-}
-
-func onlyIf(condition bool, text string) string {
-	if !condition {
-		return ""
-	}
-	return text
 }

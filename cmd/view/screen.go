@@ -58,7 +58,7 @@ func newScreen(doc *plan.Document, opts Options) *screen {
 		m := &model{Model: &doc.Models[i]}
 		m.label = cmp.Or(m.Name, m.UUID)
 		if m.Name != "" && namesakes[[2]string{m.Target, m.Name}] > 1 {
-			m.label += " (" + m.UUID + ")"
+			m.label = nameAndID(m.Name, m.UUID)
 		}
 		s.models = append(s.models, m)
 		s.byKey[modelKey{m.Target, m.UUID}] = m

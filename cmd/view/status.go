@@ -18,7 +18,7 @@ func (s *screen) statusPage() page {
 	if len(s.models) == 0 {
 		p.answer = "No " + onlyIf(s.doc.Selected, "such ") + "Juju model" + s.searched() + "."
 	}
-	p.remarks = present(s.sweepForecast(), s.partlyRefused(), onlyIf(s.incomplete(), incompleteView))
+	p.remarks = append(s.sweepForecast(), present(s.partlyRefused(), onlyIf(s.incomplete(), incompleteView))...)
 	if len(s.models) == 0 && len(s.doc.Refusals) > 0 {
 		return page{answer: sentence("Refused:", s.refusalReasons()), tone: bad}
 	}
@@ -35,10 +35,8 @@ func (s *screen) statusPage() page {
 	if s.opts.Verbose {
 		p.sections = append(p.sections, s.deletesSection("A sweep deletes", going), s.keptSection("A sweep keeps"))
 	}
-	for _, m := range s.models {
-		if s.doc.Selected && m.Next != "" && !slices.Contains(p.next, m.Next) {
-			p.next = append(p.next, m.Next)
-		}
+	if s.doc.Selected {
+		p.next = s.modelCommands()
 	}
 	return p
 }
@@ -86,7 +84,7 @@ func plus(a, b plan.Usage) plan.Usage {
 
 // sweepForecast says what a sweep frees, and what only a person can: the models
 // that it keeps although they are not alive, and that have a command.
-func (s *screen) sweepForecast() string {
+func (s *screen) sweepForecast() []string {
 	var undecided plan.Usage
 	for _, m := range s.models {
 		if m.Action == plan.Keep && m.State != plan.StateAlive && m.Reason != plan.ReasonYoung && m.Next != "" {
@@ -99,7 +97,7 @@ func (s *screen) sweepForecast() string {
 	if frees != "" {
 		waits = labelled("another", waits)
 	}
-	return join(" ", sentence("A sweep frees", frees), sentence("Your decision could free", waits))
+	return present(sentence("A sweep frees", frees), sentence("Your decision could free", waits))
 }
 
 // machines sets each machine beside its instances, one instance to a row.

@@ -20,6 +20,13 @@ func present(parts ...string) []string {
 	return slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
 }
 
+func onlyIf(condition bool, text string) string {
+	if !condition {
+		return ""
+	}
+	return text
+}
+
 // labelled returns the value after its label, or nothing if there is no value.
 func labelled(label, value string) string {
 	if value == "" {
@@ -72,6 +79,13 @@ func kindNoun(kind cloud.Kind) string {
 		return "group"
 	}
 	return string(kind)
+}
+
+func nameAndID(name, id string) string {
+	if name == "" {
+		return id
+	}
+	return name + " (" + id + ")"
 }
 
 func refText(ref cloud.Ref) string { return join(" ", kindNoun(ref.Kind), ref.ID) }
