@@ -55,7 +55,7 @@ const (
 	ProxyPage             // a proxy answers 200 with HTML, and nothing was done
 	ProxyNotFound         // a proxy answers 404 with HTML, and nothing was done
 	ExpireToken           // every Keystone token expires; EC2 answers RequestExpired
-	PagingLoop            // the page names itself as the next one
+	PagingLoop            // the page has a next one, and in the end names itself
 	ForeignNextLink       // OpenStack's next link names another host: see Call.Stray
 	VanishedMarker        // a page after the first is refused, as if its marker were deleted
 )

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -16,7 +17,7 @@ type cinderAttachment struct {
 	VolumeID string `json:"volume_id"`
 }
 
-// getAttachments has no next link, so a long listing is cut short in silence.
+// getAttachments takes a marker but gives no next link.
 func (q *osRequest) getAttachments() reply {
 	if q.micro < attachmentsMicro || q.id != "" {
 		return q.noRoute()
@@ -30,7 +31,18 @@ func (q *osRequest) getAttachments() reply {
 			found = append(found, cinderAttachment{link.ID, attachmentStatus(it), link.To.ID, it.ID})
 		}
 	}
+	if marker := q.query.Get("marker"); marker != "" {
+		i := slices.IndexFunc(found, func(a cinderAttachment) bool { return a.ID == marker })
+		if i < 0 {
+			return q.attachmentNotFound(marker)
+		}
+		found = found[i+1:]
+	}
 	return wrapped("attachments", found[:min(len(found), q.limit())])
+}
+
+func (q *osRequest) attachmentNotFound(id string) reply {
+	return q.refuse(http.StatusNotFound, "itemNotFound", "Volume attachment could not be found with filter: attachment_id = "+id+".")
 }
 
 func (q *osRequest) deleteAttachment() reply {
@@ -39,7 +51,7 @@ func (q *osRequest) deleteAttachment() reply {
 	}
 	it, link := q.findLink(q.id, attachmentTypes...)
 	if it == nil || !q.owns(it) && !q.opts.Admin {
-		return q.refuse(http.StatusNotFound, "itemNotFound", "Volume attachment could not be found with filter: attachment_id = "+q.id+".")
+		return q.attachmentNotFound(q.id)
 	}
 	// A reserved attachment has no connection yet, so Cinder does not guard it.
 	if q.live(link.To) != nil && attachmentStatus(it) != "reserved" {

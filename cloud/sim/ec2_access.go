@@ -30,7 +30,8 @@ func readSignature(req *http.Request) signature {
 	return signature{}
 }
 
-func (s signature) madeWith(secret string, req *http.Request, body []byte) bool {
+// expected is the digest of a request that was signed with the secret.
+func (s signature) expected(secret string, req *http.Request, body []byte) string {
 	canonical := fmt.Appendf(nil, "%s\n%s\n%s\n", req.Method, cmp.Or(req.URL.EscapedPath(), "/"), req.URL.RawQuery)
 	for name := range strings.SplitSeq(s.headers, ";") {
 		value := strings.Join(strings.Fields(strings.Join(req.Header.Values(name), ",")), " ")
@@ -50,7 +51,7 @@ func (s signature) madeWith(secret string, req *http.Request, body []byte) bool 
 		mac.Write([]byte(part))
 		key = mac.Sum(nil)
 	}
-	return hex.EncodeToString(key) == s.digest
+	return hex.EncodeToString(key)
 }
 
 // authenticate returns the code of a refusal, if there is one. A region that is
@@ -60,7 +61,7 @@ func (q *ec2Request) authenticate(s signature, req *http.Request, body []byte) s
 	code := ""
 	if !open || s.key != accessKey || req.Header.Get("X-Amz-Security-Token") != q.opts.Token {
 		code = "InvalidClientTokenId"
-	} else if !s.madeWith(q.opts.Password, req, body) {
+	} else if s.digest != s.expected(q.opts.Password, req, body) {
 		code = "SignatureDoesNotMatch"
 	}
 	if code != "" && q.action != getCallerIdentity {

@@ -131,10 +131,10 @@ func (q *osRequest) pageStart() (int, bool) {
 // nextLink follows every full page, even the last.
 func (q *osRequest) nextLink(items []*item, limit int) string {
 	next := q.url
-	if q.fault == PagingLoop {
+	if q.fault == PagingLoop && q.query.Has("marker") {
 		return next.String()
 	}
-	if len(items) < limit && q.fault != ForeignNextLink {
+	if len(items) < limit && q.fault != ForeignNextLink && q.fault != PagingLoop {
 		return ""
 	}
 	if len(items) > 0 {
