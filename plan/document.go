@@ -51,6 +51,10 @@ type Options struct {
 	Include     Include  `json:"include"`
 	KeepStorage bool     `json:"keep_storage,omitempty"`
 	Protect     []string `json:"protect,omitempty"`
+	// The rest are a sweep's.
+	OlderThanSeconds float64  `json:"older_than_seconds,omitempty"`
+	TTLSeconds       float64  `json:"ttl_seconds,omitempty"`
+	Match            []string `json:"match,omitempty"`
 }
 
 // Run describes the carrying out of a plan.
@@ -61,6 +65,15 @@ type Run struct {
 	// Confirmed means that two looks, --settle apart, found nothing more to delete.
 	Confirmed   bool `json:"confirmed"`
 	Interrupted bool `json:"interrupted,omitempty"`
+	// Targets tells how each target of a sweep fared.
+	Targets []TargetRun `json:"targets,omitempty"`
+}
+
+// TargetRun is one target's part in a sweep.
+type TargetRun struct {
+	Name     string  `json:"name"`
+	Seconds  float64 `json:"seconds"`
+	ExitCode int     `json:"exit_code"`
 }
 
 // Place is the scope of a resource. Target is empty outside the config file's targets.

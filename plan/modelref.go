@@ -8,17 +8,10 @@ import (
 	"strings"
 )
 
-const uuidPattern = `[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}`
-
 var (
-	uuidForm      = regexp.MustCompile(`^` + uuidPattern + `$`)
-	modelNameForm = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
 	modelGlobForm = regexp.MustCompile(`^[a-z0-9*?\[\]^-]+$`)
 	qualifierForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+@-]*$`)
 )
-
-// IsUUID reports whether s is a UUID in Juju's spelling: lower case, with hyphens.
-func IsUUID(s string) bool { return len(s) == 36 && uuidForm.MatchString(s) }
 
 // ModelRef is a MODEL argument: a UUID, a name or a glob over names.
 type ModelRef struct {
@@ -55,7 +48,7 @@ func ParseModelRef(arg string) (ModelRef, error) {
 	}
 	ref.Name = rest
 	if !ref.isGlob() {
-		if !modelNameForm.MatchString(rest) {
+		if !isModelName(rest) {
 			return ModelRef{}, malformed
 		}
 		return ref, nil

@@ -1,0 +1,189 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// attribute settles whose each resource is, strongest evidence first. A
+// resource keeps the first owner that it is given.
+func (b *builder) attribute() {
+	b.eachNode(b.claimByMark)
+	b.bindRecords()
+	b.recall()
+	b.eachNode(learnFromResource)
+	b.imagineNamedModels()
+	shortNames := newShortNameIndex(b.models)
+
+	// Nodes are in the order of their kinds, so an instance's owner is known
+	// before its ports', and a port's before its address's.
+	b.eachNode(func(n *node) {
+		if n.claimable() {
+			n.claimByLink()
+		}
+		if n.claimable() {
+			b.claimByMemory(n)
+		}
+		if n.claimable() {
+			shortNames.claim(n)
+		}
+		if n.released {
+			n.shownWith = shortNames.only(n)
+		}
+		if n.model != nil {
+			n.model.nodes = append(n.model.nodes, n)
+		}
+	})
+	slices.SortFunc(b.models, compareModels)
+}
+
+// claimable reports whether evidence short of a mark could make n a model's.
+func (n *node) claimable() bool { return n.model == nil && !n.barred && n.Manager == "" }
+
+// claimByMark reads the model tag, and failing that a name with the whole UUID.
+// A tag that is present decides, whatever the name.
+func (b *builder) claimByMark(n *node) {
+	full, named := parseFullName(n.view.place.Cloud, n.Kind, n.Name)
+	switch uuid, tagged := modelTag(n.Resource); {
+	case tagged && IsUUID(uuid):
+		n.model, n.evidence = b.model(uuid), EvidenceTag
+	case tagged:
+		n.barred, n.released = true, uuid == ""
+		return
+	case named:
+		n.model, n.evidence = b.model(full.model), EvidenceName
+	default:
+		return
+	}
+	if controller := n.Tags[tagController]; controller != "" {
+		n.model.controllers[controller] = true
+	}
+	if named && full.model == n.model.uuid && full.controller != "" {
+		n.model.controllers[full.controller] = true
+	}
+}
+
+// learnFromResource takes what a model's own resource says of it.
+func learnFromResource(n *node) {
+	m := n.model
+	if m == nil {
+		return
+	}
+	m.isController = m.isController || isControllerInstance(n.Resource)
+	if m.nameRank == rankRecord || (n.Kind != cloud.Instance && n.Kind != cloud.Volume) {
+		return
+	}
+	if r, ok := readMachineTag(n.Tags[tagMachine]); ok {
+		m.learnName(r.model, rankMachineTag)
+		return
+	}
+	for _, r := range readShortName(n.Kind, n.Name) {
+		switch {
+		case r.portable:
+			m.learnAlias(r.model)
+			return
+		case r.suffix == "" || r.fits(&model{uuid: m.uuid}):
+			m.learnName(r.model, rankResourceName)
+			return
+		}
+	}
+}
+
+// claimByLink gives n the owner of what it hangs on.
+func (n *node) claimByLink() {
+	var bearers []*node
+	evidence := EvidenceInstance
+	switch n.Kind {
+	case cloud.Volume, cloud.Port:
+		bearers = n.hosts()
+	case cloud.Trunk:
+		bearers = slices.DeleteFunc(n.linked(cloud.ParentPort), (*node).offInstance)
+	case cloud.Address:
+		bearers, evidence = slices.DeleteFunc(n.linked(cloud.AssociatedWith), (*node).offInstance), EvidenceAddress
+	case cloud.Snapshot:
+		bearers, evidence = n.linked(cloud.Pins, cloud.CopyOf), EvidenceSnapshot
+	}
+	if len(bearers) == 0 || slices.ContainsFunc(bearers, func(o *node) bool { return o.model != bearers[0].model }) {
+		return
+	}
+	if bearer := bearers[0]; bearer.model != nil {
+		n.model, n.evidence, n.via, n.weak = bearer.model, evidence, bearer.Ref(), bearer.weak
+	}
+}
+
+// offInstance reports whether a port is not part of an instance of its own model.
+func (n *node) offInstance() bool {
+	return !slices.ContainsFunc(n.hosts(), func(host *node) bool { return host.model == n.model })
+}
+
+// recall brings in the journal, and the links of the plan that this one follows.
+func (b *builder) recall() {
+	for i := range b.in.Memory.Models {
+		remembered := &b.in.Memory.Models[i]
+		if !IsUUID(remembered.UUID) {
+			continue
+		}
+		m := b.model(remembered.UUID)
+		if m.memory == nil || remembered.At.After(m.memory.At) {
+			m.memory = remembered
+		}
+	}
+	for _, m := range b.models {
+		if m.memory != nil {
+			m.learnName(m.memory.Name, rankJournal)
+			m.isController = m.isController || m.memory.IsController
+		}
+	}
+	remember := func(items []Item) {
+		for i := range items {
+			if item := &items[i]; item.WorthRemembering() && b.memory[item.Key()] == nil {
+				b.memory[item.Key()] = item
+				m := b.model(item.ModelUUID)
+				m.remembered = append(m.remembered, item)
+			}
+		}
+	}
+	remember(b.in.Memory.Items)
+	if b.in.Earlier != nil {
+		remember(b.in.Earlier.Resources)
+	}
+}
+
+// WorthRemembering reports whether a later run needs the item to finish the
+// job: it is an instance, which a listing may hide, or its link will be erased.
+func (i *Item) WorthRemembering() bool {
+	if !IsUUID(i.ModelUUID) {
+		return false
+	}
+	switch i.Evidence {
+	case EvidenceAddress, EvidenceSnapshot:
+		return i.Action == Delete || i.Reason == ReasonNotIncluded
+	case EvidenceInstance, EvidenceJournal, EvidenceRecord:
+		return i.Action == Delete
+	}
+	return i.Action == Delete && i.Kind == cloud.Instance
+}
+
+// claimByMemory restores a remembered link, if n has not found a new use.
+func (b *builder) claimByMemory(n *node) {
+	item := b.memory[n.key()]
+	// An instance that was marked and no longer is has been taken out of its model.
+	if item == nil || (n.Kind == cloud.Instance && item.Evidence != EvidenceRecord && item.Evidence != EvidenceJournal) {
+		return
+	}
+	m := b.model(item.ModelUUID)
+	for _, link := range n.Links {
+		switch link.Type {
+		case cloud.AttachedTo, cloud.BoundTo, cloud.DiesWith, cloud.AssociatedWith, cloud.ParentPort, cloud.Pins, cloud.CopyOf:
+			to := n.view.byRef[link.To]
+			if (to == nil && link.To != item.Via) || (to != nil && to.model != m) {
+				return
+			}
+		}
+	}
+	n.model, n.evidence, n.via = m, EvidenceJournal, item.Via
+	if item.Evidence == EvidenceAddress || item.Evidence == EvidenceSnapshot {
+		n.evidence = item.Evidence
+	}
+}

@@ -1,0 +1,153 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// decide turns the verdicts on models into a verdict on each resource.
+func (b *builder) decide() {
+	for _, m := range b.selected() {
+		for _, n := range m.nodes {
+			n.keep(m.reason, "")
+			if m.action == Delete {
+				n.action = Delete
+			}
+		}
+		if m.action == Prune {
+			b.prune(m)
+		}
+		for _, n := range m.nodes {
+			if n.action == Delete {
+				b.guardResource(n)
+			}
+		}
+	}
+	b.spread()
+	b.eachNode(b.releaseIfAsked)
+}
+
+// prune picks what a live model does not need.
+func (b *builder) prune(m *model) {
+	include := b.in.Policy.Include
+	for _, n := range m.drift.duplicates {
+		n.action, n.reason = Delete, ReasonDuplicate
+	}
+	for _, n := range m.drift.unrecorded {
+		if n.action, n.reason = Delete, ReasonUnrecorded; !include.Unrecorded {
+			n.keep(ReasonNotIncluded, "the record does not list it; --include unrecorded deletes it")
+		}
+	}
+	for _, n := range m.nodes {
+		if n.action == Delete || n.recordedBy != nil || n.Kind == cloud.Instance {
+			continue
+		}
+		bearers := n.hosts()
+		if bearer := n.view.byRef[n.via]; bearer != nil {
+			bearers = append(bearers, bearer)
+		}
+		if i := slices.IndexFunc(bearers, func(o *node) bool { return o.action == Delete }); i >= 0 {
+			n.action, n.reason, n.detail = Delete, bearers[i].reason, ""
+			continue
+		}
+		// An earlier sweep removed its instance, and was cut short.
+		if item := b.memory[n.key()]; item != nil && len(bearers) == 0 && len(n.users()) == 0 &&
+			(item.Reason == ReasonDuplicate || item.Reason == ReasonUnrecorded) {
+			n.action, n.reason, n.detail = Delete, item.Reason, ""
+		}
+	}
+}
+
+// guardResource keeps n if anything about n itself says so.
+func (b *builder) guardResource(n *node) {
+	policy := b.in.Policy
+	protection := policy.protection(n.Resource, b.in.Now)
+	switch {
+	case n.Manager != "":
+		n.keep(ReasonManaged, "it belongs to "+n.Manager)
+	case protection != "":
+		n.keep(ReasonProtected, protection)
+	case n.weak && !policy.Include.NameMatches:
+		n.keep(ReasonNotIncluded, "only a name suggests the model; --include name-matches deletes it")
+	case n.evidence == EvidenceAddress && !policy.Include.Addresses:
+		n.keep(ReasonNotIncluded, "it may be your own; --include addresses deletes it")
+	case n.evidence == EvidenceSnapshot && !policy.Include.Snapshots:
+		n.keep(ReasonNotIncluded, "it may be your own; --include snapshots deletes it")
+	case n.recordedBy != nil && n.recordedBy != n.model && n.recordedBy.listed && n.recordedBy.action != Delete:
+		n.keep(ReasonInUse, "the record of "+n.recordedBy.label()+" lists it")
+	case b.in.Shrink && !b.approved(n):
+		n.keep(ReasonNotInPlan, "the plan did not have it")
+	case b.tooYoung(n):
+		n.keep(ReasonYoung, "it is not known to be older than --older-than "+roughly(policy.OlderThan))
+	case n.Kind == cloud.Instance:
+		b.guardInstance(n)
+	case n.view.Unread[cloud.Instance] != nil && !n.onListedInstances():
+		n.keep(ReasonUnread, "an instance that could not be listed may be using it")
+	}
+}
+
+func (b *builder) guardInstance(n *node) {
+	takesVolumes := slices.ContainsFunc(n.Linked(cloud.TakesAlong), func(ref cloud.Ref) bool { return ref.Kind == cloud.Volume })
+	switch adopter := b.adopter(n); {
+	case adopter != nil:
+		n.keep(ReasonInUse, "it is a manual machine of "+adopter.label())
+	case n.view.Unread[cloud.Port] != nil:
+		n.keep(ReasonUnread, "deleting it would take along ports, which could not be listed")
+	case n.view.Unread[cloud.Volume] != nil && takesVolumes:
+		n.keep(ReasonUnread, "deleting it would take along volumes, which could not be listed")
+	case n.Lock == cloud.Unlocked || (n.Lock == cloud.LockUnread && b.assumeUnlocked):
+	case b.in.Policy.Unlock:
+		n.steps = append(n.steps, Step{Op: OpUnlock})
+	case n.Lock == cloud.Locked:
+		n.keep(ReasonLocked, "it is locked against deletion; --unlock lifts that")
+	default:
+		n.keep(ReasonUnread, "its termination protection could not be read")
+	}
+}
+
+// onListedInstances reports whether n hangs on something, all of which is known.
+func (n *node) onListedInstances() bool {
+	attached := n.Linked(attachments...)
+	return len(attached) == len(n.linked(attachments...)) && (len(attached) > 0 || n.view.byRef[n.via] != nil)
+}
+
+// approved reports whether the earlier plan deletes or releases n as the same model's.
+func (b *builder) approved(n *node) bool {
+	item := b.earlierItems[n.key()]
+	return item != nil && item.ModelUUID == n.model.uuid &&
+		(item.Action == Delete || (item.Reason == ReasonKeepStorage && b.in.Policy.KeepStorage))
+}
+
+// tooYoung applies --older-than to a single resource. A full kill is exempt once
+// its model has passed, so that it also takes what lands late.
+func (b *builder) tooYoung(n *node) bool {
+	if b.in.Purpose == Kill || (n.proven() && (n.reason == ReasonExpired || n.reason == ReasonStuck)) {
+		return false
+	}
+	if n.Created.IsZero() {
+		return n.expectsDate()
+	}
+	return b.age(n.Created) < b.in.Policy.OlderThan
+}
+
+// releaseIfAsked turns the deletion of a data volume into its release.
+func (b *builder) releaseIfAsked(n *node) {
+	if !b.in.Policy.KeepStorage || n.Kind != cloud.Volume || n.action != Delete ||
+		len(n.hosts()) > 0 || n.evidence == EvidenceJournal && n.via.Kind == cloud.Instance {
+		return
+	}
+	// A root disk that has just lost its instance is still a root disk.
+	if earlier := b.earlierItems[n.key()]; b.in.Underway && earlier != nil && earlier.Action == Delete {
+		return
+	}
+	n.keep(ReasonKeepStorage, "")
+	if n.proven() {
+		n.steps = []Step{{Op: OpRelease}}
+	}
+	for _, snapshot := range n.linkedFrom(cloud.Pins, cloud.CopyOf) {
+		if snapshot.action == Delete {
+			snapshot.keep(ReasonKeepStorage, "its volume is kept")
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// Input is everything that a plan is made from.
+type Input struct {
+	Purpose   Purpose
+	Now       time.Time
+	Views     []View
+	Record    Record
+	Policy    Policy
+	Selection Selection
+	Memory    Memory
+
+	// Earlier is a plan that this one follows. Its models take the place of
+	// Selection, so that a name cannot come to mean another model.
+	Earlier *Document
+	// Shrink allows only the changes that Earlier has.
+	Shrink bool
+	// Underway means that Earlier is being carried out: the verdicts on its
+	// models stand, and only their resources are judged again.
+	Underway bool
+}
+
+// View is one region's inventory.
+type View struct {
+	Target string
+	cloud.Inventory
+}
+
+// Place returns where the view's resources are.
+func (v View) Place() Place {
+	return Place{Target: v.Target, Cloud: v.Scope.Cloud, Account: v.Scope.Account, Region: v.Scope.Region}
+}
+
+// Key names a resource across regions and accounts, whichever target reached it.
+type Key struct {
+	Cloud, Account, Region string
+	cloud.Ref
+}
+
+// Key returns the key of a resource in this place.
+func (p Place) Key(ref cloud.Ref) Key {
+	return Key{Cloud: p.Cloud, Account: p.Account, Region: p.Region, Ref: ref}
+}
+
+// Key returns the item's key.
+func (i *Item) Key() Key { return i.Place.Key(i.Ref()) }
+
+// Memory is what earlier runs in these scopes set out to do. It stands in for
+// the names and links that deleting erases.
+type Memory struct {
+	Models []RememberedModel
+	Items  []Item
+}
+
+// RememberedModel is a model that an earlier run began to remove.
+type RememberedModel struct {
+	Model
+	// Tags are the --tag pairs that selected it.
+	Tags map[string]string
+	At   time.Time
+}
+
+// Questions are what must still be found out before Build can judge an Input.
+// Answers raise new questions, in the order of the fields.
+type Questions struct {
+	// Describe holds the UUIDs of listed models whose details matter.
+	Describe []string
+	// Unlisted holds, by controller UUID, models that its list lacks.
+	Unlisted map[string][]string
+	// Missing are resources that something names and no listing showed.
+	// Build takes each that stays absent for gone, unless its kind is unread.
+	Missing []Key
+	// Locks are instances that would be deleted if they are not locked.
+	Locks []Key
+	// Unmatched means that part of the selection matches no model.
+	Unmatched bool
+}

@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// planJuju lists the calls that finish Juju's side of each verdict.
+func (b *builder) planJuju() {
+	for _, m := range b.selected() {
+		switch {
+		case !m.listed:
+		case m.action == Prune:
+			b.planGhosts(m)
+		case m.action != Delete:
+		case m.isController:
+			if kept := firstKept(m.instances()); kept != nil {
+				m.withheld = kept.label() + " is kept"
+			}
+		case !b.controllerFalls(m.controllerUUID()):
+			if m.withheld = b.reasonToWithhold(m); m.withheld == "" {
+				m.steps = destroySteps(m)
+			}
+		}
+	}
+}
+
+func (m *model) instances() []*node {
+	return slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool { return n.Kind != cloud.Instance || !n.proven() })
+}
+
+// controllerFalls reports whether every instance of a controller is deleted,
+// which takes its records along.
+func (b *builder) controllerFalls(uuid string) bool {
+	return slices.ContainsFunc(b.models, func(m *model) bool {
+		return m.isController && m.action == Delete && m.controllerUUID() == uuid && firstKept(m.instances()) == nil
+	})
+}
+
+// reasonToWithhold says why Juju must not be told to destroy m. Its teardown
+// deletes everything that is marked or recorded, whatever reaper would spare.
+func (b *builder) reasonToWithhold(m *model) string {
+	for _, v := range b.views {
+		for _, kind := range []cloud.Kind{cloud.Instance, cloud.Volume, cloud.Port, cloud.SecurityGroup} {
+			if v.Unread[kind] != nil && sameRegion(m.record, v) {
+				return "Juju's teardown could delete " + string(kind) + "s that could not be listed"
+			}
+		}
+	}
+	releasesReliably := b.in.Policy.KeepStorage && !m.record.IgnoresRelease
+	for _, n := range slices.Concat(m.nodes, m.bystanders) {
+		reachable := n.recordedBy == m || (n.model == m && n.marked())
+		releasing := n.released || n.reason == ReasonKeepStorage
+		switch {
+		case !kept(n) || !reachable || (releasing && releasesReliably && n.Kind == cloud.Volume):
+		case releasing && m.record.IgnoresRelease:
+			return "this version of Juju may delete " + n.label() + " although it is released"
+		default:
+			return "Juju's teardown would delete " + n.label() + ", which is kept"
+		}
+	}
+	return ""
+}
+
+func destroySteps(m *model) []Step {
+	var steps []Step
+	for _, offer := range m.record.Offers {
+		if offer.Connected > 0 || len(offer.Connections) > 0 {
+			steps = append(steps, Step{Op: OpRemoveOffer, Arg: offer.Name})
+		}
+	}
+	steps = append(steps, Step{Op: OpDestroyModel})
+	// These two outlast a forced destroy.
+	for _, machine := range m.record.Machines {
+		if machine.Type == ManualMachine {
+			steps = append(steps, Step{Op: OpRemoveMachine, Arg: machine.ID})
+		}
+	}
+	for _, name := range m.record.Consumed {
+		steps = append(steps, Step{Op: OpRemoveConsumed, Arg: name})
+	}
+	// A model that is stuck over a clean cloud has lingered already.
+	return append(steps, Step{Op: OpDropRecord, IfStuck: m.state != StateStuck || m.present()})
+}
+
+func (b *builder) planGhosts(m *model) {
+	if !b.in.Policy.Include.Ghosts {
+		return
+	}
+	for _, machine := range m.drift.ghosts {
+		step := Step{Op: OpRemoveGhost, Arg: machine.ID}
+		switch {
+		case machine.Agent == "pending": // so new that the cloud may not show it yet
+		case b.in.Shrink && (b.earlierModels[m.uuid] == nil || !slices.Contains(b.earlierModels[m.uuid].Steps, step)):
+		case slices.ContainsFunc(m.nodes, func(n *node) bool { return n.recordedBy == m && n.Kind == cloud.Volume && n.protectedUnder(b) }):
+			b.warn("the ghosts of %s stay: removing a machine can destroy its storage, and a volume is protected", m.label())
+			return
+		default:
+			m.steps = append(m.steps, step)
+		}
+	}
+}
+
+func (n *node) protectedUnder(b *builder) bool {
+	return b.in.Policy.protection(n.Resource, b.in.Now) != ""
+}

@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSavedBytes is the size of the largest saved plan that is read.
+const MaxSavedBytes = 256 << 20
+
+// Decode reads a plan that "reaper plan --save" wrote.
+func Decode(data []byte) (*Document, error) {
+	const cure = "make a new one with reaper plan --save"
+	if len(data) > MaxSavedBytes {
+		return nil, fmt.Errorf("the plan is larger than %d MiB", MaxSavedBytes>>20)
+	}
+	// A shell's redirection may have added a byte order mark, or made it UTF-16.
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || len(bytes.TrimSpace(data)) == 0 {
+		return nil, errors.New("the plan is empty or not text: " + cure)
+	}
+	var header struct {
+		Format int `json:"format"`
+	}
+	if err := json.Unmarshal(data, &header); err != nil {
+		return nil, fmt.Errorf("the plan is damaged or is not JSON (%w): %s", err, cure)
+	}
+	if header.Format > Format {
+		return nil, fmt.Errorf("the plan has format %d, and this reaper reads up to %d: upgrade reaper, or %s", header.Format, Format, cure)
+	}
+	var doc Document
+	if err = json.Unmarshal(data, &doc); err == nil {
+		err = doc.checkSaved()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the plan cannot be used (%w): %s", err, cure)
+	}
+	return &doc, nil
+}
+
+func (d *Document) checkSaved() error {
+	switch {
+	case d.Format < 1:
+		return errors.New("it has no format number")
+	case d.Purpose != Kill && d.Purpose != Sweep:
+		return fmt.Errorf("its purpose is %q, not kill or sweep", d.Purpose)
+	case len(d.Scopes) == 0:
+		return errors.New("it names no project or account")
+	case len(d.Refusals) > 0 && d.Purpose == Kill:
+		return errors.New("a safeguard refused it")
+	case d.Purpose == Sweep && d.Options.OlderThanSeconds <= 0:
+		return errors.New("it is a sweep's, and has no minimum age")
+	}
+	models := map[string]bool{"": true}
+	for _, m := range d.Models {
+		if !IsUUID(m.UUID) && (m.UUID != "" || !isModelName(m.Name)) {
+			return fmt.Errorf("%q is not a model's UUID", m.UUID)
+		}
+		models[m.UUID] = true
+	}
+	for _, item := range d.Resources {
+		switch {
+		case item.ID == "" || !slices.Contains(kindOrder, item.Kind):
+			return fmt.Errorf("%q is not a resource", item.Ref())
+		case item.Action != Delete && item.Action != Keep:
+			return fmt.Errorf("%q has the action %q", item.Ref(), item.Action)
+		case !models[item.ModelUUID]:
+			return fmt.Errorf("%q belongs to none of its models", item.Ref())
+		case !slices.ContainsFunc(d.Scopes, func(s Scope) bool { return s.Place == item.Place }):
+			return fmt.Errorf("%q is in none of its scopes", item.Ref())
+		}
+	}
+	return nil
+}
+
+// Following returns the policy for carrying out a saved plan: the plan's own
+// options, with this policy's protection and consent.
+func (p Policy) Following(saved *Document) Policy {
+	options := saved.Options
+	p.Include = options.Include
+	p.KeepStorage = p.KeepStorage || options.KeepStorage
+	p.Protect = slices.Concat(p.Protect, options.Protect)
+	if saved.Purpose == Sweep {
+		p.OlderThan = time.Duration(options.OlderThanSeconds * float64(time.Second))
+		p.TTL, p.Match, p.MaxInstances = time.Duration(options.TTLSeconds*float64(time.Second)), options.Match, 0
+	}
+	return p
+}
