@@ -1,0 +1,165 @@
+package cloudtest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// motoImage is one of the images that moto comes with.
+const motoImage = "ami-12c6146b"
+
+// motoCreated holds the id that each of the creating calls returns.
+type motoCreated struct {
+	Instance string `xml:"instancesSet>item>instanceId"`
+	Volume   string `xml:"volumeId"`
+	Port     string `xml:"networkInterface>networkInterfaceId"`
+	Group    string `xml:"groupId"`
+	Address  string `xml:"allocationId"`
+	Snapshot string `xml:"snapshotId"`
+}
+
+func (m *motoLab) Add(r cloud.Resource) string {
+	m.t.Helper()
+	switch r.Kind {
+	case cloud.Instance:
+		return m.addInstance(r)
+	case cloud.Volume:
+		return m.addVolume(r)
+	case cloud.Port:
+		return m.addPort(r)
+	case cloud.SecurityGroup:
+		return m.addGroup(r)
+	case cloud.Address:
+		return m.addAddress(r)
+	case cloud.Snapshot:
+		if volumes := r.Linked(cloud.CopyOf, cloud.Pins); len(volumes) == 1 {
+			return m.create("CreateSnapshot", motoTags(1, "snapshot", r), "VolumeId", volumes[0].ID).Snapshot
+		}
+	}
+	m.t.Fatalf("moto cannot stage this %s: %+v", r.Kind, r)
+	return ""
+}
+
+func (m *motoLab) create(action string, tags []string, params ...string) motoCreated {
+	m.t.Helper()
+	return motoRead[motoCreated](m, action, append(params, tags...)...)
+}
+
+// motoTags returns the nth tag specification of a creating call.
+func motoTags(n int, resourceType string, r cloud.Resource) []string {
+	tags := map[string]string{}
+	maps.Copy(tags, r.Tags)
+	if r.Name != "" {
+		tags["Name"] = r.Name
+	}
+	if len(tags) == 0 {
+		return nil
+	}
+	prefix := fmt.Sprintf("TagSpecification.%d.", n)
+	params := []string{prefix + "ResourceType", resourceType}
+	for i, key := range slices.Sorted(maps.Keys(tags)) {
+		tag := fmt.Sprintf("%sTag.%d.", prefix, i+1)
+		params = append(params, tag+"Key", key, tag+"Value", tags[key])
+	}
+	return params
+}
+
+func motoGroups(prefix string, r cloud.Resource) []string {
+	var params []string
+	for i, group := range r.Linked(cloud.MemberOf) {
+		params = append(params, fmt.Sprintf("%sSecurityGroupId.%d", prefix, i+1), group.ID)
+	}
+	return params
+}
+
+func (m *motoLab) addInstance(r cloud.Resource) string {
+	m.t.Helper()
+	id := m.create("RunInstances",
+		slices.Concat(motoTags(1, "instance", r), motoTags(2, "volume", cloud.Resource{Tags: r.Tags}), motoGroups("NetworkInterface.1.", r)),
+		"ImageId", motoImage, "MinCount", "1", "MaxCount", "1", "Placement.AvailabilityZone", m.subnet.Zone,
+		// moto keeps the primary interface unless it is told what EC2 assumes.
+		"NetworkInterface.1.DeviceIndex", "0", "NetworkInterface.1.SubnetId", m.subnet.ID, "NetworkInterface.1.DeleteOnTermination", "true",
+	).Instance
+	for _, volume := range r.Linked(cloud.TakesAlong) {
+		m.attachVolume(volume.ID, id, true)
+	}
+	if r.Status == "stopped" {
+		m.send("StopInstances", "InstanceId.1", id)
+	}
+	if r.Lock == cloud.Locked {
+		m.send("ModifyInstanceAttribute", "InstanceId", id, "DisableApiTermination.Value", "true")
+	}
+	return id
+}
+
+func (m *motoLab) addVolume(r cloud.Resource) string {
+	m.t.Helper()
+	id := m.create("CreateVolume", motoTags(1, "volume", r),
+		"AvailabilityZone", m.subnet.Zone, "Size", strconv.Itoa(max(r.Size.DiskGiB, 1))).Volume
+	for _, link := range r.Links {
+		m.attachVolume(id, link.To.ID, link.Type == cloud.DiesWith)
+	}
+	return id
+}
+
+// motoDevice is a device name that no other volume has. moto takes any.
+func motoDevice(volume string) string { return "/dev/" + volume }
+
+func (m *motoLab) attachVolume(volume, instance string, diesWith bool) {
+	m.t.Helper()
+	device := motoDevice(volume)
+	m.send("AttachVolume", "VolumeId", volume, "InstanceId", instance, "Device", device)
+	if diesWith {
+		m.send("ModifyInstanceAttribute", "InstanceId", instance,
+			"BlockDeviceMapping.1.DeviceName", device, "BlockDeviceMapping.1.Ebs.DeleteOnTermination", "true")
+	}
+}
+
+func (m *motoLab) addPort(r cloud.Resource) string {
+	m.t.Helper()
+	if len(r.Linked(cloud.DiesWith)) > 0 {
+		m.t.Fatal("moto cannot make an interface that is attached later die with its instance")
+	}
+	id := m.create("CreateNetworkInterface", append(motoTags(1, "network-interface", r), motoGroups("", r)...), "SubnetId", m.subnet.ID).Port
+	for _, instance := range r.Linked(cloud.AttachedTo, cloud.BoundTo) {
+		m.send("AttachNetworkInterface", "NetworkInterfaceId", id, "InstanceId", instance.ID,
+			"DeviceIndex", strconv.Itoa(len(m.portsOf(instance.ID))))
+	}
+	return id
+}
+
+func (m *motoLab) portsOf(instance string) []motoItem {
+	m.t.Helper()
+	return motoRead[struct {
+		Ports []motoItem `xml:"reservationSet>item>instancesSet>item>networkInterfaceSet>item"`
+	}](m, "DescribeInstances", "InstanceId.1", instance).Ports
+}
+
+func (m *motoLab) addGroup(r cloud.Resource) string {
+	m.t.Helper()
+	id := m.create("CreateSecurityGroup", motoTags(1, "security-group", cloud.Resource{Tags: r.Tags}),
+		"GroupName", cmp.Or(r.Name, rand.Text()), "GroupDescription", cmp.Or(r.Description, "staged"), "VpcId", m.subnet.VPC).Group
+	for _, named := range r.Linked(cloud.RuleNames) {
+		m.send("AuthorizeSecurityGroupIngress", "GroupId", id, "IpPermissions.1.IpProtocol", "tcp",
+			"IpPermissions.1.FromPort", "22", "IpPermissions.1.ToPort", "22", "IpPermissions.1.Groups.1.GroupId", named.ID)
+	}
+	return id
+}
+
+func (m *motoLab) addAddress(r cloud.Resource) string {
+	m.t.Helper()
+	id := m.create("AllocateAddress", motoTags(1, "elastic-ip", r), "Domain", "vpc").Address
+	for _, holder := range r.Linked(cloud.AssociatedWith) {
+		if holder.Kind == cloud.Instance {
+			holder.ID = m.portsOf(holder.ID)[0].Port
+		}
+		m.send("AssociateAddress", "AllocationId", id, "NetworkInterfaceId", holder.ID)
+	}
+	return id
+}
