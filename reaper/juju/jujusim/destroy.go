@@ -1,0 +1,156 @@
+package jujusim
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
+)
+
+type outcomes = wire.Results[wire.Outcome]
+
+var (
+	errBlocked   = &wire.Error{Message: "the operation has been disabled", Code: wire.CodeBlocked}
+	errMigrating = &wire.Error{Message: "the model is migrating", Code: "model migration in progress"}
+)
+
+func each[T any](items []T, do func(T) *wire.Error) (outcomes, *wire.Error) {
+	var all outcomes
+	for _, item := range items {
+		all.Results = append(all.Results, wire.Outcome{Error: do(item)})
+	}
+	return all, nil
+}
+
+// refuseRemoval applies to the things in a model, which a block of
+// destroy-model alone does not cover.
+func (r *record) refuseRemoval() *wire.Error {
+	if r.Migrating || r.Importing {
+		return errMigrating
+	}
+	if slices.ContainsFunc(r.Blocks, func(set string) bool { return set != "destroy-model" }) {
+		return errBlocked
+	}
+	return nil
+}
+
+func (x *exchange) destroyModels(params wire.DestroyModels) (outcomes, *wire.Error) {
+	return each(params.Models, func(asked wire.DestroyModel) *wire.Error {
+		r := x.find(strings.TrimPrefix(asked.Tag, "model-"))
+		switch {
+		case r == nil:
+			return notFound("model")
+		case !x.sees(r):
+			return errDenied
+		case len(r.Blocks) > 0:
+			return errBlocked
+		case r.Migrating || r.Importing:
+			return errMigrating
+		case r.IsController:
+			return &wire.Error{Message: "the controller's own model goes only with the controller"}
+		}
+		if !r.Forced {
+			x.disturb(r, r.Machines)
+		}
+		if r.Life == "alive" {
+			r.Life, r.Since = "dying", time.Now()
+		}
+		r.ReleaseStorage = !asked.DestroyStorage
+		if !asked.Force {
+			return nil
+		}
+		r.Forced, r.Offers = true, nil
+		if !r.ConsumedDying {
+			r.Consumed = nil
+		}
+		if asked.Timeout != nil && *asked.Timeout == 0 {
+			x.forget(r.UUID)
+		} else {
+			x.changed = append(x.changed, r)
+		}
+		return nil
+	})
+}
+
+// disturb notes a hook for each unit of the machines, on its host's instance.
+func (x *exchange) disturb(r *record, machines []plan.Machine) {
+	for _, m := range machines {
+		host, _, _ := strings.Cut(m.ID, "/")
+		i := slices.IndexFunc(r.Machines, func(h plan.Machine) bool { return h.ID == host && inCloud(h) })
+		if i < 0 {
+			continue
+		}
+		for _, unit := range m.Units {
+			x.disturbed = append(x.disturbed, Hook{Model: r.UUID, Unit: unit, InstanceID: r.Machines[i].InstanceID})
+		}
+	}
+}
+
+func inCloud(m plan.Machine) bool {
+	return m.InstanceID != "" && (m.Type == plan.CloudMachine || m.Type == "")
+}
+
+func (x *exchange) destroyMachines(params wire.DestroyMachines) (outcomes, *wire.Error) {
+	r := x.model
+	if refusal := r.refuseRemoval(); refusal != nil {
+		return outcomes{}, refusal
+	}
+	x.changed = append(x.changed, r)
+	return each(params.Tags, func(tag string) *wire.Error {
+		id := strings.ReplaceAll(strings.TrimPrefix(tag, "machine-"), "-", "/")
+		var going, staying []plan.Machine
+		for _, m := range r.Machines {
+			if m.ID == id || strings.HasPrefix(m.ID, id+"/") {
+				going = append(going, m)
+			} else {
+				staying = append(staying, m)
+			}
+		}
+		if len(going) == 0 {
+			return notFound("machine " + id)
+		}
+		if !params.Force || !params.Keep {
+			return &wire.Error{Message: "only a forced removal that keeps the instance is simulated", Code: "not supported"}
+		}
+		x.disturb(r, going)
+		r.Machines = staying
+		return nil
+	})
+}
+
+func (x *exchange) destroyConsumed(params wire.DestroyConsumed) (outcomes, *wire.Error) {
+	r := x.model
+	if refusal := r.refuseRemoval(); refusal != nil {
+		return outcomes{}, refusal
+	}
+	x.changed = append(x.changed, r)
+	return each(params.Applications, func(asked wire.Consumed) *wire.Error {
+		i := slices.Index(r.Consumed, strings.TrimPrefix(asked.Tag, "application-"))
+		if i < 0 {
+			return notFound("saas application")
+		}
+		if asked.Force || !r.ConsumedDying {
+			r.Consumed = slices.Delete(r.Consumed, i, i+1)
+		}
+		return nil
+	})
+}
+
+func (x *exchange) destroyOffers(params wire.DestroyOffers) (outcomes, *wire.Error) {
+	return each(params.URLs, func(url string) *wire.Error {
+		for _, r := range x.models {
+			i := slices.IndexFunc(r.Offers, func(offer plan.Offer) bool { return r.offerURL(offer) == url })
+			if i < 0 || !x.sees(r) {
+				continue
+			}
+			if !params.Force && len(r.Offers[i].Connections) > 0 {
+				return &wire.Error{Message: "the offer has relations"}
+			}
+			r.Offers = slices.Delete(r.Offers, i, i+1)
+			return nil
+		}
+		return notFound("offer")
+	})
+}

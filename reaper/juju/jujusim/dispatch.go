@@ -1,0 +1,165 @@
+package jujusim
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
+)
+
+// facadeVersions are those of Juju 2.9, 3.x and 4.0.
+var facadeVersions = map[string][3]int{
+	"Admin": {3, 3, 3}, "Application": {15, 22, 22}, "ApplicationOffers": {4, 5, 6}, "Block": {2, 2, 2}, "Client": {6, 8, 8},
+	"Controller": {11, 12, 14}, "MachineManager": {9, 10, 11}, "ModelManager": {9, 10, 11}, "Storage": {6, 7, 7},
+}
+
+var controllerFacades = []string{"ApplicationOffers", "Controller", "ModelManager"}
+
+var errDenied = &wire.Error{Message: "permission denied", Code: wire.CodeUnauthorized}
+
+func notFound(what string) *wire.Error {
+	return &wire.Error{Message: what + " not found", Code: wire.CodeNotFound}
+}
+
+func (c *Controller) is2() bool { return strings.HasPrefix(c.options.Version, "2.") }
+func (c *Controller) is4() bool { return strings.HasPrefix(c.options.Version, "4.") }
+
+// offered returns the version of a facade on this connection, or 0.
+func (c *Controller) offered(p *peer, facade string) int {
+	switch versions := facadeVersions[facade]; {
+	case facade != "Admin" && slices.Contains(controllerFacades, facade) != (p.model == ""):
+		return 0
+	case c.is2():
+		return versions[0]
+	case c.is4():
+		return versions[2]
+	default:
+		return versions[1]
+	}
+}
+
+// exchange is one call in progress.
+type exchange struct {
+	*Controller
+	peer *peer
+	// model is the one that the connection is to.
+	model *record
+	// disturbed are the hooks that the call runs, if their instances are up.
+	disturbed []Hook
+	// changed are the models to advance once those hooks are counted.
+	changed []*record
+}
+
+type handler func(*exchange, json.RawMessage) (json.RawMessage, *wire.Error)
+
+func handle[P, R any](method func(*exchange, P) (R, *wire.Error)) handler {
+	return func(x *exchange, raw json.RawMessage) (json.RawMessage, *wire.Error) {
+		var params P
+		if err := json.Unmarshal(raw, &params); err != nil && len(raw) > 0 {
+			return nil, &wire.Error{Message: err.Error(), Code: "bad request"}
+		}
+		result, refusal := method(x, params)
+		if refusal != nil {
+			return nil, refusal
+		}
+		data, err := json.Marshal(result)
+		if err != nil {
+			return nil, &wire.Error{Message: err.Error()}
+		}
+		return data, nil
+	}
+}
+
+var handlers = map[string]handler{
+	"Admin.Login": handle((*exchange).login),
+	"Application.DestroyConsumedApplications": handle((*exchange).destroyConsumed),
+	"ApplicationOffers.DestroyOffers":         handle((*exchange).destroyOffers),
+	"ApplicationOffers.ListApplicationOffers": handle((*exchange).listOffers),
+	"Block.List":                              handle((*exchange).listBlocks),
+	"Client.FullStatus":                       handle((*exchange).fullStatus),
+	"Controller.AllModels":                    handle((*exchange).allModels),
+	"MachineManager.DestroyMachineWithParams": handle((*exchange).destroyMachines),
+	"ModelManager.DestroyModels":              handle((*exchange).destroyModels),
+	"ModelManager.ListModelSummaries":         handle((*exchange).summaries),
+	"Storage.ListVolumes":                     handle((*exchange).listVolumes),
+}
+
+func (c *Controller) dispatch(p *peer, call Call) (response json.RawMessage, refusal *wire.Error) {
+	run, known := handlers[call.Facade+"."+call.Method]
+	loggingIn := call.Facade == "Admin"
+	switch {
+	case !known || call.Version != c.offered(p, call.Facade):
+		return nil, &wire.Error{Message: "no such method at this version", Code: "not implemented"}
+	case !loggingIn && !p.loggedIn:
+		return nil, errDenied
+	case !loggingIn && c.is2() && !strings.HasPrefix(p.clientVersion, "2."):
+		return nil, &wire.Error{Message: "this client's major version is not the controller's", Code: "incompatible client"}
+	}
+	x := &exchange{Controller: c, peer: p}
+	c.locked(func() {
+		if x.model = c.find(p.model); x.model == nil && p.model != "" && !loggingIn {
+			refusal = notFound("model")
+			return
+		}
+		response, refusal = run(x, call.Params)
+	})
+	hooks := c.stillRunning(x.disturbed)
+	c.locked(func() {
+		c.hooks = append(c.hooks, hooks...)
+		for _, r := range x.changed {
+			c.advance(r)
+		}
+	})
+	return response, refusal
+}
+
+// sees reports whether the user may reach a model.
+func (c *Controller) sees(r *record) bool {
+	return r != nil && (r.Shared || !c.options.Ordinary && !c.options.JAAS)
+}
+
+func (x *exchange) login(params wire.Login) (session wire.Session, refusal *wire.Error) {
+	o, anonymous := x.options, params.AuthTag == wire.AnonymousTag
+	badLogin := &wire.Error{Message: "invalid entity name or password", Code: wire.CodeUnauthorized}
+	moved, migrated := x.migrated[x.peer.model]
+	switch missing := x.peer.model != "" && x.model == nil; {
+	case missing && migrated && (moved.Shared || anonymous || x.is4()):
+		return session, x.redirect()
+	case missing && (migrated || x.is4()):
+		return session, badLogin
+	case missing:
+		return session, &wire.Error{Message: "unknown model", Code: wire.CodeModelNotFound}
+	case anonymous:
+		return wire.Session{ControllerTag: "controller-" + x.uuid, ServerVersion: o.Version}, nil
+	case params.AuthTag != "user-"+o.User || params.Credentials != o.Password:
+		return session, badLogin
+	case x.model != nil && !x.sees(x.model):
+		return session, errDenied
+	}
+	x.peer.loggedIn, x.peer.clientVersion = true, params.ClientVersion
+	session = wire.Session{
+		ControllerTag: "controller-" + x.uuid, ServerVersion: o.Version,
+		User: wire.UserInfo{Identity: params.AuthTag, ControllerAccess: "superuser"},
+	}
+	if o.Ordinary {
+		session.User.ControllerAccess = "login"
+	}
+	for _, name := range slices.Sorted(maps.Keys(facadeVersions)) {
+		if version := x.offered(x.peer, name); version != 0 {
+			session.Facades = append(session.Facades, wire.Facade{Name: name, Versions: []int{version}})
+		}
+	}
+	if o.JAAS {
+		session.Facades = append(session.Facades, wire.Facade{Name: "JIMM", Versions: []int{4}})
+	}
+	return session, nil
+}
+
+// redirect points at a closed loopback port.
+func (x *exchange) redirect() *wire.Error {
+	info := `{"servers":[[{"value":"127.0.0.1","type":"ipv4","scope":"local-machine","port":1}]],"ca-cert":"",` +
+		`"controller-tag":"controller-` + uuidOf("elsewhere") + `","controller-alias":"elsewhere"}`
+	return &wire.Error{Message: "the model has migrated", Code: wire.CodeRedirect, Info: json.RawMessage(info)}
+}

@@ -1,0 +1,123 @@
+package jujusim
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
+)
+
+func (x *exchange) fullStatus(query wire.StatusQuery) (wire.FullStatus, *wire.Error) {
+	r := x.model
+	status := wire.FullStatus{
+		Model: wire.ModelStatus{
+			Name: r.Name, Type: "iaas", CloudTag: "cloud-" + r.Cloud, Region: r.Region,
+			Version: x.options.Version, Status: wire.Detail{State: r.state()},
+		},
+		Machines: x.machinesOn(""), Applications: x.applications(), Timestamp: time.Now(),
+		Consumed: map[string]wire.RemoteApplication{}, Offers: map[string]wire.OfferStatus{},
+	}
+	if !x.is4() {
+		status.Model.SLA, status.Model.Meter = "unsupported", &wire.Meter{}
+	}
+	for _, name := range r.Consumed {
+		status.Consumed[name] = wire.RemoteApplication{Name: name}
+	}
+	for _, offer := range r.Offers {
+		connected := max(offer.Connected, len(offer.Connections))
+		status.Offers[offer.Name] = wire.OfferStatus{Name: offer.Name, Active: connected, Total: connected}
+	}
+	if query.IncludeStorage && !x.is2() {
+		status.Volumes = r.volumes()
+	}
+	return status, nil
+}
+
+func (x *exchange) platform() (p wire.Platform) {
+	p.Base.Name, p.Base.Channel = "ubuntu", "22.04"
+	if x.is2() {
+		p.Series = "jammy"
+	}
+	return p
+}
+
+// hostOf returns "1" for "1/lxd/0", and "" for a machine that is no container.
+func hostOf(id string) string {
+	parts := strings.Split(id, "/")
+	return strings.Join(parts[:max(len(parts)-2, 0)], "/")
+}
+
+func (x *exchange) machinesOn(host string) map[string]wire.Machine {
+	machines := map[string]wire.Machine{}
+	for _, m := range x.model.Machines {
+		if hostOf(m.ID) != host {
+			continue
+		}
+		out := wire.Machine{ID: m.ID, InstanceID: m.InstanceID, IPs: m.Addresses, Platform: x.platform()}
+		if len(m.Addresses) > 0 {
+			out.DNSName = m.Addresses[0]
+		}
+		out.Agent.Status = cmp.Or(m.Agent, "started")
+		switch m.Type {
+		case plan.PendingMachine:
+			out.InstanceID, out.Agent.Status = "pending", cmp.Or(m.Agent, "pending")
+		case plan.ManualMachine:
+			out.InstanceID = "manual:" + out.DNSName
+		case plan.ContainerMachine:
+			out.InstanceID = x.model.namePrefix() + strings.ReplaceAll(m.ID, "/", "-")
+		}
+		if m.ID != host {
+			out.Containers = x.machinesOn(m.ID)
+		}
+		machines[m.ID] = out
+	}
+	return machines
+}
+
+func (x *exchange) applications() map[string]wire.Application {
+	applications := map[string]wire.Application{}
+	named := func(name string) wire.Application {
+		if _, exists := applications[name]; !exists {
+			app := wire.Application{Charm: name, Units: map[string]wire.Unit{}, Platform: x.platform()}
+			if !x.is4() {
+				app.Meters = &struct{}{}
+			}
+			applications[name] = app
+		}
+		return applications[name]
+	}
+	for _, m := range x.model.Machines {
+		for _, unit := range m.Units {
+			name, _, _ := strings.Cut(unit, "/")
+			named(name).Units[unit] = wire.Unit{Machine: m.ID}
+		}
+	}
+	if len(x.model.Problems) > 0 {
+		broken := named("unreadable")
+		broken.Err = &wire.Error{Message: strings.Join(x.model.Problems, "; ")}
+		applications["unreadable"] = broken
+	}
+	return applications
+}
+
+func (r *record) volumes() []wire.Volume {
+	volumes := make([]wire.Volume, len(r.Volumes))
+	for i, v := range r.Volumes {
+		volumes[i].Tag = "volume-" + strings.ReplaceAll(v.ID, "/", "-")
+		volumes[i].Info.ID, volumes[i].Info.Persistent = v.ProviderID, true
+	}
+	return volumes
+}
+
+// listVolumes is a stub on 4.0: it succeeds, and lists nothing.
+func (x *exchange) listVolumes(query wire.VolumeQuery) (list wire.Results[wire.Item[[]wire.Volume]], refusal *wire.Error) {
+	var item wire.Item[[]wire.Volume]
+	if !x.is4() {
+		item.Result = x.model.volumes()
+	}
+	list.Results = slices.Repeat([]wire.Item[[]wire.Volume]{item}, len(query.Filters))
+	return list, nil
+}

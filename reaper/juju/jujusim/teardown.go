@@ -1,0 +1,110 @@
+package jujusim
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// held reports whether something outlasts a forced destroy.
+func (m Model) held() bool {
+	return m.Linger || m.ConsumedDying && len(m.Consumed) > 0 ||
+		slices.ContainsFunc(m.Machines, func(machine plan.Machine) bool { return machine.Type == plan.ManualMachine })
+}
+
+// stillRunning keeps the hooks whose instances have not been told to die.
+func (c *Controller) stillRunning(hooks []Hook) []Hook {
+	if len(hooks) == 0 {
+		return nil
+	}
+	toldToDie := c.options.ToldToDie
+	if toldToDie == nil && c.options.Cloud != nil {
+		existing := c.options.Cloud.Resources()
+		toldToDie = func(id string) bool {
+			return !slices.ContainsFunc(existing, func(r cloud.Resource) bool {
+				return r.Kind == cloud.Instance && r.ID == id && r.State != cloud.Deleting
+			})
+		}
+	}
+	return slices.DeleteFunc(hooks, func(h Hook) bool { return toldToDie != nil && toldToDie(h.InstanceID) })
+}
+
+// tearDown does nothing for a model that has been dropped meanwhile.
+func (c *Controller) tearDown(r *record) {
+	if !c.sleep(c.options.TeardownDelay) {
+		return
+	}
+	var model Model
+	var due bool
+	c.locked(func() {
+		model, due = r.clone(), c.find(r.UUID) == r && !r.held()
+		r.ending = due
+	})
+	if !due {
+		return
+	}
+	if c.options.Cloud != nil {
+		c.emptyCloud(model)
+	}
+	c.locked(func() {
+		c.forget(model.UUID)
+		for _, other := range c.models {
+			for i := range other.Offers {
+				offer := &other.Offers[i]
+				left := slices.DeleteFunc(offer.Connections, func(c plan.Connection) bool { return c.ConsumerUUID == model.UUID })
+				offer.Connected = max(offer.Connected-(len(offer.Connections)-len(left)), 0)
+				offer.Connections = left
+			}
+		}
+	})
+}
+
+// emptyCloud heeds no protection, as Juju knows of none. Only a group that is
+// still in use, and a volume that is released, stay.
+func (c *Controller) emptyCloud(model Model) {
+	for _, kind := range []cloud.Kind{cloud.Instance, cloud.Port, cloud.Volume, cloud.SecurityGroup} {
+		existing := c.options.Cloud.Resources()
+		for _, r := range existing {
+			switch {
+			case r.Kind != kind || !model.claims(r):
+			case kind == cloud.Volume && model.records(r) && model.ReleaseStorage && !c.is4():
+				c.release(r.Ref())
+			case kind == cloud.SecurityGroup && hasMembers(r, existing):
+			default:
+				c.options.Cloud.Remove(r.Ref())
+			}
+		}
+	}
+}
+
+func (m Model) claims(r cloud.Resource) bool {
+	byName := r.Kind == cloud.Port || r.Kind == cloud.SecurityGroup
+	return r.Tags[modelTag] == m.UUID || m.records(r) || byName && strings.HasPrefix(r.Name, "juju-") && strings.Contains(r.Name, m.UUID)
+}
+
+func (m Model) records(r cloud.Resource) bool {
+	return r.Kind == cloud.Instance && slices.ContainsFunc(m.Machines, func(machine plan.Machine) bool { return machine.InstanceID == r.ID }) ||
+		r.Kind == cloud.Volume && slices.ContainsFunc(m.Volumes, func(v plan.RecordedVolume) bool { return v.ProviderID == r.ID })
+}
+
+func hasMembers(group cloud.Resource, all []cloud.Resource) bool {
+	return slices.ContainsFunc(all, func(r cloud.Resource) bool { return slices.Contains(r.Linked(cloud.MemberOf), group.Ref()) })
+}
+
+func (c *Controller) release(volume cloud.Ref) {
+	updater, ok := c.options.Cloud.(interface {
+		Update(cloud.Ref, func(*cloud.Resource))
+	})
+	if !ok {
+		return
+	}
+	updater.Update(volume, func(r *cloud.Resource) {
+		tags := map[string]string{}
+		maps.Copy(tags, r.Tags)
+		tags[modelTag], tags[controllerTag] = "", ""
+		r.Tags = tags
+	})
+}
