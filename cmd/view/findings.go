@@ -13,7 +13,7 @@ import (
 func (s *screen) personSection() section {
 	sec := section{title: "Needs a person", tone: caution}
 	for _, m := range s.everyModel() {
-		if m.Action == plan.Delete && !s.refused(m.Target, m.UUID) {
+		if m.Action == plan.Delete {
 			continue
 		}
 		open := s.openFindings(m)

@@ -184,6 +184,12 @@ func statusOfModel() *scene {
 func fleet() *scene {
 	s := project(plan.Sweep)
 	s.Refusals = []plan.Refusal{{Reason: plan.ReasonTooMany, Target: "shared", Detail: "13 instances is over --max-instances 10"}}
+	for i := range s.Resources {
+		s.Resources[i].Action, s.Resources[i].Reason = plan.Keep, plan.ReasonRefused
+	}
+	for i := range s.Models {
+		s.Models[i].Action, s.Models[i].Reason, s.Models[i].Next = plan.Keep, plan.ReasonRefused, ""
+	}
 	s.Scopes = append(s.Scopes, plan.Scope{Place: east}, plan.Scope{Place: west, Unread: []cloud.Kind{cloud.Snapshot}})
 	s.Errors = []plan.Problem{{Target: "ci", Detail: "us-west-2: listing snapshots is denied; grant ec2:DescribeSnapshots"}}
 	s.place = east

@@ -123,15 +123,10 @@ func whyStays(item *plan.Item) string {
 func (s *screen) keptSection(title string) section {
 	sec := section{title: title, tone: strong}
 	for _, m := range s.everyModel() {
-		stays := slices.Concat(m.items[kept], m.items[withheld])
-		why := whyStays
-		switch {
-		case s.refused(m.Target, m.UUID):
-			why = func(*plan.Item) string { return phrase(reasonPhrases, plan.ReasonRefused) }
-		case len(stays) == 0 && m.Action == plan.Keep && !m.Left:
+		if len(m.items[kept]) == 0 && m.Action == plan.Keep && !m.Left {
 			sec.groups = append(sec.groups, group{title: join(": ", s.subject(m, ""), phrase(reasonPhrases, m.Reason)), notes: present(m.Detail)})
 		}
-		for _, b := range buckets(stays, why) {
+		for _, b := range buckets(m.items[kept], whyStays) {
 			if s.listsIDs() {
 				sec.groups = append(sec.groups, s.listed(m, b, explained))
 			} else {

@@ -12,7 +12,7 @@ const incompleteView = "Not everything could be read, so there may be more."
 func (s *screen) planPage() page {
 	steps, changes := s.stepsSection()
 	doomed := s.items[going]
-	if len(s.doc.Refusals) > 0 && len(doomed) == 0 && changes == 0 {
+	if s.vetoed || len(s.doc.Refusals) > 0 && len(doomed) == 0 && changes == 0 {
 		return s.refusedPage()
 	}
 	p := page{tone: strong}
@@ -52,12 +52,13 @@ func (s *screen) refusedPage() page {
 		answer:   "Refused: nothing will be deleted.",
 		tone:     bad,
 		remarks:  []string{sentence("Why:", s.refusalReasons())},
-		sections: []section{s.totalsSection("UNTOUCHED", withheld, kept, left)},
+		sections: []section{s.totalsSection("UNTOUCHED", kept, left)},
 	}
-	if s.doc.Purpose == plan.Sweep {
-		p.sections = append(p.sections, s.personSection())
-	} else {
+	switch {
+	case s.doc.Purpose != plan.Sweep:
 		p.next = s.modelCommands()
+	case !s.vetoed:
+		p.sections = append(p.sections, s.personSection())
 	}
 	return p
 }

@@ -15,7 +15,6 @@ const (
 	going         // a plan deletes it, or a run saw it gone
 	accepted      // its delete was sent and not confirmed
 	left          // it should go and does not
-	withheld      // a plan would delete it, but for a refusal
 	fates
 )
 
@@ -42,13 +41,14 @@ type screen struct {
 	byKey          map[modelKey]*model
 	items          tally
 	manyTargets    bool
+	vetoed         bool
 }
 
 func newScreen(doc *plan.Document, opts Options) *screen {
 	if opts.Now.IsZero() {
 		opts.Now = doc.Created
 	}
-	s := &screen{doc: doc, opts: opts, byKey: map[modelKey]*model{}}
+	s := &screen{doc: doc, opts: opts, vetoed: vetoed(doc), byKey: map[modelKey]*model{}}
 	s.manyTargets = slices.ContainsFunc(doc.Scopes, func(scope plan.Scope) bool { return scope.Target != doc.Scopes[0].Target })
 	namesakes := map[[2]string]int{}
 	for _, m := range doc.Models {
@@ -88,13 +88,12 @@ func (s *screen) model(target, uuid string) *model {
 func (s *screen) everyModel() []*model { return slices.Concat(s.models, s.strays) }
 
 func (s *screen) fate(item *plan.Item) fate {
-	planned := s.doc.Run == nil
 	switch {
-	case planned && s.refused(item.Target, item.ModelUUID) && (item.Action == plan.Delete || item.Reason == plan.ReasonRefused):
-		return withheld
+	case s.vetoed:
+		return kept
 	case item.Left:
 		return left
-	case planned && item.Action == plan.Delete, item.Outcome == plan.Gone:
+	case s.doc.Run == nil && item.Action == plan.Delete, item.Outcome == plan.Gone:
 		return going
 	case item.Outcome == plan.Accepted:
 		return accepted
@@ -102,11 +101,11 @@ func (s *screen) fate(item *plan.Item) fate {
 	return kept
 }
 
-// refused reports whether a refusal covers a model. A kill's covers them all.
-func (s *screen) refused(target, uuid string) bool {
-	return slices.ContainsFunc(s.doc.Refusals, func(r plan.Refusal) bool {
-		return s.doc.Purpose == plan.Kill && s.doc.Run == nil ||
-			(r.Target == "" || r.Target == target) && (r.ModelUUID == "" || r.ModelUUID == uuid)
+// vetoed reports whether a refusal stops a whole plan. A sweep carries on past
+// any other, so what it still marks for deletion must be shown.
+func vetoed(doc *plan.Document) bool {
+	return doc.Run == nil && slices.ContainsFunc(doc.Refusals, func(r plan.Refusal) bool {
+		return doc.Purpose == plan.Kill || r.Reason == plan.ReasonDeclined
 	})
 }
 
@@ -124,6 +123,8 @@ func (s *screen) page() page {
 	case len(doc.Errors) > 0 && len(doc.Models)+len(doc.Resources)+len(doc.Findings) == 0:
 		// An empty table would read as a clean cloud.
 		return p
+	case len(doc.Scopes)+len(doc.Models)+len(doc.Resources)+len(doc.Refusals) == 0:
+		p = page{answer: "No cloud was searched.", tone: caution}
 	case doc.Purpose == plan.Status:
 		p = s.statusPage()
 	case doc.Run == nil:

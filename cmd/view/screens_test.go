@@ -147,6 +147,35 @@ func TestConfirmedGoneNeedsProof(t *testing.T) {
 	}
 }
 
+func TestAnswers(t *testing.T) {
+	refusing := func(s *scene, reason plan.Reason) *scene {
+		s.Refusals = []plan.Refusal{{Reason: reason, Target: "shared"}}
+		return s
+	}
+	for want, s := range map[string]*scene{
+		"Refused: nothing will be deleted.": refusing(project(plan.Sweep), plan.ReasonDeclined),
+		// One region of the target is locked, and the sweep carries on in the rest.
+		"Plan: delete 13 resources": refusing(project(plan.Sweep), plan.ReasonOverlap),
+		"Refused: the name fits":    refusing(newScene(plan.Status), plan.ReasonAmbiguous),
+		"No cloud was searched.":    edited(newScene(plan.Kill), func(s *scene) { s.Scopes = nil }),
+		"No Juju model in project":  newScene(plan.Status),
+		"Found nothing to delete in what could be read.": edited(fleet(), func(s *scene) {
+			s.Resources, s.Refusals = nil, nil
+		}),
+		"Plan: make 2 changes":      edited(killPlan(), func(s *scene) { s.Resources = nil }),
+		"Made 2 changes":            edited(killPlan(), func(s *scene) { s.Resources = nil }).ran(plan.Gone),
+		"Nothing was confirmed":     newScene(plan.Wait).ran(plan.Timeout),
+		"Nothing to delete in proj": newScene(plan.Sweep).ran(plan.Gone),
+		"Deleted: 4 resources of shop gone, 1 not confirmed": edited(shop(plan.Kill).ran(plan.Gone), func(s *scene) {
+			s.Resources[0].Outcome = plan.Accepted
+		}),
+	} {
+		if got := render(t, s, Options{}); !strings.HasPrefix(got, want) {
+			t.Errorf("want %q, got:\n%s", want, got)
+		}
+	}
+}
+
 func TestStepsAreNeverCapped(t *testing.T) {
 	s := large(3 * listCap)
 	for i := range s.Resources {

@@ -23,9 +23,6 @@ func (s *screen) stepsSection() (sec section, changes int) {
 		return &sec.groups[index[title]]
 	}
 	for _, m := range s.everyModel() {
-		if s.doc.Run == nil && s.refused(m.Target, m.UUID) {
-			continue
-		}
 		for _, item := range slices.Concat(m.items[:]...) {
 			for _, step := range s.shownSteps(item.Steps) {
 				e := named(item)

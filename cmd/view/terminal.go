@@ -13,14 +13,15 @@ const (
 	shortestName = 16
 )
 
-// styles keeps to the terminal's own palette, which suits its background.
+// styles keeps to the terminal's own palette, less what fades on white: yellow,
+// cyan, and the bright green that bold brings on.
 var styles = map[tone]lipgloss.Style{
 	strong:  lipgloss.NewStyle().Bold(true),
 	faint:   lipgloss.NewStyle().Faint(true),
-	good:    lipgloss.NewStyle().Foreground(lipgloss.Green).Bold(true),
-	caution: lipgloss.NewStyle().Foreground(lipgloss.Magenta).Bold(true), // yellow fades on white
+	good:    lipgloss.NewStyle().Foreground(lipgloss.Green),
+	caution: lipgloss.NewStyle().Foreground(lipgloss.Magenta).Bold(true),
 	bad:     lipgloss.NewStyle().Foreground(lipgloss.Red).Bold(true),
-	command: lipgloss.NewStyle().Foreground(lipgloss.Cyan),
+	command: lipgloss.NewStyle().Bold(true),
 }
 
 // terminal lays a page out for a terminal or a pipe.
