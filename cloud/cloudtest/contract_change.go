@@ -36,9 +36,10 @@ func (s *scene) checkWrongOrder() {
 
 func (s *scene) checkSetTags() {
 	change := map[string]string{"owner": "", "added": "yes"}
+	want := maps.Clone(s.current(s.data).Tags)
 	s.apply(s.data, cloud.Change{Op: cloud.SetTags, Tags: change})
-	want := s.before[s.data].Tags
 	maps.Copy(want, change)
+	maps.Copy(s.before[s.data].Tags, change)
 	s.expectTruth(s.before)
 	if diff := cmp.Diff(want, s.current(s.data).Tags); diff != "" {
 		s.t.Errorf("the tags read back (-want +got):\n%s", diff)
