@@ -20,7 +20,7 @@ type cinderAttachment struct {
 // getAttachments takes a marker but gives no next link.
 func (q *osRequest) getAttachments() reply {
 	if q.micro < attachmentsMicro || q.id != "" {
-		return q.noRoute()
+		return q.noAttachmentsAPI()
 	}
 	found := []cinderAttachment{}
 	for _, it := range q.candidates(cloud.Volume, q.filter("volume_id")) {
@@ -47,7 +47,7 @@ func (q *osRequest) attachmentNotFound(id string) reply {
 
 func (q *osRequest) deleteAttachment() reply {
 	if q.micro < attachmentsMicro {
-		return q.noRoute()
+		return q.noAttachmentsAPI()
 	}
 	it, link := q.findLink(q.id, attachmentTypes...)
 	if it == nil || !q.owns(it) && !q.opts.Admin {
@@ -60,4 +60,8 @@ func (q *osRequest) deleteAttachment() reply {
 	q.detach(it, func(l cloud.Link) bool { return l == link })
 	q.changed(it, Detached)
 	return wrapped("attachments", []cinderAttachment{})
+}
+
+func (q *osRequest) noAttachmentsAPI() reply {
+	return q.refuse(http.StatusNotFound, "itemNotFound", "The resource could not be found.")
 }

@@ -133,10 +133,11 @@ func (r *Region) release(holder, gone *item) Effect {
 	return effect
 }
 
-// detach drops links. A volume that was on its way in or out settles.
+// detach drops links. Losing its last attachment settles a resource that was busy.
 func (r *Region) detach(it *item, drop func(cloud.Link) bool) {
+	wasAttached := it.attached()
 	r.dropLinks(it, drop)
-	if slices.Contains([]string{"reserved", "attaching", "detaching"}, it.Status) {
+	if wasAttached && !it.attached() && it.State == cloud.Busy {
 		r.setState(it, cloud.Ready)
 	}
 }

@@ -74,10 +74,15 @@ func (q *osRequest) deviceOf(port *item) (id, owner string) {
 		return id, port.Manager
 	case id != "":
 		return id, "compute:nova"
-	case len(trunks) > 0:
+	case len(trunks) > 0 && q.isBound(trunks[0]):
 		return trunks[0].ID, "trunk:subport"
 	}
 	return "", ""
+}
+
+func (q *osRequest) isBound(trunk *item) bool {
+	parent := q.live(trunk.link(cloud.ParentPort).To)
+	return parent != nil && parent.attached()
 }
 
 type neutronGroup struct {
@@ -144,7 +149,6 @@ func (q *osRequest) deleteNetworking(it *item) reply {
 // conflict names what stops a delete. A live server does not guard its port,
 // nor does a rule guard the group that it names.
 func (q *osRequest) conflict(it *item) string {
-	parent := q.live(it.link(cloud.ParentPort).To)
 	switch {
 	case q.held(it, cloud.Port, cloud.MemberOf):
 		return "SecurityGroupInUse"
@@ -156,7 +160,7 @@ func (q *osRequest) conflict(it *item) string {
 		return "PortInUseAsSubPort"
 	case strings.HasPrefix(it.Manager, "network:router"), it.Manager == "network:floatingip":
 		return "ServicePortInUse"
-	case parent != nil && parent.attached():
+	case q.isBound(it):
 		return "TrunkInUse"
 	}
 	return ""
