@@ -161,6 +161,7 @@ func project(purpose plan.Purpose) *scene {
 	s.instances(8)
 	nameless := s.model("nameless", plan.StateGone, plan.Keep, plan.ReasonYoung)
 	nameless.Name, nameless.Owner, nameless.Created = "", "", now.Add(-20*time.Minute)
+	nameless.Detail = "its youngest resource is 20m old"
 	s.add(cloud.SecurityGroup, "juju-group")
 	return s
 }
@@ -225,6 +226,10 @@ func screens() map[string]*scene {
 		"wait-done":     edited(newScene(plan.Wait), func(s *scene) { s.Run = &plan.Run{Seconds: 2, Confirmed: true} }),
 		"wait-interrupted": edited(shop(plan.Wait).ran(plan.Gone), func(s *scene) {
 			s.Run = &plan.Run{Seconds: 75, Interrupted: true}
+			s.Models[0].Action = plan.Keep
+			for i := range s.Resources {
+				s.Resources[i].Action = plan.Keep
+			}
 			s.Resources[0].Outcome, s.Resources[0].Left = plan.Timeout, true
 		}),
 		"sweep-plan":   project(plan.Sweep),

@@ -91,8 +91,8 @@ func (s *screen) deletesSection(title string, f fate) section {
 			return join("; ", phrase(evidencePhrases, item.Evidence), onlyIf(item.Reason != m.Reason, phrase(reasonPhrases, item.Reason)))
 		}
 		describe := named
-		if m.Action == plan.Prune {
-			// The rest of the model lives on, so each delete is argued for.
+		if m.Action == plan.Prune || s.opts.Verbose {
+			// The rest of a pruned model lives on, so each delete is argued for.
 			describe = explained
 		}
 		for _, b := range buckets(m.items[f], why) {
@@ -110,6 +110,9 @@ func (s *screen) deletesSection(title string, f fate) section {
 // whyStays is the reason for a keep, or what became of a delete.
 func whyStays(item *plan.Item) string {
 	switch {
+	case item.Action == plan.Keep && item.Reason == plan.ReasonRequested:
+		// A wait deletes nothing, so it keeps what it is waiting for.
+		return phrase(outcomePhrases, plan.Timeout)
 	case item.Action == plan.Keep:
 		return phrase(reasonPhrases, item.Reason)
 	case item.Outcome != "":
@@ -123,15 +126,23 @@ func whyStays(item *plan.Item) string {
 func (s *screen) keptSection(title string) section {
 	sec := section{title: title, tone: strong}
 	for _, m := range s.everyModel() {
-		if len(m.items[kept]) == 0 && m.Action == plan.Keep && !m.Left {
-			sec.groups = append(sec.groups, group{title: join(": ", s.subject(m, ""), phrase(reasonPhrases, m.Reason)), notes: present(m.Detail)})
-		}
+		first := len(sec.groups)
 		for _, b := range buckets(m.items[kept], whyStays) {
 			if s.listsIDs() {
 				sec.groups = append(sec.groups, s.listed(m, b, explained))
 			} else {
 				sec.groups = append(sec.groups, s.tallied(m, b))
 			}
+		}
+		if m.Action != plan.Keep || m.Left || m.Reason == plan.ReasonRequested {
+			continue
+		}
+		if len(sec.groups) == first {
+			sec.groups = append(sec.groups, group{title: join(": ", s.subject(m, ""), phrase(reasonPhrases, m.Reason))})
+		}
+		// A model with a command is explained beside that command.
+		if g := &sec.groups[first]; m.Next == "" && len(g.notes) == 0 {
+			g.notes = present(m.Detail)
 		}
 	}
 	return sec

@@ -79,8 +79,12 @@ func newScreen(doc *plan.Document, opts Options) *screen {
 func (s *screen) model(target, uuid string) *model {
 	key := modelKey{target, uuid}
 	if s.byKey[key] == nil {
-		s.byKey[key] = &model{Model: &plan.Model{UUID: uuid, Target: target}, label: cmp.Or(uuid, "no model")}
-		s.strays = append(s.strays, s.byKey[key])
+		stray := &model{Model: &plan.Model{UUID: uuid, Target: target}, label: cmp.Or(uuid, "no model")}
+		// A model that spans targets is listed under the first alone.
+		if i := slices.IndexFunc(s.models, func(m *model) bool { return m.UUID == uuid }); i >= 0 {
+			stray.label, stray.Reason = s.models[i].label, s.models[i].Reason
+		}
+		s.byKey[key], s.strays = stray, append(s.strays, stray)
 	}
 	return s.byKey[key]
 }
