@@ -46,9 +46,9 @@ func (p *provider) convertVolume(volume types.Volume) entry {
 		default:
 			// A volume's attachment has no id but that of its instance.
 			r.Links = append(r.Links, attachment(a.InstanceId, a.DeleteOnTermination, instance))
+			r.Remedies = append(r.Remedies, p.forcedDetach(r.ID, instance))
 			if a.State != types.VolumeAttachmentStateAttached {
 				r.State = cloud.Busy
-				r.Remedies = append(r.Remedies, p.forcedDetach(r.ID, instance))
 			}
 		}
 	}

@@ -1,0 +1,62 @@
+package ec2_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// TestPoliciesGrantExactlyWhatIsCalled compares the manual's two policies with
+// the methods of the SDK's client that the source names.
+func TestPoliciesGrantExactlyWhatIsCalled(t *testing.T) {
+	sources, _ := filepath.Glob("*.go")
+	var reads, changes []string
+	for _, source := range sources {
+		for _, method := range submatches(t, source, `\bapi\.([A-Z]\w+)`) {
+			// Rules are listed only in order to revoke them.
+			if strings.HasPrefix(method, "Describe") && method != "DescribeSecurityGroupRules" {
+				reads = append(reads, "ec2:"+method)
+			} else {
+				changes = append(changes, "ec2:"+method)
+			}
+		}
+	}
+	policies := submatches(t, "../../docs/ec2.md", "(?s)```json(.*?)```")
+	if len(policies) != 2 {
+		t.Fatalf("the manual has %d policies, want one for reading and one for deleting", len(policies))
+	}
+	for i, called := range [][]string{reads, changes} {
+		var policy struct{ Statement []struct{ Action []string } }
+		if err := json.Unmarshal([]byte(policies[i]), &policy); err != nil {
+			t.Fatal(err)
+		}
+		var granted []string
+		for _, statement := range policy.Statement {
+			granted = append(granted, statement.Action...)
+		}
+		slices.Sort(called)
+		slices.Sort(granted)
+		if diff := cmp.Diff(slices.Compact(called), granted); diff != "" {
+			t.Errorf("policy %d (-called +granted):\n%s", i+1, diff)
+		}
+	}
+}
+
+func submatches(t *testing.T, path, pattern string) []string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var found []string
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1) {
+		found = append(found, match[1])
+	}
+	return found
+}
