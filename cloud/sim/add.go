@@ -45,11 +45,16 @@ func (r *Region) add(res cloud.Resource, owner string) *item {
 	r.store(it, r.withDefaults(res, it.position))
 	if it.Kind == cloud.Instance {
 		r.equip(it)
-		if it.Status == "terminated" || it.Status == "DELETED" {
-			r.remove(it, false)
-		}
 	}
+	r.removeIfEnded(it)
 	return it
+}
+
+// removeIfEnded keeps what was given a final status from counting as a resource.
+func (r *Region) removeIfEnded(it *item) {
+	if it.Status == "terminated" || it.Status == "DELETED" {
+		r.remove(it, false)
+	}
 }
 
 func (r *Region) withDefaults(res cloud.Resource, position int) cloud.Resource {

@@ -118,6 +118,7 @@ func (r *Region) Update(ref cloud.Ref, edit func(*cloud.Resource)) {
 		res.Status = ""
 	}
 	r.store(it, res)
+	r.removeIfEnded(it)
 }
 
 // SetQuirks replaces a resource's quirks, and ignores one that is absent.

@@ -51,6 +51,8 @@ func TestUpdateKeepsStatusAndStateInStep(t *testing.T) {
 	s.Update(server, func(r *cloud.Resource) { r.Status = "ACTIVE" })
 	got, _ := s.Get(server)
 	same(t, "state", got.State, cloud.Ready)
+	s.Update(server, func(r *cloud.Resource) { r.Status = "DELETED" })
+	s.wantStatus(server, "gone")
 }
 
 func TestRemoveHasTheCloudsSideEffects(t *testing.T) {
