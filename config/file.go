@@ -96,3 +96,14 @@ func toUTF8(data []byte) ([]byte, error) {
 	}
 	return text, nil
 }
+
+// syntaxHint gives the likeliest cure for text that is not YAML.
+func syntaxHint(text []byte) string {
+	switch {
+	case bytes.ContainsRune(text, '\u00a0'):
+		return "replace the no-break spaces, which come from pasting, with plain ones"
+	case bytes.Contains(text, []byte("```")):
+		return "remove Markdown's ``` lines"
+	}
+	return "indent with spaces, not tabs, and quote a value that begins with * or ["
+}

@@ -85,6 +85,8 @@ func TestBadFiles(t *testing.T) {
 		"protect: *-prod":                     "quote a value",
 		"protect: [{owner: qa}]":              "plain value",
 		"account: [a, b]":                     "not a list",
+		"wait:\u00a0true\nformat: json":       "no-break spaces",
+		"```yaml\nwait: true\n```":            "Markdown",
 		"wait: maybe":                         "neither true nor false",
 		"- protect":                           "key: value",
 		"protect: caf\xe9":                    "save it as UTF-8",

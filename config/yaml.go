@@ -71,7 +71,7 @@ func onlyDocument(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("%w (indent with spaces, and quote a value that begins with * or [)", err)
+			return nil, fmt.Errorf("%w (%s)", err, syntaxHint(text))
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
 			return nil, fmt.Errorf("line %d begins a second YAML document: remove the --- line", document.Line)
