@@ -3,7 +3,7 @@ package openstack
 import "github.com/juju-reaper/reaper/cloud"
 
 var addresses = &collection{
-	kind: cloud.Address, api: neutron, path: "floatingips", plural: "floatingips",
+	kind: cloud.Address, api: neutron, path: "floatingips", plural: "floatingips", missing: "FloatingIPNotFound",
 	fields: []string{"floating_ip_address", "port_id"},
 	decode: decodeAs[address],
 }

@@ -3,6 +3,7 @@ package openstack
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -84,6 +85,10 @@ func (p *provider) change(ctx context.Context, r cloud.Resource, req request) er
 	err = p.services[c.api].call(ctx, req)
 	if c == servers && isLockConflict(err) {
 		return withClass(cloud.Protected, err)
+	}
+	// Neutron also answers 404 when something else vanishes during a delete.
+	if r, ok := errors.AsType[*refusal](err); ok && c.api == neutron && cloud.ClassOf(err) == cloud.NotFound && r.kind != c.missing {
+		return withClass(cloud.Transient, err)
 	}
 	return err
 }

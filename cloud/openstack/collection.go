@@ -22,7 +22,9 @@ type collection struct {
 	plural, singular string
 	// fields are those to ask Neutron for, besides the common ones.
 	fields []string
-	decode func(*json.Decoder) (item, error)
+	// missing is the type of Neutron's 404 for this kind.
+	missing string
+	decode  func(*json.Decoder) (item, error)
 }
 
 var collections = map[cloud.Kind]*collection{

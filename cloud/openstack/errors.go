@@ -26,6 +26,8 @@ const maxMessageRunes = 400
 type refusal struct {
 	classified *cloud.Error
 	status     int
+	// kind is the service's name for the fault.
+	kind string
 	// noRoute is the service's own word that it has no such API.
 	noRoute bool
 }
@@ -88,7 +90,7 @@ func renewalFailure(err error) error {
 func (s *service) refusal(what string, reply gophercloud.ErrUnexpectedResponseCode) error {
 	status := reply.Actual
 	kind, text := faultOf(reply.Body)
-	r := &refusal{status: status, classified: &cloud.Error{}}
+	r := &refusal{status: status, kind: kind, classified: &cloud.Error{}}
 	class := cloud.Failed
 	switch {
 	case status == http.StatusUnauthorized:

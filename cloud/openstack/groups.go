@@ -3,7 +3,7 @@ package openstack
 import "github.com/juju-reaper/reaper/cloud"
 
 var groups = &collection{
-	kind: cloud.SecurityGroup, api: neutron, path: "security-groups", plural: "security_groups",
+	kind: cloud.SecurityGroup, api: neutron, path: "security-groups", plural: "security_groups", missing: "SecurityGroupNotFound",
 	decode: decodeAs[group],
 }
 

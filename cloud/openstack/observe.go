@@ -122,6 +122,8 @@ func (p *provider) changedServers(ctx context.Context, wanted pending) ([]item, 
 	if err != nil {
 		return nil, err
 	}
+	// One that is DELETED but not yet dropped is left for a read of its own.
+	changed.items = slices.DeleteFunc(changed.items, func(it item) bool { return it.Status == "DELETED" && !it.deleted })
 	others := 0
 	for _, it := range changed.items {
 		if !it.deleted && !wanted[it.ID] {

@@ -19,7 +19,10 @@ const (
 	maxBarrenPages = 10
 )
 
-var errMarkerGone = errors.New("its pages kept changing")
+// brokenPages says why a listing must start again.
+type brokenPages string
+
+func (b brokenPages) Error() string { return string(b) }
 
 // listing is every page of one query.
 type listing struct {
@@ -35,13 +38,16 @@ type page struct {
 	}
 }
 
-// list reads all pages, and starts again when the resource that marks the next
-// page is deleted under it. Its error is never NotFound.
+// list reads all pages, and starts again when they do not lead to an end. Its
+// error is never NotFound.
 func (p *provider) list(ctx context.Context, c *collection, query url.Values) (listing, error) {
-	for range maxListings {
+	for tries := 1; ; tries++ {
 		all, err := p.listOnce(ctx, c, query)
+		_, broken := errors.AsType[brokenPages](err)
 		switch {
-		case errors.Is(err, errMarkerGone):
+		case broken && tries < maxListings:
+		case broken:
+			return listing{}, listingFailed(c, err.Error())
 		case c == trunks && isNoRoute(err):
 			return listing{}, nil
 		case cloud.ClassOf(err) == cloud.NotFound:
@@ -50,7 +56,6 @@ func (p *provider) list(ctx context.Context, c *collection, query url.Values) (l
 			return all, err
 		}
 	}
-	return listing{}, listingFailed(c, errMarkerGone.Error())
 }
 
 func (p *provider) listOnce(ctx context.Context, c *collection, filters url.Values) (listing, error) {
@@ -61,7 +66,7 @@ func (p *provider) listOnce(ctx context.Context, c *collection, filters url.Valu
 	for {
 		next, err := p.readPage(ctx, c, query)
 		if status := statusOf(err); all.pages > 0 && (status == http.StatusNotFound || status == http.StatusBadRequest) {
-			return listing{}, errMarkerGone
+			return listing{}, brokenPages("the resource that marks its next page keeps vanishing")
 		}
 		if err != nil {
 			return listing{}, err
@@ -79,9 +84,9 @@ func (p *provider) listOnce(ctx context.Context, c *collection, filters url.Valu
 		case !more:
 			return all, nil
 		case marker == "":
-			return listing{}, listingFailed(c, "the link to its next page has no marker")
+			return listing{}, brokenPages("the link to its next page has no marker")
 		case markers[marker], barren > maxBarrenPages:
-			return listing{}, listingFailed(c, "its pages go round in a loop")
+			return listing{}, brokenPages("its pages go round in a loop")
 		}
 		markers[marker] = true
 		query.Set("marker", marker)

@@ -7,7 +7,7 @@ import (
 )
 
 var ports = &collection{
-	kind: cloud.Port, api: neutron, path: "ports", plural: "ports",
+	kind: cloud.Port, api: neutron, path: "ports", plural: "ports", missing: "PortNotFound",
 	fields: []string{"device_id", "device_owner", "security_groups"},
 	decode: decodeAs[port],
 }

@@ -72,7 +72,9 @@ func (s server) item() item {
 			r.Links = append(r.Links, link(cloud.TakesAlong, cloud.Volume, volume.ID))
 		}
 	}
-	return item{Resource: r, project: s.Project, deleted: s.Status == "DELETED", stub: s.Status == "UNKNOWN" && s.Name == ""}
+	// Nova says DELETED a moment before it drops the server, metadata and all.
+	deleted := s.Status == "DELETED" && len(s.Metadata) == 0
+	return item{Resource: r, project: s.Project, deleted: deleted, stub: s.Status == "UNKNOWN" && s.Name == ""}
 }
 
 func (s server) lock() cloud.Lock {
@@ -87,7 +89,7 @@ func (s server) lock() cloud.Lock {
 
 func (s server) state() (cloud.State, []cloud.Remedy) {
 	switch {
-	case isOneOf(s.Task, "deleting", "soft-deleting"):
+	case isOneOf(s.Task, "deleting", "soft-deleting"), s.Status == "DELETED":
 		return cloud.Deleting, []cloud.Remedy{
 			remedy(cloud.RepeatDelete, hostTimeout, "server", "delete", s.ID),
 			remedy(cloud.ResetState, deleteTimeout, "server", "set", "--state", "error", s.ID),

@@ -3,7 +3,7 @@ package openstack
 import "github.com/juju-reaper/reaper/cloud"
 
 var trunks = &collection{
-	kind: cloud.Trunk, api: neutron, path: "trunks", plural: "trunks",
+	kind: cloud.Trunk, api: neutron, path: "trunks", plural: "trunks", missing: "TrunkNotFound",
 	fields: []string{"port_id", "sub_ports"},
 	decode: decodeAs[trunk],
 }
