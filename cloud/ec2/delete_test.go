@@ -1,6 +1,7 @@
 package ec2_test
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"slices"
@@ -188,6 +189,19 @@ func TestPacingMeetsNoThrottle(t *testing.T) {
 			}
 			w.expectPaced(time.Since(start), 10*time.Second)
 		})
+	})
+}
+
+func TestPacingEndsAtTheDeadline(t *testing.T) {
+	inWorld(t, sim.Options{}, func(w *world) {
+		p, ids, start := w.connect(), idsOf(w.addMany(cloud.Instance, 200)), time.Now()
+		ctx, cancel := context.WithTimeout(w.t.Context(), time.Second)
+		defer cancel()
+		locks, err := p.ReadLocks(ctx, ids)
+		w.expect(err, cloud.Transient, "deadline exceeded")
+		if time.Since(start) != time.Second || len(locks) < 100 || len(locks) > 120 {
+			w.t.Errorf("%d locks in %s of virtual time", len(locks), time.Since(start))
+		}
 	})
 }
 

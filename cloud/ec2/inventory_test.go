@@ -143,3 +143,21 @@ func TestRuleLinksCarryTheCommandThatRevokesThem(t *testing.T) {
 		}
 	})
 }
+
+func TestVolumeStates(t *testing.T) {
+	inWorld(t, sim.Options{}, func(w *world) {
+		want := map[string]cloud.State{"creating": cloud.Busy, "available": cloud.Ready, "error": cloud.Ready, "deleting": cloud.Deleting}
+		items := "<item><volumeId>deleted</volumeId><status>deleted</status></item>"
+		for status := range want {
+			items += element("item", element("volumeId", status)+element("status", status))
+		}
+		w.answer("DescribeVolumes", 200, element("DescribeVolumesResponse", element("volumeSet", items)))
+		got := map[string]cloud.State{}
+		for _, r := range ofKind(w.connect().Inventory(w.t.Context()), cloud.Volume) {
+			got[r.ID] = r.State
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			w.t.Errorf("(-want +got):\n%s", diff)
+		}
+	})
+}
