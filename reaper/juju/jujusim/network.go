@@ -3,6 +3,7 @@ package jujusim
 import (
 	"context"
 	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -22,7 +23,7 @@ var errRefused = errors.New("connection refused")
 // newCertificate makes one certificate that is its own authority, valid on any
 // clock, real or virtual.
 func newCertificate() (*tls.Config, string) {
-	public, private, err := ed25519.GenerateKey(nil)
+	public, private, err := ed25519.GenerateKey(rand.Reader)
 	if err != nil {
 		panic(err)
 	}
@@ -31,7 +32,7 @@ func newCertificate() (*tls.Config, string) {
 		NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC),
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
 	}
-	der, err := x509.CreateCertificate(nil, template, template, public, private)
+	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	if err != nil {
 		panic(err) // nothing here varies
 	}
