@@ -1,0 +1,161 @@
+package juju
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
+)
+
+func described() plan.RecordedModel {
+	want := shop()
+	want.HasMachines, want.HasStorage, want.HasGuards = true, true, true
+	return want
+}
+
+func TestDescribe(t *testing.T) {
+	onEachVersion(t, jujusim.Options{}, func(t *testing.T, s *scene) {
+		want := described()
+		want.Blocks = []string{"destroy-model", "remove-object", "all"}
+		s.sim.Update(shopUUID, func(m *jujusim.Model) { m.Blocks = want.Blocks })
+		same(t, s.Describe(t.Context(), want), want)
+		same(t, s.Describe(t.Context(), namesake()).Offers, []plan.Offer{{Name: "shop-db", URL: "alice/shop.shop-db"}})
+	})
+}
+
+// Trap 13: this 4.0 controller offers only the Client that has no storage.
+func TestStubbedVolumeListProvesNothing(t *testing.T) {
+	bubble(t, "old facade", jujusim.Options{Version: "4.0.12"}, func(t *testing.T, s *scene) {
+		answers := map[string]string{
+			"Login": `{"controller-tag":"controller-` + labUUID + `","server-version":"4.0.12","facades":[{"name":"Client","versions":[6]},
+				{"name":"Storage","versions":[7]},{"name":"Block","versions":[2]}]}`,
+			"FullStatus": `{"model":{"name":"shop"}}`, "List": `{}`, "ListVolumes": `{"results":[{}]}`,
+		}
+		s.sim.Intercept(func(c jujusim.Call) jujusim.Fault { return jujusim.Fault{Response: json.RawMessage(answers[c.Method])} })
+		got := s.Describe(t.Context(), shop())
+		same(t, [2]bool{got.HasMachines, got.HasStorage}, [2]bool{true, false})
+	})
+	bubble(t, "storage without volumes", jujusim.Options{Version: "4.0.12"}, func(t *testing.T, s *scene) {
+		s.on("FullStatus", jujusim.Fault{Response: json.RawMessage(`{"model":{"name":"shop"},"storage":[{"kind":1}]}`)})
+		got := s.Describe(t.Context(), shop())
+		same(t, [2]bool{got.HasMachines, got.HasStorage}, [2]bool{true, false})
+	})
+}
+
+func TestDescribeTellsWhatItCouldNotRead(t *testing.T) {
+	for method, want := range map[string][3]bool{
+		"FullStatus": {false, false, false}, "ListVolumes": {true, false, true},
+		"List": {true, true, false}, "ListApplicationOffers": {true, true, false},
+	} {
+		bubble(t, method, jujusim.Options{Version: "2.9.47"}, func(t *testing.T, s *scene) {
+			s.on(method, jujusim.Fault{Code: "try again"})
+			got := s.Describe(t.Context(), described())
+			same(t, [3]bool{got.HasMachines, got.HasStorage, got.HasGuards}, want)
+			mentions(t, strings.Join(got.Problems, ""), "try again")
+		})
+	}
+	bubble(t, "hidden connections and errors", jujusim.Options{}, func(t *testing.T, s *scene) {
+		s.sim.Update(shopUUID, func(m *jujusim.Model) { m.Offers[0].Connections, m.Problems = nil, []string{"no charm"} })
+		got := s.Describe(t.Context(), shop())
+		same(t, got.HasGuards, false)
+		mentions(t, strings.Join(got.Problems, ""), "no charm")
+	})
+}
+
+func TestLargeStatus(t *testing.T) {
+	bubble(t, "megabytes", jujusim.Options{}, func(t *testing.T, s *scene) {
+		big := plan.RecordedModel{Name: "big"}
+		for i := range 5000 {
+			big.Machines = append(big.Machines, plan.Machine{ID: strconv.Itoa(i), InstanceID: "i-" + strconv.Itoa(i)})
+		}
+		big.UUID = s.sim.AddModel(big)
+		same(t, len(s.Describe(t.Context(), big).Machines), 5000)
+		same(t, len(s.sim.Calls()[1].Response) > 2<<20, true)
+	})
+}
+
+func TestModelSocketsAreFewAndBrief(t *testing.T) {
+	bubble(t, "30 at once", jujusim.Options{}, func(t *testing.T, s *scene) {
+		var crowded atomic.Bool
+		s.sim.Intercept(func(jujusim.Call) jujusim.Fault {
+			time.Sleep(time.Millisecond)
+			crowded.CompareAndSwap(false, s.sim.Connections() > 2*maxModelSessions+1) // some are closing
+			return jujusim.Fault{}
+		})
+		var all sync.WaitGroup
+		for range 30 {
+			all.Go(func() { same(t, s.Describe(t.Context(), shop()), described()) })
+		}
+		all.Wait()
+		synctest.Wait()
+		same(t, crowded.Load(), false)
+		same(t, s.sim.Connections(), 1)
+	})
+}
+
+// removeEverything makes each kind of removal, as a kill does.
+func removeEverything(t *testing.T, c *Controller) {
+	t.Helper()
+	m := shop()
+	must(t, c.RemoveOffer(t.Context(), m, m.Offers[0]))
+	must(t, c.RemoveMachine(t.Context(), m, "1/lxd/0"))
+	must(t, c.RemoveConsumed(t.Context(), m, "prometheus"))
+	must(t, c.DestroyModel(t.Context(), m, true))
+	must(t, c.DropModel(t.Context(), m, false))
+}
+
+func TestRemovalsAreRepeatableAndSpareTheNamesake(t *testing.T) {
+	onEachVersion(t, jujusim.Options{}, func(t *testing.T, s *scene) {
+		before, _ := s.sim.Model(namesakeUUID)
+		removeEverything(t, s.Controller)
+		var sent []string
+		for _, call := range s.sim.Calls() {
+			if call.Changes() {
+				sent = append(sent, string(call.Params))
+				same(t, string(call.Response), `{"results":[{}]}`)
+			}
+		}
+		same(t, sent, []string{
+			`{"offer-urls":["admin/shop.shop-db"],"force":true}`,
+			`{"machine-tags":["machine-1-lxd-0"],"keep":true,"force":true,"max-wait":0}`,
+			`{"applications":[{"application-tag":"application-prometheus","force":true,"max-wait":0}]}`,
+			`{"models":[{"model-tag":"model-` + shopUUID + `","destroy-storage":false,"force":true,"max-wait":0}]}`,
+			`{"models":[{"model-tag":"model-` + shopUUID + `","destroy-storage":true,"force":true,"max-wait":0,"timeout":0}]}`,
+		})
+		_, exists := s.sim.Model(shopUUID)
+		same(t, exists, false)
+		removeEverything(t, s.Controller)
+
+		// A new model takes the name, and so the offer's URL.
+		successor := shop()
+		successor.UUID = absentUUID
+		s.sim.AddModel(successor)
+		removeEverything(t, s.Controller)
+		kept, _ := s.sim.Model(absentUUID)
+		same(t, kept.Offers, successor.Offers)
+		after, _ := s.sim.Model(namesakeUUID)
+		same(t, after, before)
+	})
+}
+
+func TestRemovalsAreRefused(t *testing.T) {
+	onEachVersion(t, jujusim.Options{}, func(t *testing.T, s *scene) {
+		fails(t, s.DestroyModel(t.Context(), plan.RecordedModel{Name: "shop"}, false), "not a UUID")
+		same(t, slices.ContainsFunc(s.sim.Calls(), jujusim.Call.Changes), false)
+		s.sim.Update(shopUUID, func(m *jujusim.Model) { m.Blocks = []string{"remove-object"} })
+		fails(t, s.DropModel(t.Context(), shop(), false), "juju enable-command")
+		fails(t, s.RemoveMachine(t.Context(), shop(), "4"), "operation is blocked")
+		s.on("DestroyModels", jujusim.Fault{Response: json.RawMessage(`{}`)})
+		fails(t, s.DestroyModel(t.Context(), shop(), false), "0 results")
+		s.on("DestroyModels", jujusim.Fault{Code: "unauthorized access"})
+		fails(t, s.DestroyModel(t.Context(), shop(), false), "unauthorized access")
+	})
+}
