@@ -61,12 +61,16 @@ func (p *provider) completeAttachments(ctx context.Context, found []cloud.Resour
 		}
 	}
 	return inParallel(ctx, len(partial), func(ctx context.Context, i int) error {
-		all, err := p.attachmentsOf(ctx, partial[i].ID)
-		for _, a := range all {
-			addAttachment(partial[i], a)
-		}
-		return err
+		return p.addAllAttachments(ctx, partial[i])
 	})
+}
+
+func (p *provider) addAllAttachments(ctx context.Context, r *cloud.Resource) error {
+	all, err := p.attachmentsOf(ctx, r.ID)
+	for _, a := range all {
+		addAttachment(r, a)
+	}
+	return err
 }
 
 // attachmentsOf pages until nothing new comes, since this listing has no links.
@@ -117,6 +121,12 @@ func (p *provider) staleAttachments(ctx context.Context, r cloud.Resource, only 
 	current, ok := found[r.ID]
 	if !ok {
 		return nil, &cloud.Error{Class: cloud.NotFound, Message: r.Ref().String() + " is gone"}
+	}
+	// A volume that one server uses may be half attached to another.
+	if only == "" && current.Status == "in-use" {
+		if err := p.addAllAttachments(ctx, &current); err != nil {
+			return nil, err
+		}
 	}
 	if err := checkUnmanaged(current); err != nil {
 		return nil, err

@@ -119,6 +119,12 @@ func TestAttachments(t *testing.T) {
 		s.failOnce(sim.Forbidden, func(call sim.Call) bool { return call.Action == "GET attachments" })
 		wantClass(t, s.p.Inventory(t.Context()).Unread[cloud.Volume], cloud.Forbidden)
 	})
+	onSim(t, "one that the volume does not show stops a reset", sim.Options{Admin: true}, func(t *testing.T, s *scene) {
+		ref := add(s, cloud.Volume, "reserved", linkTo(add(s, cloud.Instance, ""), cloud.AttachedTo))
+		s.rewrite("/volumes/"+ref.ID, strings.NewReplacer("reserved", "in-use").Replace)
+		r, _ := observe(t, s.p, ref)
+		wantClass(t, s.p.Apply(t.Context(), r, cloud.Change{Op: cloud.ResetState}), cloud.InUse)
+	})
 	onSim(t, "one to a host makes it managed", sim.Options{}, func(t *testing.T, s *scene) {
 		ref := add(s, cloud.Volume, "in-use", goneServer)
 		s.rewrite("/volumes/detail", strings.NewReplacer(`"`+absentID+`"`, "null").Replace)
