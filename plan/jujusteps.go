@@ -41,6 +41,9 @@ func (b *builder) controllerFalls(uuid string) bool {
 // reasonToWithhold says why Juju must not be told to destroy m. Its teardown
 // deletes everything that is marked or recorded, whatever reaper would spare.
 func (b *builder) reasonToWithhold(m *model) string {
+	if earlier := b.earlierModels[m.uuid]; b.in.Shrink && (earlier == nil || len(earlier.Steps) == 0) {
+		return "the plan did not have that step"
+	}
 	for _, v := range b.views {
 		for _, kind := range []cloud.Kind{cloud.Instance, cloud.Volume, cloud.Port, cloud.SecurityGroup} {
 			if v.Unread[kind] != nil && sameRegion(m.record, v) {

@@ -1,0 +1,43 @@
+package reaper
+
+import (
+	"context"
+	"time"
+)
+
+// budget is a deadline that stands still while a person is being asked.
+type budget struct{ deadline time.Time }
+
+func newBudget(timeout time.Duration) *budget { return &budget{deadline: time.Now().Add(timeout)} }
+
+func (b *budget) context(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithDeadline(ctx, b.deadline)
+}
+
+func (b *budget) pause(ask func() bool) bool {
+	left := time.Until(b.deadline)
+	defer func() { b.deadline = time.Now().Add(left) }()
+	return ask()
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return false
+	case <-timer.C:
+		return ctx.Err() == nil
+	}
+}
+
+// await reports whether signal was closed before ctx ended.
+func await(ctx context.Context, signal <-chan struct{}) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-signal:
+		return true
+	}
+}

@@ -1,0 +1,95 @@
+package reaper
+
+import (
+	"context"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// Status reports every model, or the selected ones, and their drift.
+func Status(ctx context.Context, job Job) *plan.Document {
+	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
+	defer cancel()
+	return merge(inParallel(sitesFor(&job, plan.Status), func(s *site) *plan.Document {
+		doc := s.firstPlan(ctx)
+		s.addQuotas(ctx, doc)
+		return doc
+	}))
+}
+
+// Plan returns what Kill would do with the selection, or Sweep without one. It
+// changes nothing, in a cloud or on this machine.
+func Plan(ctx context.Context, job Job) *plan.Document {
+	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
+	defer cancel()
+	purpose := plan.Kill
+	if job.Selection.Empty() {
+		purpose = plan.Sweep
+	}
+	return merge(inParallel(sitesFor(&job, purpose), func(s *site) *plan.Document { return s.firstPlan(ctx) }))
+}
+
+// Kill removes the selected models, or carries out a saved plan.
+func Kill(ctx context.Context, job Job) *plan.Document {
+	switch {
+	case job.Saved != nil && job.Saved.Purpose == plan.Sweep:
+		return Sweep(ctx, job)
+	case job.Saved == nil && job.Selection.Empty():
+		return failure(plan.Kill, "", "no model is selected")
+	}
+	s := newSite(&job, plan.Kill, job.Targets)
+	budget := newBudget(job.Timeout)
+	planning, cancel := budget.context(ctx)
+	defer cancel()
+	doc := s.firstPlan(planning)
+	if len(s.regions) == 0 || halted(doc) || planning.Err() != nil {
+		return doc
+	}
+	prompted := job.Approve != nil && doc.HasWork()
+	if prompted && !budget.pause(func() bool { return job.Approve(doc) }) {
+		return declined(doc)
+	}
+	running, cancel := budget.context(ctx)
+	defer cancel()
+	if prompted {
+		// The answer may have taken hours.
+		s.follow(doc, job.Saved != nil)
+		if doc = s.survey(running); halted(doc) {
+			return doc
+		}
+	}
+	return newRun(s, doc).carryOut(running)
+}
+
+// Wait blocks until nothing of the selected models is left. It changes nothing.
+func Wait(ctx context.Context, job Job) *plan.Document {
+	if job.Selection.Empty() {
+		return failure(plan.Wait, "", "no model is selected")
+	}
+	job.Wait = true
+	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
+	defer cancel()
+	s := newSite(&job, plan.Wait, job.Targets)
+	doc := s.firstPlan(ctx)
+	if len(doc.Errors) > 0 || len(doc.Refusals) > 0 {
+		return doc
+	}
+	return newRun(s, doc).carryOut(ctx)
+}
+
+// halted reports whether a kill's plan says that it must not start.
+func halted(doc *plan.Document) bool {
+	return len(doc.Refusals) > 0 || (len(doc.Errors) > 0 && !doc.HasWork())
+}
+
+func failure(purpose plan.Purpose, target, detail string) *plan.Document {
+	doc := plan.NewDocument(purpose, time.Now())
+	doc.Errors = []plan.Problem{{Target: target, Detail: detail}}
+	return doc
+}
+
+func declined(doc *plan.Document) *plan.Document {
+	doc.Refusals = append(doc.Refusals, plan.Refusal{Reason: plan.ReasonDeclined, Detail: "the plan was not approved; nothing was changed"})
+	return doc
+}

@@ -1,0 +1,177 @@
+package reaper
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+const (
+	journalFormat = 1
+	journalSuffix = ".jsonl"
+	// Whole files are removed, oldest first, beyond any of these.
+	journalMaxAge   = 90 * 24 * time.Hour
+	journalMaxBytes = 64 << 20
+	journalMaxFiles = 5000
+
+	privateDir   = 0o700
+	stateDirCure = "set XDG_STATE_HOME to a folder that you can write"
+)
+
+// The events of a journal, in the order in which they first appear.
+const (
+	eventRun     = "run"     // who, and where
+	eventModel   = "model"   // a model that is to change, and later how Juju's side went
+	eventPlanned = "planned" // a resource, before anything is done to it
+	eventOutcome = "outcome" // what became of it
+	eventEnd     = "end"
+)
+
+// entry is one line of a journal.
+type entry struct {
+	Format int       `json:"format"`
+	Time   time.Time `json:"time"`
+	Event  string    `json:"event"`
+
+	User    string            `json:"user,omitempty"`
+	Host    string            `json:"host,omitempty"`
+	Purpose plan.Purpose      `json:"purpose,omitempty"`
+	Scopes  []plan.Place      `json:"scopes,omitempty"`
+	Tags    map[string]string `json:"tags,omitempty"`
+
+	Model    *plan.Model `json:"model,omitempty"`
+	Resource *plan.Item  `json:"resource,omitempty"`
+	ExitCode *int        `json:"exit_code,omitempty"`
+}
+
+// journal is one run's audit trail. Each run has a file of its own, so that
+// runs never wait for each other, and a crash can tear only its own last line.
+type journal struct {
+	dir    string
+	header entry
+
+	mu   sync.Mutex
+	file *os.File
+	// err is the first failure to write.
+	err error
+}
+
+func journalDir(stateDir string) string { return filepath.Join(stateDir, "journal") }
+
+// newJournal touches no file until the first commit.
+func newJournal(s *site) *journal {
+	header := entry{Event: eventRun, User: strconv.Itoa(os.Getuid()), Purpose: s.in.Purpose, Tags: s.in.Selection.Tags}
+	if current, err := user.Current(); err == nil {
+		header.User = current.Username
+	}
+	header.Host, _ = os.Hostname() // an audit line without a host is still worth writing
+	for _, r := range s.regions {
+		header.Scopes = append(header.Scopes, r.place)
+	}
+	return &journal{dir: journalDir(s.job.StateDir), header: header}
+}
+
+// commit makes entries durable. Nothing that they describe may be changed
+// unless it succeeds.
+func (j *journal) commit(entries []entry) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.file == nil && j.err == nil {
+		j.err = j.open()
+		entries = slices.Insert(entries, 0, j.header)
+	}
+	j.write(entries...)
+	if j.err == nil {
+		j.err = j.file.Sync()
+	}
+	return j.failure()
+}
+
+func (j *journal) open() (err error) {
+	if err = os.MkdirAll(j.dir, privateDir); err != nil {
+		return err
+	}
+	prune(j.dir, time.Now())
+	// CreateTemp makes the file private to the user.
+	j.file, err = os.CreateTemp(j.dir, time.Now().UTC().Format("20060102T150405.000Z")+"-*"+journalSuffix)
+	return err
+}
+
+// note adds an entry to a journal that has been committed to.
+func (j *journal) note(e entry) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.write(e)
+}
+
+func (j *journal) write(entries ...entry) {
+	if j.file == nil || j.err != nil {
+		return
+	}
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	for _, e := range entries {
+		e.Format, e.Time = journalFormat, time.Now().UTC()
+		if j.err = encoder.Encode(e); j.err != nil {
+			return
+		}
+	}
+	_, j.err = j.file.Write(lines.Bytes())
+}
+
+// close ends the journal, and returns the first failure to write it.
+func (j *journal) close(exitCode int) error {
+	j.note(entry{Event: eventEnd, ExitCode: &exitCode})
+	if j.file != nil {
+		j.err = errors.Join(j.err, j.file.Close())
+	}
+	return j.failure()
+}
+
+func (j *journal) failure() error {
+	if j.err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write the journal: %w; %s", j.err, stateDirCure)
+}
+
+// journalFiles returns the journals in dir, oldest first.
+func journalFiles(dir string) ([]fs.FileInfo, error) {
+	found, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var files []fs.FileInfo
+	for _, file := range found {
+		// Another run may prune a file at any time.
+		if info, err := file.Info(); err == nil && info.Mode().IsRegular() && filepath.Ext(info.Name()) == journalSuffix {
+			files = append(files, info)
+		}
+	}
+	return files, err
+}
+
+// prune bounds the journal's growth. A file written to in the last day stays,
+// since its run may be going on or may need finishing.
+func prune(dir string, now time.Time) {
+	files, _ := journalFiles(dir) // an unreadable folder fails the write that follows
+	var size int64
+	for i, file := range slices.Backward(files) {
+		size += file.Size()
+		age := now.Sub(file.ModTime())
+		if age > journalMaxAge || (age > 24*time.Hour && (size > journalMaxBytes || len(files)-i > journalMaxFiles)) {
+			_ = os.Remove(filepath.Join(dir, file.Name())) // the next run tries again
+		}
+	}
+}

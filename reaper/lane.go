@@ -1,0 +1,186 @@
+package reaper
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+const (
+	// gather is how long a request waits for others to share its call.
+	gather = 20 * time.Millisecond
+
+	firstPoll = 250 * time.Millisecond
+	usualPoll = time.Second
+	slowPoll  = 5 * time.Second
+
+	minInFlight = 4
+	maxInFlight = 64
+)
+
+// lane makes the calls for one kind in one region, so that the cost of polling
+// goes by the round and not by the resource.
+type lane struct {
+	region  *region
+	kind    cloud.Kind
+	reads   chan readRequest
+	deletes chan deleteRequest
+	// slots bounds the changes in flight.
+	slots chan struct{}
+	// interval is the present time between polls, in nanoseconds.
+	interval atomic.Int64
+}
+
+type readRequest struct {
+	id    string
+	due   time.Time
+	reply chan sighting
+}
+
+// sighting is what one poll showed of one resource.
+type sighting struct {
+	resource cloud.Resource
+	exists   bool
+	err      error
+}
+
+type deleteRequest struct {
+	cloud.Deletion
+	reply chan error
+}
+
+// newLane makes a lane for so many tasks. Without shared slots it has its own,
+// since each kind has its own service or its own rate limit: few for a small
+// job, which a small cloud can bear, and more for a large one.
+func newLane(r *region, kind cloud.Kind, tasks int, shared chan struct{}) *lane {
+	l := &lane{region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks), slots: shared}
+	if shared == nil {
+		l.slots = make(chan struct{}, min(max(tasks/10, minInFlight), maxInFlight))
+	}
+	l.interval.Store(int64(firstPoll))
+	return l
+}
+
+// read returns the resource as the next poll shows it. That poll comes no later
+// than within, and sooner if another task needs one.
+func (l *lane) read(ctx context.Context, id string, within time.Duration) sighting {
+	request := readRequest{id: id, due: time.Now().Add(within), reply: make(chan sighting, 1)}
+	l.reads <- request
+	select {
+	case s := <-request.reply:
+		return s
+	case <-ctx.Done():
+		return sighting{err: ctx.Err()}
+	}
+}
+
+func (l *lane) pollInterval() time.Duration { return time.Duration(l.interval.Load()) }
+
+func (l *lane) serveReads(ctx context.Context) {
+	started := time.Now()
+	timer := time.NewTimer(0)
+	timer.Stop()
+	defer timer.Stop()
+	var waiting []readRequest
+	var due time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case request := <-l.reads:
+			if waiting = append(waiting, request); len(waiting) == 1 || request.due.Before(due) {
+				due = request.due
+				timer.Reset(time.Until(due))
+			}
+		case <-timer.C:
+			for len(l.reads) > 0 {
+				waiting = append(waiting, <-l.reads)
+			}
+			l.poll(ctx, waiting, time.Since(started))
+			waiting = nil
+		}
+	}
+}
+
+func (l *lane) poll(ctx context.Context, requests []readRequest, elapsed time.Duration) {
+	ids := make([]string, len(requests))
+	for i, request := range requests {
+		ids[i] = request.id
+	}
+	began := time.Now()
+	found, err := l.region.Observe(ctx, l.kind, ids)
+	// Polls thin out as the wait grows long, and when the cloud is slow to answer them.
+	interval := max(min(2*l.pollInterval(), usualPoll), elapsed/40, 2*time.Since(began))
+	l.interval.Store(int64(min(interval, slowPoll)))
+	for _, request := range requests {
+		resource, exists := found[request.id]
+		request.reply <- sighting{resource: resource, exists: exists, err: err}
+	}
+}
+
+// delete sends one deletion, in a batch if the cloud takes batches.
+func (l *lane) delete(ctx context.Context, deletion cloud.Deletion) error {
+	request := deleteRequest{Deletion: deletion, reply: make(chan error, 1)}
+	l.deletes <- request
+	select {
+	case err := <-request.reply:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l *lane) serveDeletes(ctx context.Context) {
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	size := l.region.BatchSize(l.kind)
+	for {
+		var batch []deleteRequest
+		select {
+		case <-ctx.Done():
+			return
+		case request := <-l.deletes:
+			batch = append(batch, request)
+		}
+		if (size > 1 && !sleep(ctx, gather)) || !l.acquire(ctx) {
+			return
+		}
+		for len(batch) < size && len(l.deletes) > 0 {
+			batch = append(batch, <-l.deletes)
+		}
+		calls.Go(func() {
+			defer func() { <-l.slots }()
+			deletions := make([]cloud.Deletion, len(batch))
+			for i, request := range batch {
+				deletions[i] = request.Deletion
+			}
+			for i, err := range l.region.Delete(ctx, deletions) {
+				batch[i].reply <- err
+			}
+		})
+	}
+}
+
+// apply makes a change other than a delete.
+func (l *lane) apply(ctx context.Context, resource cloud.Resource, change cloud.Change) error {
+	if !l.acquire(ctx) {
+		return ctx.Err()
+	}
+	defer func() { <-l.slots }()
+	return l.region.Apply(ctx, resource, change)
+}
+
+func (l *lane) acquire(ctx context.Context) bool {
+	select {
+	case l.slots <- struct{}{}:
+		if ctx.Err() == nil {
+			return true
+		}
+		<-l.slots
+	case <-ctx.Done():
+	}
+	return false
+}

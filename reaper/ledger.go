@@ -1,0 +1,138 @@
+package reaper
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// maxTries is how many passes may take up the same resource.
+const maxTries = 4
+
+// ledger follows each resource through the passes of a run.
+type ledger struct {
+	purpose plan.Purpose
+	lines   []*line
+	byKey   map[plan.Key]*line
+	plans   int
+}
+
+// line is one resource's entry. During a pass it belongs to that resource's task.
+type line struct {
+	item  plan.Item
+	tries int
+	// final means that no later pass may take it up: a refusal is not retried.
+	final bool
+	// late means that the first plan did not have it.
+	late bool
+}
+
+func newLedger(purpose plan.Purpose) *ledger {
+	return &ledger{purpose: purpose, byKey: map[plan.Key]*line{}}
+}
+
+func (l *line) settle(outcome plan.Outcome, detail string) {
+	l.item.Outcome, l.item.Detail = outcome, detail
+	l.item.Left = outcome == plan.Blocked || outcome == plan.Failed || outcome == plan.Timeout
+	if outcome == plan.Gone {
+		l.item.BlockedBy, l.item.Command = nil, ""
+	}
+}
+
+func (g *ledger) size() int { return len(g.lines) }
+
+// actionable reports whether a plan's item calls for a task.
+func (g *ledger) actionable(item *plan.Item) bool {
+	if g.purpose == plan.Wait {
+		return item.Left
+	}
+	return len(item.BlockedBy) == 0 && (item.Action == plan.Delete || len(item.Steps) > 0)
+}
+
+// absorb takes in a plan, and returns the lines that it gives work to.
+func (g *ledger) absorb(doc *plan.Document) []*line {
+	g.plans++
+	held := g.heldBack(doc)
+	var work []*line
+	for _, item := range doc.Resources {
+		l := g.byKey[item.Key()]
+		switch {
+		case l == nil:
+			l = &line{late: g.plans > 1}
+			g.lines, g.byKey[item.Key()] = append(g.lines, l), l
+		case l.final || (held[item.Key()] && l.item.Left):
+			continue
+		}
+		done := slices.DeleteFunc(slices.Clone(l.item.Steps), func(step plan.Step) bool { return !step.Done })
+		l.item = item
+		l.item.Steps = slices.Concat(done, item.Steps)
+		switch {
+		case held[item.Key()]:
+			l.settle(plan.Blocked, "something that must go first could not be deleted")
+		case g.actionable(&item):
+			l.tries++
+			work = append(work, l)
+		case len(item.BlockedBy) > 0:
+			l.item.Outcome = plan.Blocked
+		default:
+			l.item.Outcome = plan.Kept
+		}
+	}
+	return work
+}
+
+// heldBack returns the deletions that must not be tried again, and those that wait on them.
+func (g *ledger) heldBack(doc *plan.Document) map[plan.Key]bool {
+	held := map[plan.Key]bool{}
+	for i := range doc.Resources {
+		item := &doc.Resources[i]
+		l := g.byKey[item.Key()]
+		if l == nil || !g.actionable(item) {
+			continue
+		}
+		if !l.final && l.tries >= maxTries && g.purpose != plan.Wait {
+			if l.final = true; !l.item.Left {
+				l.settle(plan.Failed, fmt.Sprintf("it was confirmed gone %d times, and is listed again", l.tries))
+			}
+		}
+		if l.final {
+			held[item.Key()] = true
+		}
+	}
+	for grown := len(held) > 0; grown; {
+		grown = false
+		for i := range doc.Resources {
+			item := &doc.Resources[i]
+			for _, ref := range item.After {
+				if held[item.Place.Key(ref)] && !held[item.Key()] {
+					held[item.Key()], grown = true, true
+				}
+			}
+		}
+	}
+	return held
+}
+
+// noteVanished credits what was left and has gone since, by someone else's hand.
+func (g *ledger) noteVanished(isGone func(plan.Key) bool) {
+	for _, l := range g.lines {
+		if l.item.Left && l.item.Outcome != "" && isGone(l.item.Key()) {
+			l.settle(plan.Gone, "")
+			l.final = false
+		}
+	}
+}
+
+// clean reports whether nothing of a model is left that should go.
+func (g *ledger) clean(modelUUID string) bool {
+	return !slices.ContainsFunc(g.lines, func(l *line) bool { return l.item.ModelUUID == modelUUID && l.item.Left })
+}
+
+func (g *ledger) items() []plan.Item {
+	items := make([]plan.Item, len(g.lines))
+	for i, l := range g.lines {
+		items[i] = l.item
+	}
+	return items
+}

@@ -1,0 +1,96 @@
+package reaper
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+const (
+	// lingerPatience is how long Juju's own teardown gets before its record is dropped.
+	lingerPatience = 10 * time.Second
+	// launchGrace is how long after the destroy a launch in flight may still land.
+	launchGrace = 20 * time.Second
+	recordPoll  = time.Second
+)
+
+func (removal *recordRemoval) lingers() bool {
+	return removal.whole && !removal.told.IsZero() && !removal.gone && removal.failure == ""
+}
+
+// pollRecords asks which of the models that Juju was told of are gone, and
+// reports whether any is not.
+func (r *run) pollRecords(ctx context.Context) bool {
+	var controllers []Controller
+	for _, removal := range r.records {
+		if removal.lingers() {
+			controllers = appendNew(controllers, removal.controller)
+		}
+	}
+	for _, l := range list(ctx, controllers) {
+		for _, removal := range r.records {
+			switch {
+			case !removal.lingers() || removal.controller != l.source || ctx.Err() != nil:
+			case !l.Answered:
+				removal.silence = "controller " + l.Name + ": " + l.Detail
+			default:
+				removal.silence = ""
+				removal.gone = !slices.ContainsFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == removal.model.UUID })
+			}
+		}
+	}
+	return slices.ContainsFunc(r.records, (*recordRemoval).lingers)
+}
+
+// outlastRecords waits for Juju to let go. It drops a record that lingers over
+// a clean cloud, and gives up on one that lingers over leftovers: that record is
+// the last thing that knows of them.
+func (r *run) outlastRecords(ctx context.Context, cloudSeen bool) {
+	r.emit(Event{Waiting: "Juju to forget the model"})
+	for sleep(ctx, recordPoll) && r.pollRecords(ctx) {
+		for _, removal := range r.records {
+			drop := slices.IndexFunc(removal.steps, func(step plan.Step) bool { return step.Op == plan.OpDropRecord })
+			if drop < 0 || !removal.lingers() || removal.dropped || time.Since(removal.told) < r.patienceWith(removal) {
+				continue
+			}
+			switch {
+			case r.seen.Before(removal.told.Add(r.patienceWith(removal))):
+				return // a look must first show that the cloud is still clean
+			case !cloudSeen || !r.ledger.clean(removal.model.UUID):
+				removal.failure = "Juju is still destroying it, and its record is not dropped while the cloud is not clean"
+			case r.takeJujuStep(ctx, removal, drop) != nil && ctx.Err() == nil:
+				removal.failure = "Juju did not drop its record: " + removal.steps[drop].Error
+			}
+		}
+	}
+}
+
+func (r *run) patienceWith(removal *recordRemoval) time.Duration {
+	if r.mayStillLaunch(removal) {
+		return launchGrace
+	}
+	return lingerPatience
+}
+
+// awaitsLaunch reports whether a pending machine's instance may yet appear.
+func (r *run) awaitsLaunch() bool {
+	return slices.ContainsFunc(r.records, func(removal *recordRemoval) bool {
+		return !removal.told.IsZero() && r.seen.Sub(removal.told) < launchGrace && r.mayStillLaunch(removal)
+	})
+}
+
+// mayStillLaunch reports whether the record has a pending machine whose instance
+// has not turned up since the plan. One that was there already may be retried.
+func (r *run) mayStillLaunch(removal *recordRemoval) bool {
+	return slices.ContainsFunc(removal.model.Machines, func(machine plan.Machine) bool {
+		return machine.Type == plan.PendingMachine && machine.Agent == "pending" &&
+			!slices.ContainsFunc(r.ledger.lines, func(l *line) bool {
+				return l.item.Kind == cloud.Instance && l.item.ModelUUID == removal.model.UUID &&
+					l.late && strings.HasSuffix(l.item.Name, "-"+machine.ID)
+			})
+	})
+}

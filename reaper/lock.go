@@ -1,0 +1,64 @@
+package reaper
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// scopeLocks keeps two sweeps out of one scope. They are the system's file
+// locks, so a crash releases them.
+type scopeLocks struct {
+	dir string
+
+	mu   sync.Mutex
+	held map[string]*flock.Flock
+}
+
+func newScopeLocks(stateDir string) *scopeLocks {
+	return &scopeLocks{dir: filepath.Join(stateDir, "locks"), held: map[string]*flock.Flock{}}
+}
+
+// take locks the regions without waiting. It returns nil, or a document that
+// says why it could not.
+func (l *scopeLocks) take(regions []*region) *plan.Document {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range regions {
+		place := r.place
+		// A hash, since a region's name is the cloud's text and not a safe file name.
+		name := fmt.Sprintf("%x.lock", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", place.Cloud, place.Account, place.Region)))
+		if l.held[name] != nil {
+			continue
+		}
+		lock := flock.New(filepath.Join(l.dir, name))
+		locked, err := false, os.MkdirAll(l.dir, privateDir)
+		if err == nil {
+			locked, err = lock.TryLock()
+		}
+		if err != nil {
+			return failure(plan.Sweep, place.Target, fmt.Sprintf("cannot take the sweep's lock: %v; %s", err, stateDirCure))
+		}
+		if !locked {
+			doc := plan.NewDocument(plan.Sweep, time.Now())
+			doc.Refusals = []plan.Refusal{{Reason: plan.ReasonOverlap, Target: place.Target,
+				Detail: fmt.Sprintf("another sweep is at work in %s/%s: let it finish", place.Account, place.Region)}}
+			return doc
+		}
+		l.held[name] = lock
+	}
+	return nil
+}
+
+func (l *scopeLocks) release() {
+	for _, lock := range l.held {
+		_ = lock.Close() // the lock ends with the process in any case
+	}
+}

@@ -1,0 +1,81 @@
+package reaper
+
+import (
+	"slices"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// merge makes one document of each target's.
+func merge(docs []*plan.Document) *plan.Document {
+	if len(docs) == 1 {
+		return docs[0]
+	}
+	if len(docs) == 0 {
+		return failure(plan.Status, "", "there is no target")
+	}
+	whole := plan.NewDocument(docs[0].Purpose, time.Now())
+	for _, doc := range docs {
+		whole.Scopes = append(whole.Scopes, doc.Scopes...)
+		whole.Controllers = appendNew(whole.Controllers, doc.Controllers...)
+		whole.Models = append(whole.Models, doc.Models...)
+		whole.Resources = append(whole.Resources, doc.Resources...)
+		whole.Findings = append(whole.Findings, doc.Findings...)
+		whole.Refusals = append(whole.Refusals, doc.Refusals...)
+		whole.Errors = append(whole.Errors, doc.Errors...)
+		whole.Warnings = appendNew(whole.Warnings, doc.Warnings...)
+		widen(&whole.Options, doc.Options)
+	}
+	whole.Run = mergeRuns(docs)
+	return whole
+}
+
+func mergeRuns(docs []*plan.Document) *plan.Run {
+	var whole *plan.Run
+	unconfirmed := false
+	for _, doc := range docs {
+		if doc.Run == nil {
+			continue
+		}
+		if whole == nil {
+			whole = &plan.Run{}
+		}
+		unconfirmed = unconfirmed || (doc.HasWork() && !doc.Run.Confirmed)
+		whole.Confirmed = (whole.Confirmed || doc.Run.Confirmed) && !unconfirmed
+		whole.Seconds = max(whole.Seconds, doc.Run.Seconds)
+		whole.Changed = whole.Changed || doc.Run.Changed
+		whole.Interrupted = whole.Interrupted || doc.Run.Interrupted
+		whole.Targets = append(whole.Targets, doc.Run.Targets...)
+	}
+	return whole
+}
+
+// widen makes options that allow what each target planned. That cannot add to a
+// saved plan, which only ever shrinks.
+func widen(whole *plan.Options, part plan.Options) {
+	least := func(a, b float64) float64 {
+		if a == 0 || b == 0 {
+			return a + b
+		}
+		return min(a, b)
+	}
+	whole.OlderThanSeconds = least(whole.OlderThanSeconds, part.OlderThanSeconds)
+	whole.TTLSeconds = least(whole.TTLSeconds, part.TTLSeconds)
+	whole.Match = appendNew(whole.Match, part.Match...)
+	whole.Protect = appendNew(whole.Protect, part.Protect...)
+	whole.KeepStorage = whole.KeepStorage || part.KeepStorage
+	all, some := &whole.Include, part.Include
+	all.Addresses, all.Snapshots = all.Addresses || some.Addresses, all.Snapshots || some.Snapshots
+	all.NameMatches, all.Unrecorded = all.NameMatches || some.NameMatches, all.Unrecorded || some.Unrecorded
+	all.Ghosts, all.Stuck = all.Ghosts || some.Ghosts, all.Stuck || some.Stuck
+}
+
+func appendNew[T comparable](list []T, more ...T) []T {
+	for _, element := range more {
+		if !slices.Contains(list, element) {
+			list = append(list, element)
+		}
+	}
+	return list
+}

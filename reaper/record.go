@@ -1,0 +1,86 @@
+package reaper
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// listing is one controller's list of models.
+type listing struct {
+	source Controller
+	plan.Controller
+	models []plan.RecordedModel
+}
+
+func list(ctx context.Context, controllers []Controller) []listing {
+	return inParallel(controllers, func(c Controller) listing {
+		standing, models := c.List(ctx)
+		return listing{source: c, Controller: standing, models: models}
+	})
+}
+
+// readRecord asks each controller for its models, and then for the details that
+// the plan turns on.
+func (s *site) readRecord(ctx context.Context) {
+	s.in.Record, s.owners, s.problems = plan.Record{}, map[string]Controller{}, nil
+	record := &s.in.Record
+	var listings []listing
+	for _, l := range list(ctx, s.controllers) {
+		// Several targets may each hold a connection to the same controller.
+		if slices.ContainsFunc(listings, func(other listing) bool { return other.UUID == l.UUID }) {
+			continue
+		}
+		listings = append(listings, l)
+		record.Controllers = append(record.Controllers, l.Controller)
+		for _, model := range l.models {
+			record.Models = append(record.Models, model)
+			if s.owners[model.UUID] == nil {
+				s.owners[model.UUID] = l.source
+			}
+		}
+	}
+	for _, target := range s.targets {
+		record.Models = append(record.Models, target.Files...)
+	}
+	if len(listings) == 0 {
+		return
+	}
+
+	questions := plan.Inquire(s.in)
+	record.Models = inParallel(record.Models, func(model plan.RecordedModel) plan.RecordedModel {
+		i := slices.IndexFunc(listings, func(l listing) bool { return l.UUID == model.ControllerUUID })
+		if i < 0 || model.Source != "" || !slices.Contains(questions.Describe, model.UUID) {
+			return model
+		}
+		return listings[i].source.Describe(ctx, model)
+	})
+	for _, l := range listings {
+		s.askAfter(ctx, l, questions.Unlisted[l.UUID])
+	}
+}
+
+// askAfter finds out whether models that a controller does not list have moved.
+func (s *site) askAfter(ctx context.Context, l listing, uuids []string) {
+	type fate struct {
+		moved bool
+		err   error
+	}
+	fates := inParallel(uuids, func(uuid string) fate {
+		moved, err := l.source.Moved(ctx, uuid)
+		return fate{moved, err}
+	})
+	for i, fate := range fates {
+		switch {
+		case fate.err == nil && fate.moved:
+			s.in.Record.Moved = append(s.in.Record.Moved, uuids[i])
+		case fate.err == nil:
+			s.in.Record.Departed = append(s.in.Record.Departed, uuids[i])
+		case l.Complete:
+			s.problems = append(s.problems, plan.Problem{Target: s.targets[0].Name,
+				Detail: fmt.Sprintf("controller %s did not say whether model %s was migrated: %v", l.Name, uuids[i], fate.err)})
+		}
+	}
+}

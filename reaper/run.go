@@ -1,0 +1,247 @@
+package reaper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+const (
+	// quietLooks is how many looks, --settle apart, must find nothing to do.
+	quietLooks = 2
+	// maxPasses bounds the chase of things that something keeps making.
+	maxPasses = 5
+	// maxFailedLooks is how often a listing that fails in passing is tried again.
+	maxFailedLooks = 4
+)
+
+// run carries out one site's plan.
+type run struct {
+	*site
+	// report begins as the plan.
+	report  *plan.Document
+	ledger  *ledger
+	records []*recordRemoval
+	journal *journal
+	changed atomic.Bool
+	// lookErrors are those of the looks that the verdict rests on.
+	lookErrors []plan.Problem
+}
+
+func newRun(s *site, doc *plan.Document) *run {
+	report := *doc
+	s.follow(doc, s.in.Shrink)
+	s.in.Underway = true
+	return &run{site: s, report: &report, ledger: newLedger(doc.Purpose), journal: newJournal(s)}
+}
+
+// carryOut executes the plan, confirms it if asked to, and returns the report.
+func (r *run) carryOut(ctx context.Context) *plan.Document {
+	r.report.Run = &plan.Run{}
+	first := r.in.Earlier
+	work := r.ledger.absorb(first)
+	err := r.execute(ctx, first, work)
+	if err == nil && r.job.Wait {
+		quiet := 0
+		if len(work) == 0 && len(r.records) == 0 && len(first.Errors) == 0 {
+			quiet = 1 + r.looks
+		}
+		err = r.confirm(ctx, quiet)
+	}
+	return r.finish(ctx, err)
+}
+
+// execute journals one pass's work, and only then does it.
+func (r *run) execute(ctx context.Context, doc *plan.Document, work []*line) error {
+	removals := r.beginRecordRemovals(doc)
+	if len(work)+len(removals) == 0 {
+		return nil
+	}
+	if r.in.Purpose != plan.Wait {
+		if err := r.journal.commit(plannedEntries(doc, work)); err != nil {
+			r.records = r.records[:len(r.records)-len(removals)]
+			for _, l := range work {
+				l.settle(plan.Failed, "not tried, since the journal cannot be written")
+			}
+			return err
+		}
+	}
+	planned := make([]plan.Item, 0, len(work))
+	for _, l := range work {
+		if l.item.Action == plan.Delete || r.in.Purpose == plan.Wait {
+			planned = append(planned, l.item)
+		}
+		if l.item.WorthRemembering() {
+			r.in.Memory.Items = append(r.in.Memory.Items, l.item)
+		}
+	}
+	if len(planned) > 0 {
+		r.emit(Event{Planned: planned})
+	}
+	newPass(r, doc, work).run(ctx, removals)
+	for _, l := range work {
+		r.gone[l.item.Key()] = l.item.Outcome == plan.Gone
+	}
+	return nil
+}
+
+// plannedEntries describes a pass, with the links that its deletes will erase.
+func plannedEntries(doc *plan.Document, work []*line) []entry {
+	var entries []entry
+	for i := range doc.Models {
+		if doc.Models[i].Action != plan.Keep {
+			entries = append(entries, entry{Event: eventModel, Model: &doc.Models[i]})
+		}
+	}
+	inWork := map[plan.Key]bool{}
+	for _, l := range work {
+		inWork[l.item.Key()] = true
+	}
+	for i := range doc.Resources {
+		item := &doc.Resources[i]
+		// What is kept is remembered only if what it hangs on is about to go.
+		if inWork[item.Key()] || item.Action == plan.Delete || (item.WorthRemembering() && inWork[item.Place.Key(item.Via)]) {
+			entries = append(entries, entry{Event: eventPlanned, Resource: item})
+		}
+	}
+	return entries
+}
+
+// confirm looks again and again, deleting late arrivals, until enough looks in
+// a row show nothing to do and Juju has let go. quiet looks have been had already.
+func (r *run) confirm(ctx context.Context, quiet int) error {
+	passes, failedLooks := 1, 0
+	for quiet < quietLooks {
+		if quiet > 0 {
+			r.emit(Event{Waiting: "a second look, to be sure that nothing arrives late"})
+			sleep(ctx, r.job.Settle)
+		}
+		// The record comes first: only a look after Juju has stopped launching counts.
+		lingering := r.pollRecords(ctx)
+		doc, passing := r.look(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		known := r.ledger.size()
+		work := r.ledger.absorb(doc)
+		r.ledger.noteVanished(r.isGone())
+		if quiet == 0 {
+			r.lookErrors = nil
+		}
+		r.lookErrors = appendNew(r.lookErrors, doc.Errors...)
+
+		arrivals := r.ledger.size() > known && len(work) > 0 && r.in.Purpose != plan.Wait
+		switch {
+		case arrivals && passes == maxPasses:
+			for _, l := range work {
+				l.settle(plan.Failed, fmt.Sprintf("new resources still appear after %d passes: something keeps making them", maxPasses))
+			}
+			return nil
+		case len(work) > 0 || r.hasNewRemovals(doc):
+			if arrivals {
+				passes++
+			}
+			if err := r.execute(ctx, doc, work); err != nil {
+				return err
+			}
+			if !arrivals {
+				sleep(ctx, r.job.Settle) // only a lagging listing brings the same thing back
+			}
+		case passing && failedLooks < maxFailedLooks:
+			failedLooks++
+			sleep(ctx, max(r.job.Settle, cloud.Backoff(failedLooks+2, nil)))
+		case lingering:
+			r.outlastRecords(ctx, len(doc.Errors) == 0)
+		case r.awaitsLaunch():
+			r.emit(Event{Waiting: "a pending machine, whose launch may be in flight"})
+			sleep(ctx, max(r.job.Settle, time.Second))
+		default:
+			r.noteWithheld(doc)
+			quiet++
+			continue
+		}
+		quiet = 0
+	}
+	r.report.Run.Confirmed = len(r.lookErrors) == 0
+	return nil
+}
+
+// look lists the clouds again. passing means that a listing failed in a way that may pass.
+func (r *run) look(ctx context.Context) (doc *plan.Document, passing bool) {
+	r.takeInventory(ctx)
+	doc = r.plan(ctx)
+	for _, view := range r.in.Views {
+		for _, err := range view.Unread {
+			passing = passing || cloud.ClassOf(err) == cloud.Transient
+		}
+	}
+	return doc, passing
+}
+
+// isGone returns a test of whether the latest look proves a resource gone. For
+// an instance, absence from a listing is not enough.
+func (r *run) isGone() func(plan.Key) bool {
+	present, unread := map[plan.Key]bool{}, map[plan.Key]bool{}
+	for _, view := range r.in.Views {
+		place := view.Place()
+		for _, resource := range view.Resources {
+			present[place.Key(resource.Ref())] = true
+		}
+		for kind := range view.Unread {
+			unread[place.Key(cloud.Ref{Kind: kind})] = true
+		}
+	}
+	return func(key plan.Key) bool {
+		kindKey := key
+		kindKey.ID = ""
+		return !present[key] && !unread[kindKey] && (key.Kind != cloud.Instance || r.gone[key])
+	}
+}
+
+func interrupted(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
+
+// finish writes the report.
+func (r *run) finish(ctx context.Context, failure error) *plan.Document {
+	report := r.report
+	report.Resources = r.ledger.items()
+	report.Models = slices.Clone(report.Models)
+	for _, removal := range r.records {
+		removal.reportTo(report, r.job.Wait)
+	}
+	if report.Run.Confirmed && r.in.Purpose == plan.Kill {
+		// Kinds that could not be listed at first have been seen to be empty since.
+		report.Errors = slices.DeleteFunc(slices.Clone(report.Errors), func(p plan.Problem) bool { return p.Unlisted })
+		report.Scopes = slices.Clone(report.Scopes)
+		for i := range report.Scopes {
+			report.Scopes[i].Unread = nil
+		}
+	}
+	report.Errors = appendNew(slices.Clone(report.Errors), r.lookErrors...)
+	report.Run.Changed, report.Run.Interrupted = r.changed.Load(), interrupted(ctx)
+	report.Run.Seconds = time.Since(r.started).Seconds()
+	if r.job.Wait && !report.Run.Confirmed && failure == nil && report.ExitCode(false) == plan.ExitDone {
+		failure = errors.New("time ran out before a second look could confirm that nothing is left: run it again, or raise --timeout")
+		if report.Run.Interrupted {
+			failure = errors.New("interrupted before a second look could confirm that nothing is left")
+		}
+	}
+	for i := range report.Models {
+		if len(report.Models[i].Steps) > 0 {
+			r.journal.note(entry{Event: eventOutcome, Model: &report.Models[i]})
+		}
+	}
+	addFailure := func(err error) {
+		if err != nil {
+			report.Errors = appendNew(report.Errors, plan.Problem{Target: r.targets[0].Name, Detail: err.Error()})
+		}
+	}
+	addFailure(failure)
+	addFailure(r.journal.close(report.ExitCode(false)))
+	return report
+}

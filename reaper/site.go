@@ -1,0 +1,180 @@
+package reaper
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// site is what one plan covers: one target of a sweep, or all those of a kill.
+type site struct {
+	job     *Job
+	targets []Target
+	started time.Time
+	emit    func(Event)
+
+	regions     []*region
+	controllers []Controller
+	// in is what the latest survey found.
+	in plan.Input
+	// seen is when the inventories in it were taken.
+	seen time.Time
+	// looks counts the surveys before the latest that found nothing of the selection.
+	looks int
+	// owners holds, by UUID, the controller that listed each model.
+	owners map[string]Controller
+	// gone holds what a cloud has confirmed gone, which needs no second asking.
+	gone map[plan.Key]bool
+	// problems and warnings arose outside the plan, and are added to it.
+	problems []plan.Problem
+	warnings []string
+}
+
+// region is a provider and the place that it reaches.
+type region struct {
+	cloud.Provider
+	place plan.Place
+}
+
+func (r *region) holds(key plan.Key) bool { return r.place.Key(key.Ref) == key }
+
+// sitesFor plans each target alone, unless models are selected: a name must be
+// resolved over everything that it could mean.
+func sitesFor(job *Job, purpose plan.Purpose) []*site {
+	if !job.Selection.Empty() {
+		return []*site{newSite(job, purpose, job.Targets)}
+	}
+	sites := make([]*site, len(job.Targets))
+	for i := range job.Targets {
+		sites[i] = newSite(job, purpose, job.Targets[i:i+1])
+		sites[i].emit = sites[0].emit
+	}
+	return sites
+}
+
+func newSite(job *Job, purpose plan.Purpose, targets []Target) *site {
+	var speaking sync.Mutex
+	s := &site{
+		job: job, targets: targets, started: time.Now(), gone: map[plan.Key]bool{},
+		in: plan.Input{Purpose: purpose, Selection: job.Selection, Policy: strictest(targets)},
+		emit: func(event Event) {
+			if job.Events != nil {
+				speaking.Lock()
+				defer speaking.Unlock()
+				job.Events(event)
+			}
+		},
+	}
+	for _, target := range targets {
+		for _, c := range target.Controllers {
+			if !slices.Contains(s.controllers, c) {
+				s.controllers = append(s.controllers, c)
+			}
+		}
+	}
+	return s
+}
+
+// strictest returns a policy that deletes nothing which any of the targets' would keep.
+func strictest(targets []Target) plan.Policy {
+	if len(targets) == 0 {
+		return plan.Policy{}
+	}
+	policy := targets[0].Policy
+	for _, target := range targets[1:] {
+		other := target.Policy
+		policy.Protect = slices.Concat(policy.Protect, other.Protect)
+		policy.KeepStorage = policy.KeepStorage || other.KeepStorage
+		policy.MissingOK = policy.MissingOK && other.MissingOK
+		policy.Include.Addresses = policy.Include.Addresses && other.Include.Addresses
+		policy.Include.Snapshots = policy.Include.Snapshots && other.Include.Snapshots
+		policy.Include.NameMatches = policy.Include.NameMatches && other.Include.NameMatches
+		if other.Account == "" {
+			policy.Account = ""
+		}
+	}
+	return policy
+}
+
+// connect signs in to each target. It returns nil, or a document that says why
+// the site cannot be used.
+func (s *site) connect(ctx context.Context) *plan.Document {
+	type connection struct {
+		providers []cloud.Provider
+		err       error
+	}
+	connections := inParallel(s.targets, func(t Target) connection {
+		providers, err := t.Connect(ctx)
+		return connection{providers, err}
+	})
+	doc := plan.NewDocument(s.in.Purpose, time.Now())
+	var regions []*region
+	for i, target := range s.targets {
+		if err := connections[i].err; err != nil {
+			doc.Errors = append(doc.Errors, plan.Problem{Target: target.Name, Detail: err.Error()})
+		}
+		for _, provider := range connections[i].providers {
+			scope := provider.Scope()
+			if pinned := target.Policy.Account; pinned != "" && !strings.EqualFold(pinned, scope.Account) {
+				doc.Refusals = append(doc.Refusals, plan.Refusal{Reason: plan.ReasonWrongAccount, Target: target.Name,
+					Detail: fmt.Sprintf("the credentials are for %s, not for --account %s: check which are loaded", scope.Account, pinned)})
+				break
+			}
+			r := &region{Provider: provider, place: plan.View{Target: target.Name, Inventory: cloud.Inventory{Scope: scope}}.Place()}
+			if !slices.ContainsFunc(regions, func(other *region) bool { return other.holds(r.place.Key(cloud.Ref{})) }) {
+				regions = append(regions, r)
+			}
+		}
+	}
+	if s.job.Saved != nil && len(doc.Errors)+len(doc.Refusals) == 0 {
+		regions = s.followSaved(regions, doc)
+	}
+	if len(doc.Errors)+len(doc.Refusals) > 0 {
+		return doc
+	}
+	s.regions = regions
+	return nil
+}
+
+// followSaved keeps to a saved plan's scopes, and refuses credentials for others.
+func (s *site) followSaved(regions []*region, doc *plan.Document) []*region {
+	saved := s.job.Saved
+	var shared []*region
+	for _, scope := range saved.Scopes {
+		i := slices.IndexFunc(regions, func(r *region) bool { return r.holds(scope.Key(cloud.Ref{})) })
+		switch {
+		case i >= 0:
+			shared = append(shared, regions[i])
+		// Each target of a sweep answers only for its own scopes.
+		case saved.Purpose == plan.Kill || !s.job.hasOtherTarget(s.targets[0].Name, scope.Target):
+			doc.Refusals = append(doc.Refusals, plan.Refusal{Reason: plan.ReasonWrongAccount, Target: s.targets[0].Name,
+				Detail: fmt.Sprintf("the plan is for %s %s/%s, which these credentials and regions do not reach: use those that made it",
+					scope.Cloud, scope.Account, scope.Region)})
+		}
+	}
+	s.in.Policy = s.in.Policy.Following(saved)
+	if len(shared) > 0 {
+		s.in.Policy.Account = shared[0].place.Account
+	}
+	s.follow(saved, true)
+	return shared
+}
+
+func (job *Job) hasOtherTarget(own, name string) bool {
+	return name != own && slices.ContainsFunc(job.Targets, func(t Target) bool { return t.Name == name })
+}
+
+// follow makes later surveys keep to an earlier plan's models.
+func (s *site) follow(earlier *plan.Document, shrink bool) {
+	s.in.Earlier, s.in.Shrink = earlier, shrink
+}
+
+func (s *site) regionOf(key plan.Key) *region {
+	return s.regions[slices.IndexFunc(s.regions, func(r *region) bool { return r.holds(key) })]
+}

@@ -1,0 +1,95 @@
+package reaper
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+const (
+	// stepAttempts is on top of the adapter's own retries.
+	stepAttempts = 4
+	// readBackPatience allows for reads that lag behind a change of tags.
+	readBackPatience = 30 * time.Second
+)
+
+// change makes one change to the task's resource.
+func (t *task) change(ctx context.Context, change cloud.Change) error {
+	t.pass.r.changed.Store(true)
+	return cloud.Retry(ctx, stepAttempts, func() error { return t.lane.apply(ctx, t.latest, change) })
+}
+
+// takeSteps makes the changes that must come before the delete.
+func (t *task) takeSteps(ctx context.Context) bool {
+	for _, step := range slices.Clone(t.item.Steps) {
+		if step.Done || (step.Op != plan.OpUnlock && step.Op != plan.OpRevokeRule) {
+			continue
+		}
+		err := t.change(ctx, cloud.Change{Op: cloud.Op(step.Op), Arg: step.Arg})
+		if cloud.ClassOf(err) == cloud.NotFound {
+			err = nil // the delete that follows finds out what is gone
+		}
+		t.noteStep(step.Op, step.Arg, err)
+		if err != nil {
+			return t.stepFailed(ctx, string(step.Op), err)
+		}
+	}
+	return true
+}
+
+func (t *task) stepFailed(ctx context.Context, what string, err error) bool {
+	if ctx.Err() != nil {
+		return t.timedOut(ctx, what+" did not finish")
+	}
+	t.end(plan.Failed, what+": "+refusal(err))
+	t.final = cloud.ClassOf(err) != cloud.Transient
+	return false
+}
+
+// refusal words an error for a report.
+func refusal(err error) string {
+	if cloud.ClassOf(err) == cloud.Forbidden {
+		return "forbidden: " + err.Error()
+	}
+	return err.Error()
+}
+
+// release empties a volume's UUID tags as Juju does, and reads them back:
+// Juju's teardown would delete a volume that still had them.
+func (t *task) release(ctx context.Context) {
+	t.active.Store(true)
+	if !t.refreshIfDue(ctx) {
+		return
+	}
+	err := t.change(ctx, cloud.Change{Op: cloud.SetTags, Tags: plan.ReleaseTags()})
+	for giveUp := time.Now().Add(readBackPatience); err == nil; {
+		if !t.observe(ctx, t.lane.pollInterval()) {
+			return
+		}
+		if hasTags(t.latest, plan.ReleaseTags()) {
+			break
+		}
+		if time.Now().After(giveUp) {
+			err = errors.New("the cloud accepted the empty tags, but does not show them")
+		}
+	}
+	if t.noteStep(plan.OpRelease, "", err); err != nil {
+		t.stepFailed(ctx, "release", err)
+		return
+	}
+	t.end(plan.Kept, "")
+	t.final = true
+}
+
+func hasTags(resource cloud.Resource, tags map[string]string) bool {
+	for key, want := range tags {
+		if value, present := resource.Tags[key]; !present || value != want {
+			return false
+		}
+	}
+	return true
+}

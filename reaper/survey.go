@@ -1,0 +1,164 @@
+package reaper
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// firstPlan signs in and surveys.
+func (s *site) firstPlan(ctx context.Context) *plan.Document {
+	if doc := s.connect(ctx); doc != nil {
+		return doc
+	}
+	return s.planConnected(ctx)
+}
+
+func (s *site) planConnected(ctx context.Context) *plan.Document {
+	memory, err := recall(s.job.StateDir, s.regions, time.Now())
+	if err != nil {
+		s.warnings = append(s.warnings, "earlier runs are not taken into account: "+err.Error())
+	}
+	s.in.Memory = memory
+	doc := s.survey(ctx)
+	// A listing that lags can hide a whole model, so "no such model" needs its
+	// second look before the selection is fixed.
+	if s.job.Wait && !s.in.Selection.Empty() && !halted(doc) && plan.Inquire(s.in).Unmatched && sleep(ctx, s.job.Settle) {
+		doc = s.survey(ctx)
+		s.looks++
+	}
+	return doc
+}
+
+// survey reads the clouds first and the record second, so that a model born in
+// between is never judged gone.
+func (s *site) survey(ctx context.Context) *plan.Document {
+	s.takeInventory(ctx)
+	s.readRecord(ctx)
+	return s.plan(ctx)
+}
+
+func (s *site) takeInventory(ctx context.Context) {
+	s.seen = time.Now()
+	s.in.Views = inParallel(s.regions, func(r *region) plan.View {
+		view := plan.View{Target: r.place.Target, Inventory: r.Inventory(ctx)}
+		view.Scope, view.Unread = r.Scope(), maps.Collect(maps.All(view.Unread))
+		return view
+	})
+}
+
+// plan asks what the listings left open, and then has the plan made.
+func (s *site) plan(ctx context.Context) *plan.Document {
+	s.in.Now = time.Now()
+	asked := map[plan.Key]bool{}
+	questions := plan.Inquire(s.in)
+	for s.findMissing(ctx, questions.Missing, asked) {
+		questions = plan.Inquire(s.in)
+	}
+	lockProblems := s.readLocks(ctx, questions.Locks)
+
+	doc := plan.Build(s.in)
+	doc.Errors = slices.Concat(doc.Errors, s.problems, lockProblems)
+	doc.Warnings = append(doc.Warnings, s.warnings...)
+	return doc
+}
+
+// findMissing asks by id for what no listing showed. It reports whether that
+// changed the views.
+func (s *site) findMissing(ctx context.Context, keys []plan.Key, asked map[plan.Key]bool) bool {
+	keys = slices.DeleteFunc(keys, func(key plan.Key) bool { return asked[key] || s.gone[key] })
+	type answer struct {
+		gone    []plan.Key
+		changed bool
+	}
+	answers := inParallel(s.viewPointers(), func(view *plan.View) (a answer) {
+		r := s.regionOf(view.Place().Key(cloud.Ref{}))
+		for _, kind := range cloud.Kinds() {
+			ids := idsIn(r, kind, keys)
+			if len(ids) == 0 {
+				continue
+			}
+			found, err := r.Observe(ctx, kind, ids)
+			if err != nil {
+				view.Unread[kind], a.changed = err, true
+				continue
+			}
+			for _, id := range ids {
+				if resource, exists := found[id]; exists {
+					view.Resources, a.changed = append(view.Resources, resource), true
+				} else {
+					a.gone = append(a.gone, r.place.Key(cloud.Ref{Kind: kind, ID: id}))
+				}
+			}
+		}
+		return a
+	})
+	for _, key := range keys {
+		asked[key] = true
+	}
+	changed := false
+	for _, a := range answers {
+		changed = changed || a.changed
+		for _, key := range a.gone {
+			s.gone[key] = true
+		}
+	}
+	return changed
+}
+
+// readLocks fills in the locks of the instances that would be deleted. One that
+// stays unread keeps its instance.
+func (s *site) readLocks(ctx context.Context, keys []plan.Key) []plan.Problem {
+	return slices.Concat(inParallel(s.viewPointers(), func(view *plan.View) []plan.Problem {
+		r := s.regionOf(view.Place().Key(cloud.Ref{}))
+		ids := idsIn(r, cloud.Instance, keys)
+		if len(ids) == 0 {
+			return nil
+		}
+		locks, err := r.ReadLocks(ctx, ids)
+		for i := range view.Resources {
+			resource := &view.Resources[i]
+			if lock, read := locks[resource.ID]; read && resource.Kind == cloud.Instance {
+				resource.Lock = lock
+			}
+		}
+		if err != nil {
+			return []plan.Problem{{Target: view.Target, Detail: "cannot read termination protection: " + err.Error()}}
+		}
+		return nil
+	})...)
+}
+
+func (s *site) viewPointers() []*plan.View {
+	views := make([]*plan.View, len(s.in.Views))
+	for i := range views {
+		views[i] = &s.in.Views[i]
+	}
+	return views
+}
+
+func idsIn(r *region, kind cloud.Kind, keys []plan.Key) []string {
+	var ids []string
+	for _, key := range keys {
+		if key.Kind == kind && r.holds(key) {
+			ids = append(ids, key.ID)
+		}
+	}
+	return ids
+}
+
+// addQuotas adds what the clouds tell of their limits. Many hide them, and a
+// status is whole without them.
+func (s *site) addQuotas(ctx context.Context, doc *plan.Document) {
+	quotas := inParallel(doc.Scopes, func(scope plan.Scope) []cloud.Quota {
+		quotas, _ := s.regionOf(scope.Key(cloud.Ref{})).Quotas(ctx)
+		return quotas
+	})
+	for i := range doc.Scopes {
+		doc.Scopes[i].Quotas = quotas[i]
+	}
+}

@@ -1,0 +1,74 @@
+package reaper
+
+import (
+	"context"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// Sweep removes orphans from each target. One target's trouble does not stop the rest.
+func Sweep(ctx context.Context, job Job) *plan.Document {
+	job.Selection = plan.Selection{}
+	sites := sitesFor(&job, plan.Sweep)
+	locks := newScopeLocks(job.StateDir)
+	defer locks.release()
+	budget := newBudget(job.Timeout)
+	planning, cancel := budget.context(ctx)
+	defer cancel()
+
+	if job.Approve == nil {
+		return merge(inParallel(sites, func(s *site) *plan.Document {
+			return s.finishSweep(planning, s.planSweep(planning, locks), false)
+		}))
+	}
+	plans := map[*site]*plan.Document{}
+	docs := inParallel(sites, func(s *site) *plan.Document { return s.planSweep(planning, locks) })
+	for i, s := range sites {
+		plans[s] = docs[i]
+	}
+	if whole := merge(docs); whole.HasWork() && !budget.pause(func() bool { return job.Approve(whole) }) {
+		return declined(whole)
+	}
+	running, cancel := budget.context(ctx)
+	defer cancel()
+	return merge(inParallel(sites, func(s *site) *plan.Document { return s.finishSweep(running, plans[s], true) }))
+}
+
+func (s *site) planSweep(ctx context.Context, locks *scopeLocks) *plan.Document {
+	if doc := s.connect(ctx); doc != nil {
+		return doc
+	}
+	if doc := locks.take(s.regions); doc != nil {
+		return doc
+	}
+	return s.planConnected(ctx)
+}
+
+// finishSweep reads the record again, so that a model that has changed since
+// the plan is spared, and carries out what is left of it.
+func (s *site) finishSweep(ctx context.Context, doc *plan.Document, prompted bool) *plan.Document {
+	if doc.HasWork() {
+		s.follow(doc, true)
+		if prompted {
+			s.takeInventory(ctx)
+		}
+		s.readRecord(ctx)
+		clear(s.gone) // a ghost is confirmed afresh
+		doc = s.plan(ctx)
+		s.in.Shrink = s.job.Saved != nil
+	}
+	if doc.HasWork() {
+		doc = newRun(s, doc).carryOut(ctx)
+	}
+	if doc.Run == nil {
+		// With nothing to delete there is nothing to confirm, and no second look.
+		doc.Run = &plan.Run{Interrupted: interrupted(ctx)}
+		for i := range doc.Resources {
+			doc.Resources[i].Outcome = plan.Kept
+		}
+	}
+	doc.Run.Seconds = time.Since(s.started).Seconds()
+	doc.Run.Targets = []plan.TargetRun{{Name: s.targets[0].Name, Seconds: doc.Run.Seconds, ExitCode: doc.ExitCode(false)}}
+	return doc
+}
