@@ -71,6 +71,7 @@ func TestRepliesThatAreNotEC2s(t *testing.T) {
 		"another action's": {200, "<DescribeVpcsResponse></DescribeVpcsResponse>"},
 		"cut short":        {200, "<ACTIONResponse><volumeSet/>"},
 		"inside a page":    {200, "<html><ACTIONResponse></ACTIONResponse></html>"},
+		"before a page":    {200, "<ACTIONResponse></ACTIONResponse><html></html>"},
 		"an error as 200":  {200, errorXML("InvalidVolume.NotFound", "")},
 		"a redirect":       {302, ""},
 		"a page as 403":    {403, "<html><Errors><Error><Code>InvalidVolume.NotFound</Code></Error></Errors></html>"},
