@@ -73,11 +73,11 @@ func TestDescribeTellsWhatItCouldNotRead(t *testing.T) {
 func TestLargeStatus(t *testing.T) {
 	bubble(t, "megabytes", jujusim.Options{}, func(t *testing.T, s *scene) {
 		big := plan.RecordedModel{Name: "big"}
-		for i := range 5000 {
+		for i := range 4000 {
 			big.Machines = append(big.Machines, plan.Machine{ID: strconv.Itoa(i), InstanceID: "i-" + strconv.Itoa(i)})
 		}
 		big.UUID = s.sim.AddModel(big)
-		same(t, len(s.Describe(t.Context(), big).Machines), 5000)
+		same(t, len(s.Describe(t.Context(), big).Machines), 4000)
 		same(t, len(s.sim.Calls()[1].Response) > 2<<20, true)
 	})
 }

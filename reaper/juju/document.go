@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -53,6 +55,7 @@ func splitDocuments(text []byte) (documents []document, complaints []string, err
 		case tableHead.Match(line):
 			return nil, nil, errors.New("it is a table, whose cells Juju shortens: " + saveAgain)
 		case yamlStart.Match(line) && !logLine.Match(line):
+			text, _, _ = bytes.Cut(text, []byte("\n```")) // pasted from Markdown
 			more, err := yamlDocuments(errorLine.ReplaceAllFunc(text, dropUnlessYAML))
 			return append(documents, more...), complaints, err
 		}
@@ -121,8 +124,8 @@ func (w *jsonWriter) write(n *yaml.Node, depth int) error {
 		w.WriteByte(']')
 	case n.ShortTag() == "!!null":
 		w.WriteString("null")
-	case n.ShortTag() == "!!bool" && (n.Value == "true" || n.Value == "false"):
-		w.WriteString(n.Value)
+	case n.ShortTag() == "!!bool":
+		w.WriteString(strconv.FormatBool(strings.EqualFold(n.Value, "true")))
 	default:
 		return json.NewEncoder(w).Encode(n.Value)
 	}

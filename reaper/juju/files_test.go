@@ -134,6 +134,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				return "$ juju status\nWARNING old client: upgrade\nwarning: slow\n09:14:02 INFO juju.cmd running\n\n" + s
 			},
 			strings.TrimSpace,
+			func(s string) string {
+				return "```\n" + strings.ReplaceAll(s, "is-controller: false", "is-controller: False") + "\n```\n"
+			},
 			utf16(unicode.LittleEndian, unicode.UseBOM), utf16(unicode.BigEndian, unicode.UseBOM), utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 		} {
 			got, err := fromStdin(save(sample(t, name)))

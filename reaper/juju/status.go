@@ -88,7 +88,7 @@ func (c *count) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &number); err != nil {
 		return err
 	}
-	n, err := strconv.Atoi(cmp.Or(number.String(), "0"))
+	n, err := strconv.ParseFloat(cmp.Or(number.String(), "0"), 64)
 	*c = count(n)
 	return err
 }

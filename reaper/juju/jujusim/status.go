@@ -12,12 +12,16 @@ import (
 
 func (x *exchange) fullStatus(query wire.StatusQuery) (wire.FullStatus, *wire.Error) {
 	r := x.model
+	byHost := map[string][]plan.Machine{}
+	for _, m := range r.Machines {
+		byHost[hostOf(m.ID)] = append(byHost[hostOf(m.ID)], m)
+	}
 	status := wire.FullStatus{
 		Model: wire.ModelStatus{
 			Name: r.Name, Type: "iaas", CloudTag: "cloud-" + r.Cloud, Region: r.Region,
 			Version: x.options.Version, Status: wire.Detail{State: r.state()},
 		},
-		Machines: x.machinesOn(""), Applications: x.applications(), Timestamp: time.Now(),
+		Machines: x.machinesOn("", byHost), Applications: x.applications(), Timestamp: time.Now(),
 		Consumed: map[string]wire.RemoteApplication{}, Offers: map[string]wire.OfferStatus{},
 	}
 	if !x.is4() {
@@ -50,12 +54,9 @@ func hostOf(id string) string {
 	return strings.Join(parts[:max(len(parts)-2, 0)], "/")
 }
 
-func (x *exchange) machinesOn(host string) map[string]wire.Machine {
+func (x *exchange) machinesOn(host string, byHost map[string][]plan.Machine) map[string]wire.Machine {
 	machines := map[string]wire.Machine{}
-	for _, m := range x.model.Machines {
-		if hostOf(m.ID) != host {
-			continue
-		}
+	for _, m := range byHost[host] {
 		out := wire.Machine{ID: m.ID, InstanceID: m.InstanceID, IPs: m.Addresses, Platform: x.platform()}
 		if len(m.Addresses) > 0 {
 			out.DNSName = m.Addresses[0]
@@ -70,7 +71,7 @@ func (x *exchange) machinesOn(host string) map[string]wire.Machine {
 			out.InstanceID = x.model.namePrefix() + strings.ReplaceAll(m.ID, "/", "-")
 		}
 		if m.ID != host {
-			out.Containers = x.machinesOn(m.ID)
+			out.Containers = x.machinesOn(m.ID, byHost)
 		}
 		machines[m.ID] = out
 	}
