@@ -1,0 +1,119 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
+)
+
+// sandbox is the demo's cloud and controller on loopback, with a scratch folder
+// and the environment that leads to them and nowhere else.
+type sandbox struct {
+	cloud      *sim.Cloud
+	controller *jujusim.Controller
+	server     *http.Server
+	dir        string
+	env        map[string]string
+}
+
+func openSandbox(kind string) (*sandbox, error) {
+	dir, err := os.MkdirTemp("", "reaper-demo-")
+	if err != nil {
+		return nil, err
+	}
+	box := &sandbox{dir: dir}
+	box.cloud, box.controller = demoScene(kind)
+	box.server = &http.Server{Handler: box.cloud, ReadHeaderTimeout: time.Minute}
+	if err := box.start(); err != nil {
+		box.close()
+		return nil, err
+	}
+	return box, nil
+}
+
+func (b *sandbox) start() error {
+	// A relative TMPDIR would yield paths that reaper passes over for the real ones.
+	dir, err := filepath.Abs(b.dir)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	// Serve returns when the server is closed, and has nothing more to tell.
+	go func() { _ = b.server.Serve(listener) }()
+	if _, err := b.controller.Listen(); err != nil {
+		return err
+	}
+
+	b.env = b.cloud.Env("http://" + listener.Addr().String())
+	b.env["AWS_EC2_METADATA_DISABLED"] = "true"
+	b.env["JUJU_DATA"] = filepath.Join(dir, "juju")
+	b.env["XDG_STATE_HOME"] = filepath.Join(dir, "state")
+	errs := []error{b.controller.WriteStore(b.env["JUJU_DATA"])}
+	// Each of these files hides one that would otherwise be searched for.
+	for variable, text := range map[string]string{
+		"REAPER_CONFIG":               fmt.Sprintf("cloud: %s\naccount: %q\nsettle: 300ms\n", b.cloud.Name(), b.cloud.Account()),
+		"OS_CLIENT_CONFIG_FILE":       "",
+		"OS_CLIENT_SECURE_FILE":       "",
+		"AWS_CONFIG_FILE":             "",
+		"AWS_SHARED_CREDENTIALS_FILE": "",
+	} {
+		b.env[variable] = filepath.Join(dir, strings.ToLower(variable))
+		errs = append(errs, os.WriteFile(b.env[variable], []byte(text), 0o600))
+	}
+	return errors.Join(errs...)
+}
+
+func (b *sandbox) close() {
+	b.server.Close()
+	b.controller.Close()
+	os.RemoveAll(b.dir)
+}
+
+// enter replaces the process's whole environment, until restore is called.
+func (b *sandbox) enter() (restore func(), err error) {
+	inside := []string{"HOME=" + b.dir, "USERPROFILE=" + b.dir}
+	for name, value := range b.env {
+		inside = append(inside, name+"="+value)
+	}
+	// Windows cannot open a socket without SYSTEMROOT.
+	for _, name := range []string{"NO_COLOR", "SYSTEMROOT"} {
+		inside = append(inside, name+"="+os.Getenv(name))
+	}
+	outside := os.Environ()
+	// What could be set before can be set again.
+	return func() { _ = replaceEnvironment(outside) }, replaceEnvironment(inside)
+}
+
+func replaceEnvironment(entries []string) error {
+	os.Clearenv()
+	var errs []error
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		errs = append(errs, os.Setenv(name, value))
+	}
+	return errors.Join(errs...)
+}
+
+// script is for another shell, whose variables cannot be known here. It leaves
+// proxies alone, since reaper never uses one for loopback.
+func (b *sandbox) script() string {
+	lines := []string{`unset OS_CLOUD $(env | grep -E '^(OS|AWS|JUJU|REAPER)_[A-Za-z0-9_]*=' | cut -d= -f1)`}
+	for _, name := range slices.Sorted(maps.Keys(b.env)) {
+		lines = append(lines, "export "+name+"="+cloud.Command(b.env[name]))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}

@@ -1,0 +1,120 @@
+package cmd
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
+)
+
+const (
+	day            = 24 * time.Hour
+	demoController = "6f2a8c14-90b3-4d57-8e61-7c3b5a19d0e2"
+)
+
+// demoScene is a project that has seen a few teardowns go wrong.
+func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
+	region := "RegionOne"
+	if kind == config.EC2 {
+		region = "us-east-1"
+	}
+	c := sim.New(sim.Options{
+		Cloud: kind, Regions: []string{region}, Quotas: map[string]int{"vcpus": 56},
+		DeleteTime: func(cloud.Resource) time.Duration { return 150 * time.Millisecond },
+	})
+	controller := jujusim.New(jujusim.Options{Name: "lab", UUID: demoController, Cloud: c, Provider: kind, CloudName: "demo", Region: region})
+	deploy := func(model plan.RecordedModel, age time.Duration, application string, machines int) *deployment {
+		d := &deployment{RecordedModel: model, cloud: c, created: time.Now().Add(-age)}
+		d.start(application, machines)
+		return d
+	}
+
+	own := deploy(plan.RecordedModel{Name: "controller", UUID: "1d7e4b90-3a52-4c86-9f17-b20c6e58f3a1", IsController: true}, 40*day, "controller", 1)
+	controller.AddModel(own.RecordedModel)
+
+	// Juju launched machine 1 twice, and machine 3 was terminated behind its back.
+	k8s := deploy(plan.RecordedModel{Name: "k8s", Owner: "alice", UUID: "84c0f6d3-5e19-4b72-a3d8-09e7f1c25b64"}, 9*day, "worker", 4)
+	k8s.launch("1")
+	c.Remove(cloud.Ref{Kind: cloud.Instance, ID: k8s.Machines[3].InstanceID})
+	k8s.Consumed = []string{"db"}
+	controller.AddModel(k8s.RecordedModel)
+
+	// The offer that k8s consumes holds this model in destroying.
+	stuck := deploy(plan.RecordedModel{
+		Name: "old-ci", UUID: "c93b27e8-6f40-41d5-b8a9-4e5d10a4b2d6", Life: "dying", Since: time.Now().Add(-2 * day),
+		Offers: []plan.Offer{{Name: "db", URL: "admin/old-ci.db", Connected: 1, Connections: []plan.Connection{
+			{ConsumerUUID: k8s.UUID, RelationID: 7, Endpoint: "database", User: "alice", Status: "joined"},
+		}}},
+	}, 7*day, "postgresql", 2)
+	stuck.addVolume(0)
+	controller.AddModel(stuck.RecordedModel)
+
+	// Juju has forgotten this one.
+	leaked := deploy(plan.RecordedModel{Name: "zaza-91c2", UUID: "5a61d9f7-2c83-4e0b-97f4-d3b8a67e41c9"}, 3*day, "ceph-osd", 3)
+	leaked.addVolume(0)
+	leaked.addVolume(1)
+
+	c.Add(cloud.Resource{Kind: cloud.Instance, Name: "bastion", Created: own.created, Size: cloud.Size{VCPUs: 2, RAMMiB: 4096}})
+	c.Add(cloud.Resource{Kind: cloud.Volume, Name: "backups", Created: own.created, Size: cloud.Size{DiskGiB: 500}})
+	return c, controller
+}
+
+// deployment puts a model into the cloud under the names and tags that Juju uses.
+type deployment struct {
+	plan.RecordedModel
+	cloud   *sim.Cloud
+	created time.Time
+	group   cloud.Ref
+}
+
+func (d *deployment) add(r cloud.Resource) cloud.Ref {
+	if r.Tags == nil {
+		r.Tags = map[string]string{}
+	}
+	r.Tags["juju-model-uuid"], r.Tags["juju-controller-uuid"], r.Created = d.UUID, demoController, d.created
+	return cloud.Ref{Kind: r.Kind, ID: d.cloud.Add(r)}
+}
+
+func (d *deployment) named(onOpenStack, onEC2 string) string {
+	if d.cloud.Name() == config.EC2 {
+		return "juju-" + onEC2
+	}
+	return "juju-" + onOpenStack
+}
+
+func (d *deployment) shortID() string { return d.UUID[len(d.UUID)-6:] }
+
+func (d *deployment) start(application string, machines int) {
+	d.group = d.add(cloud.Resource{Kind: cloud.SecurityGroup, Name: d.named(demoController+"-"+d.UUID, d.UUID), Description: "juju group"})
+	for n := range machines {
+		id := strconv.Itoa(n)
+		d.Machines = append(d.Machines, plan.Machine{
+			ID: id, Type: plan.CloudMachine, InstanceID: d.launch(id).ID, Agent: "started", Units: []string{application + "/" + id},
+		})
+	}
+}
+
+func (d *deployment) launch(machine string) cloud.Ref {
+	tags := map[string]string{"juju-machine-id": d.Name + "-machine-" + machine}
+	if d.IsController {
+		tags = map[string]string{"juju-is-controller": "true"}
+	}
+	return d.add(cloud.Resource{
+		Kind: cloud.Instance, Name: d.named(d.shortID()+"-"+d.Name, d.shortID()) + "-" + machine, Tags: tags,
+		Size: cloud.Size{VCPUs: 4, RAMMiB: 8192}, Links: []cloud.Link{{Type: cloud.MemberOf, To: d.group}},
+	})
+}
+
+func (d *deployment) addVolume(machine int) {
+	n := len(d.Volumes)
+	volume := d.add(cloud.Resource{
+		Kind: cloud.Volume, Name: fmt.Sprintf("%s-volume-%d", d.named(d.shortID()+"-"+d.Name, d.Name), n), Size: cloud.Size{DiskGiB: 100},
+		Links: []cloud.Link{{Type: cloud.AttachedTo, To: cloud.Ref{Kind: cloud.Instance, ID: d.Machines[machine].InstanceID}}},
+	})
+	d.Volumes = append(d.Volumes, plan.RecordedVolume{ID: strconv.Itoa(n), ProviderID: volume.ID})
+}

@@ -1,0 +1,127 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cmd/view"
+	"github.com/juju-reaper/reaper/config"
+)
+
+// Ages are judged by this machine's clock, and AWS refuses a skewed signature.
+const (
+	noticeableSkew = time.Minute
+	harmfulSkew    = 5 * time.Minute
+)
+
+func (w *wiring) cloudExams(t config.Target) []exam {
+	connect, err := w.connector(t)
+	if err != nil {
+		return []exam{settled(failed("cloud", err.Error(), "give reaper the credentials of one cloud"))}
+	}
+	return []exam{func(ctx context.Context) []view.Check {
+		providers, err := connect(ctx)
+		if err != nil {
+			return []view.Check{failed("sign-in", err.Error(), "check the credentials, the endpoint and the region; --debug shows each request")}
+		}
+		var regions []exam
+		for i, provider := range providers {
+			if i == 0 {
+				regions = append(regions, settled(checkCloud(t, provider.Scope()), checkAccount(t, provider.Scope())))
+			}
+			regions = append(regions, prefixed(provider.Scope().Region, []exam{func(ctx context.Context) []view.Check {
+				return checkRegion(ctx, provider, cmp.Or(t.Sources["region"], "the credentials"))
+			}}))
+		}
+		return together(regions)(ctx)
+	}}
+}
+
+func checkCloud(t config.Target, scope cloud.Scope) view.Check {
+	if source := cmp.Or(t.Sources["cloud"], t.Sources["juju-credential"]); source != "" {
+		return passed("cloud", fmt.Sprintf("%s (from %s)", scope.Cloud, source))
+	}
+	return passed("cloud", scope.Cloud+" (the only one configured)")
+}
+
+func checkAccount(t config.Target, scope cloud.Scope) view.Check {
+	account := strings.TrimSpace(scope.AccountName + " " + scope.Account)
+	switch t.Policy.Account {
+	case "":
+		return passed("account", account+" (not pinned; --account would refuse any other)")
+	case scope.Account:
+		return passed("account", fmt.Sprintf("%s (pinned by %s)", account, t.Sources["account"]))
+	}
+	return failed("account", fmt.Sprintf("the credentials are for %s, but %s pins %s", account, t.Sources["account"], t.Policy.Account),
+		"use that account's credentials, or correct the pin")
+}
+
+func checkRegion(ctx context.Context, provider cloud.Provider, regionSource string) []view.Check {
+	before := time.Now()
+	diagnosis := provider.Diagnose(ctx)
+	clock := checkClock(diagnosis.Clock, before, time.Now())
+	checks := []view.Check{passed("sign-in", fmt.Sprintf("%s (region from %s)", diagnosis.Source, regionSource))}
+	checks = append(checks, checkListing(provider.Inventory(ctx))...)
+	return append(append(checks, checkPermissions(diagnosis.Permissions)...), clock)
+}
+
+func checkListing(inventory cloud.Inventory) []view.Check {
+	var checks []view.Check
+	for _, kind := range cloud.Kinds() {
+		if err := inventory.Unread[kind]; err != nil {
+			cure := "check the service, and try again; --debug shows each request"
+			if cloud.ClassOf(err) == cloud.Forbidden {
+				cure = "grant these credentials the right to list them"
+			}
+			checks = append(checks, failed("list "+string(kind), err.Error(), cure))
+		}
+	}
+	if len(checks) == 0 {
+		return []view.Check{passed("list", fmt.Sprintf("every kind; %d resources", len(inventory.Resources)))}
+	}
+	return checks
+}
+
+// checkPermissions only warns, since plan and status need no more than to list.
+func checkPermissions(permissions []cloud.Permission) []view.Check {
+	var allowed, unknown []string
+	var checks []view.Check
+	for _, p := range permissions {
+		switch {
+		case !p.Known:
+			unknown = append(unknown, string(p.Kind))
+		case p.Allowed:
+			allowed = append(allowed, string(p.Kind))
+		default:
+			checks = append(checks, warned("delete "+string(p.Kind), "not allowed, so kill and sweep would leave them", p.Detail))
+		}
+	}
+	if len(allowed) > 0 {
+		checks = append(checks, passed("delete", strings.Join(allowed, ", ")))
+	}
+	if len(unknown) > 0 {
+		checks = append(checks, warned("delete", "only a delete would tell for: "+strings.Join(unknown, ", "), "a kill names each delete that is refused"))
+	}
+	return checks
+}
+
+// checkClock takes the cloud's time, as read at some moment from before to after.
+func checkClock(theirs, before, after time.Time) view.Check {
+	const cure = "synchronise this machine's clock, since ages are judged by it"
+	if theirs.IsZero() {
+		return warned("clock", "the cloud did not tell its time", cure)
+	}
+	skew := max(before.Sub(theirs), theirs.Sub(after)).Round(time.Second)
+	detail := fmt.Sprintf("%s away from the cloud's", skew)
+	switch {
+	case skew > harmfulSkew:
+		return failed("clock", detail, cure)
+	case skew > noticeableSkew:
+		return warned("clock", detail, cure)
+	}
+	return passed("clock", "agrees with the cloud's")
+}

@@ -1,0 +1,115 @@
+package cmd
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/cobra/doc"
+	"github.com/spf13/pflag"
+
+	"github.com/juju-reaper/reaper/config"
+)
+
+var (
+	writeCompletions = flag.Bool("completions", false, "rewrite the scripts in completions/")
+	manFolder        = flag.String("man", "", "write the man pages to this `folder`")
+)
+
+func fileText(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func allCommands() []*cobra.Command {
+	root := newApp(Host{}).rootCommand()
+	return append([]*cobra.Command{root}, root.Commands()...)
+}
+
+func TestCompletionsAreCurrent(t *testing.T) {
+	for shell, name := range map[string]string{"bash": "reaper.bash", "zsh": "_reaper", "fish": "reaper.fish", "powershell": "reaper.ps1"} {
+		path, script := filepath.Join("..", "completions", name), invoke(t, Host{}, "completion", shell).stdout
+		if *writeCompletions {
+			if err := os.WriteFile(path, []byte(script), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if script == "" || fileText(t, path) != script {
+			t.Errorf("%s is stale: run go test ./cmd -run Completions -completions", path)
+		}
+	}
+}
+
+// TestManPages is also the generator that packaging runs, which keeps
+// Markdown's libraries out of the binary.
+func TestManPages(t *testing.T) {
+	dir := *manFolder
+	if dir == "" {
+		dir = t.TempDir()
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	commands := allCommands()
+	for _, command := range commands {
+		command.DisableAutoGenTag = true
+		if codes := command.Annotations[exitsAnnotation]; codes != "" {
+			command.Long += "\n\n# EXIT STATUS\n```\n" + codes + "\n```"
+		}
+	}
+	if err := doc.GenManTree(commands[0], &doc.GenManHeader{Section: "1", Source: "reaper", Manual: "reaper manual"}, dir); err != nil {
+		t.Fatal(err)
+	}
+	page := fileText(t, filepath.Join(dir, "reaper-kill.1"))
+	for _, want := range []string{"--break-offers", "EXIT STATUS", "reaper kill shop --wait"} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page for kill lacks %q", want)
+		}
+	}
+}
+
+func TestManualListsEveryFlagWithItsCommands(t *testing.T) {
+	manual := fileText(t, "../docs/commands.md")
+	documented := map[string][]string{}
+	for line := range strings.Lines(manual) {
+		if rest, isRow := strings.CutPrefix(line, "| `--"); isRow {
+			takers := strings.Replace(strings.Split(rest, " | ")[1], "all", "plan, kill, sweep, status, wait, doctor", 1)
+			documented[rest[:strings.IndexAny(rest, " `")]] = slices.Sorted(strings.SplitSeq(takers, ", "))
+		}
+	}
+	actual := map[string][]string{}
+	for _, command := range allCommands()[1:] {
+		if !strings.Contains(manual, "| `"+command.CommandPath()) {
+			t.Errorf("the manual lacks %s", command.CommandPath())
+		}
+		command.Flags().VisitAll(func(f *pflag.Flag) { actual[f.Name] = append(actual[f.Name], command.Name()) })
+	}
+	assertEqual(t, documented, actual)
+
+	keys := fileText(t, "../docs/configuration.md")
+	for _, f := range config.Flags() {
+		if !strings.Contains(keys, "`"+f.Name+"`") && f.Name != "config" {
+			t.Errorf("configuration.md lacks the key %s", f.Name)
+		}
+	}
+}
+
+func TestHelpFitsAndHasExamples(t *testing.T) {
+	for _, command := range allCommands() {
+		got := invoke(t, Host{}, append(strings.Fields(command.CommandPath())[1:], "--help")...)
+		got.expect(t, 0, "Examples:", "")
+		for line := range strings.Lines(got.stdout) {
+			if len(line) > helpWidth+1 {
+				t.Errorf("%s: too wide: %s", command.Name(), line)
+			}
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/juju-reaper/reaper/config"
+)
+
+const (
+	helpWidth       = 80
+	exitsAnnotation = "exit codes"
+)
+
+// The lines of the help's list of exit codes.
+const (
+	exitsDone    = "0    done, or nothing to do"
+	exitsUnseen  = "1    could not run, or could not see: usage, config, credentials, controller"
+	exitsDrift   = "2    with --check: there is drift, or something to delete"
+	exitsRefused = "3    refused by a safeguard"
+	exitsLeft    = "4    something is left: failed, blocked, protected, or unconfirmed"
+	exitsSignal  = "130  interrupted (143 for SIGTERM)"
+)
+
+const modelHelp = `
+
+MODEL is a UUID, [controller:][owner/]name, or a quoted glob over names. --tag,
+or -c with --all-models, takes its place. There is no default model.`
+
+func exits(lines ...string) map[string]string {
+	return map[string]string{exitsAnnotation: "  " + strings.Join(append(lines, exitsSignal), "\n  ")}
+}
+
+// writeUsage stands in for a usage template, whose reflection would keep the
+// linker from pruning the EC2 client.
+func writeUsage(command *cobra.Command) error {
+	var b strings.Builder
+	section := func(title, body string) {
+		if body != "" {
+			fmt.Fprintf(&b, "\n%s:\n%s\n", title, strings.TrimRight(body, "\n"))
+		}
+	}
+	usage, commands := command.UseLine(), ""
+	for _, sub := range command.Commands() {
+		if sub.IsAvailableCommand() {
+			usage = command.CommandPath() + " COMMAND [flags]"
+			commands += fmt.Sprintf("  %-12s%s\n", sub.Name(), sub.Short)
+		}
+	}
+	fmt.Fprintf(&b, "Usage:\n  %s\n", usage)
+	section("Commands", commands)
+	section("Examples", command.Example)
+
+	groups, byGroup, listed := []string{}, map[string]string{}, map[string]bool{}
+	add := func(group string, flag *pflag.Flag) {
+		if flag == nil || listed[flag.Name] {
+			return
+		}
+		if byGroup[group] == "" {
+			groups = append(groups, group)
+		}
+		listed[flag.Name] = true
+		byGroup[group] += flagLines(flag)
+	}
+	for _, flag := range config.Flags() {
+		add(flag.Group, command.Flags().Lookup(flag.Name))
+	}
+	command.Flags().VisitAll(func(flag *pflag.Flag) { add("Flags", flag) })
+	for _, group := range groups {
+		section(group, byGroup[group])
+	}
+	section("Exit codes", command.Annotations[exitsAnnotation])
+	_, err := io.WriteString(command.OutOrStderr(), b.String())
+	return err
+}
+
+// flagLines is one flag's entry, wrapped beside a column that all groups share.
+func flagLines(flag *pflag.Flag) string {
+	const column = 28
+	value, usage := pflag.UnquoteUsage(flag)
+	if flag.DefValue != "" && flag.NoOptDefVal == "" {
+		usage += " (default " + flag.DefValue + ")"
+	}
+	line := "      --" + flag.Name + " " + value
+	if flag.Shorthand != "" {
+		line = "  -" + flag.Shorthand + "," + line[5:]
+	}
+	lines := ""
+	if len(line) > column {
+		lines, line = line+"\n", ""
+	}
+	line = fmt.Sprintf("%-*s", column, line)
+	for word := range strings.FieldsSeq(usage) {
+		if len(line)+1+len(word) > helpWidth {
+			lines, line = lines+line+"\n", strings.Repeat(" ", column)
+		}
+		line += " " + word
+	}
+	return lines + line + "\n"
+}
+
+func explainFlagError(command *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return usagef("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var takers []string
+		for _, other := range command.Root().Commands() {
+			if other.Flags().Lookup(unknown.GetSpecifiedName()) != nil {
+				takers = append(takers, other.Name())
+			}
+		}
+		if len(takers) > 0 {
+			return usagef("--%s is not a flag of %s, but of %s", unknown.GetSpecifiedName(), command.Name(), strings.Join(takers, ", "))
+		}
+	}
+	return usageError{err}
+}

@@ -1,0 +1,47 @@
+package cmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/reaper"
+)
+
+func (a *app) killCommand() *cobra.Command {
+	return withFlags(&cobra.Command{
+		Use:   "kill MODEL...",
+		Short: "Remove models from the cloud and from Juju, by force",
+		Long: `Remove the models' resources and their Juju records, without running a hook.
+Without --yes it shows the plan and asks first. Repeating it is safe, and
+finishes a run that was cut short.` + modelHelp,
+		Example: `  reaper kill shop --wait
+  reaper kill --tag ci-run=4711 --yes --wait --timeout 4m
+  reaper kill -c ci --all-models --kill-controller --yes --wait
+  reaper kill --plan plan.json --yes`,
+		Annotations:       exits(exitsDone, exitsUnseen, exitsRefused, exitsLeft),
+		ValidArgsFunction: completeModels,
+		RunE:              a.kill,
+	}, commonFlags, selectionFlags, removalFlags, runFlags, []string{"plan"})
+}
+
+func (a *app) kill(command *cobra.Command, args []string) error {
+	r := request{flags: command.Flags(), do: reaper.Kill, deletes: true}
+	paths := config.Given(r.flags, "plan")
+	var err error
+	switch {
+	case len(paths) == 0:
+		r.selection, err = requireSelection(r.flags, args)
+	case len(paths) > 1:
+		err = usagef("--plan takes one file: run once for each")
+	case len(args) > 0 || r.flags.Changed("tag") || r.flags.Changed("all-models"):
+		err = usagef("--plan says what to remove: give no MODEL, --tag or --all-models with it")
+	default:
+		if r.saved, err = readSaved(command.Context(), paths[0]); err == nil {
+			err = aimAtSaved(r.flags, r.saved)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return a.perform(command.Context(), r)
+}

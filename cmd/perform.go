@@ -1,0 +1,125 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/juju-reaper/reaper/cmd/view"
+	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper"
+)
+
+// request is what a command asks of package reaper.
+type request struct {
+	flags     *pflag.FlagSet
+	selection selection
+	saved     *plan.Document
+	do        func(context.Context, reaper.Job) *plan.Document
+	// deletes means that it needs consent.
+	deletes bool
+	// next is the command that would carry out a plan.
+	next string
+}
+
+// perform loads the config, runs the request and reports on it.
+func (a *app) perform(ctx context.Context, r request) error {
+	cfg, err := config.Load(r.flags)
+	if err != nil {
+		return err
+	}
+	if path := cmp.Or(cfg.Save, cfg.MetricsFile); path != "" {
+		if err := checkWritable(path); err != nil {
+			return fmt.Errorf("cannot write %s: %w", path, err)
+		}
+	}
+	doc, err := a.carryOut(ctx, cfg, r)
+	if err != nil {
+		// A sweep that could not start must show as a failure, not as silence.
+		return errors.Join(err, writeMetrics(cfg, failedSweep(cfg, err)))
+	}
+	if err := cmp.Or(writeMetrics(cfg, doc), savePlan(ctx, cfg, doc)); err != nil {
+		doc.Errors = append(doc.Errors, plan.Problem{Detail: err.Error()})
+	}
+	if cfg.Quiet && doc.Idle() && ctx.Err() == nil {
+		return exitStatus(doc.ExitCode(cfg.Check))
+	}
+	options := a.out.options(cfg)
+	options.Next = r.next
+	// A reader that has seen enough, as head has, does not change the result.
+	if err := view.Render(a.Stdout, doc, options); err != nil && !errors.Is(err, syscall.EPIPE) {
+		doc.Errors = append(doc.Errors, plan.Problem{Detail: "cannot print the result: " + err.Error()})
+	}
+	view.Diagnostics(a.Stderr, doc, a.err.options(cfg))
+	return exitStatus(doc.ExitCode(cfg.Check))
+}
+
+func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request) (*plan.Document, error) {
+	asks := r.deletes && !cfg.Yes
+	if asks && !a.Interactive {
+		return nil, errNoConsent
+	}
+	stateDir, err := config.StateDir()
+	if err != nil {
+		return nil, err
+	}
+	w := a.newWiring(cfg, r.selection, r.saved)
+	defer w.close()
+	job := reaper.Job{
+		Saved: r.saved, StateDir: stateDir,
+		Wait: cfg.Wait, Timeout: cfg.Timeout, Settle: cfg.Settle, Concurrency: cfg.Concurrency,
+	}
+	if job.Selection, err = w.resolveSelection(); err != nil {
+		return nil, err
+	}
+	if job.Targets, err = w.targets(ctx); err != nil {
+		return nil, err
+	}
+	talk := &dialogue{app: a, cfg: cfg}
+	defer talk.endProgress()
+	if !cfg.Quiet {
+		job.Events = talk.progress
+	}
+	if asks {
+		job.Approve = func(doc *plan.Document) bool { return talk.approve(ctx, doc) }
+	}
+	return r.do(ctx, job), nil
+}
+
+func savePlan(ctx context.Context, cfg *config.Config, doc *plan.Document) error {
+	if cfg.Save == "" {
+		return nil
+	}
+	if len(doc.Errors) > 0 || ctx.Err() != nil {
+		doc.Warnings = append(doc.Warnings, "the plan is incomplete, so it was not saved to "+cfg.Save)
+		return nil
+	}
+	if err := save(cfg.Save, doc); err != nil {
+		return fmt.Errorf("cannot save the plan to %s: %w", cfg.Save, err)
+	}
+	return nil
+}
+
+func writeMetrics(cfg *config.Config, doc *plan.Document) error {
+	if cfg.MetricsFile == "" {
+		return nil
+	}
+	if err := reaper.WriteMetrics(cfg.MetricsFile, doc); err != nil {
+		return fmt.Errorf("cannot write the metrics to %s: %w", cfg.MetricsFile, err)
+	}
+	return nil
+}
+
+func failedSweep(cfg *config.Config, err error) *plan.Document {
+	doc := &plan.Document{Format: plan.Format, Purpose: plan.Sweep, Created: time.Now()}
+	for _, target := range cfg.Targets {
+		doc.Errors = append(doc.Errors, plan.Problem{Target: target.Name, Detail: err.Error()})
+	}
+	return doc
+}

@@ -1,0 +1,81 @@
+package cmd
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/juju-reaper/reaper/config"
+)
+
+// The flags that commands share, by what they decide.
+var (
+	commonFlags = []string{
+		"cloud", "os-cloud", "profile", "juju-credential", "region", "account", "target", "config",
+		"controller", "record", "no-juju", "timeout", "format", "quiet", "verbose", "debug",
+	}
+	selectionFlags = []string{"tag", "all-models", "missing-ok"}
+	removalFlags   = []string{"include", "protect", "keep-storage", "unlock", "break-offers", "kill-controller"}
+	sweepFlags     = []string{"older-than", "ttl", "match", "max-instances", "dead-controller"}
+	runFlags       = []string{"yes", "wait", "settle", "concurrency"}
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "reaper",
+		Short: "Remove what a Juju model leaves in a cloud",
+		Long: `reaper removes what a Juju model leaves in OpenStack or EC2, without running a
+charm hook. It deletes nothing that it cannot prove is the target's, and with
+--wait, exit 0 means that the cloud has confirmed that all of it is gone.`,
+		Example: `  reaper demo                     # try it on a simulated cloud
+  reaper doctor                   # check credentials and controllers
+  reaper status                   # who uses what
+  reaper kill shop --wait         # show the plan, ask, delete, confirm`,
+		Annotations:   exits(exitsDone, exitsUnseen, exitsDrift, exitsRefused, exitsLeft),
+		Version:       versionLine(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.CompletionOptions.DisableDefaultCmd = true
+	// Defined here so that -v never means the version.
+	root.Flags().Bool("version", false, "show the version")
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.SetUsageFunc(writeUsage)
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(a.planCommand(), a.killCommand(), a.sweepCommand(), a.statusCommand(), a.waitCommand(),
+		a.doctorCommand(), a.demoCommand(), completionCommand(), versionCommand())
+	root.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		root.SuggestionsMinimumDistance = 2
+		if near := root.SuggestionsFor(args[0]); len(near) > 0 && args[0] != "" {
+			return usagef("unknown command %q: did you mean %q?", args[0], near[0])
+		}
+		return usagef("unknown command %q", args[0])
+	}
+	root.RunE = func(*cobra.Command, []string) error { return root.Help() }
+	return root
+}
+
+// withFlags gives a command the named settings, and their completions.
+func withFlags(command *cobra.Command, names ...[]string) *cobra.Command {
+	config.AddFlags(command.Flags(), slices.Concat(names...)...)
+	for _, flag := range config.Flags() {
+		if command.Flags().Lookup(flag.Name) != nil && !flag.IsPath {
+			// This fails only for a flag that is missing or has a completion already.
+			_ = command.RegisterFlagCompletionFunc(flag.Name, completeFlag(flag))
+		}
+	}
+	return command
+}
+
+func noArguments(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return usageError{fmt.Errorf("%s takes no arguments, and was given %q", command.Name(), args[0])}
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/juju-reaper/reaper/cmd/view"
+	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// Host is what a command sees of the outside, besides files and the environment.
+type Host struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Interactive means that a person reads Stderr and answers on Stdin.
+	Interactive bool
+	// Transport reaches the clouds, and Dial the controllers. Nil is the network.
+	Transport http.RoundTripper
+	Dial      func(ctx context.Context, network, addr string) (net.Conn, error)
+}
+
+// Main runs the process's own command line, and returns the exit code.
+func Main() int {
+	// With a handler, a write to a closed pipe fails instead of ending a kill half-way.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		cancel(exitFor(<-signals))
+		os.Exit(int(exitFor(<-signals)))
+	}()
+	return Run(ctx, os.Args[1:], Host{
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		Interactive: screenOf(os.Stdin).terminal && screenOf(os.Stderr).terminal,
+	})
+}
+
+// Run runs one command in this process, and returns its exit code. Cancelling
+// ctx interrupts it as Ctrl-C does.
+func Run(ctx context.Context, args []string, host Host) int {
+	return newApp(host).run(ctx, args)
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.rootCommand()
+	// Cobra takes nil to mean the process's arguments.
+	root.SetArgs(append([]string{}, args...))
+	command, err := root.ExecuteContextC(ctx)
+
+	code, reported := exitCode(ctx, err)
+	if !reported {
+		fmt.Fprintf(a.Stderr, "reaper: %s\n", view.Clean(err.Error()))
+		if _, misused := errors.AsType[usageError](err); misused {
+			fmt.Fprintf(a.Stderr, "See '%s --help'.\n", command.CommandPath())
+		}
+	}
+	return code
+}
+
+// exitStatus ends a command that has already said all there is to say.
+type exitStatus int
+
+const (
+	exitInterrupted exitStatus = 130
+	exitTerminated  exitStatus = 143
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func exitFor(s os.Signal) exitStatus {
+	if s == syscall.SIGTERM {
+		return exitTerminated
+	}
+	return exitInterrupted
+}
+
+// usageError is a command line that makes no sense.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+var errNoConsent = errors.New("there is no terminal to ask on: pass --yes to go ahead, or preview with reaper plan")
+
+// exitCode is the one place where an error becomes an exit code. It also
+// reports whether the user has been told already.
+func exitCode(ctx context.Context, err error) (code int, reported bool) {
+	status, reported := errors.AsType[exitStatus](err)
+	reported = reported || err == nil
+	switch {
+	case errors.Is(context.Cause(ctx), exitTerminated):
+		return int(exitTerminated), reported
+	case ctx.Err() != nil:
+		return int(exitInterrupted), reported
+	case reported:
+		return int(status), true
+	case errors.Is(err, errNoConsent), errors.Is(err, config.ErrAccountConflict):
+		return plan.ExitRefused, false
+	}
+	return plan.ExitUnseen, false
+}

@@ -1,0 +1,88 @@
+package cmd
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper"
+	"github.com/juju-reaper/reaper/reaper/juju"
+)
+
+// wiring builds one command's adapters, without using the network.
+type wiring struct {
+	host      Host
+	cfg       *config.Config
+	selection selection
+	saved     *plan.Document
+	log       *slog.Logger
+	// store is opened only if needed, and is nil where there is no Juju client.
+	store  func() (*juju.Store, error)
+	opened []*juju.Controller
+	// records is by list of paths, since targets may share stdin.
+	records map[string][]plan.RecordedModel
+}
+
+func (a *app) newWiring(cfg *config.Config, s selection, saved *plan.Document) *wiring {
+	return &wiring{
+		host: a.Host, cfg: cfg, selection: s, saved: saved, log: a.logger(cfg),
+		store: sync.OnceValues(juju.OpenStore), records: map[string][]plan.RecordedModel{},
+	}
+}
+
+func (w *wiring) close() {
+	for _, controller := range w.opened {
+		// The run is over, so a failure to hang up changes nothing.
+		_ = controller.Close()
+	}
+}
+
+// targets lets one target of several fail in the run, where it does not stop the rest.
+func (w *wiring) targets(ctx context.Context) ([]reaper.Target, error) {
+	var targets []reaper.Target
+	for _, t := range w.cfg.Targets {
+		target, err := w.target(ctx, t)
+		if err != nil && len(w.cfg.Targets) == 1 {
+			return nil, err
+		}
+		if err != nil {
+			target = reaper.Target{Name: t.Name, Policy: t.Policy, Connect: func(context.Context) ([]cloud.Provider, error) { return nil, err }}
+		}
+		targets = append(targets, target)
+	}
+	return targets, nil
+}
+
+func (w *wiring) target(ctx context.Context, t config.Target) (reaper.Target, error) {
+	target := reaper.Target{Name: t.Name, Policy: t.Policy}
+	var err error
+	if target.Connect, err = w.connector(t); err != nil {
+		return target, err
+	}
+	controllers, err := w.controllers(t)
+	if err != nil {
+		return target, err
+	}
+	for _, controller := range controllers {
+		target.Controllers = append(target.Controllers, controller)
+	}
+	target.Files, err = w.readRecords(ctx, t.Records)
+	return target, err
+}
+
+func (w *wiring) readRecords(ctx context.Context, paths []string) ([]plan.RecordedModel, error) {
+	key := strings.Join(paths, "\x00")
+	if models, read := w.records[key]; read || len(paths) == 0 {
+		return slices.Clone(models), nil
+	}
+	models, err := interruptibly(ctx, func() ([]plan.RecordedModel, error) { return juju.ReadFiles(paths, w.host.Stdin) })
+	if err == nil {
+		w.records[key] = models
+	}
+	return models, err
+}
