@@ -3,7 +3,7 @@ project_name: reaper
 
 before:
   hooks:
-    - go test ./cmd -count=1 -run ^TestManPages$ -man ../man
+    - go test ./cmd -count=1 -run TestManPages -man ../man
 
 builds:
   - main: ./cmd/reaper

@@ -44,10 +44,11 @@ func (a *app) perform(ctx context.Context, r request) error {
 		// A sweep that could not start must show as a failure, not as silence.
 		return errors.Join(err, writeMetrics(cfg, failedSweep(cfg, err)))
 	}
-	if err := cmp.Or(writeMetrics(cfg, doc), savePlan(ctx, cfg, doc)); err != nil {
+	interrupted := ctx.Err() != nil
+	if err := cmp.Or(writeMetrics(cfg, doc), savePlan(cfg, doc, interrupted)); err != nil {
 		doc.Errors = append(doc.Errors, plan.Problem{Detail: err.Error()})
 	}
-	if cfg.Quiet && doc.Idle() && ctx.Err() == nil {
+	if cfg.Quiet && doc.Idle() && !interrupted {
 		return exitStatus(doc.ExitCode(cfg.Check))
 	}
 	options := a.out.options(cfg)
@@ -92,11 +93,11 @@ func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request) (*pla
 	return r.do(ctx, job), nil
 }
 
-func savePlan(ctx context.Context, cfg *config.Config, doc *plan.Document) error {
+func savePlan(cfg *config.Config, doc *plan.Document, interrupted bool) error {
 	if cfg.Save == "" {
 		return nil
 	}
-	if len(doc.Errors) > 0 || ctx.Err() != nil {
+	if len(doc.Errors) > 0 || interrupted {
 		doc.Warnings = append(doc.Warnings, "the plan is incomplete, so it was not saved to "+cfg.Save)
 		return nil
 	}

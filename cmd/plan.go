@@ -60,10 +60,10 @@ func nextCommand(name string, flags *pflag.FlagSet, args []string) string {
 			continue
 		}
 		for _, value := range config.Given(flags, flag.Name) {
-			switch implied := flags.Lookup(flag.Name).NoOptDefVal; {
-			case implied == "":
+			switch flags.Lookup(flag.Name).NoOptDefVal {
+			case "":
 				words = append(words, "--"+flag.Name, value)
-			case implied == value:
+			case value:
 				words = append(words, "--"+flag.Name)
 			default:
 				words = append(words, "--"+flag.Name+"="+value)
