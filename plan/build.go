@@ -78,17 +78,19 @@ func (b *builder) judge() {
 		b.decide()
 	default:
 		b.judgeSweep()
-		if b.decide(); !b.in.Underway && b.keepNeededControllers() {
-			b.decide()
-		}
-		if b.in.Purpose == Sweep && !b.in.Underway {
-			b.capInstances()
-		}
+		b.decide()
+		b.capInstances()
 	}
 	b.findBystanders()
 	if b.halted {
 		b.refuseEverything()
 	}
+	// Locks are read only for what would otherwise go, so they are judged last.
+	if !b.assumeUnlocked {
+		b.eachNode(keepIfLockUnread)
+		b.spread()
+	}
+	b.eachNode(b.releaseIfAsked)
 	b.order()
 	b.planJuju()
 	b.findUnattributed()
@@ -117,7 +119,7 @@ func (b *builder) refuseEverything() {
 			m.keep(ReasonRefused, "")
 		}
 		for _, n := range m.nodes {
-			if n.action == Delete || len(n.steps) > 0 {
+			if n.action == Delete {
 				n.keep(ReasonRefused, "")
 			}
 		}
@@ -178,7 +180,9 @@ func (b *builder) targetOf(m *model) string {
 }
 
 func (b *builder) warn(format string, args ...any) {
-	b.doc.Warnings = append(b.doc.Warnings, fmt.Sprintf(format, args...))
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(b.doc.Warnings, warning) {
+		b.doc.Warnings = append(b.doc.Warnings, warning)
+	}
 }
 
 func (b *builder) fail(format string, args ...any) {

@@ -25,7 +25,6 @@ func (b *builder) decide() {
 		}
 	}
 	b.spread()
-	b.eachNode(b.releaseIfAsked)
 }
 
 // prune picks what a live model does not need.
@@ -96,12 +95,15 @@ func (b *builder) guardInstance(n *node) {
 		n.keep(ReasonUnread, "deleting it would take along ports, which could not be listed")
 	case n.view.Unread[cloud.Volume] != nil && takesVolumes:
 		n.keep(ReasonUnread, "deleting it would take along volumes, which could not be listed")
-	case n.Lock == cloud.Unlocked || (n.Lock == cloud.LockUnread && b.assumeUnlocked):
-	case b.in.Policy.Unlock:
+	case n.Lock == cloud.Locked && b.in.Policy.Unlock:
 		n.steps = append(n.steps, Step{Op: OpUnlock})
 	case n.Lock == cloud.Locked:
 		n.keep(ReasonLocked, "it is locked against deletion; --unlock lifts that")
-	default:
+	}
+}
+
+func keepIfLockUnread(n *node) {
+	if n.action == Delete && n.Lock == cloud.LockUnread {
 		n.keep(ReasonUnread, "its termination protection could not be read")
 	}
 }

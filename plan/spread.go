@@ -9,7 +9,7 @@ import (
 // spread keeps whatever a kept resource needs, until nothing more changes.
 func (b *builder) spread() {
 	for changed := true; changed; {
-		changed = false
+		changed = b.keepNeededControllers()
 		b.eachNode(func(n *node) {
 			if n.action != Delete {
 				return

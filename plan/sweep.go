@@ -39,14 +39,23 @@ func (b *builder) judgeSweep() {
 	b.checkControllers()
 	for _, m := range b.selected() {
 		b.sweepVerdict(m)
-		if m.action != Keep && b.in.Shrink {
-			b.spareIfChanged(m)
-		}
 	}
 	if b.in.Purpose == Status {
 		return
 	}
-	// A refusal can turn a doomed consumer into a live one, so repeat.
+	b.guardRecords()
+	if b.in.Shrink {
+		for _, m := range b.selected() {
+			if m.action != Keep {
+				b.spareIfChanged(m)
+			}
+		}
+		b.guardRecords()
+	}
+}
+
+// guardRecords repeats, since keeping one model can give another's offer a live consumer.
+func (b *builder) guardRecords() {
 	for refused := true; refused; {
 		refused = false
 		for _, m := range b.selected() {
@@ -81,7 +90,6 @@ func (b *builder) sweepVerdict(m *model) {
 	vouched := c != nil && c.Complete
 	if reason, detail := b.shelter(m); reason != "" {
 		m.keep(reason, detail)
-		// A controller's own model can have duplicates too, but is never pruned.
 		return
 	}
 	switch {
@@ -126,7 +134,7 @@ func (b *builder) blind() bool {
 }
 
 // youngest returns the time of m's youngest resource; for a controller, of any
-// of its models'. known is false if that time is missing or cannot be trusted.
+// of its models'. undated means that a resource lacks the date that it should have.
 func (b *builder) youngest(m *model) (youngest time.Time, undated bool) {
 	family := []*model{m}
 	if m.isController {
@@ -174,8 +182,11 @@ func (b *builder) takeIfOld(m *model, reason Reason, detail string) {
 	}
 }
 
-// keepNeededControllers keeps a controller while any of its models stays.
+// keepNeededControllers keeps a controller out of a sweep while any of its models stays.
 func (b *builder) keepNeededControllers() (changed bool) {
+	if b.in.Purpose == Kill || b.in.Underway {
+		return false
+	}
 	for _, m := range b.selected() {
 		if !m.isController || m.action != Delete {
 			continue
@@ -183,6 +194,9 @@ func (b *builder) keepNeededControllers() (changed bool) {
 		for _, hosted := range b.hostedBy(m) {
 			if hosted.action != Delete || slices.ContainsFunc(hosted.nodes, (*node).staysRunning) {
 				m.keep(ReasonController, "its model "+hosted.label()+" stays")
+				for _, n := range m.nodes {
+					n.keep(ReasonController, "")
+				}
 				changed = true
 				break
 			}
@@ -219,6 +233,9 @@ func (b *builder) keepEarlierVerdicts() {
 
 // capInstances refuses a sweep that is larger than anyone expected.
 func (b *builder) capInstances() {
+	if b.in.Purpose != Sweep || b.in.Underway {
+		return
+	}
 	count := 0
 	b.eachNode(func(n *node) {
 		if n.Kind == cloud.Instance && n.action == Delete {
