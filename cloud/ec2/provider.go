@@ -31,6 +31,7 @@ func newProvider(cfg aws.Config, opts Options, scope cloud.Scope) *provider {
 	api := sdk.NewFromConfig(cfg, func(o *sdk.Options) {
 		o.Region, o.Retryer, o.RetryMaxAttempts = scope.Region, aws.NopRetryer{}, 0
 		o.APIOptions = append(slices.Clip(o.APIOptions), s.checkReplies)
+		o.Protocol = quickProtocol{o.Protocol}
 	})
 	return &provider{session: s, api: api, scope: scope, profile: opts.Profile}
 }

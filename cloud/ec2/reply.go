@@ -3,7 +3,6 @@ package ec2
 import (
 	"bytes"
 	"context"
-	"encoding/xml"
 	"io"
 	"net/http"
 
@@ -35,10 +34,16 @@ func (s *session) checkReplies(stack *middleware.Stack) error {
 	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("CheckReply", check), middleware.After)
 }
 
+// wholeBody is a reply's body that is all in memory.
+type wholeBody struct {
+	io.ReadCloser
+	bytes []byte
+}
+
 func checkReply(operation string, reply *http.Response) error {
 	body, err := io.ReadAll(io.LimitReader(reply.Body, maxReplyBytes))
 	_ = reply.Body.Close()
-	reply.Body = io.NopCloser(bytes.NewReader(body))
+	reply.Body = wholeBody{io.NopCloser(bytes.NewReader(body)), body}
 	if err != nil {
 		return failure(cloud.Transient, "the reply was cut short: %v", err)
 	}
@@ -60,22 +65,12 @@ func checkReply(operation string, reply *http.Response) error {
 // document ends by closing it.
 func completeRoot(body []byte) string {
 	body = bytes.TrimSpace(body)
-	decoder := xml.NewDecoder(bytes.NewReader(body))
-	for {
-		token, err := decoder.RawToken()
-		if err != nil {
-			return ""
-		}
-		start, ok := token.(xml.StartElement)
-		if !ok {
-			continue
-		}
-		selfClosed := decoder.InputOffset() == int64(len(body)) && bytes.HasSuffix(body, []byte("/>"))
-		if selfClosed || bytes.HasSuffix(body, []byte("</"+start.Name.Local+">")) {
-			return start.Name.Local
-		}
-		return ""
+	root, end := rootOf(body)
+	selfClosed := end == len(body) && bytes.HasSuffix(body, []byte("/>"))
+	if selfClosed || bytes.HasSuffix(body, []byte("</"+root.Local+">")) {
+		return root.Local
 	}
+	return ""
 }
 
 func (s *session) noteClock(header http.Header) {
