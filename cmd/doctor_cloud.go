@@ -21,7 +21,7 @@ const (
 func (w *wiring) cloudExams(t config.Target) []exam {
 	connect, err := w.connector(t)
 	if err != nil {
-		return []exam{settled(failed("cloud", err.Error(), "give reaper the credentials of one cloud"))}
+		return []exam{settled(failed("cloud", err.Error(), "source an openrc, or pass --os-cloud, --profile or --juju-credential; with both clouds configured, add --cloud"))}
 	}
 	return []exam{func(ctx context.Context) []view.Check {
 		providers, err := connect(ctx)

@@ -46,7 +46,7 @@ func (b *builder) prune(m *model) {
 		if bearer := n.view.byRef[n.via]; bearer != nil {
 			bearers = append(bearers, bearer)
 		}
-		if i := slices.IndexFunc(bearers, func(o *node) bool { return o.action == Delete }); i >= 0 {
+		if i := slices.IndexFunc(bearers, func(o *node) bool { return o.model == m && o.action == Delete }); i >= 0 {
 			n.action, n.reason, n.detail = Delete, bearers[i].reason, ""
 			continue
 		}

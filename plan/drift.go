@@ -94,6 +94,9 @@ func (b *builder) findGhosts(m *model) {
 			m.drift.ghosts = append(m.drift.ghosts, machine)
 			finding.Kind = FindingGhost
 			finding.Detail = fmt.Sprintf("Juju says %q, but the instance is gone", machine.Agent)
+			if m.listed && !b.in.Policy.Include.Ghosts && b.in.Purpose != Kill {
+				finding.Command = b.command(m, "sweep", "--include", "ghosts")
+			}
 		case n != nil && (n.State == cloud.Down || n.State == cloud.SoftDeleted):
 			finding.Kind = FindingUnhealthy
 			finding.Detail = fmt.Sprintf("Juju says %q, but the instance is %s", machine.Agent, n.Status)

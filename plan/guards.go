@@ -108,7 +108,7 @@ func (b *builder) guardRecord(m *model) bool {
 			case alive && !b.in.Policy.BreakOffers:
 				b.refuse(m, ReasonOffer, "%s: %s; remove that relation, or pass --break-offers", m.label(), b.describeConnection(offer, connection))
 			case alive:
-				b.warn("--break-offers cuts this: %s", b.describeConnection(offer, connection))
+				b.warn("--break-offers overrides a live consumer: %s", b.describeConnection(offer, connection))
 			}
 		}
 	}

@@ -30,7 +30,9 @@ func (b *builder) resolve() {
 		}
 	}
 	if len(selection.Tags) > 0 {
-		b.selectWhere("--tag "+formatTags(selection.Tags), func(m *model) bool { return m.tagged(selection.Tags) })
+		if !b.selectWhere("--tag "+formatTags(selection.Tags), func(m *model) bool { return m.tagged(selection.Tags) }) {
+			b.warnOfUntaggable()
+		}
 	}
 	for _, uuid := range selection.Controllers {
 		b.selectWhere("controller "+uuid, func(m *model) bool {
@@ -64,8 +66,7 @@ func (b *builder) selectEarlier() {
 	}
 }
 
-func (b *builder) selectWhere(what string, matches func(*model) bool) {
-	found := false
+func (b *builder) selectWhere(what string, matches func(*model) bool) (found bool) {
 	for _, m := range b.models {
 		if (m.exists() || len(m.nodes) > 0) && matches(m) {
 			m.selected, found = true, true
@@ -74,6 +75,15 @@ func (b *builder) selectWhere(what string, matches func(*model) bool) {
 	if !found {
 		b.unmatched = true
 		b.warn("no model matches %s in %s", what, b.searched())
+	}
+	return found
+}
+
+// warnOfUntaggable names the models of which too little is left to carry a user's tags.
+func (b *builder) warnOfUntaggable() {
+	nameless := slices.DeleteFunc(slices.Clone(b.models), func(m *model) bool { return m.name != "" || !m.exists() })
+	if len(nameless) > 0 {
+		b.warn("leftover groups and ports may lack a model's tags, and there are some of %s", labels(nameless))
 	}
 }
 

@@ -89,7 +89,10 @@ func (b *builder) sweepVerdict(m *model) {
 	c := b.controller(m.controllerUUID())
 	vouched := c != nil && c.Complete
 	if reason, detail := b.shelter(m); reason != "" {
-		m.keep(reason, detail)
+		// Every healthy sweep meets a controller, and should not suggest killing it.
+		if m.keep(reason, detail); reason == ReasonController && !b.expired(m) {
+			m.detail = ""
+		}
 		return
 	}
 	switch {

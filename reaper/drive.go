@@ -201,7 +201,8 @@ func (t *task) tryRemedy(ctx context.Context, remedy cloud.Remedy) bool {
 
 // standing says where the resource had got to, and leaves a command that may help.
 func (t *task) standing() string {
-	if remedies := t.latest.Remedies; t.item.Command == "" && len(remedies) > 0 {
+	// A wait has deleted nothing, so what it watches may be in good use.
+	if remedies := t.latest.Remedies; t.item.Command == "" && len(remedies) > 0 && t.pass.r.in.Purpose != plan.Wait {
 		t.item.Command = remedies[len(remedies)-1].Command
 	}
 	standing := "it is still there"

@@ -9,10 +9,12 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
+	"unicode/utf16"
 
 	"github.com/juju-reaper/reaper/plan"
 )
@@ -127,7 +129,17 @@ func (j *journal) write(entries ...entry) {
 			return
 		}
 	}
-	_, j.err = j.file.Write(lines.Bytes())
+	_, j.err = j.file.Write(beyondASCII.ReplaceAllFunc(lines.Bytes(), escapeForJSON))
+}
+
+// beyondASCII covers what JSON lets through and a terminal would act on.
+var beyondASCII = regexp.MustCompile(`[^\x00-\x7e]+`)
+
+func escapeForJSON(text []byte) (escaped []byte) {
+	for _, unit := range utf16.Encode(bytes.Runes(text)) {
+		escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+	}
+	return escaped
 }
 
 // close ends the journal, and returns the first failure to write it.

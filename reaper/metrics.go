@@ -2,7 +2,6 @@ package reaper
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"time"
 
@@ -54,10 +53,7 @@ func WriteMetrics(path string, doc *plan.Document) error {
 		}))
 		left.WithLabelValues(label).Set(count(doc, target.Name, func(i *plan.Item) bool { return i.Left }))
 	}
-	if err := prometheus.WriteToTextfile(path, registry); err != nil {
-		return fmt.Errorf("cannot write --metrics-file: %w", err)
-	}
-	return nil
+	return prometheus.WriteToTextfile(path, registry)
 }
 
 // targetRuns returns how each target fared, also for a sweep that never began.

@@ -28,18 +28,21 @@ const (
 // recollection gathers what the journals say of some regions.
 type recollection struct {
 	regions []*region
-	models  map[string]plan.RememberedModel
-	items   map[plan.Key]plan.Item
+	// since is the earliest time that counts.
+	since  time.Time
+	models map[string]plan.RememberedModel
+	items  map[plan.Key]plan.Item
 }
 
 // recall returns what earlier runs set out to do in the regions. With an error
 // it still returns all that it could read.
 func recall(stateDir string, regions []*region, now time.Time) (plan.Memory, error) {
-	r := recollection{regions: regions, models: map[string]plan.RememberedModel{}, items: map[plan.Key]plan.Item{}}
+	r := recollection{regions: regions, since: now.Add(-memorySpan),
+		models: map[string]plan.RememberedModel{}, items: map[plan.Key]plan.Item{}}
 	dir := journalDir(stateDir)
 	files, failure := journalFiles(dir)
 	for _, info := range files {
-		if now.Sub(info.ModTime()) > memorySpan {
+		if info.ModTime().Before(r.since) {
 			continue
 		}
 		file, err := os.Open(filepath.Join(dir, info.Name()))
@@ -70,7 +73,7 @@ func (r *recollection) read(journal io.Reader) error {
 		case e.Format > journalFormat:
 			return fmt.Errorf("it has format %d, from a newer reaper", e.Format)
 		case e.Event == eventRun:
-			if header = e; !slices.ContainsFunc(e.Scopes, func(p plan.Place) bool { return r.covers(p.Key(cloud.Ref{})) }) {
+			if header = e; e.Time.Before(r.since) || !slices.ContainsFunc(e.Scopes, func(p plan.Place) bool { return r.covers(p.Key(cloud.Ref{})) }) {
 				return nil
 			}
 		case header.Event == "":

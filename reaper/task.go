@@ -230,5 +230,5 @@ func (t *task) noteStep(op plan.Op, arg string, err error) {
 		t.item.Steps[i].Error = err.Error()
 		return
 	}
-	t.pass.r.emit(Event{Note: string(op) + ": " + t.ref.String()})
+	t.pass.r.emit(Event{Note: t.ref.String() + ": " + string(op) + " done"})
 }

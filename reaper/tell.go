@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -13,6 +14,15 @@ import (
 
 // jujuAttempts is how often a call to a controller is tried.
 const jujuAttempts = 3
+
+var jujuVerbs = map[plan.Op]string{
+	plan.OpRemoveOffer:    "remove offer",
+	plan.OpDestroyModel:   "destroy the model",
+	plan.OpRemoveMachine:  "remove manual machine",
+	plan.OpRemoveConsumed: "remove consumed offer",
+	plan.OpDropRecord:     "drop the model's record",
+	plan.OpRemoveGhost:    "remove ghost machine",
+}
 
 // recordRemoval follows Juju's side of one model.
 type recordRemoval struct {
@@ -135,7 +145,7 @@ func (r *run) takeJujuStep(ctx context.Context, removal *recordRemoval, i int) e
 		return err
 	}
 	step.Done, removal.dropped = true, removal.dropped || step.Op == plan.OpDropRecord
-	r.emit(Event{Note: fmt.Sprintf("%s: %s", step.Op, cmp.Or(step.Arg, removal.model.Name))})
+	r.emit(Event{Note: strings.TrimSpace(fmt.Sprintf("%s: told Juju to %s %s", removal.model.Name, jujuVerbs[step.Op], step.Arg))})
 	return nil
 }
 

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"testing/synctest"
 
@@ -44,6 +45,9 @@ type world struct {
 	sim         *sim.Cloud
 	controllers []*jujusim.Controller
 	host        cmd.Host
+	// binary, if set, runs the commands, in env or else in this process's environment.
+	binary string
+	env    []string
 }
 
 // simulate runs a test on virtual time.
@@ -68,20 +72,13 @@ func onBothClouds(t *testing.T, options sim.Options, test func(*world)) {
 	}
 }
 
-// onStage is a world on real time and real loopback sockets.
-func onStage(t *testing.T, stage cloudtest.Stage) *world {
-	cloudtest.Isolate(t, stage.Env())
-	return &world{t: t, scenery: stage, cloud: stage.Cloud(), account: stage.Account()}
-}
-
 func (w *world) dial(ctx context.Context, network, addr string) (net.Conn, error) {
-	err := errors.New("connection refused")
 	for _, c := range w.controllers {
 		if c.Address() == addr {
 			return c.Dial(ctx, network, addr)
 		}
 	}
-	return nil, err
+	return nil, &net.OpError{Op: "dial", Net: network, Err: syscall.ECONNREFUSED}
 }
 
 func (w *world) region() string {
@@ -149,6 +146,14 @@ func (b *lockedBuffer) Write(p []byte) (int, error) {
 // exec runs a command line as it is.
 func (w *world) exec(ctx context.Context, args ...string) *result {
 	var stdout, stderr lockedBuffer
+	if w.binary != "" {
+		command := w.command(ctx, args...)
+		command.Stdout, command.Stderr = &stdout, &stderr
+		if err := command.Run(); command.ProcessState == nil {
+			w.t.Fatal(err)
+		}
+		return &result{t: w.t, code: command.ProcessState.ExitCode(), stdout: stdout.buffer.String(), stderr: stderr.buffer.String()}
+	}
 	host := w.host
 	host.Stdout, host.Stderr = &stdout, &stderr
 	if host.Stdin == nil {
@@ -156,6 +161,12 @@ func (w *world) exec(ctx context.Context, args ...string) *result {
 	}
 	code := cmd.Run(ctx, args, host)
 	return &result{t: w.t, code: code, stdout: stdout.buffer.String(), stderr: stderr.buffer.String()}
+}
+
+func (w *world) command(ctx context.Context, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, w.binary, args...)
+	command.Dir, command.Env = w.t.TempDir(), w.env
+	return command
 }
 
 // run runs a command for its JSON document, and holds it to an exit code.

@@ -1,0 +1,151 @@
+package plan
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+const (
+	shopUUID = "3f6a9c10-5d2e-4b87-9a43-71c0e8a4b2d6"
+	labUUID  = "7c1e4a52-93b6-4d08-a1f7-5e2c8b90d3a4"
+)
+
+func expand(name string) string {
+	return strings.NewReplacer("<M>", shopUUID, "<C>", labUUID).Replace(name)
+}
+
+func TestOnlyJujusExactFormsProveAnOwner(t *testing.T) {
+	for _, c := range []struct {
+		cloud string
+		kind  cloud.Kind
+		name  string
+		want  *fullName
+	}{
+		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>", &fullName{model: shopUUID, controller: labUUID}},
+		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>-12", &fullName{model: shopUUID, controller: labUUID, machine: "12"}},
+		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>-global", &fullName{model: shopUUID, controller: labUUID}},
+		{"openstack", cloud.Port, "juju-<M>-k3x9a0zz", &fullName{model: shopUUID}},
+		{"ec2", cloud.SecurityGroup, "juju-<M>", &fullName{model: shopUUID}},
+		{"ec2", cloud.SecurityGroup, "juju-<M>-3", &fullName{model: shopUUID, machine: "3"}},
+		{"ec2", cloud.SecurityGroup, "juju-<M>-global", &fullName{model: shopUUID}},
+
+		{"openstack", cloud.SecurityGroup, "juju-<M>", nil},
+		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>-backup", nil},
+		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>-copy-3", nil},
+		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>-", nil},
+		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>\n", nil},
+		{"openstack", cloud.SecurityGroup, "my-juju-<C>-<M>", nil},
+		{"openstack", cloud.Port, "juju-<M>-k3x9a0z", nil},
+		{"openstack", cloud.Port, "juju-<M>-K3X9A0ZZ", nil},
+		{"openstack", cloud.Port, "juju-<M>", nil},
+		{"openstack", cloud.Instance, "juju-<M>-machine-3", nil},
+		{"openstack", cloud.Volume, "juju-<C>-<M>", nil},
+		{"ec2", cloud.SecurityGroup, "juju-<C>-<M>", nil},
+		{"ec2", cloud.Port, "juju-<M>-k3x9a0zz", nil},
+	} {
+		got, ok := parseFullName(c.cloud, c.kind, expand(c.name))
+		if ok != (c.want != nil) || (ok && got != *c.want) {
+			t.Errorf("%s %s %q: got %+v, %v; want %+v", c.cloud, c.kind, c.name, got, ok, c.want)
+		}
+	}
+}
+
+func TestShortNamesOfEachEra(t *testing.T) {
+	shop := &model{uuid: shopUUID, name: "shop"}
+	for _, c := range []struct {
+		kind cloud.Kind
+		name string
+		fits bool
+	}{
+		{cloud.Instance, "juju-a4b2d6-shop-3", true},
+		{cloud.Instance, "juju-a4b2d6-3", true},
+		{cloud.Instance, "juju-shop-machine-3", true},
+		{cloud.Instance, "juju-<M>-machine-3", true},
+		{cloud.Port, "juju-a4b2d6-shop-3_ext-port", true},
+		{cloud.Volume, "juju-a4b2d6-shop-volume-0", true},
+		{cloud.Volume, "juju-shop-volume-0", true},
+		{cloud.Volume, "juju-shop-machine-3-root", true},
+		{cloud.SecurityGroup, "juju-shop", true},
+		{cloud.SecurityGroup, "juju-shop-3", true},
+
+		{cloud.Instance, "juju-a4b2d6-shop-2-3", false},
+		{cloud.Instance, "juju-ffffff-shop-3", false},
+		{cloud.Instance, "juju-a4b2d6-shop", false},
+		{cloud.Instance, "juju-a4b2d6-1-lxd-0", false},
+		{cloud.Instance, "juju-my-shop-machine-3", false},
+		{cloud.Port, "juju-a4b2d6-shop-3", false},
+		{cloud.Snapshot, "juju-a4b2d6-shop-volume-0", false},
+	} {
+		fits := false
+		for _, r := range readShortName(c.kind, expand(c.name)) {
+			fits = fits || r.fits(shop)
+		}
+		if fits != c.fits {
+			t.Errorf("%s %q fits: %v", c.kind, c.name, fits)
+		}
+	}
+}
+
+func TestModelRefs(t *testing.T) {
+	for arg, want := range map[string]ModelRef{
+		"shop":                    {Name: "shop"},
+		"lab:shop":                {Controller: "lab", Name: "shop"},
+		"lab:bob@example.com/s-1": {Controller: "lab", Owner: "bob@example.com", Name: "s-1"},
+		"zaza-[0-9]*":             {Name: "zaza-[0-9]*"},
+		strings.ToUpper(shopUUID): {UUID: shopUUID},
+		"lab:" + shopUUID:         {Controller: "lab", UUID: shopUUID},
+	} {
+		got, err := ParseModelRef(arg)
+		if diff := cmp.Diff(want, got); diff != "" || err != nil {
+			t.Errorf("%q: %v %s", arg, err, diff)
+		}
+	}
+	for _, arg := range []string{"", " ", "lab:", ":shop", "/shop", "admin/", "Shop", "a b", "shop[", "a:b:c", "a/b/c", "-x", "shop\n"} {
+		if ref, err := ParseModelRef(arg); err == nil {
+			t.Errorf("%q was read as %+v", arg, ref)
+		}
+	}
+}
+
+func FuzzNames(f *testing.F) {
+	for _, name := range []string{"juju-<C>-<M>-3", "juju-<M>-k3x9a0zz", "juju-a4b2d6-shop-3_ext-port", "juju-shop-volume-0", "juju--1", "juju-"} {
+		f.Add(expand(name))
+	}
+	f.Fuzz(func(t *testing.T, name string) {
+		for _, kind := range cloud.Kinds() {
+			for _, cloudName := range []string{"openstack", "ec2"} {
+				if full, ok := parseFullName(cloudName, kind, name); ok && (!IsUUID(full.model) || !strings.Contains(name, full.model)) {
+					t.Errorf("%q proves %q", name, full.model)
+				}
+			}
+			for _, r := range readShortName(kind, name) {
+				if !strings.Contains(name, r.model) || !strings.Contains(name, r.suffix) || !strings.Contains(name, r.machine) {
+					t.Errorf("%q is read as %+v", name, r)
+				}
+			}
+		}
+		if r, ok := readMachineTag(name); ok && r.model+"-machine-"+r.machine != name {
+			t.Errorf("%q is read as %+v", name, r)
+		}
+	})
+}
+
+func FuzzModelRef(f *testing.F) {
+	for _, arg := range []string{"lab:admin/shop", "zaza-*", shopUUID, "[", ""} {
+		f.Add(arg)
+	}
+	f.Fuzz(func(t *testing.T, arg string) {
+		ref, err := ParseModelRef(arg)
+		if err != nil {
+			return
+		}
+		again, err := ParseModelRef(ref.String())
+		if err != nil || again != ref || (ref.Name == "") == (ref.UUID == "") {
+			t.Errorf("%q is %+v, and then %+v, %v", arg, ref, again, err)
+		}
+	})
+}

@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+)
+
+func readFixture(t testing.TB, name string) string {
+	t.Helper()
+	data, err := os.ReadFile("testdata/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// The fixtures are released formats: they are never edited, and must open whole.
+func TestFormat1OpensWhole(t *testing.T) {
+	for _, name := range []string{"kill-v1.json", "sweep-v1.json"} {
+		text := readFixture(t, name)
+		doc, err := Decode([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		again, err := json.Marshal(doc)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var want, got any
+		if json.Unmarshal([]byte(text), &want) != nil || json.Unmarshal(again, &got) != nil || !doc.HasWork() {
+			t.Fatalf("%s is no plan", name)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestAPlanReadsTheSameHoweverItWasSaved(t *testing.T) {
+	text := readFixture(t, "kill-v1.json")
+	want, _ := Decode([]byte(text))
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	for name, variant := range map[string]string{"BOM": "\ufeff" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "UTF-16": utf16} {
+		got, err := Decode([]byte(variant))
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v %s", name, err, diff)
+		}
+	}
+}
+
+func TestABadPlanNamesTheCause(t *testing.T) {
+	text := readFixture(t, "kill-v1.json")
+	edit := func(old, replacement string) string { return strings.Replace(text, old, replacement, 1) }
+	for bad, cause := range map[string]string{
+		"":                                  "empty",
+		text[:len(text)/2]:                  "damaged",
+		"format: 1\n":                       "not JSON",
+		"{}":                                "no format",
+		edit(`"format": 1`, `"format": 2`):  "upgrade reaper",
+		edit(`"kill"`, `"status"`):          "purpose",
+		edit(`"instance",`, `"database",`):  "not a resource",
+		edit(`"uuid": "c93b`, `"uuid": "x`): "not a model's UUID",
+		edit(`"RegionOne"`, `"RegionTwo"`):  "none of its scopes",
+		edit(`"refusals": []`, `"refusals": [{}]`): "refused",
+	} {
+		if _, err := Decode([]byte(bad)); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("want %q, got %v", cause, err)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add([]byte(readFixture(f, "kill-v1.json")))
+	f.Add([]byte(`{"format":1,"purpose":"kill","scopes":[{}],"models":[{"name":"a","action":"delete"}]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		saved, err := Decode(data)
+		if err != nil {
+			return
+		}
+		// Whatever a file says, it cannot put into a plan what the cloud does not hold.
+		doc := Build(Input{Purpose: saved.Purpose, Earlier: saved, Shrink: true, Policy: Policy{}.Following(saved)})
+		if doc.HasWork() {
+			t.Errorf("an empty cloud has work: %+v", doc)
+		}
+	})
+}
+
+func TestExitCodePrecedence(t *testing.T) {
+	problem, refusal, left := []Problem{{}}, []Refusal{{}}, []Item{{Left: true}}
+	for want, docs := range map[int][]Document{
+		ExitDone:    {{}, {Run: &Run{Changed: true}}},
+		ExitUnseen:  {{Errors: problem, Refusals: refusal}, {Errors: problem, Resources: left, Run: &Run{}}},
+		ExitRefused: {{Refusals: refusal, Findings: []Finding{{}}}},
+		ExitDrift:   {{Findings: []Finding{{}}}, {Resources: left}, {Resources: []Item{{Reason: ReasonYoung}}}},
+		ExitLeft: {{Resources: left, Run: &Run{}}, {Models: []Model{{Left: true}}, Run: &Run{}},
+			{Errors: problem, Run: &Run{Changed: true}}, {Refusals: refusal, Run: &Run{Changed: true}}},
+	} {
+		for _, doc := range docs {
+			if got := doc.ExitCode(true); got != want {
+				t.Errorf("%+v: got %d, want %d", doc, got, want)
+			}
+		}
+	}
+}

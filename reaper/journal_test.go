@@ -1,0 +1,123 @@
+package reaper
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+const fixtureModel = "5a61d9f7-2c83-4e0b-97f4-d3b8a67e41c9"
+
+var (
+	fixtureTime = time.Date(2026, 3, 3, 12, 0, 0, 0, time.UTC)
+	demoRegion  = []*region{{place: plan.Place{Cloud: "openstack", Account: "38ffff682123e08aacfc572dc29cb1fd", Region: "RegionOne"}}}
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// fixture is a released format, and is never edited. Its run was cut short
+// after one of its three instances had gone.
+func fixture(t testing.TB) []byte {
+	text, err := os.ReadFile("testdata/journal-v1.jsonl")
+	must(t, err)
+	return text
+}
+
+func recallText(t *testing.T, text []byte, regions []*region) (plan.Memory, error) {
+	state := t.TempDir()
+	must(t, os.MkdirAll(journalDir(state), privateDir))
+	must(t, os.WriteFile(filepath.Join(journalDir(state), "run"+journalSuffix), text, 0o600))
+	return recall(state, regions, fixtureTime)
+}
+
+func TestJournalFormat1OpensWhole(t *testing.T) {
+	text := fixture(t)
+	for name, variant := range map[string][]byte{
+		"as written": text,
+		"CRLF":       bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")),
+		"torn":       append(bytes.Clone(text), `{"format":1,"event":"outc`...),
+		"zeroed end": append(bytes.Clone(text), make([]byte, 4096)...),
+	} {
+		memory, err := recallText(t, variant, demoRegion)
+		kinds := map[cloud.Kind]int{}
+		for _, item := range memory.Items {
+			kinds[item.Kind]++
+		}
+		if err != nil || len(memory.Models) != 1 || memory.Models[0].UUID != fixtureModel || memory.Models[0].Name != "zaza-91c2" ||
+			len(kinds) != 2 || kinds[cloud.Instance] != 2 || kinds[cloud.Port] != 3 {
+			t.Errorf("%s: %v, %+v, %v", name, err, memory.Models, kinds)
+		}
+	}
+}
+
+func TestAJournalSaysNothingOfAnotherProject(t *testing.T) {
+	other := *demoRegion[0]
+	other.place.Account = "another"
+	if memory, err := recallText(t, fixture(t), []*region{&other}); err != nil || len(memory.Models)+len(memory.Items) > 0 {
+		t.Errorf("%+v, %v", memory, err)
+	}
+}
+
+func TestANewerJournalIsNamedAndNotGuessedAt(t *testing.T) {
+	memory, err := recallText(t, bytes.ReplaceAll(fixture(t), []byte(`"format":1`), []byte(`"format":2`)), demoRegion)
+	if err == nil || !strings.Contains(err.Error(), "newer reaper") || len(memory.Items) > 0 {
+		t.Errorf("%+v, %v", memory, err)
+	}
+}
+
+func TestTheJournalIsBounded(t *testing.T) {
+	dir, now := t.TempDir(), time.Now()
+	files := []struct {
+		age   time.Duration
+		bytes int64
+		stays bool
+	}{
+		{journalMaxAge + time.Hour, 1, false},
+		{3 * 24 * time.Hour, journalMaxBytes / 2, false},
+		{2 * 24 * time.Hour, journalMaxBytes / 4, true},
+		{time.Hour, journalMaxBytes / 2, true},
+	}
+	path := func(i int) string { return filepath.Join(dir, fmt.Sprint(i, journalSuffix)) }
+	for i, file := range files {
+		must(t, os.WriteFile(path(i), nil, 0o600))
+		must(t, os.Truncate(path(i), file.bytes))
+		must(t, os.Chtimes(path(i), now, now.Add(-file.age)))
+	}
+	notes := filepath.Join(dir, "notes.txt")
+	must(t, os.WriteFile(notes, nil, 0o600))
+	must(t, os.Chtimes(notes, now, now.Add(-2*journalMaxAge)))
+
+	prune(dir, now)
+	for i, file := range files {
+		if _, err := os.Stat(path(i)); (err == nil) != file.stays {
+			t.Errorf("file %d: %v", i, err)
+		}
+	}
+	_, err := os.Stat(notes)
+	must(t, err)
+}
+
+func FuzzJournal(f *testing.F) {
+	f.Add(fixture(f))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		r := recollection{regions: demoRegion, models: map[string]plan.RememberedModel{}, items: map[plan.Key]plan.Item{}}
+		_ = r.read(bytes.NewReader(text))
+		for key, item := range r.items {
+			if !r.covers(key) || !plan.IsUUID(item.ModelUUID) {
+				t.Errorf("it remembers %+v", item)
+			}
+		}
+	})
+}
