@@ -24,6 +24,8 @@ type request struct {
 	do        func(context.Context, reaper.Job) *plan.Document
 	// deletes means that it needs consent.
 	deletes bool
+	// unattended means that having no controller to ask must not pass in silence.
+	unattended bool
 	// next is the command that would carry out a plan.
 	next string
 }
@@ -72,6 +74,7 @@ func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request) (*pla
 	}
 	w := a.newWiring(cfg, r.selection, r.saved)
 	defer w.close()
+	w.needsGrounds = r.unattended
 	job := reaper.Job{
 		Saved: r.saved, StateDir: stateDir,
 		Wait: cfg.Wait, Timeout: cfg.Timeout, Settle: cfg.Settle, Concurrency: cfg.Concurrency,

@@ -20,7 +20,7 @@ it with reaper plan.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.perform(command.Context(), request{flags: command.Flags(), do: reaper.Sweep, deletes: true})
+			return a.perform(command.Context(), request{flags: command.Flags(), do: reaper.Sweep, deletes: true, unattended: true})
 		},
 	}, commonFlags, removalFlags, sweepFlags, runFlags, []string{"metrics-file"})
 }

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ type wiring struct {
 	selection selection
 	saved     *plan.Document
 	log       *slog.Logger
+	// needsGrounds refuses a target that could never prove anything an orphan.
+	needsGrounds bool
 	// store is opened only if needed, and is nil where there is no Juju client.
 	store  func() (*juju.Store, error)
 	opened []*juju.Controller
@@ -67,6 +70,10 @@ func (w *wiring) target(ctx context.Context, t config.Target) (reaper.Target, er
 	controllers, err := w.controllers(t)
 	if err != nil {
 		return target, err
+	}
+	if w.needsGrounds && len(controllers)+len(t.Records)+len(t.Policy.DeadControllers) == 0 && !t.NoJuju && t.Policy.TTL == 0 {
+		return target, errors.New("there is no Juju controller to ask, so nothing can be proven an orphan: " +
+			"set JUJU_DATA or -c, sweep by age with --ttl, or pass --no-juju to only list the models")
 	}
 	for _, controller := range controllers {
 		target.Controllers = append(target.Controllers, controller)

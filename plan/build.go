@@ -100,6 +100,9 @@ func (b *builder) judge() {
 func (b *builder) judgeWait() {
 	for _, m := range b.selected() {
 		m.keep(ReasonRequested, "")
+		if c := b.unvouched(m); c != nil && c.Answered {
+			b.warnUnvouched(m, c)
+		}
 		for _, n := range m.nodes {
 			if n.keep(ReasonRequested, ""); !n.proven() {
 				n.keep(ReasonNotIncluded, "it is not proven the model's, and is not waited for")

@@ -234,6 +234,4 @@ type Refusal struct {
 type Problem struct {
 	Target string `json:"target,omitempty"`
 	Detail string `json:"detail"`
-	// Unlisted marks a listing that failed, which a later look can make good.
-	Unlisted bool `json:"-"`
 }

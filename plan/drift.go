@@ -52,14 +52,17 @@ func (b *builder) findDrift(m *model) {
 }
 
 func (b *builder) reportUnreadRecord(m *model) {
-	if !m.listed || !m.present() || b.in.Purpose == Kill || b.in.Purpose == Wait {
-		return
+	switch problems := listSome(m.record.Problems); {
+	case !m.listed || b.in.Purpose == Kill || b.in.Purpose == Wait:
+	case problems == "":
+		if m.present() {
+			b.warn("this version of Juju may hide volumes of %s, so nothing of it is swept", m.label())
+		}
+	case m.present() && !m.dying():
+		b.fail("cannot read the machines and storage of %s, so nothing of it is judged: %s", m.label(), problems)
+	default:
+		b.warn("cannot read the machines and storage of %s: %s", m.label(), problems)
 	}
-	report := b.fail
-	if m.dying() {
-		report = b.warn
-	}
-	report("cannot read the machines and storage of %s, so nothing of it is judged: %s", m.label(), listSome(m.record.Problems))
 }
 
 func (b *builder) findStuck(m *model) {
@@ -124,8 +127,7 @@ func strandedUnits(record *RecordedModel, id string) []string {
 func (b *builder) judgeSurplusInstance(m *model, n *node, machines map[string]Machine) {
 	number := n.machine()
 	machine, known := machines[number]
-	if machine.Type == PendingMachine || (number == "" && hasPendingMachine(m.record)) ||
-		n.State == cloud.Deleting || b.adopter(n) != nil {
+	if machine.Type == PendingMachine || (number == "" && hasPendingMachine(m.record)) || b.adopter(n) != nil {
 		return
 	}
 	if known && machine.Type == CloudMachine {
@@ -137,7 +139,8 @@ func (b *builder) judgeSurplusInstance(m *model, n *node, machines map[string]Ma
 			return
 		}
 	}
-	if n.view.Unread[cloud.Instance] == nil {
+	// Juju forgets a machine that it removes before the instance has gone.
+	if n.view.Unread[cloud.Instance] == nil && n.State != cloud.Deleting {
 		b.reportUnrecorded(m, n, number)
 	}
 }

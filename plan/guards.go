@@ -11,25 +11,53 @@ func (b *builder) judgeKill() {
 	for _, m := range b.selected() {
 		m.action, m.reason = Delete, ReasonRequested
 	}
-	if b.in.Underway {
-		return
-	}
 	for _, m := range b.selected() {
+		// A later look may show what the first could not: a name, or a controller's tag.
 		if reason, detail := b.shelter(m); reason != "" {
 			b.refuse(m, reason, "%s: %s", m.label(), detail)
-			continue
+		} else if !b.in.Underway {
+			b.guardVouched(m)
+			b.guardProject(m)
+			b.halted = !b.guardRecord(m) || b.halted
+			b.warnOfUntoldController(m)
 		}
-		b.guardProject(m)
-		if !b.guardRecord(m) {
-			b.halted = true
-		}
-		b.warnOfUntoldController(m)
 	}
 	for _, c := range b.in.Record.Controllers {
-		if !c.Answered && !b.killsController(c.UUID) {
-			b.fail("controller %s: %s", c.Name, c.Detail)
+		if c.Answered || b.in.Underway || b.killsController(c.UUID) {
+			continue
 		}
+		b.fail("controller %s: %s", c.Name, c.Detail)
+		// Its list might hold the model that a name means.
+		b.halted = b.halted || (b.in.Earlier == nil && slices.ContainsFunc(b.in.Selection.Models, func(ref ModelRef) bool {
+			return ref.Name != "" && (ref.Controller == "" || ref.Controller == c.Name)
+		}))
 	}
+}
+
+// unvouched returns m's controller if that is in play, and neither lists m nor
+// proves it gone. Then m may be alive: another user's, or migrated.
+func (b *builder) unvouched(m *model) *Controller {
+	if m.listed || m.state == StateGone || m.memory != nil || !m.present() {
+		return nil
+	}
+	return b.controller(m.controllerUUID())
+}
+
+// guardVouched keeps --all-models to the models that the controller answers for.
+// A UUID or a tag is the operator's own word for a model, and needs no more.
+func (b *builder) guardVouched(m *model) {
+	switch c := b.unvouched(m); {
+	case c == nil || b.killsController(c.UUID):
+	case b.in.Earlier == nil && slices.Contains(b.in.Selection.Controllers, c.UUID):
+		b.refuse(m, ReasonUnproven, "controller %s neither lists %s nor proves it gone, so it may be alive and someone else's: "+
+			"name it by its UUID, or add --no-juju to go by the cloud's tags alone", c.Name, m.label())
+	case c.Answered:
+		b.warnUnvouched(m, c)
+	}
+}
+
+func (b *builder) warnUnvouched(m *model, c *Controller) {
+	b.warn("controller %s does not show %s to %s, and cannot prove it gone: only the cloud is looked at", c.Name, m.label(), c.User)
 }
 
 // shelter says why no command may remove m, if so.
@@ -67,19 +95,17 @@ func (b *builder) guardProject(m *model) {
 	if m.record == nil || m.present() {
 		return
 	}
-	instances := 0
-	for _, machine := range m.record.Machines {
-		if machine.Type == CloudMachine {
-			instances++
-		}
-	}
+	unread := m.listed && !m.record.HasMachines
+	launched := slices.ContainsFunc(m.record.Machines, func(machine Machine) bool { return machine.Type == CloudMachine })
 	switch {
-	case b.elsewhere(m) && (instances > 0 || len(m.record.Volumes) > 0 || (m.listed && !m.record.HasMachines)):
+	case b.elsewhere(m) && (unread || launched || hasPendingMachine(m.record) || len(m.record.Volumes) > 0):
 		b.refuse(m, ReasonWrongProject, "%s is in %s, not in %s: point reaper at that cloud and region",
 			m.label(), whereRecorded(m.record), b.searched())
-	case instances > 0 && m.memory == nil && b.in.Policy.Account == "":
-		b.refuse(m, ReasonWrongProject, "Juju records %s for %s, yet nothing of it is in %s: check the credentials, "+
-			"or confirm the project with --account", plural(instances, "instance"), m.label(), b.searched())
+	case m.memory != nil || b.in.Policy.Account != "":
+	case launched || unread:
+		claim := map[bool]string{true: "Juju records instances", false: "Juju may have instances"}[launched]
+		b.refuse(m, ReasonWrongProject, "%s for %s, yet nothing of it is in %s: check the credentials, "+
+			"or confirm the project with --account", claim, m.label(), b.searched())
 	}
 }
 
@@ -95,13 +121,19 @@ func (b *builder) guardRecord(m *model) bool {
 		return false
 	}
 	refusals := len(b.doc.Refusals)
+	// A dying model's status often fails. That must not make it unkillable, nor hide its consumers.
+	if !m.record.HasGuards && m.record.Life != "dead" && !b.in.Policy.BreakOffers {
+		b.refuse(m, ReasonOffer, "the offers of %s cannot be read (%s), and may have live consumers: pass --break-offers to go ahead",
+			m.label(), listSome(m.record.Problems))
+	}
 	if len(m.record.Blocks) > 0 {
 		b.refuse(m, ReasonBlocked, "%s has commands disabled (%s): lift that with juju enable-command",
 			m.label(), strings.Join(m.record.Blocks, ", "))
 	}
 	for _, offer := range m.record.Offers {
 		for _, connection := range offer.Connections {
-			if consumer := b.byUUID[connection.ConsumerUUID]; consumer != nil && consumer.action == Delete {
+			consumer := b.byUUID[connection.ConsumerUUID]
+			if consumer != nil && consumer.action == Delete {
 				continue
 			}
 			switch alive := b.consumerMayLive(m, connection); {
@@ -109,6 +141,8 @@ func (b *builder) guardRecord(m *model) bool {
 				b.refuse(m, ReasonOffer, "%s: %s; remove that relation, or pass --break-offers", m.label(), b.describeConnection(offer, connection))
 			case alive:
 				b.warn("--break-offers overrides a live consumer: %s", b.describeConnection(offer, connection))
+			case consumer == nil || (!consumer.listed && consumer.memory == nil):
+				b.warn("%s; that model is not on this controller and is taken for dead", b.describeConnection(offer, connection))
 			}
 		}
 	}

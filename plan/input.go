@@ -63,7 +63,9 @@ type RememberedModel struct {
 	Model
 	// Tags are the --tag pairs that selected it.
 	Tags map[string]string
-	At   time.Time
+	// Others are the Questions.Nameless of that run.
+	Others []string
+	At     time.Time
 }
 
 // Questions are what must still be found out before Build can judge an Input.
@@ -80,4 +82,6 @@ type Questions struct {
 	Locks []Key
 	// Unmatched means that part of the selection matches no model.
 	Unmatched bool
+	// Nameless holds the UUIDs of models outside the selection whose leftovers carry no name.
+	Nameless []string
 }

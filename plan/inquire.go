@@ -20,6 +20,9 @@ func Inquire(in Input) Questions {
 			q.Describe = append(q.Describe, m.uuid)
 		}
 		if !m.selected {
+			if m.name == "" && m.exists() {
+				q.Nameless = append(q.Nameless, m.uuid)
+			}
 			continue
 		}
 		if !m.listed && m.uuid != "" {

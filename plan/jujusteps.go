@@ -15,12 +15,10 @@ func (b *builder) planJuju() {
 			b.planGhosts(m)
 		case m.action != Delete:
 		case m.isController:
-			if kept := firstKept(m.instances()); kept != nil {
-				m.withheld = kept.label() + " is kept"
-			}
+			m.withheld = m.outlivesThePlan()
 		case !b.controllerFalls(m.controllerUUID()):
 			if m.withheld = b.reasonToWithhold(m); m.withheld == "" {
-				m.steps = destroySteps(m)
+				m.steps = b.destroySteps(m)
 			}
 		}
 	}
@@ -34,8 +32,21 @@ func (m *model) instances() []*node {
 // which takes its records along.
 func (b *builder) controllerFalls(uuid string) bool {
 	return slices.ContainsFunc(b.models, func(m *model) bool {
-		return m.isController && m.action == Delete && m.controllerUUID() == uuid && firstKept(m.instances()) == nil
+		return m.isController && m.action == Delete && m.controllerUUID() == uuid && m.outlivesThePlan() == ""
 	})
+}
+
+// outlivesThePlan says why a controller, whose own model is m, goes on running.
+func (m *model) outlivesThePlan() string {
+	instances := m.instances()
+	if kept := firstKept(instances); kept != nil {
+		return kept.label() + " is kept"
+	}
+	deletedEarlier := m.memory != nil || slices.ContainsFunc(m.remembered, func(i *Item) bool { return i.Kind == cloud.Instance })
+	if len(instances) == 0 && !deletedEarlier {
+		return "a controller ends with its instances, and this one has none here"
+	}
+	return ""
 }
 
 // reasonToWithhold says why Juju must not be told to destroy m. Its teardown
@@ -49,6 +60,12 @@ func (b *builder) reasonToWithhold(m *model) string {
 			if v.Unread[kind] != nil && sameRegion(m.record, v) {
 				return "Juju's teardown could delete " + string(kind) + "s that could not be listed"
 			}
+		}
+	}
+	if record := m.record; !record.HasMachines || !record.HasStorage || len(record.Problems) > 0 {
+		b.warn("the record of %s could not be read whole, so the plan may lack untagged resources of it", m.label())
+		if n := b.mayBeRecorded(m); n != nil {
+			return "its record could not be read whole, and may list " + n.label() + ", which is to be kept"
 		}
 	}
 	releasesReliably := b.in.Policy.KeepStorage && !m.record.IgnoresRelease
@@ -66,7 +83,20 @@ func (b *builder) reasonToWithhold(m *model) string {
 	return ""
 }
 
-func destroySteps(m *model) []Step {
+// mayBeRecorded returns a released or protected resource that nothing ties to
+// another model than m.
+func (b *builder) mayBeRecorded(m *model) (found *node) {
+	b.eachNode(func(n *node) {
+		recordable := n.Kind == cloud.Volume || n.Kind == cloud.Instance
+		anothers := (n.model != nil && n.model != m) || (n.shownWith != nil && n.shownWith != m)
+		if found == nil && recordable && !anothers && kept(n) && sameRegion(m.record, n.view) && (n.released || b.protects(n)) {
+			found = n
+		}
+	})
+	return found
+}
+
+func (b *builder) destroySteps(m *model) []Step {
 	var steps []Step
 	for _, offer := range m.record.Offers {
 		if offer.Connected > 0 || len(offer.Connections) > 0 {
@@ -83,12 +113,19 @@ func destroySteps(m *model) []Step {
 	for _, name := range m.record.Consumed {
 		steps = append(steps, Step{Op: OpRemoveConsumed, Arg: name})
 	}
+	if b.elsewhere(m) {
+		return steps // nothing here can show that its cloud is clean
+	}
 	// A model that is stuck over a clean cloud has lingered already.
 	return append(steps, Step{Op: OpDropRecord, IfStuck: m.state != StateStuck || m.present()})
 }
 
 func (b *builder) planGhosts(m *model) {
-	if !b.in.Policy.Include.Ghosts {
+	if !b.in.Policy.Include.Ghosts || len(m.drift.ghosts) == 0 {
+		return
+	}
+	if slices.ContainsFunc(m.nodes, func(n *node) bool { return n.recordedBy == m && n.Kind == cloud.Volume && b.protects(n) }) {
+		b.warn("the ghosts of %s stay: removing a machine can destroy its storage, and a volume is protected", m.label())
 		return
 	}
 	for _, machine := range m.drift.ghosts {
@@ -96,15 +133,10 @@ func (b *builder) planGhosts(m *model) {
 		switch {
 		case machine.Agent == "pending": // so new that the cloud may not show it yet
 		case b.in.Shrink && (b.earlierModels[m.uuid] == nil || !slices.Contains(b.earlierModels[m.uuid].Steps, step)):
-		case slices.ContainsFunc(m.nodes, func(n *node) bool { return n.recordedBy == m && n.Kind == cloud.Volume && n.protectedUnder(b) }):
-			b.warn("the ghosts of %s stay: removing a machine can destroy its storage, and a volume is protected", m.label())
-			return
 		default:
 			m.steps = append(m.steps, step)
 		}
 	}
 }
 
-func (n *node) protectedUnder(b *builder) bool {
-	return b.in.Policy.protection(n.Resource, b.in.Now) != ""
-}
+func (b *builder) protects(n *node) bool { return b.in.Policy.protection(n.Resource, b.in.Now) != "" }

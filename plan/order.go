@@ -45,8 +45,10 @@ func (n *node) findPrerequisites() {
 
 func (n *node) findBlockers() {
 	stays := func(o *node) bool { return kept(o) || len(o.blockedBy) > 0 }
+	named := map[*node]bool{}
 	block := func(o *node, detail string) {
-		if !slices.ContainsFunc(n.blockedBy, func(b Blocker) bool { return b.Ref == o.Ref() }) {
+		if !named[o] {
+			named[o] = true
 			n.blockedBy = append(n.blockedBy, Blocker{Ref: o.Ref(), Name: o.Name, Detail: detail})
 		}
 	}

@@ -111,11 +111,6 @@ func formatTags(tags map[string]string) string {
 }
 
 func (b *builder) resolveName(ref ModelRef) {
-	deleting := b.in.Purpose == Kill
-	for _, c := range b.in.Record.Controllers {
-		// Its list might hold the model that is meant.
-		b.halted = b.halted || (deleting && !c.Answered && (ref.Controller == "" || ref.Controller == c.Name))
-	}
 	candidates, past := b.candidates(ref)
 	if len(candidates) == 0 {
 		b.resolveToNothing(ref, past)
@@ -124,11 +119,14 @@ func (b *builder) resolveName(ref ModelRef) {
 	for _, m := range candidates {
 		m.selected = true
 	}
+	if ref.isGlob() {
+		selectRemnants(past)
+	}
 	switch {
 	case b.in.Purpose == Status:
 	case len(candidates) > 1 && !ref.isGlob():
 		b.refuse(nil, ReasonAmbiguous, "%s could mean %s: name the one you mean by its UUID", ref, labels(candidates))
-	case deleting:
+	case b.in.Purpose == Kill:
 		for _, m := range candidates {
 			b.refuseNamesake(ref, m)
 		}
@@ -209,17 +207,24 @@ func (b *builder) refuseNamesake(ref ModelRef, m *model) {
 	}
 }
 
+// selectRemnants selects the models of which something may be left that has only
+// a short name, or is opt-in, or is hidden from listings.
+func selectRemnants(past []*model) {
+	for _, m := range past {
+		m.selected = m.selected || len(m.nodes) > 0 || len(m.remembered) > 0
+	}
+}
+
 // resolveToNothing handles a name that no existing model has. That is success,
 // unless leftovers that carry no name could be the model's.
 func (b *builder) resolveToNothing(ref ModelRef, past []*model) {
 	b.unmatched = true
+	selectRemnants(past)
 	var lastKill *RememberedModel
 	for _, m := range past {
 		if m.memory != nil && (lastKill == nil || m.memory.At.After(lastKill.At)) {
 			lastKill = m.memory
 		}
-		// What is left has only short names, or is opt-in, or is hidden from listings.
-		m.selected = m.selected || len(m.nodes) > 0 || len(m.remembered) > 0
 		if m.uuid == "" && len(m.nodes) > 0 && b.in.Purpose == Kill && b.in.Policy.Include.NameMatches {
 			b.refuseDoubtfulNames(m)
 		}
@@ -227,10 +232,10 @@ func (b *builder) resolveToNothing(ref ModelRef, past []*model) {
 	var unexplained []*model
 	var nearMisses []string
 	for _, m := range b.models {
-		oldest, _, _ := m.span()
 		switch {
 		case !m.exists():
-		case m.name == "" && (lastKill == nil || oldest.After(lastKill.At)):
+		// What lay about when the name last meant a model is not that name's.
+		case m.name == "" && (lastKill == nil || !slices.Contains(lastKill.Others, m.uuid)):
 			unexplained = append(unexplained, m)
 		case m.name != "" && resembles(ref.Name, m.name):
 			nearMisses = append(nearMisses, m.label())

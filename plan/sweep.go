@@ -230,6 +230,9 @@ func (b *builder) keepEarlierVerdicts() {
 		earlier := b.earlierModels[m.uuid]
 		if m.selected = earlier != nil && earlier.Action == Delete; m.selected {
 			m.action, m.reason, m.detail = Delete, earlier.Reason, earlier.Detail
+			if reason, detail := b.shelter(m); reason != "" {
+				m.keep(reason, detail)
+			}
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (b *builder) writeScope(v *view) Scope {
 		}
 	}
 	for _, cause := range causes {
-		b.doc.Errors = append(b.doc.Errors, Problem{Target: v.Target, Unlisted: true,
+		b.doc.Errors = append(b.doc.Errors, Problem{Target: v.Target,
 			Detail: fmt.Sprintf("%s could not be listed in full (%s): %s", describeScope(v.Scope), listSome(kinds[cause]), cause)})
 	}
 	return scope

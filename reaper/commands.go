@@ -43,7 +43,7 @@ func Kill(ctx context.Context, job Job) *plan.Document {
 	planning, cancel := budget.context(ctx)
 	defer cancel()
 	doc := s.firstPlan(planning)
-	if len(s.regions) == 0 || halted(doc) || planning.Err() != nil {
+	if halted(planning, doc) {
 		return doc
 	}
 	prompted := job.Approve != nil && doc.HasWork()
@@ -55,9 +55,12 @@ func Kill(ctx context.Context, job Job) *plan.Document {
 	if prompted {
 		// The answer may have taken hours.
 		s.follow(doc, job.Saved != nil)
-		if doc = s.survey(running); halted(doc) {
+		if doc = s.survey(running); halted(running, doc) {
 			return doc
 		}
+	} else if job.Approve != nil {
+		// Nobody has approved anything, so whatever a later look finds is left.
+		s.in.Shrink = true
 	}
 	return newRun(s, doc).carryOut(running)
 }
@@ -78,8 +81,23 @@ func Wait(ctx context.Context, job Job) *plan.Document {
 	return newRun(s, doc).carryOut(ctx)
 }
 
-// halted reports whether a kill's plan says that it must not start.
-func halted(doc *plan.Document) bool {
+// halted reports whether a kill must not start. If time is the cause, it says so in the plan.
+func halted(ctx context.Context, doc *plan.Document) bool {
+	if ctx.Err() != nil {
+		doc.Errors = append(doc.Errors, plan.Problem{Detail: cutShort(ctx, "the plan was complete; nothing was changed")})
+		return true
+	}
+	return refused(doc)
+}
+
+func cutShort(ctx context.Context, before string) string {
+	if interrupted(ctx) {
+		return "interrupted before " + before
+	}
+	return "time ran out before " + before + ": run it again, or raise --timeout"
+}
+
+func refused(doc *plan.Document) bool {
 	return len(doc.Refusals) > 0 || (len(doc.Errors) > 0 && !doc.HasWork())
 }
 

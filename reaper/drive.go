@@ -77,7 +77,8 @@ func (t *task) announceAccepted(ctx context.Context) {
 	item.Outcome = plan.Accepted
 	t.pass.r.emit(Event{Settled: &item})
 	if !t.awaited && t.ref.Kind != cloud.Instance {
-		patience, cancel := context.WithTimeout(ctx, lazyConfirm)
+		// All wait for the same tick, or deletes that trickle would each get a poll.
+		patience, cancel := context.WithTimeout(ctx, lazyConfirm-time.Since(t.pass.r.started)%lazyConfirm)
 		defer cancel()
 		await(patience, t.pass.allAsked)
 	}

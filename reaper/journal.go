@@ -51,6 +51,8 @@ type entry struct {
 	Purpose plan.Purpose      `json:"purpose,omitempty"`
 	Scopes  []plan.Place      `json:"scopes,omitempty"`
 	Tags    map[string]string `json:"tags,omitempty"`
+	// Others are the models whose nameless leftovers lay about at the time.
+	Others []string `json:"other_models,omitempty"`
 
 	Model    *plan.Model `json:"model,omitempty"`
 	Resource *plan.Item  `json:"resource,omitempty"`
@@ -73,7 +75,8 @@ func journalDir(stateDir string) string { return filepath.Join(stateDir, "journa
 
 // newJournal touches no file until the first commit.
 func newJournal(s *site) *journal {
-	header := entry{Event: eventRun, User: strconv.Itoa(os.Getuid()), Purpose: s.in.Purpose, Tags: s.in.Selection.Tags}
+	header := entry{Event: eventRun, User: strconv.Itoa(os.Getuid()), Purpose: s.in.Purpose,
+		Tags: s.in.Selection.Tags, Others: s.questions.Nameless}
 	if current, err := user.Current(); err == nil {
 		header.User = current.Username
 	}

@@ -53,6 +53,7 @@ func (g *ledger) actionable(item *plan.Item) bool {
 // absorb takes in a plan, and returns the lines that it gives work to.
 func (g *ledger) absorb(doc *plan.Document) []*line {
 	g.plans++
+	g.reopenSpared(doc)
 	held := g.heldBack(doc)
 	var work []*line
 	for _, item := range doc.Resources {
@@ -80,6 +81,19 @@ func (g *ledger) absorb(doc *plan.Document) []*line {
 		}
 	}
 	return work
+}
+
+// reopenSpared takes up again what was spared as not the model's, and now bears
+// the mark of a model that is to go.
+func (g *ledger) reopenSpared(doc *plan.Document) {
+	for i := range doc.Resources {
+		item := &doc.Resources[i]
+		marked := item.Evidence == plan.EvidenceTag || item.Evidence == plan.EvidenceName
+		if l := g.byKey[item.Key()]; l != nil && marked && (item.Action == plan.Delete || item.Left) &&
+			(l.item.Reason == plan.ReasonNotOwned || l.item.Reason == plan.ReasonReleased) {
+			l.final = false
+		}
+	}
 }
 
 // heldBack returns the deletions that must not be tried again, and those that wait on them.

@@ -70,26 +70,33 @@ func (r *run) outlastRecords(ctx context.Context, cloudSeen bool) {
 }
 
 func (r *run) patienceWith(removal *recordRemoval) time.Duration {
-	if r.mayStillLaunch(removal) {
+	if r.mayStillLaunch(removal.model) {
 		return launchGrace
 	}
 	return lingerPatience
 }
 
-// awaitsLaunch reports whether a pending machine's instance may yet appear.
+// awaitsLaunch reports whether a pending machine's instance may yet appear. Juju
+// stops launching when it is told to, or when its controller is deleted.
 func (r *run) awaitsLaunch() bool {
-	return slices.ContainsFunc(r.records, func(removal *recordRemoval) bool {
-		return !removal.told.IsZero() && r.seen.Sub(removal.told) < launchGrace && r.mayStillLaunch(removal)
+	return slices.ContainsFunc(r.in.Record.Models, func(model plan.RecordedModel) bool {
+		stopped := time.Time{}
+		if i := slices.IndexFunc(r.records, func(removal *recordRemoval) bool { return removal.model.UUID == model.UUID }); i >= 0 {
+			stopped = r.records[i].told
+		} else if slices.ContainsFunc(r.report.Models, func(m plan.Model) bool { return m.UUID == model.UUID && m.Action == plan.Delete && !m.Left }) {
+			stopped = r.firstPassEnded
+		}
+		return model.Source == "" && !stopped.IsZero() && r.seen.Sub(stopped) < launchGrace && r.mayStillLaunch(model)
 	})
 }
 
 // mayStillLaunch reports whether the record has a pending machine whose instance
 // has not turned up since the plan. One that was there already may be retried.
-func (r *run) mayStillLaunch(removal *recordRemoval) bool {
-	return slices.ContainsFunc(removal.model.Machines, func(machine plan.Machine) bool {
+func (r *run) mayStillLaunch(model plan.RecordedModel) bool {
+	return slices.ContainsFunc(model.Machines, func(machine plan.Machine) bool {
 		return machine.Type == plan.PendingMachine && machine.Agent == "pending" &&
 			!slices.ContainsFunc(r.ledger.lines, func(l *line) bool {
-				return l.item.Kind == cloud.Instance && l.item.ModelUUID == removal.model.UUID &&
+				return l.item.Kind == cloud.Instance && l.item.ModelUUID == model.UUID &&
 					l.late && strings.HasSuffix(l.item.Name, "-"+machine.ID)
 			})
 	})

@@ -18,14 +18,33 @@ type pass struct {
 	r     *run
 	tasks []*task
 	lanes []*lane
+	waves [waveCount]wave
 	// allAsked is closed when no task has a first delete still to send.
 	allAsked chan struct{}
 	// earlierObstacles says, by model, why earlier passes forbid telling Juju.
 	earlierObstacles map[string]string
 }
 
+// wave is tasks that start once those of the earlier waves have been asked for.
+type wave struct {
+	tasks []*task
+	start chan struct{}
+}
+
+// Storage is released before anything goes, and a controller goes before the
+// models that it would mend.
+const (
+	releaseWave = iota
+	controllerWave
+	restWave
+	waveCount
+)
+
 func newPass(r *run, doc *plan.Document, work []*line) *pass {
 	p := &pass{r: r, allAsked: make(chan struct{}), earlierObstacles: r.ledger.obstaclesOutside(work)}
+	for i := range p.waves {
+		p.waves[i].start = make(chan struct{})
+	}
 	byKey := make(map[plan.Key]*task, len(work))
 	for _, l := range work {
 		t := newTask(p, l)
@@ -34,27 +53,18 @@ func newPass(r *run, doc *plan.Document, work []*line) *pass {
 	p.giveResources(byKey)
 	p.openLanes()
 
-	// Storage is released before anything goes, and a controller goes before
-	// the models that it would mend.
-	var releases, controllers []*task
-	for _, t := range p.tasks {
-		switch {
-		case t.isRelease:
-			releases = append(releases, t)
-		case t.item.Kind == cloud.Instance &&
-			slices.ContainsFunc(doc.Models, func(m plan.Model) bool { return m.IsController && m.UUID == t.item.ModelUUID }):
-			controllers = append(controllers, t)
-		}
+	controllers := map[string]bool{}
+	for _, m := range doc.Models {
+		controllers[m.UUID] = m.IsController
 	}
-	first := slices.Concat(releases, controllers)
 	for _, t := range p.tasks {
-		switch {
-		case t.isRelease:
-		case slices.Contains(controllers, t):
-			t.yieldsTo = releases
-		default:
-			t.yieldsTo = first
+		wave := &p.waves[restWave]
+		if t.isRelease {
+			wave = &p.waves[releaseWave]
+		} else if t.ref.Kind == cloud.Instance && controllers[t.modelUUID] {
+			wave = &p.waves[controllerWave]
 		}
+		wave.tasks, t.start = append(wave.tasks, t), wave.start
 		t.link(byKey)
 	}
 	return p
@@ -119,8 +129,11 @@ func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 	for _, removal := range removals {
 		workers.Go(func() { p.tellJuju(ctx, removal) })
 	}
-	for _, t := range p.tasks {
-		<-t.asked
+	for _, wave := range p.waves {
+		close(wave.start)
+		for _, t := range wave.tasks {
+			<-t.asked
+		}
 	}
 	close(p.allAsked)
 	workers.Wait()

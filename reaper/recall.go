@@ -78,7 +78,10 @@ func (r *recollection) read(journal io.Reader) error {
 			}
 		case header.Event == "":
 		case e.Model != nil && e.Model.Action == plan.Delete:
-			r.noteModel(plan.RememberedModel{Model: *e.Model, Tags: header.Tags, At: e.Time})
+			// A run over several targets vouches only for the one that had the model.
+			if slices.ContainsFunc(header.Scopes, func(p plan.Place) bool { return p.Target == e.Model.Target && r.covers(p.Key(cloud.Ref{})) }) {
+				r.noteModel(plan.RememberedModel{Model: *e.Model, Tags: header.Tags, Others: header.Others, At: e.Time})
+			}
 		case e.Resource != nil && r.covers(e.Resource.Key()):
 			r.noteItem(e.Event, *e.Resource)
 		}

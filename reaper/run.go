@@ -25,11 +25,12 @@ const (
 type run struct {
 	*site
 	// report begins as the plan.
-	report  *plan.Document
-	ledger  *ledger
-	records []*recordRemoval
-	journal *journal
-	changed atomic.Bool
+	report         *plan.Document
+	ledger         *ledger
+	records        []*recordRemoval
+	journal        *journal
+	changed        atomic.Bool
+	firstPassEnded time.Time
 	// lookErrors are those of the looks that the verdict rests on.
 	lookErrors []plan.Problem
 }
@@ -85,6 +86,9 @@ func (r *run) execute(ctx context.Context, doc *plan.Document, work []*line) err
 		r.emit(Event{Planned: planned})
 	}
 	newPass(r, doc, work).run(ctx, removals)
+	if r.firstPassEnded.IsZero() {
+		r.firstPassEnded = time.Now()
+	}
 	for _, l := range work {
 		r.gone[l.item.Key()] = l.item.Outcome == plan.Gone
 	}
@@ -124,7 +128,8 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 		}
 		// The record comes first: only a look after Juju has stopped launching counts.
 		lingering := r.pollRecords(ctx)
-		doc, passing := r.look(ctx)
+		r.takeInventory(ctx)
+		doc := r.plan(ctx)
 		if ctx.Err() != nil {
 			return nil
 		}
@@ -135,6 +140,7 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 			r.lookErrors = nil
 		}
 		r.lookErrors = appendNew(r.lookErrors, doc.Errors...)
+		r.report.Refusals = appendNew(r.report.Refusals, doc.Refusals...)
 
 		arrivals := r.ledger.size() > known && len(work) > 0 && r.in.Purpose != plan.Wait
 		switch {
@@ -153,7 +159,7 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 			if !arrivals {
 				sleep(ctx, r.job.Settle) // only a lagging listing brings the same thing back
 			}
-		case passing && failedLooks < maxFailedLooks:
+		case r.failedInPassing() && failedLooks < maxFailedLooks:
 			failedLooks++
 			sleep(ctx, max(r.job.Settle, cloud.Backoff(failedLooks+2, nil)))
 		case lingering:
@@ -168,20 +174,8 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 		}
 		quiet = 0
 	}
-	r.report.Run.Confirmed = len(r.lookErrors) == 0
+	r.report.Run.Confirmed = len(r.lookErrors) == 0 && len(r.report.Errors) == 0
 	return nil
-}
-
-// look lists the clouds again. passing means that a listing failed in a way that may pass.
-func (r *run) look(ctx context.Context) (doc *plan.Document, passing bool) {
-	r.takeInventory(ctx)
-	doc = r.plan(ctx)
-	for _, view := range r.in.Views {
-		for _, err := range view.Unread {
-			passing = passing || cloud.ClassOf(err) == cloud.Transient
-		}
-	}
-	return doc, passing
 }
 
 // isGone returns a test of whether the latest look proves a resource gone. For
@@ -214,22 +208,11 @@ func (r *run) finish(ctx context.Context, failure error) *plan.Document {
 	for _, removal := range r.records {
 		removal.reportTo(report, r.job.Wait)
 	}
-	if report.Run.Confirmed && r.in.Purpose == plan.Kill {
-		// Kinds that could not be listed at first have been seen to be empty since.
-		report.Errors = slices.DeleteFunc(slices.Clone(report.Errors), func(p plan.Problem) bool { return p.Unlisted })
-		report.Scopes = slices.Clone(report.Scopes)
-		for i := range report.Scopes {
-			report.Scopes[i].Unread = nil
-		}
-	}
 	report.Errors = appendNew(slices.Clone(report.Errors), r.lookErrors...)
 	report.Run.Changed, report.Run.Interrupted = r.changed.Load(), interrupted(ctx)
 	report.Run.Seconds = time.Since(r.started).Seconds()
 	if r.job.Wait && !report.Run.Confirmed && failure == nil && report.ExitCode(false) == plan.ExitDone {
-		failure = errors.New("time ran out before a second look could confirm that nothing is left: run it again, or raise --timeout")
-		if report.Run.Interrupted {
-			failure = errors.New("interrupted before a second look could confirm that nothing is left")
-		}
+		failure = errors.New(cutShort(ctx, "a second look could confirm that nothing is left"))
 	}
 	for i := range report.Models {
 		if len(report.Models[i].Steps) > 0 {

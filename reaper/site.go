@@ -22,7 +22,8 @@ type site struct {
 	regions     []*region
 	controllers []Controller
 	// in is what the latest survey found.
-	in plan.Input
+	in        plan.Input
+	questions plan.Questions
 	// seen is when the inventories in it were taken.
 	seen time.Time
 	// looks counts the surveys before the latest that found nothing of the selection.

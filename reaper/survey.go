@@ -10,6 +10,9 @@ import (
 	"github.com/juju-reaper/reaper/plan"
 )
 
+// briefOutage tells a listing that failed at once from one that hung.
+const briefOutage = 15 * time.Second
+
 // firstPlan signs in and surveys.
 func (s *site) firstPlan(ctx context.Context) *plan.Document {
 	if doc := s.connect(ctx); doc != nil {
@@ -24,10 +27,18 @@ func (s *site) planConnected(ctx context.Context) *plan.Document {
 		s.warnings = append(s.warnings, "earlier runs are not taken into account: "+err.Error())
 	}
 	s.in.Memory = memory
-	doc := s.survey(ctx)
+	s.takeInventory(ctx)
+	// The selection and the links are fixed from this look, so a brief outage is worth sitting out.
+	for attempt := 1; s.job.Wait && attempt < maxFailedLooks && s.failedInPassing() && time.Since(s.seen) < briefOutage; attempt++ {
+		if sleep(ctx, cloud.Backoff(attempt+2, nil)) {
+			s.takeInventory(ctx)
+		}
+	}
+	s.readRecord(ctx)
+	doc := s.plan(ctx)
 	// A listing that lags can hide a whole model, so "no such model" needs its
 	// second look before the selection is fixed.
-	if s.job.Wait && !s.in.Selection.Empty() && !halted(doc) && plan.Inquire(s.in).Unmatched && sleep(ctx, s.job.Settle) {
+	if s.job.Wait && !s.in.Selection.Empty() && !refused(doc) && s.questions.Unmatched && sleep(ctx, s.job.Settle) {
 		doc = s.survey(ctx)
 		s.looks++
 	}
@@ -51,15 +62,27 @@ func (s *site) takeInventory(ctx context.Context) {
 	})
 }
 
+// failedInPassing reports whether a listing of the latest look may work next time.
+func (s *site) failedInPassing() bool {
+	for _, view := range s.in.Views {
+		for _, err := range view.Unread {
+			if cloud.ClassOf(err) == cloud.Transient {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // plan asks what the listings left open, and then has the plan made.
 func (s *site) plan(ctx context.Context) *plan.Document {
 	s.in.Now = time.Now()
 	asked := map[plan.Key]bool{}
-	questions := plan.Inquire(s.in)
-	for s.findMissing(ctx, questions.Missing, asked) {
-		questions = plan.Inquire(s.in)
+	s.questions = plan.Inquire(s.in)
+	for s.findMissing(ctx, s.questions.Missing, asked) {
+		s.questions = plan.Inquire(s.in)
 	}
-	lockProblems := s.readLocks(ctx, questions.Locks)
+	lockProblems := s.readLocks(ctx, s.questions.Locks)
 
 	doc := plan.Build(s.in)
 	doc.Errors = slices.Concat(doc.Errors, s.problems, lockProblems)

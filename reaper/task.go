@@ -28,9 +28,10 @@ type task struct {
 	planned, latest cloud.Resource
 	graceful        bool
 
-	// yieldsTo must have been asked for, prerequisites must be gone, and
-	// revokers must have dropped their rules, before this one is deleted.
-	yieldsTo, prerequisites, revokers []*task
+	// start must be closed, prerequisites must be gone, and revokers must have
+	// dropped their rules, before this one is deleted.
+	start                   <-chan struct{}
+	prerequisites, revokers []*task
 	// awaited means that another task needs this one confirmed gone.
 	awaited bool
 
@@ -133,10 +134,8 @@ func (t *task) blockedBy(other *task, detail string) bool {
 }
 
 func (t *task) awaitTurn(ctx context.Context) bool {
-	for _, other := range t.yieldsTo {
-		if !await(ctx, other.asked) {
-			return t.timedOut(ctx, "not asked for yet")
-		}
+	if !await(ctx, t.start) {
+		return t.timedOut(ctx, "not asked for yet")
 	}
 	for _, other := range t.prerequisites {
 		switch {

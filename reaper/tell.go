@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -114,7 +115,41 @@ func (p *pass) obstacleToJuju(ctx context.Context, uuid string) string {
 		default:
 		}
 	}
+	if time.Since(p.r.seen) >= staleAfter {
+		if obstacle := p.recheckForJuju(ctx, uuid); obstacle != "" {
+			return obstacle
+		}
+	}
 	return p.earlierObstacles[uuid]
+}
+
+// recheckForJuju reads a model's resources again when the plan has grown stale,
+// as a task does before its own delete.
+func (p *pass) recheckForJuju(ctx context.Context, uuid string) string {
+	for _, l := range p.lanes {
+		planned := map[string]cloud.Resource{}
+		for _, t := range p.tasks {
+			if t.lane == l && t.modelUUID == uuid && !t.isRelease && l.kind != cloud.Instance {
+				planned[t.ref.ID] = t.planned
+			}
+		}
+		if len(planned) == 0 {
+			continue
+		}
+		var found map[string]cloud.Resource
+		if err := cloud.Retry(ctx, stepAttempts, func() (err error) {
+			found, err = l.region.Observe(ctx, l.kind, slices.Sorted(maps.Keys(planned)))
+			return err
+		}); err != nil {
+			return fmt.Sprintf("its %ss could not be read again: %v", l.kind, err)
+		}
+		for id, latest := range found {
+			if reason, detail := p.r.in.Policy.Recheck(planned[id], latest, time.Now()); reason != "" && latest.State != cloud.Deleting {
+				return latest.Ref().String() + " is kept: " + detail
+			}
+		}
+	}
+	return ""
 }
 
 // obstaclesOutside returns, by model, what earlier passes left that Juju's teardown would harm.

@@ -121,7 +121,7 @@ func (l *Lab) addPort(r cloud.Resource) (string, error) {
 	if err != nil || len(holders) == 0 {
 		return ref.ID, err
 	}
-	return ref.ID, l.member.send(http.MethodPost, holders[0], "/os-interface", labJSON(`{"interfaceAttachment":{"port_id":%s}}`, ref.ID))
+	return ref.ID, l.bind(ref, holders[0])
 }
 
 func (l *Lab) addGroup(r cloud.Resource) (string, error) {

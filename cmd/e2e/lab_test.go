@@ -74,7 +74,9 @@ func TestLabKillAsAMember(t *testing.T) {
 			shop.volume(1)
 			shop.port("abcd1234", link(cloud.MemberOf, shop.all[0]))
 			shop.port("efgh5678", link(cloud.BoundTo, active))
-			w.add(cloud.Trunk, "vlans", link(cloud.ParentPort, w.add(cloud.Port, "data", link(cloud.BoundTo, active))))
+			parent := w.add(cloud.Port, "data")
+			w.add(cloud.Trunk, "vlans", link(cloud.ParentPort, parent))
+			stage.Bind(parent, active)
 			stage.Pause("nova-compute")
 			shop.instance(4, status("BUILD"))
 
@@ -137,10 +139,21 @@ func TestLabKeepStorageUnlockAndAddresses(t *testing.T) {
 	w.wantStanding(volume, spare)
 }
 
+// sureLaunches makes a launch land even if reaper deletes its groups meanwhile.
+type sureLaunches struct{ scenery }
+
+func (s sureLaunches) Add(r cloud.Resource) string {
+	if r.Kind == cloud.Instance {
+		r.Status, r.Links = "BUILD", nil
+	}
+	return s.scenery.Add(r)
+}
+
 func TestLabKillWithAControllerWhileAMachineLandsLate(t *testing.T) {
-	w := onLab(t, cloudtest.OpenStackLab(t))
+	stage := cloudtest.OpenStackLab(t)
+	w := onLab(t, stage)
 	shop, other := w.model("shop").deploy(2), w.model("other").deploy(1)
-	c := w.controller(jujusim.Options{LaunchDelay: 6 * time.Second, TeardownDelay: time.Second})
+	c := w.controller(jujusim.Options{Cloud: sureLaunches{stage}, ToldToDie: stage.ToldToDie, LaunchDelay: 10 * time.Second})
 	shop.pending(2)
 	c.AddModel(other.record)
 	c.AddModel(shop.record)
