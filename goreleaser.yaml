@@ -34,7 +34,7 @@ checksum:
 nfpms:
   - package_name: reaper
     description: Forced teardown and orphan reaping after Juju, on OpenStack and EC2.
-    maintainer: The reaper maintainers <reaper@example.invalid>
+    maintainer: reaper
     section: admin
     formats: [deb, rpm]
     bindir: /usr/bin
