@@ -49,7 +49,7 @@ nfpms:
       - {src: docs/deploy/reaper-sweep.service, dst: /usr/lib/systemd/system/reaper-sweep.service}
       - {src: docs/deploy/reaper-sweep.timer, dst: /usr/lib/systemd/system/reaper-sweep.timer}
       - {src: README.md, dst: /usr/share/doc/reaper/README.md}
-      - {src: docs/*.md, dst: /usr/share/doc/reaper/docs/}
+      - {src: docs, dst: /usr/share/doc/reaper/docs, type: tree}
 
 changelog:
   disable: true
