@@ -1,0 +1,98 @@
+package manual
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var fencedBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+
+// blockLines returns the lines of a page's code blocks in one language.
+func blockLines(t *testing.T, page, language string) []string {
+	var lines []string
+	for _, block := range fencedBlock.FindAllStringSubmatch(read(t, repository, page), -1) {
+		if block[1] == language {
+			lines = append(lines, strings.Split(strings.TrimSpace(block[2]), "\n")...)
+		}
+	}
+	return lines
+}
+
+// example is what a command of the manual should do.
+type example struct {
+	scene func(*runner) []string
+	code  int
+	says  string
+	// tearsDown means that what the scene added goes. gone is what else does.
+	tearsDown bool
+	gone      []string
+}
+
+var examples = map[string]example{
+	"reaper demo":                       {says: "confirmed gone"},
+	"reaper plan":                       {says: "orphan"},
+	"reaper plan --check":               {code: 2},
+	"reaper plan shop":                  {says: "Plan: delete"},
+	"reaper kill shop --wait":           {gone: []string{"shop"}},
+	"reaper status":                     {says: "shop"},
+	"reaper status --check":             {code: 2},
+	"reaper sweep --yes --wait":         {gone: []string{"orphan"}},
+	"reaper sweep --yes --wait --quiet": {gone: []string{"orphan"}},
+	"reaper doctor --target all":        {scene: withTargets, says: "Every check passed"},
+	"reaper plan --target all":          {scene: withTargets, says: "zaza-expired"},
+
+	`reaper plan --tag "ci-run=$CI_RUN" --check`:                   {scene: taggedModels, code: 2},
+	`reaper wait --tag "ci-run=$CI_RUN" --timeout 10m`:             {scene: modelOnItsWayOut, tearsDown: true, says: "test-d2e8 confirmed gone"},
+	`reaper kill --tag "ci-run=$CI_RUN" --yes --wait --timeout 4m`: {scene: taggedModels, tearsDown: true},
+
+	`reaper kill "zaza-$CI_RUN-*" --missing-ok --yes --wait --timeout 4m`:                      {scene: zazaModels, tearsDown: true},
+	`reaper kill -c "ci-$CI_RUN" --all-models --kill-controller --yes --wait --timeout 4m`:     {scene: ownController, tearsDown: true},
+	`reaper kill --tag "ci-run=$CI_RUN" --no-juju --kill-controller --yes --wait --timeout 4m`: {scene: halfBootstrapped, tearsDown: true},
+}
+
+func withTargets(r *runner) []string {
+	addFleet(r, "/home/.config/reaper", "/home/.config/openstack")
+	return nil
+}
+
+func TestCommandsOfThePages(t *testing.T) {
+	shown := map[string]bool{}
+	for _, page := range []string{"README.md", "docs/ci.md", "docs/sweep.md"} {
+		for _, line := range blockLines(t, page, "sh") {
+			command, _, _ := strings.Cut(strings.TrimPrefix(line, "go run ./cmd/"), " #")
+			if command = strings.TrimSpace(command); strings.HasPrefix(command, "reaper ") {
+				shown[command] = true
+			}
+		}
+	}
+	for command := range examples {
+		if !shown[command] {
+			t.Errorf("no page shows %s", command)
+		}
+	}
+	for command := range shown {
+		t.Run(command, func(t *testing.T) {
+			want, known := examples[command]
+			if !known {
+				t.Fatal("add what it should do to examples")
+			}
+			r := newRunner(t)
+			r.env[atTerminal] = "true"
+			if want.scene != nil {
+				if added := want.scene(r); want.tearsDown {
+					want.gone = added
+				}
+			}
+			wantText(t, r.wantExit(want.code, command), want.says)
+			r.project.wantGone(want.gone...)
+		})
+	}
+}
+
+func wantText(t *testing.T, text, part string) {
+	t.Helper()
+	if !strings.Contains(text, part) {
+		t.Errorf("%q is not in:\n%s", part, text)
+	}
+}
