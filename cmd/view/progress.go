@@ -14,8 +14,9 @@ const (
 	redrawEvery    = 200 * time.Millisecond
 	heartbeatEvery = 30 * time.Second
 	assumedWidth   = 80
-	// eraseLineAbove moves the cursor up and clears from there down.
-	eraseLineAbove = "\x1b[A\x1b[J"
+	// eraseLineAbove moves the cursor up and clears from there down. It first
+	// returns to the margin, which the echo of a key such as ^C has left.
+	eraseLineAbove = "\r\x1b[A\x1b[J"
 )
 
 // Progress shows a run as it goes. It is safe for concurrent use.

@@ -8,7 +8,11 @@ var usageColumns = []column{
 }
 
 func usageCells(u plan.Usage) []cell {
-	return cells(number(u.Instances), number(u.VCPUs), mebibytes(u.RAMMiB), gibibytes(u.DiskGiB))
+	ram := mebibytes(u.RAMMiB)
+	if u.Instances > 0 && u.RAMMiB == 0 {
+		ram = "-" // EC2 does not tell it
+	}
+	return cells(number(u.Instances), number(u.VCPUs), ram, gibibytes(u.DiskGiB))
 }
 
 // modelColumns start each table that has a row for a model.
