@@ -109,15 +109,39 @@ func explainFlagError(command *cobra.Command, err error) error {
 		return usagef("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-		var takers []string
-		for _, other := range command.Root().Commands() {
-			if other.Flags().Lookup(unknown.GetSpecifiedName()) != nil {
-				takers = append(takers, other.Name())
-			}
-		}
-		if len(takers) > 0 {
-			return usagef("--%s is not a flag of %s, but of %s", unknown.GetSpecifiedName(), command.Name(), strings.Join(takers, ", "))
-		}
+		return explainUnknownFlag(command, unknown)
 	}
 	return usageError{err}
+}
+
+// habits are the flags that people bring from other tools.
+var habits = map[string]string{
+	"dry-run":   "reaper plan is the preview, and changes nothing",
+	"force":     "every kill is forced, and --yes skips the question",
+	"no-prompt": "use --yes",
+	"json":      "use --format json",
+	"output":    "use --format",
+	"o":         "use --format",
+	"model":     "give the model as an argument",
+	"m":         "give the model as an argument",
+}
+
+func explainUnknownFlag(command *cobra.Command, unknown *pflag.NotExistError) error {
+	name := unknown.GetSpecifiedName()
+	var takers, own []string
+	for _, other := range command.Root().Commands() {
+		if other.Flags().Lookup(name) != nil {
+			takers = append(takers, other.Name())
+		}
+	}
+	command.Flags().VisitAll(func(flag *pflag.Flag) { own = append(own, "--"+flag.Name) })
+	switch {
+	case len(takers) > 0 && !command.HasParent():
+		return usagef("--%s goes after the command, and is a flag of %s", name, strings.Join(takers, ", "))
+	case len(takers) > 0:
+		return usagef("--%s is not a flag of %s, but of %s", name, command.Name(), strings.Join(takers, ", "))
+	case habits[name] != "":
+		return usagef("%w: %s", unknown, habits[name])
+	}
+	return usagef("%w%s", unknown, config.Suggest("--"+name, own))
 }

@@ -9,8 +9,9 @@ import (
 
 func (a *app) killCommand() *cobra.Command {
 	return withFlags(&cobra.Command{
-		Use:   "kill MODEL...",
-		Short: "Remove models from the cloud and from Juju, by force",
+		Use:        "kill MODEL...",
+		Short:      "Remove models from the cloud and from Juju, by force",
+		SuggestFor: []string{"destroy", "destroy-model", "delete", "remove", "rm"},
 		Long: `Remove the models' resources and their Juju records, without running a hook.
 Without --yes it shows the plan and asks first. Repeating it is safe, and
 finishes a run that was cut short.` + modelHelp,

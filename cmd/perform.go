@@ -74,7 +74,8 @@ func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request) (*pla
 	}
 	w := a.newWiring(cfg, r.selection, r.saved)
 	defer w.close()
-	w.needsGrounds = r.unattended
+	// A check of the whole project would otherwise pass because it is blind.
+	w.needsGrounds = r.unattended || cfg.Check && r.selection.empty()
 	job := reaper.Job{
 		Saved: r.saved, StateDir: stateDir,
 		Wait: cfg.Wait, Timeout: cfg.Timeout, Settle: cfg.Settle, Concurrency: cfg.Concurrency,
@@ -93,7 +94,11 @@ func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request) (*pla
 	if asks {
 		job.Approve = func(doc *plan.Document) bool { return talk.approve(ctx, doc) }
 	}
-	return r.do(ctx, job), nil
+	doc := r.do(ctx, job)
+	if w.groundless && doc.Purpose == plan.Sweep && r.saved == nil {
+		doc.Warnings = append(doc.Warnings, errNoGrounds.Error())
+	}
+	return doc, nil
 }
 
 func savePlan(cfg *config.Config, doc *plan.Document, interrupted bool) error {

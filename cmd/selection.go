@@ -23,6 +23,10 @@ func (s selection) empty() bool { return len(s.models)+len(s.tags)+len(s.allOf) 
 func readSelection(flags *pflag.FlagSet, args []string) (selection, error) {
 	var s selection
 	for _, arg := range args {
+		// In "--yes false", the switch is on and the word is an argument.
+		if arg == "false" {
+			return s, usagef(`"false" would be taken for a model, and the switch before it left on: write --FLAG=false, or for such a model OWNER/false`)
+		}
 		ref, err := plan.ParseModelRef(arg)
 		if err != nil {
 			return s, usageError{err}

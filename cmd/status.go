@@ -8,8 +8,9 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	return withFlags(&cobra.Command{
-		Use:   "status [MODEL...]",
-		Short: "Show who uses what, and where Juju and the cloud disagree",
+		Use:        "status [MODEL...]",
+		Short:      "Show who uses what, and where Juju and the cloud disagree",
+		SuggestFor: []string{"list", "ls", "models"},
 		Long: `Show every model in the cloud or in Juju's record, what it uses, and the drift
 between the two. For given models, show their machines beside their instances.` + modelHelp,
 		Example: `  reaper status

@@ -18,6 +18,15 @@ func TestMistakesEndBeforeAnyCall(t *testing.T) {
 		want string
 	}{
 		{"kil shop", 1, `unknown command "kil": did you mean "kill"?`},
+		{"destroy-model shop", 1, `did you mean "kill"?`},
+		{"kill shop --timout 1m -y", 1, `did you mean "--timeout"?`},
+		{"kill shop --dry-run -y", 1, "reaper plan is the preview"},
+		{"kill -m shop -y", 1, "give the model as an argument"},
+		{"--debug status", 1, "--debug goes after the command"},
+		{"kill shop --yes false", 1, "write --FLAG=false"},
+		{"sweep -y", 1, "no Juju controller to ask"},
+		{"plan --check", 1, "no Juju controller to ask"},
+		{"status --check", 1, "no Juju controller to ask"},
 		{"kill -y", 1, "no model was given"},
 		{"wait", 1, "no model was given"},
 		{"sweep shop -y", 1, "sweep takes no arguments"},

@@ -15,6 +15,9 @@ import (
 	"github.com/juju-reaper/reaper/reaper/juju"
 )
 
+var errNoGrounds = errors.New("there is no Juju controller to ask, so nothing can be proven an orphan: " +
+	"set JUJU_DATA or -c, sweep by age with --ttl, or pass --no-juju to only list the models")
+
 // wiring builds one command's adapters, without using the network.
 type wiring struct {
 	host      Host
@@ -23,7 +26,8 @@ type wiring struct {
 	saved     *plan.Document
 	log       *slog.Logger
 	// needsGrounds refuses a target that could never prove anything an orphan.
-	needsGrounds bool
+	// groundless notes that there is one.
+	needsGrounds, groundless bool
 	// store is opened only if needed, and is nil where there is no Juju client.
 	store  func() (*juju.Store, error)
 	opened []*juju.Controller
@@ -71,9 +75,11 @@ func (w *wiring) target(ctx context.Context, t config.Target) (reaper.Target, er
 	if err != nil {
 		return target, err
 	}
-	if w.needsGrounds && len(controllers)+len(t.Records)+len(t.Policy.DeadControllers) == 0 && !t.NoJuju && t.Policy.TTL == 0 {
-		return target, errors.New("there is no Juju controller to ask, so nothing can be proven an orphan: " +
-			"set JUJU_DATA or -c, sweep by age with --ttl, or pass --no-juju to only list the models")
+	if len(controllers)+len(t.Records)+len(t.Policy.DeadControllers) == 0 && !t.NoJuju && t.Policy.TTL == 0 {
+		if w.needsGrounds {
+			return target, errNoGrounds
+		}
+		w.groundless = true
 	}
 	for _, controller := range controllers {
 		target.Controllers = append(target.Controllers, controller)

@@ -90,3 +90,12 @@ func TestOneBrokenTargetDoesNotHideTheRest(t *testing.T) {
 	putConfig(t, "targets: {good: {no-juju: true}, bad: {controller: nosuch}}")
 	s.run(t, "status --target all").expect(t, 1, "blog", "nosuch")
 }
+
+func TestPreviewWithoutAControllerWarns(t *testing.T) {
+	s := newTwoModels(t, sim.Options{})
+	s.run(t, "plan").expect(t, 0, "shop", "warning: there is no Juju controller to ask")
+	for _, line := range []string{"plan --no-juju", "plan shop", "status"} {
+		assertEqual(t, "", s.run(t, line).stderr)
+	}
+	s.run(t, "plan shop --check").expect(t, 2, "shop", "")
+}

@@ -82,7 +82,7 @@ func (f *file) choose(wanted value) ([]string, error) {
 			names = append(names, f.names[i])
 		default:
 			return nil, fmt.Errorf("%s: unknown target %q; %s has %s%s",
-				wanted.source, word, f.path, strings.Join(f.names, ", "), suggest(word, f.names))
+				wanted.source, word, f.path, strings.Join(f.names, ", "), Suggest(word, f.names))
 		}
 	}
 	return unique(names), nil

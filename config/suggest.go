@@ -16,8 +16,8 @@ func nearest(word string, candidates []string) string {
 	return best
 }
 
-// suggest returns the end of an error message about an unknown word.
-func suggest(word string, candidates []string) string {
+// Suggest returns the end of an error message about an unknown word.
+func Suggest(word string, candidates []string) string {
 	if near := nearest(word, candidates); near != "" {
 		return fmt.Sprintf(": did you mean %q?", near)
 	}

@@ -48,7 +48,7 @@ func (s setting) parseWord(word string) (string, error) {
 		if choice := keyFor(word); slices.Contains(s.choices, choice) {
 			return choice, nil
 		}
-		return "", fmt.Errorf("%q is not one of %s%s", word, strings.Join(s.choices, ", "), suggest(keyFor(word), s.choices))
+		return "", fmt.Errorf("%q is not one of %s%s", word, strings.Join(s.choices, ", "), Suggest(keyFor(word), s.choices))
 	case s.check != nil:
 		return s.check(word)
 	}

@@ -194,7 +194,7 @@ func (f *file) readSetting(into layer, e entry, place reach, r rank) error {
 	key := keyFor(e.key.Value)
 	s, known := lookup(key)
 	if !known {
-		return fmt.Errorf("%s: unknown key %q%s", f.at(e.key), e.key.Value, suggest(key, append(settingNames(), "targets")))
+		return fmt.Errorf("%s: unknown key %q%s", f.at(e.key), e.key.Value, Suggest(key, append(settingNames(), "targets")))
 	}
 	items, err := f.items(e.value)
 	if err != nil {
