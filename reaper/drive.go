@@ -2,6 +2,7 @@ package reaper
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -119,8 +120,11 @@ func (t *task) deletable() bool {
 
 func (t *task) sendDelete(ctx context.Context) bool {
 	r := t.pass.r
+	err := t.lane.delete(ctx, cloud.Deletion{Resource: t.latest, Graceful: t.graceful}, r.seen)
+	if errors.Is(err, errStale) {
+		return true // drive polls and rechecks before it comes here again
+	}
 	r.changed.Store(true)
-	err := t.lane.delete(ctx, cloud.Deletion{Resource: t.latest, Graceful: t.graceful})
 	if err == nil {
 		t.noteAccepted()
 		return true

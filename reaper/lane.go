@@ -2,6 +2,8 @@ package reaper
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,9 +15,10 @@ const (
 	// gather is how long a request waits for others to share its call.
 	gather = 20 * time.Millisecond
 
-	firstPoll = 250 * time.Millisecond
-	usualPoll = time.Second
-	slowPoll  = 5 * time.Second
+	firstPoll  = 250 * time.Millisecond
+	usualPoll  = time.Second
+	midwayPoll = 2 * time.Second
+	slowPoll   = 5 * time.Second
 
 	minInFlight = 4
 	maxInFlight = 64
@@ -32,6 +35,10 @@ type lane struct {
 	slots chan struct{}
 	// interval is the present time between polls, in nanoseconds.
 	interval atomic.Int64
+
+	mu sync.Mutex
+	// polled holds, by id, when the latest poll to show a resource was answered.
+	polled map[string]time.Time
 }
 
 type readRequest struct {
@@ -49,16 +56,23 @@ type sighting struct {
 
 type deleteRequest struct {
 	cloud.Deletion
-	reply chan error
+	// listed is when the inventory showed the resource.
+	listed time.Time
+	reply  chan error
 }
+
+// errStale sends a deletion back, for its resource to be checked again.
+var errStale = errors.New("it must be read again before its delete")
 
 // newLane makes a lane for so many tasks. Without shared slots it has its own,
 // since each kind has its own service or its own rate limit: few for a small
-// job, which a small cloud can bear, and more for a large one.
+// job, which a small cloud can bear, and more for a large one. Batches get few,
+// since what waits inside the provider can no longer be sent back.
 func newLane(r *region, kind cloud.Kind, tasks int, shared chan struct{}) *lane {
-	l := &lane{region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks), slots: shared}
+	l := &lane{region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks),
+		slots: shared, polled: map[string]time.Time{}}
 	if shared == nil {
-		l.slots = make(chan struct{}, min(max(tasks/10, minInFlight), maxInFlight))
+		l.slots = make(chan struct{}, max(min(tasks/10, maxInFlight)/r.BatchSize(kind), minInFlight))
 	}
 	l.interval.Store(int64(firstPoll))
 	return l
@@ -114,16 +128,41 @@ func (l *lane) poll(ctx context.Context, requests []readRequest, elapsed time.Du
 	found, err := l.region.Observe(ctx, l.kind, ids)
 	// Polls thin out as the wait grows long, and when the cloud is slow to answer them.
 	interval := max(min(2*l.pollInterval(), usualPoll), elapsed/40, 2*time.Since(began))
+	// While things are going and most are left, the end is several polls away.
+	if gone := len(ids) - len(found); gone > 0 && len(found) > 2*gone {
+		interval = max(interval, midwayPoll)
+	}
 	l.interval.Store(int64(min(interval, slowPoll)))
+	if err == nil {
+		l.notePolled(ids)
+	}
 	for _, request := range requests {
 		resource, exists := found[request.id]
 		request.reply <- sighting{resource: resource, exists: exists, err: err}
 	}
 }
 
-// delete sends one deletion, in a batch if the cloud takes batches.
-func (l *lane) delete(ctx context.Context, deletion cloud.Deletion) error {
-	request := deleteRequest{Deletion: deletion, reply: make(chan error, 1)}
+// notePolled dates a poll by its answer, so that even the slowest one lets a
+// delete through.
+func (l *lane) notePolled(ids []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	for _, id := range ids {
+		l.polled[id] = now
+	}
+}
+
+func (l *lane) isStale(request deleteRequest) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return min(time.Since(request.listed), time.Since(l.polled[request.Resource.ID])) >= staleAfter
+}
+
+// delete sends one deletion, in a batch if the cloud takes batches. If its turn
+// comes too long after the resource was last seen, it returns errStale instead.
+func (l *lane) delete(ctx context.Context, deletion cloud.Deletion, listed time.Time) error {
+	request := deleteRequest{Deletion: deletion, listed: listed, reply: make(chan error, 1)}
 	l.deletes <- request
 	select {
 	case err := <-request.reply:
@@ -151,6 +190,11 @@ func (l *lane) serveDeletes(ctx context.Context) {
 		for len(batch) < size && len(l.deletes) > 0 {
 			batch = append(batch, <-l.deletes)
 		}
+		if slices.ContainsFunc(batch, l.isStale) {
+			<-l.slots
+			l.sendBack(batch)
+			continue
+		}
 		calls.Go(func() {
 			defer func() { <-l.slots }()
 			deletions := make([]cloud.Deletion, len(batch))
@@ -161,6 +205,18 @@ func (l *lane) serveDeletes(ctx context.Context) {
 				batch[i].reply <- err
 			}
 		})
+	}
+}
+
+// sendBack refuses deletions whose checks have gone stale behind a rate limit or
+// a slow cloud. The rest of the queue goes with them, to share their poll.
+// After it they are fresh, and only calls in flight can hold them up again.
+func (l *lane) sendBack(requests []deleteRequest) {
+	for len(l.deletes) > 0 {
+		requests = append(requests, <-l.deletes)
+	}
+	for _, request := range requests {
+		request.reply <- errStale
 	}
 }
 
