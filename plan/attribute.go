@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -24,6 +25,9 @@ func (b *builder) attribute() {
 		}
 		if n.claimable() {
 			b.claimByMemory(n)
+		}
+		if n.claimable() && n.Kind == cloud.Trunk {
+			b.claimUnseenTrunk(n)
 		}
 		if n.claimable() {
 			shortNames.claim(n)
@@ -115,6 +119,25 @@ func (n *node) claimByLink() {
 // offInstance reports whether a port is not part of an instance of its own model.
 func (n *node) offInstance() bool {
 	return !slices.ContainsFunc(n.hosts(), func(host *node) bool { return host.model == n.model })
+}
+
+// claimUnseenTrunk claims a trunk that could not be listed while its port was
+// still bound. A trunk never changes its port, so its age shows that it was there.
+func (b *builder) claimUnseenTrunk(n *node) {
+	for _, port := range n.linked(cloud.ParentPort) {
+		if port.evidence != EvidenceJournal || n.Created.IsZero() {
+			continue
+		}
+		var began time.Time
+		if port.model.memory != nil {
+			began = port.model.memory.Began
+		} else if b.in.Earlier != nil {
+			began = b.in.Earlier.Created
+		}
+		if n.Created.Before(began) {
+			n.model, n.evidence, n.via = port.model, EvidenceJournal, port.Ref()
+		}
+	}
 }
 
 // recall brings in the journal, and the links of the plan that this one follows.

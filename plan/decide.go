@@ -81,6 +81,8 @@ func (b *builder) guardResource(n *node) {
 		n.keep(ReasonYoung, "it is not known to be older than --older-than "+roughly(policy.OlderThan))
 	case n.Kind == cloud.Instance:
 		b.guardInstance(n)
+	case n.Kind == cloud.Volume && policy.Include.Snapshots && n.view.Unread[cloud.Snapshot] != nil:
+		n.keep(ReasonUnread, "its snapshots could not be listed, and only it shows whose they are")
 	case n.view.Unread[cloud.Instance] != nil && !n.onListedInstances():
 		n.keep(ReasonUnread, "an instance that could not be listed may be using it")
 	}
@@ -95,6 +97,8 @@ func (b *builder) guardInstance(n *node) {
 		n.keep(ReasonUnread, "deleting it would take along ports, which could not be listed")
 	case n.view.Unread[cloud.Volume] != nil && takesVolumes:
 		n.keep(ReasonUnread, "deleting it would take along volumes, which could not be listed")
+	case n.view.Unread[cloud.Address] != nil && b.in.Policy.Include.Addresses:
+		n.keep(ReasonUnread, "its addresses could not be listed, and only it shows whose they are")
 	case n.Lock == cloud.Locked && b.in.Policy.Unlock:
 		n.steps = append(n.steps, Step{Op: OpUnlock})
 	case n.Lock == cloud.Locked:

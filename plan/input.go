@@ -65,7 +65,8 @@ type RememberedModel struct {
 	Tags map[string]string
 	// Others are the Questions.Nameless of that run.
 	Others []string
-	At     time.Time
+	// Began and At are the times of the first and the latest run.
+	Began, At time.Time
 }
 
 // Questions are what must still be found out before Build can judge an Input.

@@ -48,6 +48,8 @@ func (b *builder) judgeSweep() {
 		for _, m := range b.selected() {
 			if m.action != Keep {
 				b.spareIfChanged(m)
+			} else {
+				b.refuseWithoutConsent(m)
 			}
 		}
 		b.guardRecords()
@@ -171,7 +173,11 @@ func (b *builder) expired(m *model) bool {
 		return false
 	}
 	youngest, undated := b.youngest(m)
-	return m.present() && !undated && !youngest.IsZero() && b.age(youngest) > policy.TTL
+	if youngest.IsZero() && !undated {
+		// A sweep that was cut short has deleted all that told the age. A pending machine is a new use.
+		return m.memory != nil && m.memory.Reason == ReasonExpired && (m.record == nil || !hasPendingMachine(m.record))
+	}
+	return m.present() && !undated && b.age(youngest) > policy.TTL
 }
 
 func (b *builder) takeIfOld(m *model, reason Reason, detail string) {
@@ -221,6 +227,17 @@ func (b *builder) spareIfChanged(m *model) {
 		}
 	case m.action == Delete && slices.ContainsFunc(m.nodes, func(n *node) bool { return n.proven() && b.earlierItems[n.key()] == nil }):
 		m.keep(ReasonNotInPlan, "it has new resources since the plan")
+	}
+}
+
+// refuseWithoutConsent stops a saved plan from ending in success, with nothing
+// done, for want of a --dead-controller: a file carries no consent.
+func (b *builder) refuseWithoutConsent(m *model) {
+	earlier := b.earlierModels[m.uuid]
+	if earlier != nil && earlier.Action == Delete && earlier.Reason == ReasonDeadController &&
+		!slices.Contains(b.in.Policy.DeadControllers, earlier.ControllerUUID) {
+		b.refuse(m, ReasonUnproven, "a saved plan cannot declare the controller of %s dead: run %s",
+			m.label(), b.command(m, "sweep", "--dead-controller", earlier.ControllerUUID))
 	}
 }
 

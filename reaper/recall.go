@@ -95,6 +95,9 @@ func (r *recollection) noteModel(model plan.RememberedModel) {
 	if model.Name == "" {
 		model.Name, model.Owner = earlier.Name, earlier.Owner
 	}
+	if model.Began = earlier.Began; model.Began.IsZero() {
+		model.Began = model.At
+	}
 	if len(model.Tags) == 0 {
 		model.Tags = earlier.Tags
 	}
