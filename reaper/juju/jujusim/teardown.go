@@ -62,8 +62,8 @@ func (c *Controller) tearDown(r *record) {
 	})
 }
 
-// emptyCloud heeds no protection, as Juju knows of none. Only a group that is
-// still in use, and a volume that is released, stay.
+// emptyCloud heeds no protection, as Juju knows of none. Only what the cloud
+// would refuse to delete, and a volume that is released, stay.
 func (c *Controller) emptyCloud(model Model) {
 	for _, kind := range []cloud.Kind{cloud.Instance, cloud.Port, cloud.Volume, cloud.SecurityGroup} {
 		existing := c.options.Cloud.Resources()
@@ -72,7 +72,7 @@ func (c *Controller) emptyCloud(model Model) {
 			case r.Kind != kind || !model.claims(r):
 			case kind == cloud.Volume && model.records(r) && model.ReleaseStorage && !c.is4():
 				c.release(r.Ref())
-			case kind == cloud.SecurityGroup && hasMembers(r, existing):
+			case c.refused(model, r, existing):
 			default:
 				c.options.Cloud.Remove(r.Ref())
 			}
@@ -90,8 +90,15 @@ func (m Model) records(r cloud.Resource) bool {
 		r.Kind == cloud.Volume && slices.ContainsFunc(m.Volumes, func(v plan.RecordedVolume) bool { return v.ProviderID == r.ID })
 }
 
-func hasMembers(group cloud.Resource, all []cloud.Resource) bool {
-	return slices.ContainsFunc(all, func(r cloud.Resource) bool { return slices.Contains(r.Linked(cloud.MemberOf), group.Ref()) })
+// refused reports whether a plain delete of r fails: its state forbids it, or
+// something that the teardown does not remove holds it.
+func (c *Controller) refused(model Model, r cloud.Resource, all []cloud.Resource) bool {
+	namedBy := func(other cloud.Resource) bool {
+		return c.options.Provider == "ec2" && slices.Contains(other.Linked(cloud.RuleNames), r.Ref()) && !model.claims(other)
+	}
+	return r.State == cloud.Busy || slices.ContainsFunc(all, func(other cloud.Resource) bool {
+		return slices.Contains(other.Linked(cloud.MemberOf, cloud.Pins, cloud.ParentPort, cloud.SubPort), r.Ref()) || namedBy(other)
+	})
 }
 
 func (c *Controller) release(volume cloud.Ref) {

@@ -1,0 +1,226 @@
+package simulation
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// furnish gives a target machines, and all that may hang on them or hold them.
+func (m *model) furnish(neighbour *model) {
+	w := m.w
+	firstGroup := m.addGroup("-0")
+	m.furnishMachine(firstGroup, neighbour)
+	for range w.random.IntN(3) {
+		m.furnishMachine(m.addGroup("-"+strconv.Itoa(m.machines)), neighbour)
+	}
+	if w.chance(25) {
+		m.addInstance("duplicate", "0", cloud.Resource{State: cloud.Starting})
+	}
+	if w.chance(30) {
+		m.addStuckVolume()
+	}
+	if w.chance(25) {
+		victim := m.addMachine(cloud.Resource{})
+		w.removeMeanwhile(victim)
+	}
+	if w.chance(20) {
+		w.removeMeanwhile(m.addStorage("loose volume", cloud.Resource{}))
+	}
+	if !w.isEC2() && w.chance(30) {
+		m.add("unbound port", cloud.Resource{Kind: cloud.Port, Name: "juju-" + m.uuid + "-k3x9q2ab", Links: link(cloud.MemberOf, m.sharedGroup())})
+	}
+	switch {
+	case w.chance(35):
+		m.nameInRule(m.sharedGroup(), firstGroup)
+		m.nameInRule(firstGroup, m.sharedGroup())
+	case w.chance(25):
+		m.holdGroup(pick(w, m.sharedGroup(), firstGroup))
+	}
+	if m.listed() {
+		m.complicateRecord()
+	}
+}
+
+func (m *model) furnishMachine(group *thing, neighbour *model) {
+	w := m.w
+	first := m.machines == 0
+	r := cloud.Resource{State: pick(w, cloud.Ready, cloud.Ready, cloud.Ready, cloud.Starting, cloud.Down), Links: link(cloud.MemberOf, group)}
+	if !w.isEC2() && w.chance(35) {
+		r.Links = append(r.Links, link(cloud.TakesAlong, m.addRootDisk())...)
+	}
+	if w.chance(10) {
+		r.Lock = cloud.Locked
+	}
+	instance := m.addMachine(r)
+	instance.protected = r.Lock == cloud.Locked && !w.command.unlock
+	m.perhapsProtect(instance)
+	if !w.isEC2() && w.chance(5) {
+		instance.region.SetQuirks(instance.Ref, sim.Quirks{DeadHost: true})
+	}
+	if first || w.chance(40) {
+		m.attachStorage(instance)
+	}
+	if w.chance(25) {
+		m.beside("user's attached volume", cloud.Resource{Kind: cloud.Volume, Name: "scratch", Links: link(cloud.AttachedTo, instance)})
+	}
+	if w.chance(35) {
+		m.attachPort(instance, neighbour)
+	}
+	if w.chance(35) {
+		address := m.beside("address", cloud.Resource{Kind: cloud.Address, Links: link(cloud.AssociatedWith, instance)})
+		address.wanted, address.sparedWith = m.doomed && w.command.includes("addresses"), []*thing{instance}
+		w.takeWhenFreed(address, instance, cloud.AssociatedWith, neighbour)
+	}
+}
+
+// addRootDisk adds a Cinder volume to boot from, which only some versions of Juju tag.
+func (m *model) addRootDisk() *thing {
+	w := m.w
+	r := cloud.Resource{Kind: cloud.Volume}
+	add := m.beside
+	if w.chance(50) {
+		add = m.add
+	}
+	root := add("root disk", r)
+	m.perhapsProtect(root)
+	if w.chance(15) {
+		m.addSnapshot(root)
+	}
+	return root
+}
+
+func (m *model) attachStorage(instance *thing) {
+	w := m.w
+	volume := m.addStorage("attached volume", cloud.Resource{Links: link(cloud.AttachedTo, instance)})
+	switch {
+	case w.chance(25):
+		m.addSnapshot(volume)
+	case w.chance(15):
+		volume.region.SetQuirks(volume.Ref, sim.Quirks{StuckDetach: true})
+	case m.listed() && w.chance(15):
+		// Only the record proves it the model's.
+		volume.region.Update(volume.Ref, func(r *cloud.Resource) { r.Name, r.Tags = "data", nil })
+		return
+	case !m.listed() && !w.command.keepStorage && w.chance(25):
+		w.takers = append(w.takers, taker{volume, instance, func() { protect(volume) }})
+	}
+	m.perhapsProtect(volume)
+}
+
+func (m *model) addSnapshot(volume *thing) {
+	snapshot := m.beside("snapshot", cloud.Resource{Kind: cloud.Snapshot, Name: "nightly", Links: link(cloud.Pins, volume)})
+	snapshot.wanted, snapshot.sparedWith = m.doomed && m.w.command.includes("snapshots"), []*thing{volume}
+	if !m.w.isEC2() {
+		volume.heldBy = append(volume.heldBy, snapshot)
+	}
+}
+
+// attachPort adds a port made beforehand: part of its server on OpenStack, and the user's own on EC2.
+func (m *model) attachPort(instance *thing, neighbour *model) {
+	w := m.w
+	port := m.beside("pre-made port", cloud.Resource{Kind: cloud.Port, Name: "data-net", Links: link(cloud.AttachedTo, instance)})
+	if w.isEC2() {
+		return
+	}
+	port.owner, port.wanted, port.sparedWith = m, m.doomed, []*thing{instance}
+	if w.chance(60) {
+		w.takeWhenFreed(port, instance, cloud.AttachedTo, neighbour)
+		return
+	}
+	subPort := m.beside("user's subport", cloud.Resource{Kind: cloud.Port, Name: "vlan-7"})
+	trunk := m.beside("trunk", cloud.Resource{Kind: cloud.Trunk, Name: "trunk", Links: append(link(cloud.ParentPort, port), link(cloud.SubPort, subPort)...)})
+	trunk.owner, trunk.wanted, trunk.sparedWith = m, m.doomed, []*thing{port}
+}
+
+func setTag(th *thing, key, value string) {
+	th.region.Update(th.Ref, func(r *cloud.Resource) {
+		if r.Tags == nil {
+			r.Tags = map[string]string{}
+		}
+		r.Tags[key] = value
+	})
+}
+
+func protect(th *thing) {
+	th.protected = true
+	setTag(th, keepTag, "true")
+}
+
+func (m *model) perhapsProtect(th *thing) {
+	w := m.w
+	switch w.random.IntN(80) {
+	case 0:
+		protect(th)
+	case 1:
+		th.protected = true
+		setTag(th, "permanent", "true")
+	case 2:
+		th.protected = true
+		w.command.flags = append(w.command.flags, "--protect", th.ID)
+	case 3, 4:
+		setTag(th, keepTag, pick(w, "false", time.Now().Add(-3*day).Format(time.DateOnly)))
+	case 5, 6, 7:
+		w.afterPlan = append(w.afterPlan, func() { protect(th) })
+	}
+}
+
+func (m *model) addStuckVolume() {
+	w := m.w
+	if w.isEC2() || w.chance(25) {
+		volume := m.addStorage("volume whose delete falls back", cloud.Resource{})
+		volume.region.SetQuirks(volume.Ref, sim.Quirks{FallBacks: 1 + w.random.IntN(2)})
+		return
+	}
+	r := cloud.Resource{Status: pick(w, "detaching", "attaching", "reserved", "in-use", "error_deleting")}
+	if r.Status != "error_deleting" {
+		r.Links = []cloud.Link{{Type: cloud.AttachedTo, To: cloud.Ref{Kind: cloud.Instance, ID: otherUUID}}}
+	}
+	m.addStorage(r.Status+" volume", r).jammed = r.Status == "error_deleting" && !w.cloudOptions.Admin
+}
+
+// nameInRule has a rule of one group name another, which on EC2 holds that one.
+func (m *model) nameInRule(group, named *thing) {
+	group.region.Update(group.Ref, func(r *cloud.Resource) { r.Links = append(r.Links, link(cloud.RuleNames, named)...) })
+	if m.w.isEC2() {
+		named.heldBy = append(named.heldBy, group)
+	}
+}
+
+// holdGroup has something that is not the model's use one of its groups.
+func (m *model) holdGroup(group *thing) {
+	w := m.w
+	if w.chance(25) {
+		m.nameInRule(m.beside("default group", cloud.Resource{Kind: cloud.SecurityGroup, Name: "default"}), group)
+		return
+	}
+	member := pick(w,
+		cloud.Resource{Kind: cloud.Port, Name: "vip"},
+		cloud.Resource{Kind: cloud.Port, Name: "balancer", Manager: "Octavia"},
+		cloud.Resource{Kind: cloud.Instance, Name: "bastion"})
+	member.Links = link(cloud.MemberOf, group)
+	group.heldBy = append(group.heldBy, m.beside(member.Name+" in the model's group", member))
+}
+
+// complicateRecord adds what outlasts a forced destroy, and an offer whose consumer is gone.
+func (m *model) complicateRecord() {
+	w := m.w
+	m.lingers = w.chance(20)
+	if w.chance(15) {
+		m.record.Machines = append(m.record.Machines, plan.Machine{ID: m.nextMachine(), Type: plan.ManualMachine, Addresses: []string{"192.0.2.7"}})
+	}
+	if w.chance(15) {
+		m.record.Consumed = []string{"remote-db"}
+	}
+	if w.superuser() && w.chance(15) {
+		m.offerTo(otherUUID)
+	}
+}
+
+func (m *model) offerTo(consumerUUID string) {
+	m.record.Offers = append(m.record.Offers, plan.Offer{Name: "db" + strconv.Itoa(len(m.record.Offers)), Connected: 1,
+		Connections: []plan.Connection{{ConsumerUUID: consumerUUID, RelationID: 4, Endpoint: "db", User: "admin", Status: "joined"}}})
+}

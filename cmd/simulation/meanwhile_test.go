@@ -1,0 +1,104 @@
+package simulation
+
+import (
+	"slices"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
+)
+
+// event is something that other people do just before a request of the first run.
+type event struct {
+	request int
+	name    string
+	happen  func()
+}
+
+func (w *world) meanwhile(name string, happen func()) {
+	w.events = append(w.events, event{1 + w.random.IntN(40), name, happen})
+}
+
+func (w *world) letEventsHappen(request int) {
+	for _, e := range w.events {
+		if e.request == request {
+			w.cover("meanwhile", e.name)
+			e.happen()
+		}
+	}
+}
+
+// addEvents has a deployment go on beside the command.
+func (w *world) addEvents(neighbour *model) {
+	if w.chance(40) {
+		w.meanwhile("model grows", neighbour.grow)
+	}
+	if w.chance(40) {
+		// It is in w.models from the start, and in no record until it is born.
+		born := w.newModel("newborn", gone)
+		born.age = 0
+		w.meanwhile("model is born", func() {
+			if w.juju != nil {
+				born.standing = alive
+				born.register()
+			}
+			born.grow()
+		})
+	}
+}
+
+func (m *model) grow() {
+	if !m.listed() {
+		m.deploy()
+		return
+	}
+	machine := plan.Machine{ID: m.nextMachine(), Type: plan.PendingMachine, Agent: "pending"}
+	m.record.Machines = append(m.record.Machines, machine)
+	m.w.juju.Update(m.uuid, func(known *jujusim.Model) { known.Machines = append(known.Machines, machine) })
+}
+
+// removeMeanwhile has a third party delete what the command is deleting too.
+func (w *world) removeMeanwhile(th *thing) {
+	if th.wanted && !w.command.keepStorage {
+		w.meanwhile("third party removes", func() { w.removeNow(th) })
+	}
+}
+
+func (w *world) removeNow(th *thing) {
+	th.removedByOthers = true
+	for _, part := range th.sparedWith {
+		part.removedByOthers = true
+	}
+	th.region.Remove(th.Ref)
+}
+
+// taker claims a resource as soon as the instance that had it is gone, before
+// any reply can tell reaper so. Only a fresh read can then show the claim.
+type taker struct {
+	freed, instance *thing
+	take            func()
+}
+
+func (w *world) takeWhenFreed(freed, instance *thing, how cloud.LinkType, neighbour *model) {
+	user := w.byRef[cloud.Ref{Kind: cloud.Instance, ID: neighbour.record.Machines[0].InstanceID}]
+	if user.region != freed.region || !w.chance(40) {
+		return
+	}
+	w.takers = append(w.takers, taker{freed, instance, func() {
+		freed.owner, freed.wanted = nil, false
+		freed.region.Update(freed.Ref, func(r *cloud.Resource) { r.Links = link(how, user) })
+	}})
+}
+
+func (w *world) letTakersAct() {
+	w.takers = slices.DeleteFunc(w.takers, func(t taker) bool {
+		if t.instance.exists() {
+			return false
+		}
+		if t.freed.exists() {
+			w.cover("meanwhile", "freed resource is taken")
+			t.take()
+		}
+		return true
+	})
+}

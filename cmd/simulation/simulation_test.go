@@ -1,0 +1,154 @@
+// The collector and post-quantum key exchange would take a third of the time.
+//
+//go:debug tlsmlkem=0
+
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+const defaultSeeds = 300
+
+var (
+	firstSeed  = flag.Uint64("first", 0, "the first seed")
+	seedCount  = flag.Uint64("seeds", defaultSeeds, "how many seeds to run")
+	transcript = flag.Bool("transcript", false, "print the scene, requests and output of a seed that fails")
+)
+
+func TestSimulation(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(800))
+	covered := coverage{}
+	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
+		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { simulate(t, seed, covered) })
+		})
+	}
+	t.Log(covered)
+	if *seedCount < defaultSeeds {
+		return
+	}
+	for _, category := range requiredCategories() {
+		if covered[category] == 0 {
+			t.Errorf("no seed covered %q", category)
+		}
+	}
+}
+
+func simulate(t *testing.T, seed uint64, covered coverage) {
+	w := generate(t, seed, covered)
+	defer w.explainFailure()
+	if w.command.saved {
+		w.savePlan()
+	}
+
+	w.judge(w.run(w.command.line(w.command.first), w.planTrouble()))
+	if w.failed {
+		return
+	}
+	w.pause()
+
+	rerun := w.run(w.command.line(patient), trouble{})
+	w.judge(rerun)
+	w.checkConverged(rerun)
+	w.checkFilesForSecrets()
+	w.countChanges()
+}
+
+func (w *world) failf(format string, args ...any) {
+	w.failed = true
+	w.t.Errorf("seed %d: %s", w.seed, fmt.Sprintf(format, args...))
+}
+
+func (w *world) explainFailure() {
+	if !w.failed {
+		return
+	}
+	for _, r := range w.runs {
+		w.t.Logf("reaper %s: exit %d after %s, with %s", strings.Join(r.args, " "), r.code, r.took.Round(time.Millisecond), r.trouble)
+	}
+	w.t.Logf("to repeat: go test ./cmd/simulation -first %d -seeds 1 -transcript", w.seed)
+	if *transcript {
+		w.t.Log(w.transcript())
+	}
+}
+
+func (w *world) transcript() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "cloud: %+v\ncontroller: %+v\n", w.cloudOptions, w.jujuOptions)
+	for _, m := range w.models {
+		fmt.Fprintf(&text, "model %s %s: %s, doomed %t, lingers %t\n", m.uuid, m.name, m.standing, m.doomed, m.lingers)
+	}
+	for _, th := range w.things {
+		fmt.Fprintf(&text, "%s: %s\n", th, th.fate)
+	}
+	for _, call := range w.cloud.Calls() {
+		fmt.Fprintf(&text, "%s %s %v: %d %s %s\n", call.Time.Format("04:05.000"), call.Action, call.IDs, call.Status, call.Code, faultNames[call.Fault])
+	}
+	if w.juju != nil {
+		for _, call := range w.juju.Calls() {
+			fmt.Fprintf(&text, "%s.%s %s: answered %t %s\n", call.Facade, call.Method, call.Model, call.Response != nil, call.Error)
+		}
+	}
+	for _, r := range w.runs {
+		fmt.Fprintf(&text, "--- %s\n%s%s", r.args[0], r.stderr, r.stdout)
+	}
+	return text.String()
+}
+
+// coverage counts what the seeds did, by "topic: case".
+type coverage map[string]int
+
+func (w *world) cover(topic, instance string) { w.covered[topic+": "+instance]++ }
+
+func (c coverage) String() string {
+	var text strings.Builder
+	last := ""
+	for _, category := range slices.Sorted(maps.Keys(c)) {
+		topic, instance, _ := strings.Cut(category, ": ")
+		separator := ","
+		if topic != last {
+			separator, last = "\n"+topic+":", topic
+		}
+		fmt.Fprintf(&text, "%s %s %d", separator, instance, c[category])
+	}
+	return text.String()
+}
+
+func requiredCategories() []string {
+	var kinds []string
+	for _, kind := range cloud.Kinds() {
+		kinds = append(kinds, string(kind))
+	}
+	var categories []string
+	for topic, instances := range map[string][]string{
+		"cloud":            {"openstack", "ec2", "admin", "several regions"},
+		"controller":       append([]string{"none", "ordinary account"}, jujuVersions...),
+		"command":          {"kill", "sweep", "sweep --ttl", "saved plan"},
+		"first exit":       {"0", "1", "3", "4", "130", "crash"},
+		"rerun exit":       {"0", "1", "3", "4"},
+		"journal":          {"torn"},
+		"cloud fault":      slices.Collect(maps.Values(faultNames)),
+		"controller fault": slices.Collect(maps.Keys(controllerFaults)),
+		"deleted":          kinds,
+		"changed":          {"retagged", "unlocked", "rule-revoked", "detached"},
+		"juju":             {"launch", "teardown", "record removed"},
+		"meanwhile":        {"model grows", "model is born", "third party removes", "freed resource is taken"},
+	} {
+		for _, instance := range instances {
+			categories = append(categories, topic+": "+instance)
+		}
+	}
+	return categories
+}

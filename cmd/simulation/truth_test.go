@@ -1,0 +1,137 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cloud/sim"
+)
+
+// thing is a resource, and what the generator knows of it. By default it is a
+// bystander.
+type thing struct {
+	cloud.Ref
+	region *sim.Region
+	role   string
+	// owner is the model that it is proven to be of, if any.
+	owner *model
+	// wanted means that the command is to delete it, unless something below prevents that.
+	wanted bool
+	// inJujusReach means that its owner's teardown would delete it.
+	inJujusReach bool
+	// storage is what --keep-storage releases.
+	storage   bool
+	protected bool
+	// jammed means that these credentials can never delete it.
+	jammed bool
+	// It is spared if one of sparedWith is, and cannot go while one of heldBy is there.
+	sparedWith, heldBy []*thing
+	removedByOthers    bool
+
+	fate fate
+}
+
+func (th *thing) String() string { return fmt.Sprintf("%s (%s)", th.Ref, th.role) }
+
+func (th *thing) exists() bool {
+	_, exists := th.region.Get(th.Ref)
+	return exists
+}
+
+// fate is what must become of a thing.
+type fate string
+
+const (
+	goes     fate = "goes"
+	spared   fate = "spared"   // no request may change it
+	released fate = "released" // only its tags change
+	held     fate = "held"     // its delete may be tried, and cannot succeed
+)
+
+func anyHas(things []*thing, fates ...fate) bool {
+	return slices.ContainsFunc(things, func(th *thing) bool { return slices.Contains(fates, th.fate) })
+}
+
+// decideFates applies the rules of protection and blocking to the scene as it is now.
+func (w *world) decideFates() {
+	for _, th := range w.things {
+		th.fate = goes
+	}
+	spread := func(f fate, applies func(*thing) bool) {
+		for changed := true; changed; {
+			changed = false
+			for _, th := range w.things {
+				if th.fate == goes && applies(th) {
+					th.fate, changed = f, true
+				}
+			}
+		}
+	}
+	spread(spared, func(th *thing) bool { return !th.wanted || th.protected || anyHas(th.sparedWith, spared) })
+	spread(released, func(th *thing) bool { return th.storage && w.command.keepStorage })
+	spread(spared, func(th *thing) bool { return anyHas(th.sparedWith, released) })
+	spread(held, func(th *thing) bool { return th.jammed || anyHas(th.heldBy, spared, held) })
+}
+
+// recordGoes reports whether the command is to make Juju forget m.
+func (w *world) recordGoes(m *model) bool {
+	ignoresRelease := strings.HasPrefix(w.jujuOptions.Version, "4.")
+	return m.doomed && m.listed() && !slices.ContainsFunc(w.things, func(th *thing) bool {
+		return th.owner == m &&
+			(th.fate == spared && th.inJujusReach || th.fate == released && ignoresRelease || th.fate == held && m.lingers)
+	})
+}
+
+// finalExitCode is what a run without faults must end with.
+func (w *world) finalExitCode() int {
+	c := w.command
+	// What a sweep spares is not left; what a kill spares of its target is.
+	owed := func(th *thing) bool { return th.owner != nil && th.owner.doomed && th.fate == spared }
+	recordStays := func(m *model) bool { return m.doomed && m.listed() && !w.recordGoes(m) }
+	switch {
+	case c.refused:
+		return 3
+	case c.sweep && w.jujuOptions.Ordinary && !c.ttl:
+		return 1
+	case anyHas(w.things, held), !c.sweep && (slices.ContainsFunc(w.things, owed) || slices.ContainsFunc(w.models, recordStays)):
+		return 4
+	}
+	return 0
+}
+
+func (w *world) know(th *thing) *thing {
+	w.things, w.byRef[th.Ref] = append(w.things, th), th
+	return th
+}
+
+// knowParts adds the port and the root disk that the cloud made with an instance.
+func (w *world) knowParts(instance *thing) {
+	r, _ := instance.region.Get(instance.Ref)
+	for _, ref := range r.Linked(cloud.TakesAlong) {
+		part := w.byRef[ref]
+		if part == nil {
+			part = w.know(&thing{Ref: ref, region: instance.region, role: "part of " + instance.role})
+		}
+		part.owner, part.wanted = instance.owner, instance.wanted
+		part.sparedWith, instance.sparedWith = append(part.sparedWith, instance), append(instance.sparedWith, part)
+	}
+}
+
+// want has the command delete an instance that is surplus to a live model.
+func (th *thing) want() {
+	th.wanted = true
+	for _, part := range th.sparedWith {
+		part.wanted = true
+	}
+}
+
+func (w *world) toldToDie(id string) bool {
+	for _, name := range w.cloudOptions.Regions {
+		if r, exists := w.cloud.Region(name).Get(cloud.Ref{Kind: cloud.Instance, ID: id}); exists {
+			return r.State == cloud.Deleting || r.State == cloud.SoftDeleted
+		}
+	}
+	return true
+}
