@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"flag"
 	"os"
 	"path/filepath"
@@ -61,6 +62,7 @@ func TestManPages(t *testing.T) {
 	commands := allCommands()
 	for _, command := range commands {
 		command.DisableAutoGenTag = true
+		command.Long = cmp.Or(command.Long, command.Short+".") + manOptions(command)
 		if codes := command.Annotations[exitsAnnotation]; codes != "" {
 			command.Long += "\n\n# EXIT STATUS\n```\n" + codes + "\n```"
 		}
@@ -69,11 +71,31 @@ func TestManPages(t *testing.T) {
 		t.Fatal(err)
 	}
 	page := fileText(t, filepath.Join(dir, "reaper-kill.1"))
-	for _, want := range []string{"--break-offers", "EXIT STATUS", "reaper kill shop --wait"} {
+	for _, want := range []string{"--break-offers", `--timeout\fP \fIDURATION`, "EXIT STATUS", "reaper kill shop --wait"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page for kill lacks %q", want)
 		}
 	}
+}
+
+// manOptions takes the place of cobra's list, which does not name the flags' values.
+func manOptions(command *cobra.Command) string {
+	command.InitDefaultHelpFlag()
+	command.Use += " [flags]"
+	text := "\n\n# OPTIONS"
+	command.Flags().VisitAll(func(f *pflag.Flag) {
+		f.Hidden = true
+		value, usage := describeFlag(f)
+		term := "**--" + f.Name + "**"
+		if f.Shorthand != "" {
+			term = "**-" + f.Shorthand + "**, " + term
+		}
+		if value != "" {
+			term += " *" + value + "*"
+		}
+		text += "\n\n" + term + "\n: " + usage
+	})
+	return text
 }
 
 func TestManualListsEveryFlagWithItsCommands(t *testing.T) {

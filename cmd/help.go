@@ -79,13 +79,19 @@ func writeUsage(command *cobra.Command) error {
 	return err
 }
 
-// flagLines is one flag's entry, wrapped beside a column that all groups share.
-func flagLines(flag *pflag.Flag) string {
-	const column = 28
-	value, usage := pflag.UnquoteUsage(flag)
+// describeFlag returns the name of a flag's value, and its usage with any default.
+func describeFlag(flag *pflag.Flag) (value, usage string) {
+	value, usage = pflag.UnquoteUsage(flag)
 	if flag.DefValue != "" && flag.NoOptDefVal == "" {
 		usage += " (default " + flag.DefValue + ")"
 	}
+	return value, usage
+}
+
+// flagLines is one flag's entry, wrapped beside a column that all groups share.
+func flagLines(flag *pflag.Flag) string {
+	const column = 28
+	value, usage := describeFlag(flag)
 	line := "      --" + flag.Name + " " + value
 	if flag.Shorthand != "" {
 		line = "  -" + flag.Shorthand + "," + line[5:]

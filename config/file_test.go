@@ -77,6 +77,7 @@ func TestBadFiles(t *testing.T) {
 		bomb += fmt.Sprintf("  t%d: &t%[1]d {<<: [*t%d, *t%[2]d, *t%[2]d]}\n", i+1, i)
 	}
 	for text, want := range map[string]string{
+		"clouds: {a: {}}":                     "looks like OpenStack's clouds.yaml",
 		"\nprotcet: a":                        `config.yaml:2: unknown key "protcet": did you mean "protect"?`,
 		"protect: a\nProtect: b":              "duplicate key",
 		"targets: {a: {ttl: 1h}, A: {}}":      "duplicate key",

@@ -193,6 +193,9 @@ func (f *file) readTargets(node *yaml.Node) error {
 func (f *file) readSetting(into layer, e entry, place reach, r rank) error {
 	key := keyFor(e.key.Value)
 	s, known := lookup(key)
+	if key == "clouds" {
+		return fmt.Errorf("%s: this looks like OpenStack's clouds.yaml, not reaper's config: name it in OS_CLIENT_CONFIG_FILE", f.at(e.key))
+	}
 	if !known {
 		return fmt.Errorf("%s: unknown key %q%s", f.at(e.key), e.key.Value, Suggest(key, append(settingNames(), "targets")))
 	}
