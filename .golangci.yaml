@@ -21,6 +21,9 @@ linters:
     - usestdlibvars
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The closures of a test's table share one signature.
+      - {linters: [unparam], path: _test\.go, text: '\$\d+ - result'}
   settings:
     depguard:
       # Imports run one way: cmd, reaper, plan, cloud.

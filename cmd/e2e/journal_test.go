@@ -116,7 +116,8 @@ func TestARememberedLinkProvesOnlyWhatIsStillFree(t *testing.T) {
 		"untouched": {func(*world, cloud.Ref) {}, true},
 		"torn journal": {func(w *world, _ cloud.Ref) {
 			text := w.read(w.journals()[0])
-			w.must(os.WriteFile(w.journals()[0], []byte(text[:strings.Index(text, `"event":"outcome"`)]), 0o600))
+			text, _, _ = strings.Cut(text, `"event":"outcome"`)
+			w.must(os.WriteFile(w.journals()[0], []byte(text), 0o600))
 		}, true},
 		"on another server":              {func(w *world, port cloud.Ref) { w.sim.Update(port, link(cloud.BoundTo, w.add(cloud.Instance, "mine"))) }, false},
 		"on a server that came and went": {func(w *world, port cloud.Ref) { w.sim.Update(port, link(cloud.BoundTo, vanishedServer)) }, false},

@@ -67,7 +67,7 @@ func TestReadingCommandsChangeNothing(t *testing.T) {
 }
 
 func TestKillWithoutWaitReturnsOnceAllIsAccepted(t *testing.T) {
-	slow := func(r cloud.Resource) time.Duration { return 20 * time.Second }
+	slow := taking(20 * time.Second)
 	onBothClouds(t, sim.Options{DeleteTime: slow}, func(w *world) {
 		shop := w.model("shop").deploy(2)
 		r := w.run(0, "kill", "shop", "--yes")

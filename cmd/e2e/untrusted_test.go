@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -23,7 +24,7 @@ func (w *world) everyOutput(target string) map[string]string {
 		{"sweep", "--yes", "--metrics-file", filepath.Join(dir, "reaper.prom")}, {"kill", target, "--yes", "--wait", "--timeout", "1m"},
 	} {
 		for _, format := range []string{"tabular", "json", "yaml", "markdown"} {
-			args := append(command, "--format", format, "--debug")
+			args := slices.Concat(command, []string{"--format", format, "--debug"})
 			if command[0] != "doctor" {
 				args = append(args, "-v")
 			}
