@@ -61,6 +61,19 @@ func TestServerThatIsDeletedButNotYetDropped(t *testing.T) {
 			t.Errorf("observed %v: %v", found, err)
 		}
 	})
+	onSim(t, "waits one poll for a read of its own while others stand", sim.Options{}, func(t *testing.T, s *scene) {
+		ref := cloud.Ref{Kind: cloud.Instance, ID: s.Add(cloud.Resource{Kind: cloud.Instance})}
+		ids := append(addMany(s, cloud.Instance, 2), ref.ID)
+		s.Remove(ref)
+		s.rewrite("/detail", strings.NewReplacer(`"metadata":{}`, `"metadata":{"k":"v"}`).Replace)
+		for poll, want := range []struct{ calls, found int }{{1, 3}, {2, 2}} {
+			var found map[string]cloud.Resource
+			calls := s.callsOf(func() { found, _ = s.p.Observe(t.Context(), cloud.Instance, ids) })
+			if len(calls) != want.calls || len(found) != want.found {
+				t.Errorf("poll %d made %d calls and found %d, want %+v", poll, len(calls), len(found), want)
+			}
+		}
+	})
 }
 
 func TestAdministratorsAreHeldToTheProject(t *testing.T) {

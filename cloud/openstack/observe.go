@@ -122,8 +122,7 @@ func (p *provider) changedServers(ctx context.Context, wanted pending) ([]item, 
 	if err != nil {
 		return nil, err
 	}
-	// One that is DELETED but not yet dropped is left for a read of its own.
-	changed.items = slices.DeleteFunc(changed.items, func(it item) bool { return it.Status == "DELETED" && !it.deleted })
+	changed.items = p.withoutDoubtful(changed.items, wanted)
 	others := 0
 	for _, it := range changed.items {
 		if !it.deleted && !wanted[it.ID] {
@@ -134,6 +133,23 @@ func (p *provider) changedServers(ctx context.Context, wanted pending) ([]item, 
 	defer p.mu.Unlock()
 	p.changesCost = costOf(changed.pages, others)
 	return wanted.claim(changed.items), nil
+}
+
+// withoutDoubtful leaves each server that is DELETED but not yet dropped for a
+// read of its own. While others will need another poll anyway, it is first given
+// until then, which is usually enough.
+func (p *provider) withoutDoubtful(changed []item, wanted pending) []item {
+	pollsAgain := slices.ContainsFunc(changed, func(it item) bool { return wanted[it.ID] && it.Status != "DELETED" })
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.DeleteFunc(changed, func(it item) bool {
+		if it.Status != "DELETED" || it.deleted {
+			return false
+		}
+		waited := p.dropping[it.ID]
+		p.dropping[it.ID] = true
+		return waited || !pollsAgain
+	})
 }
 
 // observeCinder takes absence from a listing as proof, since Cinder's omits nothing.
@@ -158,11 +174,11 @@ func (p *provider) observeNeutron(ctx context.Context, c *collection, wanted pen
 	return wanted.claim(slices.Concat(lists...)), err
 }
 
-// worthListing tells whether listing the project is cheaper than n reads.
+// worthListing tells whether listing the project is no dearer than n reads.
 func (p *provider) worthListing(c *collection, n int) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return n > max(p.listingCost[c.kind], 1)
+	return n >= max(p.listingCost[c.kind], 2)
 }
 
 // ReadLocks is seldom needed: Nova tells of locks in every listing from 2.9 on.

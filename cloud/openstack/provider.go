@@ -23,6 +23,8 @@ type provider struct {
 	listingCost map[cloud.Kind]int
 	// changesCost is the same for the last listing of changed servers.
 	changesCost int
+	// dropping holds the servers that have been listed as DELETED but not yet dropped.
+	dropping map[string]bool
 	// foreign holds the project of each server that was found to be another's.
 	foreign map[string]string
 }
@@ -33,6 +35,7 @@ func newProvider(session *session, region string, s settings) *provider {
 		session:     session,
 		scope:       cloud.Scope{Cloud: "openstack", Account: project.ID, AccountName: project.Name, Region: region},
 		listingCost: map[cloud.Kind]int{},
+		dropping:    map[string]bool{},
 		foreign:     map[string]string{},
 	}
 	for a, spec := range apis {
