@@ -56,6 +56,6 @@ func TestLabCallBudgetOnMoto(t *testing.T) {
 		t.Fatalf("exit %d\n%s", code, &stdout)
 	}
 	a.wantOnly(t, a.bystanders)
-	t.Log(a.tally())
-	atMost(t, "calls", a.tally().total(), labWork["ec2"].calls)
+	t.Log(a.profile())
+	atMost(t, "calls", a.count(), labWork["ec2"].calls)
 }

@@ -3,8 +3,8 @@ package bench
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 var (
@@ -28,11 +29,17 @@ type counter struct {
 	mu sync.Mutex
 	// fronts maps the address of a service, or of its front, to that of the front.
 	fronts map[string]string
-	calls  tally
+	calls  []labCall
+}
+
+// labCall is one request to a lab, and when it was sent and answered.
+type labCall struct {
+	action         string
+	sent, answered time.Time
 }
 
 func newCounter(t testing.TB) *counter {
-	return &counter{t: t, fronts: map[string]string{}, calls: tally{}}
+	return &counter{t: t, fronts: map[string]string{}}
 }
 
 // divert points each address in text at its front.
@@ -44,15 +51,12 @@ func (c *counter) frontOf(address string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.fronts[address] == "" {
-		server := httptest.NewServer(&httputil.ReverseProxy{
+		server := httptest.NewServer(c.noting(&httputil.ReverseProxy{
 			Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true},
 			// The Host header stays, and the services build their links from it.
-			Rewrite: func(r *httputil.ProxyRequest) {
-				r.Out.URL.Scheme, r.Out.URL.Host = "http", address
-				c.note(r.Out)
-			},
+			Rewrite:        func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", address },
 			ModifyResponse: c.divertCatalog,
-		})
+		}))
 		c.t.Cleanup(server.Close)
 		front := server.Listener.Addr().String()
 		c.fronts[address], c.fronts[front] = front, front
@@ -60,16 +64,22 @@ func (c *counter) frontOf(address string) string {
 	return c.fronts[address]
 }
 
-func (c *counter) note(request *http.Request) {
-	var form url.Values
-	if request.Body != nil {
+func (c *counter) noting(service http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body) // a short one fails the request
 		request.Body = io.NopCloser(bytes.NewReader(body))
-		form, _ = url.ParseQuery(string(body))
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.calls[cmp.Or(form.Get("Action"), request.Method+" "+idInPath.ReplaceAllString(request.URL.Path, "/ID"))]++
+		form, _ := url.ParseQuery(string(body))
+		action := cmp.Or(form.Get("Action"), request.Method+" "+idInPath.ReplaceAllString(request.URL.Path, "/ID"))
+
+		c.mu.Lock()
+		i := len(c.calls)
+		c.calls = append(c.calls, labCall{action, time.Now(), time.Now()})
+		c.mu.Unlock()
+		service.ServeHTTP(w, request)
+		c.mu.Lock()
+		c.calls[i].answered = time.Now()
+		c.mu.Unlock()
+	})
 }
 
 func (c *counter) divertCatalog(reply *http.Response) error {
@@ -84,8 +94,45 @@ func (c *counter) divertCatalog(reply *http.Response) error {
 	return err
 }
 
-func (c *counter) tally() tally {
+func (c *counter) count() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return maps.Clone(c.calls)
+	return len(c.calls)
+}
+
+// profile has a line for each action, with the seconds in which any call of it
+// was in flight.
+func (c *counter) profile() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var actions []string
+	byAction := map[string][]labCall{}
+	for _, call := range c.calls {
+		if byAction[call.action] == nil {
+			actions = append(actions, call.action)
+		}
+		byAction[call.action] = append(byAction[call.action], call)
+	}
+	var text strings.Builder
+	for _, action := range actions {
+		fmt.Fprintf(&text, "\n%4d %-32s", len(byAction[action]), action)
+		for _, span := range merged(byAction[action]) {
+			fmt.Fprintf(&text, " %.1f-%.1f", span.sent.Sub(c.calls[0].sent).Seconds(), span.answered.Sub(c.calls[0].sent).Seconds())
+		}
+	}
+	return text.String()
+}
+
+// merged joins calls that overlap, or nearly do.
+func merged(calls []labCall) []labCall {
+	spans := calls[:1:1]
+	for _, call := range calls[1:] {
+		switch last := &spans[len(spans)-1]; {
+		case call.sent.Sub(last.answered) > 250*time.Millisecond:
+			spans = append(spans, call)
+		case call.answered.After(last.answered):
+			last.answered = call.answered
+		}
+	}
+	return spans
 }

@@ -68,7 +68,7 @@ func (c contender) race(b *testing.B, a arena) (took time.Duration, calls int) {
 	began := time.Now()
 	c.run(b, a)
 	took = time.Since(began) - c.idle
-	b.Logf("%s, at load %.4s: %.1f s, %s", c.name, load, took.Seconds(), a.tally())
+	b.Logf("%s, at load %.4s: %.1f s, %d calls%s", c.name, load, took.Seconds(), a.count(), a.profile())
 	if c.takesAll {
 		// Neutron makes a default group again for whoever lists groups.
 		a.bystanders = nil
@@ -80,7 +80,7 @@ func (c contender) race(b *testing.B, a arena) (took time.Duration, calls int) {
 		slices.Sort(a.bystanders)
 	}
 	a.wantOnly(b, a.bystanders)
-	return took, a.tally().total()
+	return took, a.count()
 }
 
 func median(values []float64) float64 {

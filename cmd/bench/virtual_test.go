@@ -117,30 +117,15 @@ func (o outcome) count(matches func(sim.Call) bool) int {
 }
 
 func (o outcome) String() string {
-	calls := tally{}
+	counts := map[string]int{}
 	for _, call := range o.calls {
-		calls[call.Action]++
+		counts[call.Action]++
 	}
-	return fmt.Sprintf("%.1f s, %s", o.took.Seconds(), calls)
-}
-
-// tally counts calls by action.
-type tally map[string]int
-
-func (t tally) total() int {
-	total := 0
-	for _, count := range t {
-		total += count
-	}
-	return total
-}
-
-func (t tally) String() string {
 	var parts []string
-	for _, action := range slices.Sorted(maps.Keys(t)) {
-		parts = append(parts, fmt.Sprint(t[action], " ", action))
+	for _, action := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprint(counts[action], " ", action))
 	}
-	return fmt.Sprintf("%d calls (%s)", t.total(), strings.Join(parts, ", "))
+	return fmt.Sprintf("%.1f s, %d calls (%s)", o.took.Seconds(), len(o.calls), strings.Join(parts, ", "))
 }
 
 func atMost[N int | float64](t testing.TB, what string, got, limit N) {
