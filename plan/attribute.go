@@ -20,6 +20,9 @@ func (b *builder) attribute() {
 	// Nodes are in the order of their kinds, so an instance's owner is known
 	// before its ports', and a port's before its address's.
 	b.eachNode(func(n *node) {
+		if n.marked() {
+			b.noteHost(n)
+		}
 		if n.claimable() {
 			n.claimByLink()
 		}
@@ -116,6 +119,19 @@ func (n *node) claimByLink() {
 	}
 }
 
+// noteHost records the instance that a marked volume or port is part of. Its mark
+// outlives that link, but does not tell a root disk from storage, or a
+// duplicate's port from a stray one.
+func (b *builder) noteHost(n *node) {
+	hosts, item := n.hosts(), b.memory[n.key()]
+	switch {
+	case len(hosts) > 0 && hosts[0].model == n.model:
+		n.via = hosts[0].Ref()
+	case len(n.users()) == 0 && item != nil && item.ModelUUID == n.model.uuid:
+		n.via = item.Via
+	}
+}
+
 // offInstance reports whether a port is not part of an instance of its own model.
 func (n *node) offInstance() bool {
 	return !slices.ContainsFunc(n.hosts(), func(host *node) bool { return host.model == n.model })
@@ -185,14 +201,15 @@ func (i *Item) WorthRemembering() bool {
 	case EvidenceInstance, EvidenceJournal, EvidenceRecord:
 		return i.Action == Delete
 	}
-	return i.Action == Delete && i.Kind == cloud.Instance
+	return i.Action == Delete && (i.Kind == cloud.Instance || i.Via.Kind == cloud.Instance)
 }
 
 // claimByMemory restores a remembered link, if n has not found a new use.
 func (b *builder) claimByMemory(n *node) {
 	item := b.memory[n.key()]
-	// An instance that was marked and no longer is has been taken out of its model.
-	if item == nil || (n.Kind == cloud.Instance && item.Evidence != EvidenceRecord && item.Evidence != EvidenceJournal) {
+	// What was marked and no longer is has been taken out of its model.
+	if item == nil || item.Evidence == EvidenceTag || item.Evidence == EvidenceName ||
+		(n.Kind == cloud.Instance && item.Evidence != EvidenceRecord && item.Evidence != EvidenceJournal) {
 		return
 	}
 	m := b.model(item.ModelUUID)

@@ -39,7 +39,15 @@ func (b *builder) prune(m *model) {
 		}
 	}
 	for _, n := range m.nodes {
-		if n.action == Delete || n.recordedBy != nil || n.Kind == cloud.Instance {
+		if n.action == Delete || n.recordedBy != nil {
+			continue
+		}
+		item := b.memory[n.key()]
+		prunedEarlier := item != nil && (item.Reason == ReasonDuplicate || item.Reason == ReasonUnrecorded)
+		if n.Kind == cloud.Instance {
+			if prunedEarlier && n.State == cloud.Deleting {
+				n.action, n.reason, n.detail = Delete, item.Reason, ""
+			}
 			continue
 		}
 		bearers := n.hosts()
@@ -51,8 +59,7 @@ func (b *builder) prune(m *model) {
 			continue
 		}
 		// An earlier sweep removed its instance, and was cut short.
-		if item := b.memory[n.key()]; item != nil && len(bearers) == 0 && len(n.users()) == 0 &&
-			(item.Reason == ReasonDuplicate || item.Reason == ReasonUnrecorded) {
+		if prunedEarlier && len(bearers) == 0 && len(n.users()) == 0 {
 			n.action, n.reason, n.detail = Delete, item.Reason, ""
 		}
 	}
@@ -140,7 +147,7 @@ func (b *builder) tooYoung(n *node) bool {
 // releaseIfAsked turns the deletion of a data volume into its release.
 func (b *builder) releaseIfAsked(n *node) {
 	if !b.in.Policy.KeepStorage || n.Kind != cloud.Volume || n.action != Delete ||
-		len(n.hosts()) > 0 || n.evidence == EvidenceJournal && n.via.Kind == cloud.Instance {
+		len(n.hosts()) > 0 || n.via.Kind == cloud.Instance {
 		return
 	}
 	// A root disk that has just lost its instance is still a root disk.

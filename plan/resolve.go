@@ -18,7 +18,7 @@ func (b *builder) resolve() {
 		return
 	case selection.Empty():
 		for _, m := range b.models {
-			m.selected = m.exists()
+			m.selected = m.exists() || b.sweptInPart(m)
 		}
 		return
 	}
@@ -46,6 +46,16 @@ func (b *builder) resolve() {
 // exists reports whether anything is left of m, in the cloud or in a record.
 func (m *model) exists() bool {
 	return m.uuid != "" && (m.present() || m.listed || (m.record != nil && !m.departed))
+}
+
+// sweptInPart reports whether an earlier sweep of m left only opt-in kinds, which this one includes.
+func (b *builder) sweptInPart(m *model) bool {
+	include := b.in.Policy.Include
+	return b.in.Purpose == Sweep && m.memory != nil && m.memory.Reason != ReasonRequested &&
+		slices.ContainsFunc(m.nodes, func(n *node) bool {
+			return n.weak && include.NameMatches || n.evidence == EvidenceAddress && include.Addresses ||
+				n.evidence == EvidenceSnapshot && include.Snapshots
+		})
 }
 
 func (b *builder) selectEarlier() {
@@ -233,7 +243,7 @@ func (b *builder) resolveToNothing(ref ModelRef, past []*model) {
 	var nearMisses []string
 	for _, m := range b.models {
 		switch {
-		case !m.exists():
+		case !m.exists() || slices.ContainsFunc(b.in.Selection.Models, func(other ModelRef) bool { return other.UUID == m.uuid }):
 		// What lay about when the name last meant a model is not that name's.
 		case m.name == "" && (lastKill == nil || !slices.Contains(lastKill.Others, m.uuid)):
 			unexplained = append(unexplained, m)

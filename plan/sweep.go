@@ -220,7 +220,8 @@ func (n *node) staysRunning() bool { return n.Kind == cloud.Instance && n.proven
 func (b *builder) spareIfChanged(m *model) {
 	earlier := b.earlierModels[m.uuid]
 	switch {
-	case earlier == nil || earlier.Action != m.action || (m.action == Delete && earlier.Reason != m.reason):
+	// Carrying out the plan is itself what makes a model gone.
+	case earlier == nil || earlier.Action != m.action || (m.action == Delete && earlier.Reason != m.reason && m.state != StateGone):
 		// A model with nothing to prune is reported as kept either way.
 		if m.action == Delete || m.drift.any() {
 			m.keep(ReasonNotInPlan, "it has changed since the plan")

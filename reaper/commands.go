@@ -55,9 +55,11 @@ func Kill(ctx context.Context, job Job) *plan.Document {
 	if prompted {
 		// The answer may have taken hours.
 		s.follow(doc, job.Saved != nil)
+		first := doc
 		if doc = s.survey(running); halted(running, doc) {
 			return doc
 		}
+		inheritTrouble(doc, first)
 	} else if job.Approve != nil {
 		// Nobody has approved anything, so whatever a later look finds is left.
 		s.in.Shrink = true
@@ -79,6 +81,13 @@ func Wait(ctx context.Context, job Job) *plan.Document {
 		return doc
 	}
 	return newRun(s, doc).carryOut(ctx)
+}
+
+// inheritTrouble keeps an earlier plan's errors and refusals in one that follows
+// it. What they left out of the first stays out of the second.
+func inheritTrouble(doc, earlier *plan.Document) {
+	doc.Errors = appendNew(doc.Errors, earlier.Errors...)
+	doc.Refusals = appendNew(doc.Refusals, earlier.Refusals...)
 }
 
 // halted reports whether a kill must not start. If time is the cause, it says so in the plan.

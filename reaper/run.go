@@ -131,7 +131,7 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 		r.takeInventory(ctx)
 		doc := r.plan(ctx)
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // finish reports what stays unconfirmed
 		}
 		known := r.ledger.size()
 		work := r.ledger.absorb(doc)

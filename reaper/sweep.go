@@ -2,6 +2,8 @@ package reaper
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
@@ -45,6 +47,23 @@ func (s *site) planSweep(ctx context.Context, locks *scopeLocks) *plan.Document 
 	return s.planConnected(ctx)
 }
 
+// doubtGhosts has the ghosts of models that stay confirmed afresh. The rest is
+// not asked after again: a read that lags would show it as a new resource.
+func (s *site) doubtGhosts(doc *plan.Document) {
+	for _, finding := range doc.Findings {
+		if finding.Kind == plan.FindingGhost &&
+			slices.ContainsFunc(doc.Models, func(m plan.Model) bool { return m.UUID == finding.ModelUUID && m.Action != plan.Delete }) {
+			maps.DeleteFunc(s.gone, func(key plan.Key, _ bool) bool { return key.Ref == finding.Resource })
+		}
+	}
+}
+
+// fallsShort reports whether a plan keeps something only because the one that it follows did.
+func fallsShort(doc *plan.Document) bool {
+	return slices.ContainsFunc(doc.Models, func(m plan.Model) bool { return m.Reason == plan.ReasonNotInPlan }) ||
+		slices.ContainsFunc(doc.Resources, func(item plan.Item) bool { return item.Reason == plan.ReasonNotInPlan })
+}
+
 // finishSweep reads the record again, so that a model that has changed since
 // the plan is spared, and carries out what is left of it.
 func (s *site) finishSweep(ctx context.Context, doc *plan.Document, prompted bool) *plan.Document {
@@ -54,8 +73,11 @@ func (s *site) finishSweep(ctx context.Context, doc *plan.Document, prompted boo
 			s.takeInventory(ctx)
 		}
 		s.readRecord(ctx)
-		clear(s.gone) // a ghost is confirmed afresh
-		doc = s.plan(ctx)
+		s.doubtGhosts(doc)
+		first := doc
+		if doc = s.plan(ctx); fallsShort(doc) {
+			inheritTrouble(doc, first)
+		}
 		s.in.Shrink = s.job.Saved != nil
 	}
 	if doc.HasWork() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -369,13 +370,13 @@ func TestTheRecordIsReadAfterTheCloudAndAgainBeforeDeleting(t *testing.T) {
 			c, shop, back, gone := w.controller(lab), w.model("shop"), w.model("back").deploy(1), w.model("gone").deploy(1)
 			first, second := shop.machine(0), shop.instance(0)
 			c.AddModel(shop.record)
-			lists := 0
-			c.Intercept(func(call jujusim.Call) jujusim.Fault {
-				if call.Method == "AllModels" {
-					if lists++; lists == 2 {
-						c.AddModel(back.record)
-						c.Update(shop.uuid, func(m *jujusim.Model) { m.Machines[0].InstanceID = second.ID })
-					}
+			w.run(0, "plan")
+			callsOfAPlan := len(c.Calls())
+			var calls atomic.Int64
+			c.Intercept(func(jujusim.Call) jujusim.Fault {
+				if calls.Add(1) == int64(callsOfAPlan)+1 {
+					c.AddModel(back.record)
+					c.Update(shop.uuid, func(m *jujusim.Model) { m.Machines[0].InstanceID = second.ID })
 				}
 				return jujusim.Fault{}
 			})

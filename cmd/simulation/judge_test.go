@@ -66,6 +66,14 @@ func (w *world) checkUnharmed() {
 			}
 		}
 	}
+	// A request that the cloud happened to refuse counts as much.
+	for _, call := range w.cloud.Calls() {
+		for _, id := range call.IDs {
+			if th := w.byRef[cloud.Ref{Kind: call.Kind, ID: id}]; call.Changing && th != nil && th.fate == spared {
+				w.failf("%s must be spared, and reaper sent %s", th, call.Action)
+			}
+		}
+	}
 	for _, th := range w.things {
 		if th.fate != goes && !th.removedByOthers && !th.exists() {
 			w.failf("%s must be %s, and is gone", th, th.fate)

@@ -31,9 +31,7 @@ func TestSimulation(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	covered := coverage{}
 	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
-		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) { simulate(t, seed, covered) })
-		})
+		runSeed(t, seed, covered)
 	}
 	t.Log(covered)
 	if *seedCount < defaultSeeds {
@@ -44,6 +42,28 @@ func TestSimulation(t *testing.T) {
 			t.Errorf("no seed covered %q", category)
 		}
 	}
+}
+
+// TestSeedsThatFoundFaults holds only while the generator draws the same scenes.
+func TestSeedsThatFoundFaults(t *testing.T) {
+	for _, seed := range []uint64{
+		765,  // the root disk of a duplicate, after its instance
+		847,  // a root disk taken for storage by the rerun
+		978,  // an address, all that a sweep left of its model
+		1139, // an error of a sweep's first plan, lost in its second
+		1810, // an unrecorded instance that is still shutting down
+		2540, // a deleted disk that a lagging read shows as new
+		2764, // a saved plan's stuck model, gone by the rerun
+		3348, // nameless leftovers that the command names by UUID
+	} {
+		runSeed(t, seed, coverage{})
+	}
+}
+
+func runSeed(t *testing.T, seed uint64, covered coverage) {
+	t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) { simulate(t, seed, covered) })
+	})
 }
 
 func simulate(t *testing.T, seed uint64, covered coverage) {
