@@ -14,6 +14,10 @@ import (
 const noVolume = "vol-ffffffff"
 
 func (p *provider) snapshots(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
+	if len(filters) == 0 {
+		// An endpoint that ignores OwnerIds would send every public snapshot.
+		filters = []types.Filter{{Name: aws.String("owner-id"), Values: []string{p.scope.Account}}}
+	}
 	out, err := call(ctx, p.session, describeSnapshots, p.api.DescribeSnapshots, &sdk.DescribeSnapshotsInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), OwnerIds: []string{"self"},
 	})

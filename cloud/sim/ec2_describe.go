@@ -50,7 +50,8 @@ func (q *ec2Request) checkListing() (refusal reply, refused bool) {
 	values := 0
 	for _, name := range slices.Sorted(maps.Keys(q.filters)) {
 		values += len(q.filters[name])
-		if name != idFilters[q.spec.kind] && name != "tag-key" && !strings.HasPrefix(name, "tag:") {
+		byOwner := name == "owner-id" && q.spec.kind == cloud.Snapshot
+		if name != idFilters[q.spec.kind] && !byOwner && name != "tag-key" && !strings.HasPrefix(name, "tag:") {
 			return q.refuse("InvalidParameterValue", "The filter '"+name+"' is invalid"), true
 		}
 	}
@@ -111,7 +112,7 @@ func (q *ec2Request) nextPage(token pageToken) ([]*item, *pageToken) {
 		ids = q.filters[idFilters[q.spec.kind]]
 	}
 	items := page(q.candidates(q.spec.kind, ids), token.from, limit+1, func(it *item) bool {
-		return q.visible(it) && (q.opts.IgnoreFilters || q.hasTags(it))
+		return q.visible(it) && (q.opts.IgnoreFilters || (q.hasTags(it) && q.hasOwner(it)))
 	})
 	var next *pageToken
 	if len(items) > limit {
@@ -127,6 +128,11 @@ func (q *ec2Request) nextPage(token pageToken) ([]*item, *pageToken) {
 func (q *ec2Request) visible(it *item) bool {
 	public := it.Kind == cloud.Snapshot && !q.form.Has("Owner.1")
 	return (q.owns(it) || public) && (q.listed(it) || q.lingers(it))
+}
+
+func (q *ec2Request) hasOwner(it *item) bool {
+	owners, filtered := q.filters["owner-id"]
+	return !filtered || slices.Contains(owners, it.owner)
 }
 
 // hasTags applies the tag filters. It knows no wildcards.
