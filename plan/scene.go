@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -56,14 +57,14 @@ var attachments = []cloud.LinkType{cloud.AttachedTo, cloud.BoundTo, cloud.DiesWi
 func newView(in View) *view {
 	v := &view{View: in, place: in.Place(), byRef: make(map[cloud.Ref]*node, len(in.Resources))}
 	nodes := make([]node, len(in.Resources))
-	for i := range in.Resources {
-		if r := &in.Resources[i]; v.byRef[r.Ref()] == nil {
+	v.nodes = make([]*node, 0, len(nodes))
+	for i, key := range sortedKeys(in.Resources) {
+		if r := &in.Resources[key.index]; v.byRef[r.Ref()] == nil {
 			nodes[i] = node{Resource: r, view: v, action: Keep}
 			v.byRef[r.Ref()] = &nodes[i]
 			v.nodes = append(v.nodes, &nodes[i])
 		}
 	}
-	slices.SortFunc(v.nodes, func(a, b *node) int { return compareRefs(a.Ref(), b.Ref()) })
 	for _, n := range v.nodes {
 		for i := range n.Links {
 			if to := v.byRef[n.Links[i].To]; to != nil && to != n {
@@ -72,6 +73,30 @@ func newView(in View) *view {
 		}
 	}
 	return v
+}
+
+// sortKey holds a resource's kind and the start of its id, so that sorting a
+// large project seldom has to fetch a resource from memory.
+type sortKey struct {
+	head  uint64
+	index int
+}
+
+// sortedKeys orders resources as compareRefs does, and repeats by their position.
+func sortedKeys(resources []cloud.Resource) []sortKey {
+	keys := make([]sortKey, len(resources))
+	for i := range resources {
+		head := [8]byte{byte(slices.Index(kindOrder, resources[i].Kind) + 1)}
+		copy(head[1:], resources[i].ID)
+		keys[i] = sortKey{binary.BigEndian.Uint64(head[:]), i}
+	}
+	slices.SortFunc(keys, func(a, b sortKey) int {
+		if a.head != b.head {
+			return cmp.Compare(a.head, b.head)
+		}
+		return cmp.Or(cmp.Compare(resources[a.index].ID, resources[b.index].ID), a.index-b.index)
+	})
+	return keys
 }
 
 func (n *node) key() Key { return n.view.place.Key(n.Ref()) }

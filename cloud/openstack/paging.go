@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -59,30 +60,31 @@ func (p *provider) list(ctx context.Context, c *collection, query url.Values) (l
 }
 
 func (p *provider) listOnce(ctx context.Context, c *collection, filters url.Values) (listing, error) {
-	var all listing
+	var pages [][]item
 	query := url.Values{}
 	maps.Copy(query, filters)
 	seen, markers, barren := map[string]bool{}, map[string]bool{}, 0
 	for {
 		next, err := p.readPage(ctx, c, query)
-		if status := statusOf(err); all.pages > 0 && (status == http.StatusNotFound || status == http.StatusBadRequest) {
+		if status := statusOf(err); len(pages) > 0 && (status == http.StatusNotFound || status == http.StatusBadRequest) {
 			return listing{}, brokenPages("the resource that marks its next page keeps vanishing")
 		}
 		if err != nil {
 			return listing{}, err
 		}
-		all.pages++
 		barren++
+		fresh := next.items[:0]
 		for _, it := range next.items {
 			if !seen[it.ID] {
 				seen[it.ID], barren = true, 0
-				all.items = append(all.items, it)
+				fresh = append(fresh, it)
 			}
 		}
+		pages = append(pages, fresh)
 		marker, more := next.marker()
 		switch {
 		case !more:
-			return all, nil
+			return listing{items: slices.Concat(pages...), pages: len(pages)}, nil
 		case marker == "":
 			return listing{}, brokenPages("the link to its next page has no marker")
 		case markers[marker], barren > maxBarrenPages:
