@@ -18,6 +18,8 @@ import (
 
 // judge holds a run to what is promised whatever goes wrong.
 func (w *world) judge(r *result) {
+	w.freeze()
+	defer w.mu.Unlock()
 	topic, how := "first exit", w.command.first
 	if w.rerunning {
 		topic, how = "rerun exit", patient
@@ -46,9 +48,17 @@ func (w *world) judge(r *result) {
 	}
 }
 
-func (w *world) letAMinutePass() {
-	time.Sleep(time.Minute)
+// freeze locks the world once the controller's launches and teardowns are at rest.
+func (w *world) freeze() {
 	synctest.Wait()
+	w.mu.Lock()
+}
+
+// letAMinutePass takes and leaves the world frozen.
+func (w *world) letAMinutePass() {
+	w.mu.Unlock()
+	time.Sleep(time.Minute)
+	w.freeze()
 	w.decideFates()
 	w.checkUnharmed()
 }
@@ -159,6 +169,8 @@ func (w *world) checkNothingLeft(when string) {
 
 // checkConverged checks that the rerun left exactly what nothing can remove.
 func (w *world) checkConverged(r *result) {
+	w.freeze()
+	defer w.mu.Unlock()
 	if want := w.finalExitCode(); r.code != want {
 		w.failf("the rerun exits %d, want %d", r.code, want)
 	}
@@ -191,6 +203,8 @@ func (w *world) checkFilesForSecrets() {
 }
 
 func (w *world) countChanges() {
+	w.freeze()
+	defer w.mu.Unlock()
 	for _, change := range w.cloud.Changes() {
 		switch {
 		case change.Cause != cloud.Ref{}:
