@@ -36,7 +36,7 @@ func TestProtectPatterns(t *testing.T) {
 	}
 	m := &model{uuid: shopUUID, name: "prod-shop", aliases: []string{"prod-shop"}, owner: "alice"}
 	for pattern, want := range map[string]bool{
-		"prod-*": true, "prod-shop": true, shopUUID: true, "alice/*": true, "lab:alice/prod-shop": true, "lab:prod-*": true,
+		"prod-*": true, "prod-shop": true, shopUUID: true, "alice/*": true, "lab:alice/prod-shop": true, "lab:prod-*": true, "*": true,
 		"prod": false, "bob/prod-*": false, "3*": false, "env=prod-shop": false,
 	} {
 		if got := (Policy{Protect: []string{pattern}}).modelProtection(m) != ""; got != want {

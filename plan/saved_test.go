@@ -66,7 +66,11 @@ func TestABadPlanNamesTheCause(t *testing.T) {
 		edit(`"instance",`, `"database",`):  "not a resource",
 		edit(`"uuid": "c93b`, `"uuid": "x`): "not a model's UUID",
 		edit(`"RegionOne"`, `"RegionTwo"`):  "none of its scopes",
-		edit(`"refusals": []`, `"refusals": [{}]`): "refused",
+		edit(`"kill"`, `"sweep"`):           "minimum age",
+		edit(`"scopes"`, `"places"`):        "no project",
+		edit(`"model_uuid": "c93b`, `"model_uuid": "d93b`): "none of its models",
+		strings.ReplaceAll(text, `"delete"`, `"prune"`):    "has the action",
+		edit(`"refusals": []`, `"refusals": [{}]`):         "refused",
 	} {
 		if _, err := Decode([]byte(bad)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("want %q, got %v", cause, err)
@@ -104,6 +108,28 @@ func TestExitCodePrecedence(t *testing.T) {
 			if got := doc.ExitCode(true); got != want {
 				t.Errorf("%+v: got %d, want %d", doc, got, want)
 			}
+		}
+	}
+}
+
+func TestAnOversizedPlanIsRefused(t *testing.T) {
+	if _, err := Decode(make([]byte, MaxSavedBytes+1)); err == nil || !strings.Contains(err.Error(), "256 MiB") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestASavedPlanDropsNoProtection(t *testing.T) {
+	got := Policy{KeepStorage: true, Protect: []string{"now"}}.Following(&Document{Options: Options{Protect: []string{"then"}}})
+	if !got.KeepStorage || strings.Join(got.Protect, " ") != "now then" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOnlyARunWithNothingToSayIsIdle(t *testing.T) {
+	for i, doc := range []Document{{}, {Errors: []Problem{{}}}, {Refusals: []Refusal{{}}}, {Resources: []Item{{Left: true}}},
+		{Resources: []Item{{Action: Delete}}}, {Resources: []Item{{Steps: []Step{{Op: OpRelease}}}}}} {
+		if doc.Idle() != (i == 0) {
+			t.Errorf("%+v is idle: %t", doc, doc.Idle())
 		}
 	}
 }
