@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -114,13 +115,23 @@ func (g *ledger) heldBack(doc *plan.Document) map[plan.Key]bool {
 			held[item.Key()] = true
 		}
 	}
-	for grown := len(held) > 0; grown; {
+	grown := len(held) > 0
+	spread := func(from, to plan.Key) {
+		if held[from] && !held[to] {
+			held[to], grown = true, true
+		}
+	}
+	for grown {
 		grown = false
 		for i := range doc.Resources {
 			item := &doc.Resources[i]
 			for _, ref := range item.After {
-				if held[item.Place.Key(ref)] && !held[item.Key()] {
-					held[item.Key()], grown = true, true
+				spread(item.Place.Key(ref), item.Key())
+			}
+			// A rule that stays holds the group that it names.
+			for _, step := range item.Steps {
+				if step.Op == plan.OpRevokeRule {
+					spread(item.Key(), item.Place.Key(cloud.Ref{Kind: cloud.SecurityGroup, ID: step.Arg}))
 				}
 			}
 		}
