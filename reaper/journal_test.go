@@ -2,6 +2,7 @@ package reaper
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -120,4 +121,27 @@ func FuzzJournal(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTheJournalVouchesOnlyForWhatItSetOutToDelete(t *testing.T) {
+	here, there := demoRegion[0].place, plan.Place{Target: "other", Cloud: "openstack", Account: "another"}
+	port := func(id string, place plan.Place, outcome plan.Outcome) *plan.Item {
+		return &plan.Item{Kind: cloud.Port, ID: id, ModelUUID: fixtureModel, Action: plan.Delete, Evidence: plan.EvidenceInstance, Place: place, Outcome: outcome}
+	}
+	var text bytes.Buffer
+	for _, e := range []entry{
+		{Event: eventRun, Time: fixtureTime, Scopes: []plan.Place{here, there}},
+		{Event: eventModel, Model: &plan.Model{UUID: "pruned", Action: plan.Prune}},
+		{Event: eventModel, Model: &plan.Model{UUID: "another target's", Action: plan.Delete, Target: there.Target}},
+		{Event: eventPlanned, Resource: port("elsewhere", there, "")},
+		{Event: eventPlanned, Resource: port("spared", here, "")},
+		{Event: eventOutcome, Resource: port("spared", here, plan.Kept)},
+		{Event: eventPlanned, Resource: port("left", here, "")},
+	} {
+		must(t, json.NewEncoder(&text).Encode(e))
+	}
+	memory, err := recallText(t, text.Bytes(), demoRegion)
+	if err != nil || len(memory.Models) > 0 || len(memory.Items) != 1 || memory.Items[0].ID != "left" {
+		t.Errorf("%+v, %v", memory, err)
+	}
 }
