@@ -45,6 +45,13 @@ func TestOnlyJujusExactFormsProveAnOwner(t *testing.T) {
 		{"openstack", cloud.Instance, "juju-<M>-machine-3", nil},
 		{"openstack", cloud.Volume, "juju-<C>-<M>", nil},
 		{"ec2", cloud.SecurityGroup, "juju-<C>-<M>", nil},
+		{"ec2", cloud.SecurityGroup, "-<M>", nil},
+		{"ec2", cloud.SecurityGroup, "juju_<M>", nil},
+		{"ec2", cloud.SecurityGroup, "juju-global", nil},
+		{"ec2", cloud.SecurityGroup, "juju-3f6a9c10-5d2e-4b87-9a43-71c0e8a4b2dz", nil},
+		{"ec2", cloud.SecurityGroup, "juju-3f6a9c105-d2e-4b87-9a43-71c0e8a4b2d6", nil},
+		{"ec2", cloud.SecurityGroup, "juju-3f6a9c10-5d2e-4b87-9a43-71c0e8-4b2d6", nil},
+		{"openstack", cloud.Port, "juju-<M>_k3x9a0zz", nil},
 		{"ec2", cloud.Port, "juju-<M>-k3x9a0zz", nil},
 	} {
 		got, ok := parseFullName(c.cloud, c.kind, expand(c.name))
@@ -78,6 +85,11 @@ func TestShortNamesOfEachEra(t *testing.T) {
 		{cloud.Instance, "juju-a4b2d6-1-lxd-0", false},
 		{cloud.Instance, "juju-my-shop-machine-3", false},
 		{cloud.Port, "juju-a4b2d6-shop-3", false},
+		{cloud.Instance, "a4b2d6-shop-3", false},
+		{cloud.Instance, "juju-b2d6-shop-3", false},
+		{cloud.Instance, "juju-shop-3", false},
+		{cloud.Volume, "juju-shop-volume", false},
+		{cloud.Volume, "juju-shop-0", false},
 		{cloud.Snapshot, "juju-a4b2d6-shop-volume-0", false},
 	} {
 		fits := false

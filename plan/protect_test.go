@@ -43,6 +43,12 @@ func TestProtectPatterns(t *testing.T) {
 			t.Errorf("%q protects the model: %v", pattern, got)
 		}
 	}
+	// What cannot be checked is taken to match.
+	for pattern, unknown := range map[string]*model{"*": {uuid: shopUUID}, "bob/shop": {uuid: shopUUID, aliases: []string{"shop"}}} {
+		if (Policy{Protect: []string{pattern}}).modelProtection(unknown) == "" {
+			t.Errorf("%q does not protect %+v", pattern, unknown)
+		}
+	}
 }
 
 func TestAProtectedPortKeepsItsServerUnlessItIsSureToOutliveIt(t *testing.T) {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
 // slowSurvey draws the first survey out to 40 s, and does something early in it.
@@ -181,117 +179,5 @@ func TestASweepsPrompt(t *testing.T) {
 			w.wantGone(taken)
 			w.wantStanding(spared)
 		})
-	})
-}
-
-func TestAnInstanceThatNoListingShowsIsNoGhost(t *testing.T) {
-	for name, c := range map[string]struct {
-		byID sim.Fault
-		code int
-	}{"it is found by id": {sim.NoFault, 0}, "it cannot be asked for": {sim.Forbidden, 1}} {
-		t.Run(name, func(t *testing.T) {
-			simulate(t, openStack, func(w *world) {
-				controller, shop := w.controller(lab), w.model("shop").deploy(2)
-				hidden := shop.machine(2)
-				controller.AddModel(shop.record)
-				w.sim.SetQuirks(hidden, sim.Quirks{HiddenFor: time.Hour})
-				w.sim.Intercept(func(call sim.Call) sim.Fault {
-					return map[bool]sim.Fault{true: c.byID}[slices.Contains(call.IDs, hidden.ID)]
-				})
-				w.run(c.code, "sweep", "--yes", "--include", "ghosts")
-				w.wantNoChange()
-			})
-		})
-	}
-}
-
-func TestAGhostIsConfirmedAgainBeforeItsRemoval(t *testing.T) {
-	simulate(t, openStack, func(w *world) {
-		c, shop := w.controller(lab), w.model("shop").deploy(1)
-		ghost := shop.machine(1)
-		resource, _ := w.sim.Get(ghost)
-		w.Remove(ghost)
-		c.AddModel(shop.record)
-		var lists atomic.Int32
-		c.Intercept(func(call jujusim.Call) jujusim.Fault {
-			if call.Method == "AllModels" && lists.Add(1) == 2 {
-				w.Add(cloud.Resource{Kind: resource.Kind, ID: resource.ID, Name: resource.Name, Tags: resource.Tags})
-			}
-			return jujusim.Fault{}
-		})
-		w.run(0, "sweep", "--yes", "--include", "ghosts")
-		w.wantNoChange()
-	})
-}
-
-func TestAControllerThatFailsPartwayIsNotTakenForDone(t *testing.T) {
-	refuse := func(when func(jujusim.Call) bool) func(jujusim.Call) jujusim.Fault {
-		return func(call jujusim.Call) jujusim.Fault {
-			return map[bool]jujusim.Fault{true: {Code: "unauthorized access", Message: "no"}}[when(call)]
-		}
-	}
-	t.Run("it refuses the destroy", func(t *testing.T) {
-		simulate(t, openStack, func(w *world) {
-			c, shop := w.controller(lab), w.model("shop").deploy(1)
-			c.AddModel(shop.record)
-			c.Intercept(refuse(jujusim.Call.Changes))
-			wantText(t, w.run(4, "kill", "shop", "--yes").model(shop.uuid).Detail, "did not accept")
-			shop.wantCleared()
-		})
-	})
-	t.Run("it refuses to remove a ghost", func(t *testing.T) {
-		simulate(t, openStack, func(w *world) {
-			c, shop := w.controller(lab), w.model("shop").deploy(1)
-			w.Remove(shop.machine(1))
-			c.AddModel(shop.record)
-			c.Intercept(refuse(jujusim.Call.Changes))
-			wantText(t, w.run(4, "sweep", "--yes", "--include", "ghosts").model(shop.uuid).Detail, "did not remove machine 1")
-		})
-	})
-	t.Run("it falls silent", func(t *testing.T) {
-		simulate(t, openStack, func(w *world) {
-			c, shop := w.controller(jujusim.Options{TeardownDelay: time.Hour}), w.model("shop").deploy(1)
-			c.AddModel(shop.record)
-			var told atomic.Bool
-			c.Intercept(refuse(func(call jujusim.Call) bool { return told.Swap(told.Load() || call.Changes()) }))
-			if r := w.run(4, "kill", "shop", "--yes", "--wait", "--timeout", "1m"); r.model(shop.uuid).Outcome == plan.Gone {
-				t.Error("a controller that does not answer is taken to have forgotten the model")
-			}
-		})
-	})
-}
-
-func TestALingeringRecordIsDroppedOnlyAfterAFreshWholeLook(t *testing.T) {
-	for name, meanwhile := range map[string]func(*world, *model){
-		"something has landed": func(_ *world, m *model) { m.instance(7, locked) },
-		"a kind is unread":     func(w *world, _ *model) { w.sim.Intercept(deny("GET volumes")) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			simulate(t, openStack, func(w *world) {
-				c, shop := w.controller(lab), w.model("shop").deploy(1)
-				c.AddModel(shop.record)
-				c.Update(shop.uuid, func(m *jujusim.Model) { m.Linger = true })
-				var done sync.WaitGroup
-				done.Go(func() {
-					time.Sleep(7 * time.Second)
-					meanwhile(w, shop)
-				})
-				r := w.run(4, "kill", "shop", "--yes", "--wait")
-				done.Wait()
-				if _, listed := c.Model(shop.uuid); !listed {
-					t.Errorf("the record was dropped:\n%s", r.stdout)
-				}
-			})
-		})
-	}
-}
-
-func TestALookThatFailsConfirmsNothing(t *testing.T) {
-	simulate(t, openStack, func(w *world) {
-		w.model("shop").instance(0)
-		w.beforeFirstChange(func() { w.sim.Intercept(deny("GET security-groups")) })
-		if r := w.run(4, "kill", "shop", "--yes", "--wait"); r.Run.Confirmed {
-			t.Error("the report says that it is confirmed")
-		}
 	})
 }

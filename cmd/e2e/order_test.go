@@ -104,6 +104,7 @@ func TestANameIsResolvedOverAllTargets(t *testing.T) {
 		w.scenery = w.sim.Region("south")
 		w.model("shop", "namesake").instance(0)
 		config := w.file("config.yaml", "targets:\n  north: {region: north}\n  south: {region: south}\n")
+		w.run(3, "plan", "shop", "--target", "all", "--config", config).wantRefusal(plan.ReasonAmbiguous)
 		w.run(3, "kill", "shop", "--yes", "--target", "all", "--config", config).wantRefusal(plan.ReasonAmbiguous)
 		w.wantNoChange()
 	})
