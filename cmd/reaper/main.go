@@ -1,4 +1,3 @@
-// Command reaper removes what a Juju model leaves in a cloud.
 package main
 
 import (

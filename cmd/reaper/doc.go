@@ -1,0 +1,2 @@
+// Command reaper removes what a Juju model leaves in a cloud.
+package main
