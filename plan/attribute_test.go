@@ -12,7 +12,7 @@ func TestWhatUndoesARecordsProof(t *testing.T) {
 		machine("1", CloudMachine, "bare"), func(m *RecordedModel) { m.Source = "status.json" }))
 	changeStops(t, map[string]contrast{
 		"a second record lists it": {"delete bare", recorded, listed(heirUUID, "heir", machine("0", CloudMachine, "bare"))},
-		"a doomed record lists it too": {"delete bare", all(recorded, listed(heirUUID, "heir"), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID})),
+		"a doomed record lists it too": {"delete bare", all(recorded, pinned, listed(heirUUID, "heir"), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID})),
 			func(in *Input) { machine("0", CloudMachine, "bare")(&in.Record.Models[1]) }},
 		"the record has errors":     {"delete bare", recorded, record(troubled)},
 		"a file of two models":      {"delete bare", saved, all(add(cloud.Instance, "other", of(heirUUID)), record(machine("2", CloudMachine, "other")))},

@@ -137,21 +137,40 @@ func TestALookThatFailsConfirmsNothing(t *testing.T) {
 	})
 }
 
-func TestTwoLooksFollowTheLastDelete(t *testing.T) {
-	onBothClouds(t, sim.Options{}, func(w *world) {
+func (w *world) wantTwoLooksAfter(last time.Time, apart time.Duration) {
+	w.t.Helper()
+	var looks []time.Time
+	for _, call := range w.sim.Calls() {
+		if call.Kind == cloud.Snapshot && !call.Time.Before(last) {
+			looks = append(looks, call.Time)
+		}
+	}
+	if n := len(looks); n < 2 || looks[n-1].Sub(looks[n-2]) < apart {
+		w.t.Errorf("the looks were at %v", looks)
+	}
+}
+
+func TestTwoLooksFollowTheLastChange(t *testing.T) {
+	options := sim.Options{Latency: time.Millisecond}
+	onBothClouds(t, options, func(w *world) {
 		w.model("shop").deploy(1)
 		w.run(0, "kill", "shop", "--yes", "--wait", "--settle", "7s")
-		var looks []time.Time
-		for _, call := range w.sim.Calls() {
-			if call.Changing {
-				looks = nil
-			} else if call.Kind == cloud.Snapshot {
-				looks = append(looks, call.Time)
+		changes := w.sim.Changes()
+		w.wantTwoLooksAfter(changes[len(changes)-1].Time, 7*time.Second)
+	})
+	simulate(t, options, func(w *world) {
+		c := w.controller(lab)
+		c.AddModel(w.model("empty").record)
+		var told atomic.Pointer[time.Time]
+		c.Intercept(func(call jujusim.Call) jujusim.Fault {
+			if call.Changes() {
+				time.Sleep(time.Second)
+				told.Store(new(time.Now()))
 			}
-		}
-		if len(looks) != 2 || looks[1].Sub(looks[0]) < 7*time.Second {
-			w.t.Errorf("the looks were at %v", looks)
-		}
+			return jujusim.Fault{}
+		})
+		w.run(0, "kill", "empty", "--yes", "--wait", "--settle", "7s")
+		w.wantTwoLooksAfter(*told.Load(), 7*time.Second)
 	})
 }
 
