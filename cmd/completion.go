@@ -81,3 +81,14 @@ func offer(candidates []string, done, typed string) ([]string, cobra.ShellCompDi
 	slices.Sort(offers)
 	return slices.Compact(offers), cobra.ShellCompDirectiveNoFileComp
 }
+
+func completeFlags(root *cobra.Command) {
+	for _, command := range root.Commands() {
+		for _, flag := range config.Flags() {
+			if command.Flags().Lookup(flag.Name) != nil && !flag.IsPath {
+				// This fails only for a flag that is missing or has a completion already.
+				_ = command.RegisterFlagCompletionFunc(flag.Name, completeFlag(flag))
+			}
+		}
+	}
+}

@@ -61,15 +61,9 @@ charm hook. It deletes nothing that it cannot prove is the target's, and with
 	return root
 }
 
-// withFlags gives a command the named settings, and their completions.
+// withFlags gives a command the named settings.
 func withFlags(command *cobra.Command, names ...[]string) *cobra.Command {
 	config.AddFlags(command.Flags(), slices.Concat(names...)...)
-	for _, flag := range config.Flags() {
-		if command.Flags().Lookup(flag.Name) != nil && !flag.IsPath {
-			// This fails only for a flag that is missing or has a completion already.
-			_ = command.RegisterFlagCompletionFunc(flag.Name, completeFlag(flag))
-		}
-	}
 	return command
 }
 

@@ -9,7 +9,10 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"github.com/juju-reaper/reaper/cmd/view"
 	"github.com/juju-reaper/reaper/config"
@@ -54,6 +57,10 @@ func Run(ctx context.Context, args []string, host Host) int {
 
 func (a *app) run(ctx context.Context, args []string) int {
 	root := a.rootCommand()
+	// Cobra keeps flag completions in a global for ever, so only a shell's request registers them.
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		completeFlags(root)
+	}
 	// Cobra takes nil to mean the process's arguments.
 	root.SetArgs(append([]string{}, args...))
 	command, err := root.ExecuteContextC(ctx)
