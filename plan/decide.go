@@ -90,6 +90,8 @@ func (b *builder) guardResource(n *node) {
 		b.guardInstance(n)
 	case n.Kind == cloud.Volume && policy.Include.Snapshots && n.view.Unread[cloud.Snapshot] != nil:
 		n.keep(ReasonUnread, "its snapshots could not be listed, and only it shows whose they are")
+	case n.Kind == cloud.SecurityGroup && n.view.Unread[cloud.Port] != nil:
+		n.keep(ReasonUnread, "a port that could not be listed may be using it")
 	case n.view.Unread[cloud.Instance] != nil && !n.onListedInstances():
 		n.keep(ReasonUnread, "an instance that could not be listed may be using it")
 	}

@@ -58,6 +58,7 @@ func TestWhatKeepsOneResourceOfAKill(t *testing.T) {
 		add(cloud.Address, "address", link(cloud.AssociatedWith, cloud.Port, "port")))
 	changeStops(t, map[string]contrast{
 		"its snapshots are unread":       {"delete data", all(doomed, include(Include{Snapshots: true})), unread(cloud.Snapshot)},
+		"an unread port may use it":      {"delete group", doomed, unread(cloud.Port)},
 		"its addresses are unread":       {"delete server", address, unread(cloud.Address)},
 		"an unread instance may use it":  {"delete loose", all(doomed, add(cloud.Volume, "loose", of(shopUUID))), unread(cloud.Instance)},
 		"an unread instance does use it": {"delete data", all(doomed, unread(cloud.Instance)), set("data", link(cloud.AttachedTo, cloud.Instance, "hidden"))},
