@@ -27,6 +27,8 @@ type line struct {
 	final bool
 	// late means that the first plan did not have it.
 	late bool
+	// waited means that some plan had it wait for another resource.
+	waited bool
 }
 
 func newLedger(purpose plan.Purpose) *ledger {
@@ -67,7 +69,7 @@ func (g *ledger) absorb(doc *plan.Document) []*line {
 			continue
 		}
 		done := slices.DeleteFunc(slices.Clone(l.item.Steps), func(step plan.Step) bool { return !step.Done })
-		l.item = item
+		l.item, l.waited = item, l.waited || len(item.After) > 0
 		l.item.Steps = slices.Concat(done, item.Steps)
 		switch {
 		case held[item.Key()]:

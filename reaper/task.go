@@ -164,9 +164,11 @@ func (t *task) awaitRevokers(ctx context.Context) bool {
 }
 
 // refreshIfDue looks again at a resource that may have changed hands while it
-// waited. A group can skip that for a while, since clouds refuse one in use.
+// waited, or as its instance went between two listings. A group can skip that
+// for a while, since clouds refuse one in use.
 func (t *task) refreshIfDue(ctx context.Context) bool {
-	if time.Since(t.pass.r.seen) < staleAfter && (len(t.prerequisites) == 0 || t.ref.Kind == cloud.SecurityGroup) {
+	wasFree := !t.waited && len(t.planned.Linked(cloud.AttachedTo, cloud.BoundTo, cloud.DiesWith, cloud.AssociatedWith)) == 0
+	if time.Since(t.pass.r.seen) < staleAfter && (wasFree || t.ref.Kind == cloud.SecurityGroup) {
 		return true
 	}
 	return t.observe(ctx, gather) && t.recheck()

@@ -181,3 +181,21 @@ func TestASweepsPrompt(t *testing.T) {
 		})
 	})
 }
+
+func TestAVolumeWhoseInstanceWentBetweenListingsIsReadAgain(t *testing.T) {
+	simulate(t, sim.Options{Cloud: "ec2", TerminatedLinger: -time.Second}, func(w *world) {
+		shop := w.model("shop")
+		server := shop.instance(0)
+		volume := shop.volume(0, link(cloud.AttachedTo, server))
+		w.sim.Intercept(func(call sim.Call) sim.Fault {
+			if call.Action == "DescribeInstances" && w.exists(server) {
+				time.Sleep(time.Second)
+				w.Remove(server)
+				w.sim.Update(volume, tag("juju-model-uuid", otherUUID))
+			}
+			return sim.NoFault
+		})
+		w.run(0, "kill", shop.uuid, "--yes", "--wait")
+		w.wantStanding(volume)
+	})
+}

@@ -55,6 +55,8 @@ func TestSeedsThatFoundFaults(t *testing.T) {
 		2540, // a deleted disk that a lagging read shows as new
 		2764, // a saved plan's stuck model, gone by the rerun
 		3348, // nameless leftovers that the command names by UUID
+		4391, // a volume that waited in one pass, and changes hands before the next
+		7763, // the groups of a kept instance, while ports cannot be listed
 	} {
 		runSeed(t, seed, coverage{})
 	}
