@@ -208,7 +208,7 @@ func (i *Item) WorthRemembering() bool {
 func (b *builder) claimByMemory(n *node) {
 	item := b.memory[n.key()]
 	// What was marked and no longer is has been taken out of its model.
-	if item == nil || item.Evidence == EvidenceTag || item.Evidence == EvidenceName ||
+	if item == nil || item.Evidence.isMark() ||
 		(n.Kind == cloud.Instance && item.Evidence != EvidenceRecord && item.Evidence != EvidenceJournal) {
 		return
 	}

@@ -103,7 +103,10 @@ func (b *builder) guardProject(m *model) {
 			m.label(), whereRecorded(m.record), b.searched())
 	case m.memory != nil || b.in.Policy.Account != "":
 	case launched || unread:
-		claim := map[bool]string{true: "Juju records instances", false: "Juju may have instances"}[launched]
+		claim := "Juju may have instances"
+		if launched {
+			claim = "Juju records instances"
+		}
 		b.refuse(m, ReasonWrongProject, "%s for %s, yet nothing of it is in %s: check the credentials, "+
 			"or confirm the project with --account", claim, m.label(), b.searched())
 	}

@@ -20,7 +20,7 @@ func Inquire(in Input) Questions {
 			q.Describe = append(q.Describe, m.uuid)
 		}
 		if !m.selected {
-			if m.name == "" && m.exists() {
+			if m.nameless() {
 				q.Nameless = append(q.Nameless, m.uuid)
 			}
 			continue

@@ -48,6 +48,9 @@ func (m *model) exists() bool {
 	return m.uuid != "" && (m.present() || m.listed || (m.record != nil && !m.departed))
 }
 
+// nameless reports whether something is left of m, and none of it tells its name.
+func (m *model) nameless() bool { return m.name == "" && m.exists() }
+
 // sweptInPart reports whether an earlier sweep of m left only opt-in kinds, which this one includes.
 func (b *builder) sweptInPart(m *model) bool {
 	include := b.in.Policy.Include
@@ -91,7 +94,7 @@ func (b *builder) selectWhere(what string, matches func(*model) bool) (found boo
 
 // warnOfUntaggable names the models of which too little is left to carry a user's tags.
 func (b *builder) warnOfUntaggable() {
-	nameless := slices.DeleteFunc(slices.Clone(b.models), func(m *model) bool { return m.name != "" || !m.exists() })
+	nameless := slices.DeleteFunc(slices.Clone(b.models), func(m *model) bool { return !m.nameless() })
 	if len(nameless) > 0 {
 		b.warn("leftover groups and ports may lack a model's tags, and there are some of %s", labels(nameless))
 	}

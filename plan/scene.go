@@ -142,7 +142,9 @@ func (n *node) proven() bool {
 }
 
 // marked reports whether Juju itself would recognise n by its tag or name.
-func (n *node) marked() bool { return n.evidence == EvidenceTag || n.evidence == EvidenceName }
+func (n *node) marked() bool { return n.evidence.isMark() }
+
+func (e Evidence) isMark() bool { return e == EvidenceTag || e == EvidenceName }
 
 // machine returns the number of the machine that an instance was launched for.
 func (n *node) machine() string {

@@ -120,7 +120,7 @@ func (t *task) deletable() bool {
 
 func (t *task) sendDelete(ctx context.Context) bool {
 	r := t.pass.r
-	err := t.lane.delete(ctx, cloud.Deletion{Resource: t.latest, Graceful: t.graceful}, r.seen)
+	err := t.lane.delete(ctx, cloud.Deletion{Resource: t.latest, Graceful: t.graceful}, t.seen)
 	if errors.Is(err, errStale) {
 		return true // drive polls and rechecks before it comes here again
 	}

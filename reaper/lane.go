@@ -35,10 +35,6 @@ type lane struct {
 	slots chan struct{}
 	// interval is the present time between polls, in nanoseconds.
 	interval atomic.Int64
-
-	mu sync.Mutex
-	// polled holds, by id, when the latest poll to show a resource was answered.
-	polled map[string]time.Time
 }
 
 type readRequest struct {
@@ -56,10 +52,12 @@ type sighting struct {
 
 type deleteRequest struct {
 	cloud.Deletion
-	// listed is when the inventory showed the resource.
-	listed time.Time
-	reply  chan error
+	// seen is when the resource was last read.
+	seen  time.Time
+	reply chan error
 }
+
+func (r deleteRequest) isStale() bool { return time.Since(r.seen) >= staleAfter }
 
 // errStale sends a deletion back, for its resource to be checked again.
 var errStale = errors.New("it must be read again before its delete")
@@ -69,8 +67,7 @@ var errStale = errors.New("it must be read again before its delete")
 // job, which a small cloud can bear, and more for a large one. Batches get few,
 // since what waits inside the provider can no longer be sent back.
 func newLane(r *region, kind cloud.Kind, tasks int, shared chan struct{}) *lane {
-	l := &lane{region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks),
-		slots: shared, polled: map[string]time.Time{}}
+	l := &lane{region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks), slots: shared}
 	if shared == nil {
 		l.slots = make(chan struct{}, max(min(tasks/10, maxInFlight)/r.BatchSize(kind), minInFlight))
 	}
@@ -133,36 +130,16 @@ func (l *lane) poll(ctx context.Context, requests []readRequest, elapsed time.Du
 		interval = max(interval, midwayPoll)
 	}
 	l.interval.Store(int64(min(interval, slowPoll)))
-	if err == nil {
-		l.notePolled(ids)
-	}
 	for _, request := range requests {
 		resource, exists := found[request.id]
 		request.reply <- sighting{resource: resource, exists: exists, err: err}
 	}
 }
 
-// notePolled dates a poll by its answer, so that even the slowest one lets a
-// delete through.
-func (l *lane) notePolled(ids []string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	now := time.Now()
-	for _, id := range ids {
-		l.polled[id] = now
-	}
-}
-
-func (l *lane) isStale(request deleteRequest) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return min(time.Since(request.listed), time.Since(l.polled[request.Resource.ID])) >= staleAfter
-}
-
 // delete sends one deletion, in a batch if the cloud takes batches. If its turn
 // comes too long after the resource was last seen, it returns errStale instead.
-func (l *lane) delete(ctx context.Context, deletion cloud.Deletion, listed time.Time) error {
-	request := deleteRequest{Deletion: deletion, listed: listed, reply: make(chan error, 1)}
+func (l *lane) delete(ctx context.Context, deletion cloud.Deletion, seen time.Time) error {
+	request := deleteRequest{Deletion: deletion, seen: seen, reply: make(chan error, 1)}
 	l.deletes <- request
 	select {
 	case err := <-request.reply:
@@ -190,7 +167,7 @@ func (l *lane) serveDeletes(ctx context.Context) {
 		for len(batch) < size && len(l.deletes) > 0 {
 			batch = append(batch, <-l.deletes)
 		}
-		if slices.ContainsFunc(batch, l.isStale) {
+		if slices.ContainsFunc(batch, deleteRequest.isStale) {
 			<-l.slots
 			l.sendBack(batch)
 			continue

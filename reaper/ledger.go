@@ -86,13 +86,17 @@ func (g *ledger) absorb(doc *plan.Document) []*line {
 	return work
 }
 
+// marked reports whether the resource's own tag or name proves it its model's.
+func marked(item *plan.Item) bool {
+	return item.Evidence == plan.EvidenceTag || item.Evidence == plan.EvidenceName
+}
+
 // reopenSpared takes up again what was spared as not the model's, and now bears
 // the mark of a model that is to go.
 func (g *ledger) reopenSpared(doc *plan.Document) {
 	for i := range doc.Resources {
 		item := &doc.Resources[i]
-		marked := item.Evidence == plan.EvidenceTag || item.Evidence == plan.EvidenceName
-		if l := g.byKey[item.Key()]; l != nil && marked && (item.Action == plan.Delete || item.Left) &&
+		if l := g.byKey[item.Key()]; l != nil && marked(item) && (item.Action == plan.Delete || item.Left) &&
 			(l.item.Reason == plan.ReasonNotOwned || l.item.Reason == plan.ReasonReleased) {
 			l.final = false
 		}

@@ -26,7 +26,10 @@ type task struct {
 	isRelease bool
 	// planned is the resource as the plan saw it, and latest as last seen.
 	planned, latest cloud.Resource
-	graceful        bool
+	// seen is when latest was read. A poll is dated by its answer, so that even
+	// the slowest one lets a delete through.
+	seen     time.Time
+	graceful bool
 
 	// start must be closed, prerequisites must be gone, and revokers must have
 	// dropped their rules, before this one is deleted.
@@ -54,7 +57,7 @@ type task struct {
 func newTask(p *pass, l *line) *task {
 	l.item.Outcome = ""
 	return &task{line: l, pass: p, ref: l.item.Ref(), modelUUID: l.item.ModelUUID, isRelease: l.item.Reason == plan.ReasonKeepStorage,
-		asked: make(chan struct{}), stepped: make(chan struct{}), done: make(chan struct{})}
+		seen: p.r.seen, asked: make(chan struct{}), stepped: make(chan struct{}), done: make(chan struct{})}
 }
 
 // link finds the tasks that this one waits for, and those that wait for its rules.
@@ -123,7 +126,7 @@ func (t *task) spare(reason plan.Reason, detail string) bool {
 	t.end(plan.Kept, detail)
 	t.item.Action, t.item.Reason, t.final = plan.Keep, reason, true
 	stillTheModels := reason == plan.ReasonProtected || reason == plan.ReasonLocked || reason == plan.ReasonManaged ||
-		(reason == plan.ReasonInUse && (t.item.Evidence == plan.EvidenceTag || t.item.Evidence == plan.EvidenceName))
+		(reason == plan.ReasonInUse && marked(&t.item))
 	t.item.Left = stillTheModels && t.pass.r.in.Purpose == plan.Kill
 	return false
 }
@@ -184,7 +187,7 @@ func (t *task) observe(ctx context.Context, within time.Duration) bool {
 			if s.resource.Status != t.latest.Status || s.resource.State != t.latest.State {
 				t.since = time.Now()
 			}
-			t.latest, t.item.Status = s.resource, s.resource.Status
+			t.latest, t.item.Status, t.seen = s.resource, s.resource.Status, time.Now()
 			return true
 		case ctx.Err() != nil:
 			return t.timedOut(ctx, t.standing())
