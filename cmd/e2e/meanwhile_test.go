@@ -23,7 +23,7 @@ func (w *world) slowSurvey(meanwhile func(), otherwise func(sim.Call) sim.Fault)
 		if count <= 2 {
 			time.Sleep(20 * time.Second)
 		}
-		return map[int32]sim.Fault{1: sim.Unavailable}[count]
+		return faultIf(count == 1, sim.Unavailable)
 	})
 }
 
@@ -49,7 +49,7 @@ func TestJujuIsNotToldIfAStalePlanCannotBeChecked(t *testing.T) {
 		c.AddModel(shop.record)
 		var late atomic.Bool
 		w.slowSurvey(func() { late.Store(true) }, func(call sim.Call) sim.Fault {
-			return map[bool]sim.Fault{true: sim.Forbidden}[late.Load() && call.Kind == cloud.Volume]
+			return faultIf(late.Load() && call.Kind == cloud.Volume, sim.Forbidden)
 		})
 		w.run(4, "kill", "shop", "--yes")
 		wantNoJujuChange(t, c)

@@ -35,6 +35,16 @@ func (w *world) wantHonestOfRecord(r *result, c *jujusim.Controller, m *model) {
 	}
 }
 
+func (w *world) unavailableUntilFirstChange(kind cloud.Kind) {
+	var mended atomic.Bool
+	w.sim.Intercept(func(call sim.Call) sim.Fault {
+		if call.Changing {
+			mended.Store(true)
+		}
+		return faultIf(call.Kind == kind && !mended.Load(), sim.Unavailable)
+	})
+}
+
 func refuseFacade(c *jujusim.Controller, facade string) {
 	c.Intercept(func(call jujusim.Call) jujusim.Fault {
 		if call.Facade == facade && !call.Changes() {
@@ -132,16 +142,7 @@ func TestASelectionMadeFromAPartialViewIsNotSuccess(t *testing.T) {
 			simulate(t, openStack, func(w *world) {
 				w.model("ci-1").instance(0, tag("run", "7"))
 				missed := w.model("ci-2").volume(0, tag("run", "7"))
-				var mended atomic.Bool
-				w.sim.Intercept(func(call sim.Call) sim.Fault {
-					if call.Changing {
-						mended.Store(true)
-					}
-					if call.Kind == cloud.Volume && !mended.Load() {
-						return sim.Unavailable
-					}
-					return sim.NoFault
-				})
+				w.unavailableUntilFirstChange(cloud.Volume)
 				w.wantHonest(w.try(append([]string{"kill", "--yes", "--wait"}, selection...)...), missed)
 			})
 		})
@@ -300,16 +301,7 @@ func TestAnIncludedKindThatWasUnreadAtFirstIsNotForgotten(t *testing.T) {
 	simulate(t, sim.Options{Cloud: "ec2"}, func(w *world) {
 		shop := w.model("shop")
 		snapshot := w.add(cloud.Snapshot, "backup", link(cloud.CopyOf, shop.volume(0)))
-		var mended atomic.Bool
-		w.sim.Intercept(func(call sim.Call) sim.Fault {
-			if call.Changing {
-				mended.Store(true)
-			}
-			if call.Kind == cloud.Snapshot && !mended.Load() {
-				return sim.Unavailable
-			}
-			return sim.NoFault
-		})
+		w.unavailableUntilFirstChange(cloud.Snapshot)
 		w.wantHonest(w.try("kill", shop.uuid, "--yes", "--wait", "--include", "snapshots"), snapshot)
 	})
 }

@@ -37,7 +37,7 @@ func TestAnInstanceThatNoListingShowsIsNoGhost(t *testing.T) {
 				w.removePortsOf(hidden)
 				w.sim.SetQuirks(hidden, sim.Quirks{HiddenFor: time.Hour})
 				w.sim.Intercept(func(call sim.Call) sim.Fault {
-					return map[bool]sim.Fault{true: c.byID}[slices.Contains(call.IDs, hidden.ID)]
+					return faultIf(slices.Contains(call.IDs, hidden.ID), c.byID)
 				})
 				w.run(c.code, "sweep", "--yes", "--include", "ghosts")
 				w.wantNoChange()
@@ -68,7 +68,7 @@ func TestAGhostIsConfirmedAgainBeforeItsRemoval(t *testing.T) {
 func TestAControllerThatFailsPartwayIsNotTakenForDone(t *testing.T) {
 	refuse := func(when func(jujusim.Call) bool) func(jujusim.Call) jujusim.Fault {
 		return func(call jujusim.Call) jujusim.Fault {
-			return map[bool]jujusim.Fault{true: {Code: "unauthorized access", Message: "no"}}[when(call)]
+			return faultIf(when(call), jujusim.Fault{Code: "unauthorized access", Message: "no"})
 		}
 	}
 	t.Run("it refuses the destroy", func(t *testing.T) {
@@ -201,7 +201,7 @@ func TestWhatWasLeftAndThenGoesIsCredited(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		shop := w.model("shop")
 		server, volume := shop.instance(0), shop.volume(0)
-		w.sim.Intercept(func(call sim.Call) sim.Fault { return map[bool]sim.Fault{true: sim.Forbidden}[call.Changing] })
+		w.sim.Intercept(func(call sim.Call) sim.Fault { return faultIf(call.Changing, sim.Forbidden) })
 		time.AfterFunc(time.Second, func() {
 			w.Remove(server)
 			w.Remove(volume)

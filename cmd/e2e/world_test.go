@@ -317,6 +317,14 @@ func (w *world) changesTo(ref cloud.Ref) int {
 	return count
 }
 
+// faultIf returns the fault, or else the zero one, which lets a call through.
+func faultIf[F sim.Fault | jujusim.Fault](strikes bool, fault F) (none F) {
+	if strikes {
+		return fault
+	}
+	return none
+}
+
 // beforeFirstChange does something once, after the survey and before reaper's first change lands.
 func (w *world) beforeFirstChange(do func()) {
 	var once sync.Once
