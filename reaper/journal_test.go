@@ -78,6 +78,25 @@ func TestANewerJournalIsNamedAndNotGuessedAt(t *testing.T) {
 	}
 }
 
+func TestAWriteThatFailsMidRunFailsEveryLaterCommit(t *testing.T) {
+	j := &journal{dir: t.TempDir()}
+	must(t, j.commit(nil))
+	sound := j.file
+	readOnly, err := os.Open(sound.Name())
+	must(t, err)
+	j.file = readOnly
+	j.note(entry{Event: eventOutcome})
+	must(t, readOnly.Close())
+
+	j.file = sound
+	if j.commit([]entry{{Event: eventPlanned}}) == nil {
+		t.Error("a journal with a gap took another plan")
+	}
+	if j.close(0) == nil {
+		t.Error("the gap is not reported")
+	}
+}
+
 func TestTheJournalIsBounded(t *testing.T) {
 	dir, now := t.TempDir(), time.Now()
 	files := []struct {

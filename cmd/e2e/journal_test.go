@@ -23,6 +23,13 @@ func (w *world) journals() []string {
 	return files
 }
 
+// blockJournal puts a file where the journal's folder belongs.
+func (w *world) blockJournal() {
+	state := filepath.Join(os.Getenv("XDG_STATE_HOME"), "reaper")
+	w.must(os.MkdirAll(state, 0o700))
+	w.must(os.WriteFile(filepath.Join(state, "journal"), nil, 0o600))
+}
+
 func (w *world) read(path string) string {
 	text, err := os.ReadFile(path)
 	w.must(err)
@@ -69,14 +76,24 @@ func TestTheJournalHasThePlanBeforeTheFirstChangeAndEachOutcomeAfter(t *testing.
 	})
 }
 
+func TestALateArrivalIsNotDeletedWithoutAJournal(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		shop := w.model("shop")
+		w.blockJournal()
+		arrived := make(chan cloud.Ref, 1)
+		time.AfterFunc(time.Second, func() { arrived <- shop.volume(0) })
+		r := w.run(1, "kill", shop.uuid, "--yes", "--wait", "--settle", "10s")
+		wantText(t, r.wantItem(<-arrived, plan.ReasonRequested, plan.Failed).Detail, "journal cannot be written")
+		w.wantNoChange()
+	})
+}
+
 func TestNothingIsDeletedWithoutAJournal(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		c, shop := w.controller(lab), w.model("shop").deploy(1)
 		c.AddModel(shop.record)
 		w.model("gone").deploy(1)
-		state := filepath.Join(os.Getenv("XDG_STATE_HOME"), "reaper")
-		w.must(os.MkdirAll(state, 0o700))
-		w.must(os.WriteFile(filepath.Join(state, "journal"), nil, 0o600))
+		w.blockJournal()
 		wantText(t, w.run(1, "kill", "shop", "--yes").stdout, "cannot write the journal", "XDG_STATE_HOME")
 		wantText(t, w.run(1, "sweep", "--yes").stdout, "cannot write the journal")
 		w.wantNoChange()

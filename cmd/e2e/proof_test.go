@@ -211,6 +211,18 @@ func TestWhatWasLeftAndThenGoesIsCredited(t *testing.T) {
 	})
 }
 
+func TestAKeptInstanceThatOnlyLeavesTheListingIsNotCredited(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		shop := w.model("shop")
+		server, volume := shop.instance(0, locked), shop.volume(0)
+		w.removePortsOf(server)
+		w.beforeFirstChange(func() { w.sim.SetQuirks(server, sim.Quirks{HiddenFor: time.Hour}) })
+		w.run(4, "kill", "shop", "--yes", "--wait").wantItem(server, plan.ReasonLocked, plan.Kept)
+		w.wantStanding(server)
+		w.wantGone(volume)
+	})
+}
+
 func TestWhatKeepsComingBackUnderOneIDIsGivenUp(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		shop := w.model("shop")

@@ -53,6 +53,18 @@ func TestAnAdminFreesOnlyTheModelsStuckVolumes(t *testing.T) {
 	})
 }
 
+func TestWhatNoRemedyFreesIsReportedBeforeTheDeadline(t *testing.T) {
+	simulate(t, sim.Options{Admin: true}, func(w *world) {
+		shop := w.model("shop")
+		sound, broken := shop.volume(0), shop.volume(1, status("error_deleting"))
+		w.sim.SetQuirks(broken, sim.Quirks{FailedDeletes: 1000})
+		r := w.run(4, "kill", "shop", "--yes", "--wait")
+		r.wantFaster(90)
+		wantText(t, r.wantItem(broken, plan.ReasonRequested, plan.Blocked).Detail, "no remedy frees it")
+		w.wantGone(sound)
+	})
+}
+
 func TestADeleteThatFallsBackIsRepeatedAFewTimes(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		shop := w.model("shop")
