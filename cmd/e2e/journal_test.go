@@ -23,11 +23,11 @@ func (w *world) journals() []string {
 	return files
 }
 
-// blockJournal puts a file where the journal's folder belongs.
-func (w *world) blockJournal() {
+// blockStateFolder puts a file where one of reaper's folders belongs.
+func (w *world) blockStateFolder(name string) {
 	state := filepath.Join(os.Getenv("XDG_STATE_HOME"), "reaper")
 	w.must(os.MkdirAll(state, 0o700))
-	w.must(os.WriteFile(filepath.Join(state, "journal"), nil, 0o600))
+	w.must(os.WriteFile(filepath.Join(state, name), nil, 0o600))
 }
 
 func (w *world) read(path string) string {
@@ -79,7 +79,7 @@ func TestTheJournalHasThePlanBeforeTheFirstChangeAndEachOutcomeAfter(t *testing.
 func TestALateArrivalIsNotDeletedWithoutAJournal(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		shop := w.model("shop")
-		w.blockJournal()
+		w.blockStateFolder("journal")
 		arrived := make(chan cloud.Ref, 1)
 		time.AfterFunc(time.Second, func() { arrived <- shop.volume(0) })
 		r := w.run(1, "kill", shop.uuid, "--yes", "--wait", "--settle", "10s")
@@ -93,7 +93,7 @@ func TestNothingIsDeletedWithoutAJournal(t *testing.T) {
 		c, shop := w.controller(lab), w.model("shop").deploy(1)
 		c.AddModel(shop.record)
 		w.model("gone").deploy(1)
-		w.blockJournal()
+		w.blockStateFolder("journal")
 		wantText(t, w.run(1, "kill", "shop", "--yes").stdout, "cannot write the journal", "XDG_STATE_HOME")
 		wantText(t, w.run(1, "sweep", "--yes").stdout, "cannot write the journal")
 		w.wantNoChange()

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -242,9 +240,7 @@ func TestASweepThatCannotLockDeletesNothing(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		w.controller(lab)
 		w.model("gone").deploy(1)
-		state := filepath.Join(os.Getenv("XDG_STATE_HOME"), "reaper")
-		w.must(os.MkdirAll(state, 0o700))
-		w.must(os.WriteFile(filepath.Join(state, "locks"), nil, 0o600))
+		w.blockStateFolder("locks")
 		wantText(t, w.run(1, "sweep", "--yes").stdout, "cannot take the sweep's lock")
 		w.wantNoChange()
 	})
