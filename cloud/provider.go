@@ -7,7 +7,7 @@ import (
 
 // Provider is one region of one project or account. It is safe for concurrent
 // use, bounds every request in time, paces itself, and retries a transient
-// failure a few times before it returns an *Error.
+// failure a few times before it returns an *Error, except under SendOnceBy.
 type Provider interface {
 	Scope() Scope
 
@@ -59,6 +59,8 @@ type Inventory struct {
 	// Unread holds each kind that could not be listed in full, and why. A kind
 	// that the cloud does not offer is empty, not unread.
 	Unread map[Kind]error
+	// Clock is the cloud's own time as the look ended, or zero if it did not tell.
+	Clock time.Time
 }
 
 // Deletion is one member of a Delete call.

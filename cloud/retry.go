@@ -39,3 +39,32 @@ func Backoff(attempt int, err error) time.Duration {
 	}
 	return pause
 }
+
+// ErrExpired is the error of a change that was not sent, because the time given
+// to SendOnceBy had passed.
+var ErrExpired error = &Error{Class: Transient, Message: "its turn came too long after it was last read"}
+
+type sendByKey struct{}
+
+// SendOnceBy returns a context for a change that rests on a recent read. Under
+// it, a Provider repeats no changing request that fails, and starts none after
+// the given time. The caller must read again before it tries again.
+func SendOnceBy(ctx context.Context, latest time.Time) context.Context {
+	return context.WithValue(ctx, sendByKey{}, latest)
+}
+
+// ChangeAttempts returns how often a changing request may be sent under ctx.
+func ChangeAttempts(ctx context.Context, usual int) int {
+	if ctx.Value(sendByKey{}) != nil {
+		return 1
+	}
+	return usual
+}
+
+// CheckUnexpired is a Provider's last step before it sends a changing request.
+func CheckUnexpired(ctx context.Context) error {
+	if latest, limited := ctx.Value(sendByKey{}).(time.Time); limited && time.Now().After(latest) {
+		return ErrExpired
+	}
+	return nil
+}

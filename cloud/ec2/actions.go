@@ -15,6 +15,8 @@ type action struct {
 	bucket
 }
 
+func (a action) changes() bool { return a.bucket != reads }
+
 type bucket struct{ burst, refillPerSecond int }
 
 // Every listing is paged or filtered, which earns the larger of EC2's two

@@ -44,6 +44,9 @@ func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 			}
 		}
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	inventory.Clock = p.clock
 	return inventory
 }
 

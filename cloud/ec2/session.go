@@ -42,6 +42,8 @@ func call[In, Out, Opt any](ctx context.Context, s *session, a action,
 	limit := attempts
 	if a == getCallerIdentity {
 		limit = signInAttempts
+	} else if a.changes() {
+		limit = cloud.ChangeAttempts(ctx, attempts)
 	}
 	var out *Out
 	renewed := false
@@ -69,6 +71,9 @@ func (s *session) attempt(ctx context.Context, a action, send func(context.Conte
 		return aws.Credentials{}, s.cutShort(a, err)
 	}
 	keys, err := s.retrieve(ctx)
+	if err == nil && a.changes() {
+		err = cloud.CheckUnexpired(ctx)
+	}
 	if err == nil {
 		bounded, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -35,7 +36,18 @@ func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 	}
 	joinDeleteOnTermination(inv.Resources)
 	p.annotate(inv.Resources)
+	inv.Clock = p.clock()
 	return inv
+}
+
+// clock returns the earliest of the services' times, which makes nothing seem older than it is.
+func (p *provider) clock() (earliest time.Time) {
+	for _, s := range p.services {
+		if date := s.lastDate.Load(); date != nil && (earliest.IsZero() || date.Before(earliest)) {
+			earliest = *date
+		}
+	}
+	return earliest
 }
 
 // inventoryOf returns what it could read, even with an error.

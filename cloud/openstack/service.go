@@ -42,8 +42,8 @@ type service struct {
 
 	// version is the microversion of requests that name none.
 	version atomic.Pointer[string]
-	// firstDate is the service's clock in its first reply.
-	firstDate atomic.Pointer[time.Time]
+	// firstDate and lastDate are the service's clock in its first and latest reply.
+	firstDate, lastDate atomic.Pointer[time.Time]
 }
 
 type request struct {
@@ -64,7 +64,11 @@ func (s *service) absent() bool { return s.root == "" && s.unusable == nil }
 
 // call sends a request, and repeats it while it fails in a way that may pass.
 func (s *service) call(ctx context.Context, req request) error {
-	return cloud.Retry(ctx, attempts, func() error {
+	limit := attempts
+	if req.method != http.MethodGet {
+		limit = cloud.ChangeAttempts(ctx, attempts)
+	}
+	return cloud.Retry(ctx, limit, func() error {
 		_, err := s.once(ctx, req)
 		if s.version.Load() != nil && statusOf(err) == http.StatusNotAcceptable {
 			if err = s.settleForLatest(ctx); err == nil {
@@ -106,6 +110,9 @@ func (s *service) send(ctx context.Context, target string, req request) (http.He
 	case <-ctx.Done():
 		return nil, s.failure(req, context.Cause(ctx))
 	}
+	if err := cloud.CheckUnexpired(ctx); err != nil && req.method != http.MethodGet {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, fmt.Errorf("no answer within %s", requestTimeout))
 	defer cancel()
 
@@ -134,6 +141,7 @@ func (s *service) send(ctx context.Context, target string, req request) (http.He
 	}
 	if date := dateOf(resp.Header); !date.IsZero() {
 		s.firstDate.CompareAndSwap(nil, &date)
+		s.lastDate.Store(&date)
 	}
 	return resp.Header, nil
 }
