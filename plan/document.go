@@ -32,6 +32,8 @@ type Document struct {
 	// Errors are what could not be seen or done, each with its cure.
 	Errors   []Problem `json:"errors"`
 	Warnings []string  `json:"warnings"`
+	// Doubts are those of the Warnings that even a quiet run shows.
+	Doubts []string `json:"-"`
 }
 
 // Purpose says which question a Document answers.

@@ -49,7 +49,8 @@ type RecordedModel struct {
 	Region   string
 	// Life is "alive", "dying" or "dead"; empty if unknown.
 	Life string
-	// Since is when the model's status last changed; zero if unknown.
+	// Since is when the model's status last changed, or a time by which it had;
+	// zero if unknown.
 	Since        time.Time
 	IsController bool
 	Migrating    bool
@@ -68,6 +69,13 @@ type RecordedModel struct {
 	// Problems lists errors in the record. With any, its machines and volumes
 	// prove nothing.
 	Problems []string
+	// Gaps says why a Has field is false. The parts that were read still count.
+	Gaps []string
+	// CannotDestroy says why Juju would not let this account destroy the model,
+	// and names the grant that it lacks. It is empty if nothing says so.
+	CannotDestroy string
+	// CannotRemove says the same of removing its machines and consumed offers.
+	CannotRemove string
 
 	Machines []Machine
 	Volumes  []RecordedVolume
@@ -97,6 +105,10 @@ type Machine struct {
 	InstanceID string      `json:"instance_id,omitempty"`
 	// Agent is Juju's word for the agent: "started", "down", "pending", "error".
 	Agent string `json:"agent,omitempty"`
+	// Since is when the agent's status last changed; zero if unknown.
+	Since time.Time `json:"-"`
+	// Dying means that Juju is removing it.
+	Dying bool `json:"-"`
 	// Units are those placed on it directly, subordinates included, sorted.
 	Units []string `json:"units,omitempty"`
 	// Addresses include a manual machine's host.

@@ -23,7 +23,8 @@ type Job struct {
 	// chooses a default.
 	Concurrency int
 
-	// StateDir holds the journal and the locks.
+	// StateDir holds the journal and the locks. A command that changes nothing
+	// can do without.
 	StateDir string
 	// Approve is shown a plan that changes something, and may decline it.
 	// Nil approves.
