@@ -85,6 +85,28 @@ func TestAdaptersSeeTheTruthOnVirtualTime(t *testing.T) {
 	}
 }
 
+func TestSkewShiftsTheClockAndTheDatesTogether(t *testing.T) {
+	for _, name := range []string{"openstack", "ec2"} {
+		synctest.Test(t, func(t *testing.T) {
+			const skew = -3 * time.Hour
+			c := sim.New(sim.Options{Cloud: name, Skew: skew})
+			for _, kind := range []cloud.Kind{cloud.Instance, cloud.Volume, cloud.Snapshot} {
+				c.Add(cloud.Resource{Kind: kind, Created: time.Now().Add(-time.Minute)})
+			}
+			inventory := connect(t, c).Inventory(t.Context())
+			if want := time.Now().Add(skew); !inventory.Clock.Equal(want) || len(inventory.Resources) < 4 {
+				t.Errorf("%s: %d resources at %s, want 4 or more at %s", name, len(inventory.Resources), inventory.Clock, want)
+			}
+			for _, r := range inventory.Resources {
+				undated := name == "ec2" && r.Kind == cloud.Port
+				if age := inventory.Clock.Sub(r.Created); age != time.Minute && !undated {
+					t.Errorf("%s: by the cloud's clock, %s is %s old", name, r.Ref(), age)
+				}
+			}
+		})
+	}
+}
+
 func TestQuotasCountWhatExists(t *testing.T) {
 	c := sim.New(sim.Options{Quotas: map[string]int{"vcpus": 9}})
 	c.Add(cloud.Resource{Kind: cloud.Instance, Size: cloud.Size{VCPUs: 8}})

@@ -39,11 +39,11 @@ type storage struct {
 	Metadata    map[string]string `json:"metadata"`
 }
 
-func showStorage(it *item) storage {
+func (q *osRequest) showStorage(it *item) storage {
 	const layout = "2006-01-02T15:04:05.000000"
 	return storage{
 		it.ID, nullable(it.Name), nullable(it.Description), it.Status, it.Size.DiskGiB,
-		it.Created.UTC().Format(layout), it.updated.UTC().Format(layout), metadataOf(it),
+		q.opts.told(it.Created).Format(layout), q.opts.told(it.updated).Format(layout), metadataOf(it),
 	}
 }
 
@@ -71,8 +71,8 @@ func attachmentStatus(volume *item) string {
 
 var volumes = osCollection[cinderVolume]{
 	key: "volume",
-	show: func(_ *osRequest, it *item) cinderVolume {
-		v := cinderVolume{showStorage(it), it.owner, []volumeAttachment{}}
+	show: func(q *osRequest, it *item) cinderVolume {
+		v := cinderVolume{q.showStorage(it), it.owner, []volumeAttachment{}}
 		if attachmentStatus(it) == "attached" {
 			for _, link := range it.links(attachmentTypes...) {
 				v.Attachments = append(v.Attachments, volumeAttachment{it.ID, link.ID, it.ID, link.To.ID})
@@ -91,8 +91,8 @@ type cinderSnapshot struct {
 
 var snapshots = osCollection[cinderSnapshot]{
 	key: "snapshot",
-	show: func(_ *osRequest, it *item) cinderSnapshot {
-		return cinderSnapshot{showStorage(it), it.owner, it.link(cloud.Pins).To.ID}
+	show: func(q *osRequest, it *item) cinderSnapshot {
+		return cinderSnapshot{q.showStorage(it), it.owner, it.link(cloud.Pins).To.ID}
 	},
 	filters: map[string]func(*osRequest, *item) []string{"name": byName, "status": byStatus, "volume_id": byLink(cloud.Pins)},
 }

@@ -26,11 +26,12 @@ type Cloud struct {
 	calls     []Call
 	changes   []Change
 	intercept func(Call) Fault
+	listings  map[string]Listing
 }
 
 // New returns an empty cloud. It panics if Options.Cloud names no known one.
 func New(opts Options) *Cloud {
-	c := &Cloud{opts: opts.withDefaults()}
+	c := &Cloud{opts: opts.withDefaults(), listings: map[string]Listing{}}
 	random := rand.New(rand.NewPCG(opts.Seed, 0))
 	newAccount := func() string {
 		if c.isEC2() {

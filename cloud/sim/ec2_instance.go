@@ -67,7 +67,7 @@ func (q *ec2Request) zoneOf(it *item) string { return cmp.Or(it.quirks.Zone, q.n
 
 func (q *ec2Request) showInstance(it *item) []reservation {
 	shown := ec2Instance{
-		ID: it.ID, State: q.stateOf(it), LaunchTime: isoTime(it.Created), Zone: q.zoneOf(it),
+		ID: it.ID, State: q.stateOf(it), LaunchTime: q.opts.isoTime(it.Created), Zone: q.zoneOf(it),
 		Cores: it.Size.VCPUs, Threads: 1, Tags: tagsOf(it), Operator: operatorOf(it),
 	}
 	if !it.gone() {

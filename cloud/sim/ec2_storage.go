@@ -36,9 +36,9 @@ func showAttachment(it *item, link cloud.Link) ec2Attachment {
 	return ec2Attachment{InstanceID: link.To.ID, Status: ec2AttachmentStatus(it), DeleteOnTermination: link.Type == cloud.DiesWith}
 }
 
-func (*ec2Request) showVolume(it *item) []ec2Volume {
+func (q *ec2Request) showVolume(it *item) []ec2Volume {
 	v := ec2Volume{
-		ID: it.ID, Status: it.Status, Size: it.Size.DiskGiB, CreateTime: isoTime(it.Created),
+		ID: it.ID, Status: it.Status, Size: it.Size.DiskGiB, CreateTime: q.opts.isoTime(it.Created),
 		Tags: tagsOf(it), Operator: operatorOf(it),
 	}
 	for _, link := range it.links(attachmentTypes...) {
@@ -59,9 +59,9 @@ type ec2Snapshot struct {
 	Tags        []tag  `xml:"tagSet>item"`
 }
 
-func (*ec2Request) showSnapshot(it *item) []ec2Snapshot {
+func (q *ec2Request) showSnapshot(it *item) []ec2Snapshot {
 	volume := cmp.Or(it.link(cloud.CopyOf).To.ID, "vol-ffffffff")
-	return []ec2Snapshot{{it.ID, volume, it.Status, isoTime(it.Created), it.owner, it.Size.DiskGiB, it.Description, tagsOf(it)}}
+	return []ec2Snapshot{{it.ID, volume, it.Status, q.opts.isoTime(it.Created), it.owner, it.Size.DiskGiB, it.Description, tagsOf(it)}}
 }
 
 func (q *ec2Request) detachVolume(it *item) reply {

@@ -103,7 +103,7 @@ func (q *osRequest) describeToken(status int, token string, scoped bool) reply {
 		Roles     []entity       `json:"roles,omitempty"`
 		Catalog   []catalogEntry `json:"catalog,omitempty"`
 	}
-	expiry := q.face.tokens[token].UTC()
+	expiry := q.opts.told(q.face.tokens[token])
 	d := description{User: user, IssuedAt: expiry.Add(-q.opts.TokenLifetime).Format(layout), ExpiresAt: expiry.Format(layout)}
 	if scoped {
 		d.Project, d.Catalog = new(q.project()), q.catalog()
@@ -115,48 +115,6 @@ func (q *osRequest) describeToken(status int, token string, scoped bool) reply {
 	out := jsonReply(status, map[string]description{"token": d})
 	out.header.Set("X-Subject-Token", token)
 	return out
-}
-
-type catalogEntry struct {
-	Type      string     `json:"type"`
-	Name      string     `json:"name"`
-	Endpoints []endpoint `json:"endpoints"`
-}
-
-type endpoint struct {
-	Interface string `json:"interface"`
-	Region    string `json:"region"`
-	RegionID  string `json:"region_id"`
-	URL       string `json:"url"`
-}
-
-func (q *osRequest) catalog() []catalogEntry {
-	entry := func(serviceType, name, service, suffix string) catalogEntry {
-		e := catalogEntry{Type: serviceType, Name: name}
-		for _, region := range q.opts.Regions {
-			for _, access := range []string{"public", "internal"} {
-				e.Endpoints = append(e.Endpoints, endpoint{access, region, region, q.serviceURL(region, service) + suffix})
-			}
-		}
-		return e
-	}
-	entries := []catalogEntry{
-		entry("identity", "keystone", keystone, "/v3"),
-		entry("compute", "nova", nova, "/v2.1"),
-		entry("network", "neutron", neutron, ""),
-	}
-	if !q.opts.NoCinder {
-		entries = append(entries, entry("volumev3", "cinder", cinder, "/v3/"+q.face.cloud.account))
-	}
-	return entries
-}
-
-func (q *osRequest) serviceURL(region, service string) string {
-	base := q.url.Scheme + "://" + q.url.Host + "/"
-	if service == keystone {
-		return base + keystone
-	}
-	return base + region + "/" + service
 }
 
 // apiVersion is the one version that a service offers. Its microversions, if it

@@ -35,13 +35,13 @@ type networking struct {
 	UpdatedAt   string   `json:"updated_at"`
 }
 
-func showNetworking(it *item) networking {
-	tags := []string{}
+func (q *osRequest) showNetworking(it *item) networking {
+	tags := append([]string{}, it.quirks.StringTags...)
 	for key, value := range it.Tags {
 		tags = append(tags, key+"="+value)
 	}
 	slices.Sort(tags)
-	return networking{it.ID, &it.Name, it.Description, it.Status, it.owner, it.owner, tags, isoTime(it.Created), isoTime(it.updated)}
+	return networking{it.ID, &it.Name, it.Description, it.Status, it.owner, it.owner, tags, q.opts.isoTime(it.Created), q.opts.isoTime(it.updated)}
 }
 
 type neutronPort struct {
@@ -55,7 +55,7 @@ type neutronPort struct {
 var ports = osCollection[neutronPort]{
 	key: "port",
 	show: func(q *osRequest, it *item) neutronPort {
-		p := neutronPort{networking: showNetworking(it), Groups: linkedIDs(it, cloud.MemberOf), FixedIPs: []map[string]string{}}
+		p := neutronPort{networking: q.showNetworking(it), Groups: linkedIDs(it, cloud.MemberOf), FixedIPs: []map[string]string{}}
 		p.DeviceID, p.DeviceOwner = q.deviceOf(it)
 		for _, ip := range it.IPs {
 			p.FixedIPs = append(p.FixedIPs, map[string]string{"ip_address": ip})
@@ -92,8 +92,8 @@ type neutronGroup struct {
 
 var securityGroups = osCollection[neutronGroup]{
 	key: "security_group",
-	show: func(_ *osRequest, it *item) neutronGroup {
-		g := neutronGroup{showNetworking(it), []map[string]string{}}
+	show: func(q *osRequest, it *item) neutronGroup {
+		g := neutronGroup{q.showNetworking(it), []map[string]string{}}
 		for _, link := range it.links(cloud.RuleNames) {
 			g.Rules = append(g.Rules, map[string]string{
 				"id": link.ID, "security_group_id": it.ID, "remote_group_id": link.To.ID, "direction": "ingress", "ethertype": "IPv4",
@@ -112,8 +112,8 @@ type floatingIP struct {
 
 var floatingIPs = osCollection[floatingIP]{
 	key: "floatingip",
-	show: func(_ *osRequest, it *item) floatingIP {
-		f := floatingIP{showNetworking(it), it.ip(), nullable(it.link(cloud.AssociatedWith).To.ID)}
+	show: func(q *osRequest, it *item) floatingIP {
+		f := floatingIP{q.showNetworking(it), it.ip(), nullable(it.link(cloud.AssociatedWith).To.ID)}
 		f.Name = nil
 		return f
 	},
@@ -128,8 +128,8 @@ type neutronTrunk struct {
 
 var trunks = osCollection[neutronTrunk]{
 	key: "trunk",
-	show: func(_ *osRequest, it *item) neutronTrunk {
-		t := neutronTrunk{showNetworking(it), it.link(cloud.ParentPort).To.ID, []map[string]string{}}
+	show: func(q *osRequest, it *item) neutronTrunk {
+		t := neutronTrunk{q.showNetworking(it), it.link(cloud.ParentPort).To.ID, []map[string]string{}}
 		for _, id := range linkedIDs(it, cloud.SubPort) {
 			t.SubPorts = append(t.SubPorts, map[string]string{"port_id": id, "segmentation_type": "vlan"})
 		}

@@ -52,7 +52,7 @@ func (q *osRequest) getServers() reply {
 		case it.quirks.DownCell, !name.MatchString(it.Name):
 			return false
 		case len(changes) > 0:
-			return (it.gone() || q.listed(it)) && !it.updated.Before(since)
+			return (it.gone() || q.listed(it)) && !q.opts.told(it.updated).Before(since)
 		}
 		return q.listed(it) && it.State != cloud.SoftDeleted
 	})

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -63,8 +62,6 @@ type serverVolume struct {
 
 var vmStates = map[string]string{"BUILD": "building", "SHUTOFF": "stopped", "SOFT_DELETED": "soft-delete"}
 
-func isoTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
 // since returns a field that appears from the given microversion on.
 func (q *osRequest) since(micro int, value bool) *bool {
 	if q.micro < micro {
@@ -74,14 +71,14 @@ func (q *osRequest) since(micro int, value bool) *bool {
 }
 
 func (q *osRequest) showServer(it *item) server {
-	s := server{ID: it.ID, Status: "UNKNOWN", TenantID: it.owner, Created: isoTime(it.Created)}
+	s := server{ID: it.ID, Status: "UNKNOWN", TenantID: it.owner, Created: q.opts.isoTime(it.Created)}
 	if it.quirks.DownCell {
 		return s
 	}
 	s.Status = it.Status
 	s.serverDetails = &serverDetails{
-		Name: it.Name, Description: nullable(it.Description), UserID: userID, Updated: isoTime(it.updated),
-		Metadata: metadataOf(it), Tags: []string{}, Locked: q.since(9, it.Lock == cloud.Locked),
+		Name: it.Name, Description: nullable(it.Description), UserID: userID, Updated: q.opts.isoTime(it.updated),
+		Metadata: metadataOf(it), Tags: append([]string{}, it.quirks.StringTags...), Locked: q.since(9, it.Lock == cloud.Locked),
 		Image: json.RawMessage(`{"id":"0f1c6a52-7d3e-4b8a-9c41-5e2d8b7a6f30"}`), Flavor: q.showFlavor(it.Size),
 		Addresses: map[string][]serverAddress{}, Volumes: []serverVolume{},
 	}

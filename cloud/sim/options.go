@@ -37,6 +37,10 @@ type Options struct {
 	IgnoreFilters bool
 	// RetryAfter is the pause that a Throttle asks for: by default a second.
 	RetryAfter time.Duration
+	// Skew is how far the cloud's clock is ahead of the client's, or behind it
+	// if negative. It shifts every time in a reply, the Date header included.
+	// Times in this package's own API, such as Created, stay the client's.
+	Skew time.Duration
 	// Password is the password, application credential secret or secret key.
 	Password string
 	// Token is a valid Keystone token and the prefix of each one issued, or
@@ -84,6 +88,11 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
+// told returns a time as the cloud's own clock has it.
+func (o *Options) told(t time.Time) time.Time { return t.Add(o.Skew).UTC() }
+
+func (o *Options) isoTime(t time.Time) string { return o.told(t).Format(time.RFC3339) }
+
 // Quirks is what may be odd about one resource, beyond what a cloud.Resource
 // can say. A stuck state needs none: give the resource that Status.
 type Quirks struct {
@@ -104,6 +113,9 @@ type Quirks struct {
 	// StuckDetach leaves a volume "detaching", with a stale attachment, when
 	// its instance goes.
 	StuckDetach bool
+	// StringTags are a server's or a Neutron resource's further tags, such as
+	// "team=db". Unlike Resource.Tags, they can give one key several values.
+	StringTags []string
 	// Zone is an EC2 instance's zone, or an address's network border group.
 	Zone string
 	// StopProtection refuses to terminate an EC2 instance, as a Lock does.

@@ -91,7 +91,7 @@ func (c *Cloud) exchange(req *http.Request) (reply, error) {
 	if out.status == 0 {
 		return reply{}, errReset
 	}
-	out.header.Set("Date", time.Now().UTC().Format(http.TimeFormat))
+	out.header.Set("Date", c.opts.told(time.Now()).Format(http.TimeFormat))
 	out.header.Set("Content-Length", strconv.Itoa(len(out.body)))
 	return out, nil
 }
