@@ -55,7 +55,11 @@ func (i *Item) Key() Key { return i.Place.Key(i.Ref()) }
 // the names and links that deleting erases.
 type Memory struct {
 	Models []RememberedModel
-	Items  []Item
+	// Items were vouched for as the delete that would erase their link was sent.
+	Items []Item
+	// Tentative items were only planned. Like those of Input.Earlier, they count
+	// only while the cloud bears them out.
+	Tentative []Item
 }
 
 // RememberedModel is a model that an earlier run began to remove.

@@ -1,6 +1,9 @@
 package plan
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Policy is everything that the operator has decided about one target.
 type Policy struct {
@@ -31,6 +34,18 @@ type Include struct {
 	Unrecorded  bool `json:"unrecorded,omitempty"`
 	Ghosts      bool `json:"ghosts,omitempty"`
 	Stuck       bool `json:"stuck,omitempty"`
+}
+
+// Words returns the opt-ins as --include spells them.
+func (i Include) Words() (words []string) {
+	for word, included := range map[string]bool{"addresses": i.Addresses, "snapshots": i.Snapshots,
+		"name-matches": i.NameMatches, "unrecorded": i.Unrecorded, "ghosts": i.Ghosts, "stuck": i.Stuck} {
+		if included {
+			words = append(words, word)
+		}
+	}
+	slices.Sort(words)
+	return words
 }
 
 // Selection names the models that a command is about.

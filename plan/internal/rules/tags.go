@@ -1,0 +1,58 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// The tags that Juju writes.
+const (
+	TagModel        = "juju-model-uuid"
+	TagController   = "juju-controller-uuid"
+	TagIsController = "juju-is-controller"
+	TagMachine      = "juju-machine-id"
+	// Juju 1.x had its own words.
+	tagOldModel        = "juju-env-uuid"
+	tagOldIsController = "juju-is-state"
+)
+
+// Mark is what a resource's own tag or name says of its owner.
+type Mark struct {
+	// Model is the UUID that it proves, if any, and By is ByTag or ByName.
+	Model, By string
+	// Unownable means that the model tag is empty or garbled, so that nothing
+	// can make it any model's. Released means that it is empty.
+	Unownable, Released bool
+}
+
+// MarkOf reads r's mark. A model tag that is present decides, whatever the name.
+func MarkOf(cloudName string, r *cloud.Resource) Mark {
+	uuid, tagged := r.Tags[TagModel]
+	if !tagged {
+		uuid, tagged = r.Tags[tagOldModel]
+	}
+	switch {
+	case IsUUID(uuid):
+		return Mark{Model: uuid, By: ByTag}
+	case tagged:
+		return Mark{Unownable: true, Released: uuid == ""}
+	}
+	if name, ok := FullName(cloudName, r.Kind, r.Name); ok {
+		return Mark{Model: name.UUID, By: ByName}
+	}
+	return Mark{}
+}
+
+// IsController reports whether r is an instance that runs a controller.
+func IsController(r *cloud.Resource) bool {
+	return r.Kind == cloud.Instance && (saysTrue(r.Tags[TagIsController]) || saysTrue(r.Tags[tagOldIsController]))
+}
+
+// values returns a tag's value, and each of those that a cloud's repeated key joined into it.
+func values(tag string) []string { return append(strings.Split(tag, ","), tag) }
+
+func saysTrue(tag string) bool {
+	return slices.ContainsFunc(values(tag), func(value string) bool { return strings.EqualFold(strings.TrimSpace(value), "true") })
+}
