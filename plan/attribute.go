@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // attribute settles whose each resource is, strongest evidence first. A
@@ -48,26 +49,17 @@ func (b *builder) attribute() {
 // claimable reports whether evidence short of a mark could make n a model's.
 func (n *node) claimable() bool { return n.model == nil && !n.barred && n.Manager == "" }
 
-// claimByMark reads the model tag, and failing that a name with the whole UUID.
-// A tag that is present decides, whatever the name.
+// claimByMark gives n to the model that its own tag or name proves.
 func (b *builder) claimByMark(n *node) {
-	full, named := parseFullName(n.view.place.Cloud, n.Kind, n.Name)
-	switch uuid, tagged := modelTag(n.Resource); {
-	case tagged && IsUUID(uuid):
-		n.model, n.evidence = b.model(uuid), EvidenceTag
-	case tagged:
-		n.barred, n.released = true, uuid == ""
-		return
-	case named:
-		n.model, n.evidence = b.model(full.model), EvidenceName
-	default:
+	if n.barred, n.released = n.mark.Unownable, n.mark.Released; n.mark.Model == "" {
 		return
 	}
-	if controller := n.Tags[tagController]; controller != "" {
+	n.model, n.evidence = b.model(n.mark.Model), Evidence(n.mark.By)
+	if controller := n.Tags[rules.TagController]; controller != "" {
 		n.model.controllers[controller] = true
 	}
-	if named && full.model == n.model.uuid && full.controller != "" {
-		n.model.controllers[full.controller] = true
+	if full, _ := rules.FullName(n.view.place.Cloud, n.Kind, n.Name); full.UUID == n.model.uuid && full.Controller != "" {
+		n.model.controllers[full.Controller] = true
 	}
 }
 
@@ -77,45 +69,36 @@ func learnFromResource(n *node) {
 	if m == nil {
 		return
 	}
-	m.isController = m.isController || isControllerInstance(n.Resource)
+	m.isController = m.isController || rules.IsController(n.Resource)
 	if m.nameRank == rankRecord || (n.Kind != cloud.Instance && n.Kind != cloud.Volume) {
 		return
 	}
-	if r, ok := readMachineTag(n.Tags[tagMachine]); ok {
-		m.learnName(r.model, rankMachineTag)
+	if r, ok := rules.MachineTag(n.Resource); ok {
+		m.learnName(r.Model, rankMachineTag)
 		return
 	}
-	for _, r := range readShortName(n.Kind, n.Name) {
+	for _, r := range rules.ShortNames(n.Kind, n.Name) {
 		switch {
-		case r.portable:
-			m.learnAlias(r.model)
+		case r.Portable:
+			m.learnAlias(r.Model)
 			return
-		case r.suffix == "" || r.fits(&model{uuid: m.uuid}):
-			m.learnName(r.model, rankResourceName)
+		case r.UUID == "" || r.Fits(m.uuid, ""):
+			m.learnName(r.Model, rankResourceName)
 			return
 		}
 	}
 }
 
-// claimByLink gives n the owner of what it hangs on.
+// claimByLink gives n the owner of what it is part of.
 func (n *node) claimByLink() {
-	var bearers []*node
-	evidence := EvidenceInstance
-	switch n.Kind {
-	case cloud.Volume, cloud.Port:
-		bearers = n.hosts()
-	case cloud.Trunk:
-		bearers = slices.DeleteFunc(n.linked(cloud.ParentPort), (*node).offInstance)
-	case cloud.Address:
-		bearers, evidence = slices.DeleteFunc(n.linked(cloud.AssociatedWith), (*node).offInstance), EvidenceAddress
-	case cloud.Snapshot:
-		bearers, evidence = n.linked(cloud.Pins, cloud.CopyOf), EvidenceSnapshot
-	}
-	if len(bearers) == 0 || slices.ContainsFunc(bearers, func(o *node) bool { return o.model != bearers[0].model }) {
+	lenders := slices.DeleteFunc(slices.Clone(n.out), func(e edge) bool {
+		return !lends(e) || (e.far.Kind == cloud.Port && e.far.offInstance())
+	})
+	if len(lenders) == 0 || slices.ContainsFunc(lenders, func(e edge) bool { return e.far.model != lenders[0].far.model }) {
 		return
 	}
-	if bearer := bearers[0]; bearer.model != nil {
-		n.model, n.evidence, n.via, n.weak = bearer.model, evidence, bearer.Ref(), bearer.weak
+	if bearer := lenders[0].far; bearer.model != nil {
+		n.model, n.evidence, n.via, n.weak = bearer.model, Evidence(lenders[0].Lends), bearer.Ref(), bearer.weak
 	}
 }
 
@@ -140,7 +123,7 @@ func (n *node) offInstance() bool {
 // claimUnseenTrunk claims a trunk that could not be listed while its port was
 // still bound. A trunk never changes its port, so its age shows that it was there.
 func (b *builder) claimUnseenTrunk(n *node) {
-	for _, port := range n.linked(cloud.ParentPort) {
+	for _, port := range n.fars(lends) {
 		if port.evidence != EvidenceJournal || n.Created.IsZero() {
 			continue
 		}
@@ -208,22 +191,18 @@ func (i *Item) WorthRemembering() bool {
 func (b *builder) claimByMemory(n *node) {
 	item := b.memory[n.key()]
 	// What was marked and no longer is has been taken out of its model.
-	if item == nil || item.Evidence.isMark() ||
+	if item == nil || rules.Evidence(item.Evidence).Mark ||
 		(n.Kind == cloud.Instance && item.Evidence != EvidenceRecord && item.Evidence != EvidenceJournal) {
 		return
 	}
 	m := b.model(item.ModelUUID)
-	for _, link := range n.Links {
-		switch link.Type {
-		case cloud.AttachedTo, cloud.BoundTo, cloud.DiesWith, cloud.AssociatedWith, cloud.ParentPort, cloud.Pins, cloud.CopyOf:
-			to := n.view.byRef[link.To]
-			if (to == nil && link.To != item.Via) || (to != nil && to.model != m) {
-				return
-			}
+	for _, ref := range rules.Uses(n.Resource) {
+		if to := n.view.byRef[ref]; (to == nil && ref != item.Via) || (to != nil && to.model != m) {
+			return
 		}
 	}
 	n.model, n.evidence, n.via = m, EvidenceJournal, item.Via
-	if item.Evidence == EvidenceAddress || item.Evidence == EvidenceSnapshot {
+	if !rules.Evidence(item.Evidence).Proof {
 		n.evidence = item.Evidence
 	}
 }

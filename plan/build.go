@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // builder holds one Input while it is judged.
@@ -20,6 +21,8 @@ type builder struct {
 	earlierModels map[string]*Model
 	earlierItems  map[Key]*Item
 	manualHosts   map[string]*model
+	protection    rules.Protection
+	included      []string
 
 	// assumeUnlocked is for finding out which locks are worth reading.
 	assumeUnlocked bool
@@ -42,6 +45,7 @@ func newBuilder(in Input) *builder {
 	b := &builder{
 		in: in, doc: NewDocument(in.Purpose, in.Now), byUUID: map[string]*model{},
 		memory: map[Key]*Item{}, earlierModels: map[string]*Model{}, earlierItems: map[Key]*Item{},
+		protection: rules.Protect(in.Policy.Protect), included: in.Policy.Include.Words(),
 	}
 	for _, v := range in.Views {
 		b.views = append(b.views, newView(v))

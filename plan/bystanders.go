@@ -32,7 +32,7 @@ func (b *builder) findBystanders() {
 		case n.released:
 			n.keep(ReasonReleased, "its model tag is empty")
 		case beside == nil:
-			if n.Kind == cloud.Port && n.claimable() && len(n.users()) == 0 && len(n.linkedFrom(cloud.SubPort)) == 0 {
+			if n.Kind == cloud.Port && n.claimable() && len(n.users()) == 0 && len(n.nears(ofType(cloud.SubPort))) == 0 {
 				loosePorts = append(loosePorts, n.ID)
 			}
 		case n.model != nil:

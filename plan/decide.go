@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // decide turns the verdicts on models into a verdict on each resource.
@@ -67,52 +68,51 @@ func (b *builder) prune(m *model) {
 
 // guardResource keeps n if anything about n itself says so.
 func (b *builder) guardResource(n *node) {
-	policy := b.in.Policy
-	protection := policy.protection(n.Resource, b.in.Now)
+	protection, unread := b.protection.Of(n.Resource, b.in.Now), b.unreadBecause(n)
 	switch {
 	case n.Manager != "":
 		n.keep(ReasonManaged, "it belongs to "+n.Manager)
 	case protection != "":
 		n.keep(ReasonProtected, protection)
-	case n.weak && !policy.Include.NameMatches:
+	case n.weak && !b.in.Policy.Include.NameMatches:
 		n.keep(ReasonNotIncluded, "only a name suggests the model; --include name-matches deletes it")
-	case n.evidence == EvidenceAddress && !policy.Include.Addresses:
-		n.keep(ReasonNotIncluded, "it may be your own; --include addresses deletes it")
-	case n.evidence == EvidenceSnapshot && !policy.Include.Snapshots:
-		n.keep(ReasonNotIncluded, "it may be your own; --include snapshots deletes it")
+	case !rules.Kind(n.Kind).Take:
+		n.keep(ReasonNotIncluded, "reaper does not delete this kind")
+	case !rules.MayTake(n.Kind, string(n.evidence), b.included):
+		n.keep(ReasonNotIncluded, "it may be your own; --include "+rules.Evidence(n.evidence).Include+" deletes it")
 	case n.recordedBy != nil && n.recordedBy != n.model && n.recordedBy.listed && n.recordedBy.action != Delete:
 		n.keep(ReasonInUse, "the record of "+n.recordedBy.label()+" lists it")
 	case b.in.Shrink && !b.approved(n):
 		n.keep(ReasonNotInPlan, "the plan did not have it")
 	case b.tooYoung(n):
-		n.keep(ReasonYoung, "it is not known to be older than --older-than "+roughly(policy.OlderThan))
-	case n.Kind == cloud.Instance:
-		b.guardInstance(n)
-	case n.Kind == cloud.Volume && policy.Include.Snapshots && n.view.Unread[cloud.Snapshot] != nil:
-		n.keep(ReasonUnread, "its snapshots could not be listed, and only it shows whose they are")
-	case n.Kind == cloud.SecurityGroup && n.view.Unread[cloud.Port] != nil:
-		n.keep(ReasonUnread, "a port that could not be listed may be using it")
-	case n.view.Unread[cloud.Instance] != nil && !n.onListedInstances():
-		n.keep(ReasonUnread, "an instance that could not be listed may be using it")
-	}
-}
-
-func (b *builder) guardInstance(n *node) {
-	takesVolumes := slices.ContainsFunc(n.Linked(cloud.TakesAlong), func(ref cloud.Ref) bool { return ref.Kind == cloud.Volume })
-	switch adopter := b.adopter(n); {
-	case adopter != nil:
-		n.keep(ReasonInUse, "it is a manual machine of "+adopter.label())
-	case n.view.Unread[cloud.Port] != nil:
-		n.keep(ReasonUnread, "deleting it would take along ports, which could not be listed")
-	case n.view.Unread[cloud.Volume] != nil && takesVolumes:
-		n.keep(ReasonUnread, "deleting it would take along volumes, which could not be listed")
-	case n.view.Unread[cloud.Address] != nil && b.in.Policy.Include.Addresses:
-		n.keep(ReasonUnread, "its addresses could not be listed, and only it shows whose they are")
+		n.keep(ReasonYoung, "it is not known to be older than --older-than "+roughly(b.in.Policy.OlderThan))
+	case b.adopter(n) != nil:
+		n.keep(ReasonInUse, "it is a manual machine of "+b.adopter(n).label())
+	case unread != "":
+		n.keep(ReasonUnread, unread)
 	case n.Lock == cloud.Locked && b.in.Policy.Unlock:
 		n.steps = append(n.steps, Step{Op: OpUnlock})
 	case n.Lock == cloud.Locked:
 		n.keep(ReasonLocked, "it is locked against deletion; --unlock lifts that")
 	}
+}
+
+// unreadBecause says how a kind that could not be listed keeps n, if one does.
+func (b *builder) unreadBecause(n *node) string {
+	for _, kind := range n.view.unread {
+		row := rules.Kind(kind)
+		takesAlong := slices.ContainsFunc(n.Linked(cloud.TakesAlong), func(ref cloud.Ref) bool { return ref.Kind == kind })
+		matters := !slices.Contains(rules.Kind(n.Kind).DespiteUnread, kind)
+		switch {
+		case takesAlong || (matters && n.Kind == cloud.Instance):
+			return "deleting it would take along " + string(kind) + "s, which could not be listed"
+		case row.Bearer == n.Kind && rules.MayTake(kind, row.Only, b.included):
+			return "its " + rules.Evidence(row.Only).Include + " could not be listed, and only it shows whose they are"
+		case matters && (kind != cloud.Instance || !n.onListedInstances()):
+			return "some " + string(kind) + " that could not be listed may be using it"
+		}
+	}
+	return ""
 }
 
 func keepIfLockUnread(n *node) {
@@ -123,8 +123,9 @@ func keepIfLockUnread(n *node) {
 
 // onListedInstances reports whether n hangs on something, all of which is known.
 func (n *node) onListedInstances() bool {
-	attached := n.Linked(attachments...)
-	return len(attached) == len(n.linked(attachments...)) && (len(attached) > 0 || n.view.byRef[n.via] != nil)
+	attached := slices.DeleteFunc(rules.Uses(n.Resource), func(ref cloud.Ref) bool { return ref.Kind != cloud.Instance })
+	return !slices.ContainsFunc(attached, func(ref cloud.Ref) bool { return n.view.byRef[ref] == nil }) &&
+		(len(attached) > 0 || n.view.byRef[n.via] != nil)
 }
 
 // approved reports whether the earlier plan deletes or releases n as the same model's.
@@ -160,7 +161,7 @@ func (b *builder) releaseIfAsked(n *node) {
 	if n.proven() {
 		n.steps = []Step{{Op: OpRelease}}
 	}
-	for _, snapshot := range n.linkedFrom(cloud.Pins, cloud.CopyOf) {
+	for _, snapshot := range n.nears(lends) {
 		if snapshot.action == Delete {
 			snapshot.keep(ReasonKeepStorage, "its volume is kept")
 		}

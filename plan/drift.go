@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // drift is how a model's resources differ from its record.
@@ -159,9 +160,9 @@ func explained(m *model, n *node, machines map[string]Machine) bool {
 	case cloud.Port:
 		return len(n.users()) > 0 || hasPendingMachine(m.record)
 	case cloud.SecurityGroup:
-		full, named := parseFullName(n.view.place.Cloud, n.Kind, n.Name)
-		_, recorded := machines[full.machine]
-		return !named || full.machine == "" || recorded
+		full, named := rules.FullName(n.view.place.Cloud, n.Kind, n.Name)
+		_, recorded := machines[full.Machine]
+		return !named || full.Machine == "" || recorded
 	}
 	// Juju makes no other kind, so no record could list it.
 	return true
@@ -222,7 +223,7 @@ func (b *builder) findUnattributed() {
 		case n.evidence == EvidenceShortName && n.action == Keep && (everything || n.model.selected):
 			b.report(n.model, Finding{Kind: FindingUnattributed, Resource: n.Ref(),
 				Detail: n.Name + " has the model's short name, but no tag or link proves it the model's"})
-		case everything && n.claimable() && len(readShortName(n.Kind, n.Name)) > 0:
+		case everything && n.claimable() && len(rules.ShortNames(n.Kind, n.Name)) > 0:
 			b.report(&model{}, Finding{Kind: FindingUnattributed, Resource: n.Ref(),
 				Detail: n.Name + " has a name like Juju's, but nothing ties it to one model"})
 		}

@@ -62,7 +62,7 @@ func (b *builder) warnUnvouched(m *model, c *Controller) {
 
 // shelter says why no command may remove m, if so.
 func (b *builder) shelter(m *model) (Reason, string) {
-	if pattern := b.in.Policy.modelProtection(m); pattern != "" {
+	if pattern := b.protection.OfModel(m.uuid, m.owner, m.aliases); pattern != "" {
 		return ReasonProtected, "it matches --protect " + pattern
 	}
 	if m.isController && !b.in.Policy.KillController {

@@ -62,7 +62,7 @@ func TestWhatKeepsOneResourceOfAKill(t *testing.T) {
 		"its addresses are unread":       {"delete server", address, unread(cloud.Address)},
 		"an unread instance may use it":  {"delete loose", all(doomed, add(cloud.Volume, "loose", of(shopUUID))), unread(cloud.Instance)},
 		"an unread instance does use it": {"delete data", all(doomed, unread(cloud.Instance)), set("data", link(cloud.AttachedTo, cloud.Instance, "hidden"))},
-		"it is on an unlisted port":      {"delete tagged", all(doomed, add(cloud.Address, "tagged", of(shopUUID))), set("tagged", link(cloud.AssociatedWith, cloud.Port, "hidden"))},
+		"it is on an unlisted port":      {"delete tagged", all(doomed, include(Include{Addresses: true}), add(cloud.Address, "tagged", of(shopUUID))), set("tagged", link(cloud.AssociatedWith, cloud.Port, "hidden"))},
 		"another model has adopted it":   {"delete server", all(doomed, withLab, set("server", func(r *cloud.Resource) { r.IPs = []string{"10.0.0.5"} })), adopted},
 		"it has changed models since the plan": {"delete data",
 			all(shop, add(cloud.Instance, "other", of(heirUUID)), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID}), approved), set("data", of(heirUUID))},

@@ -56,10 +56,8 @@ func (b *builder) reasonToWithhold(m *model) string {
 		return "the plan did not have that step"
 	}
 	for _, v := range b.views {
-		for _, kind := range []cloud.Kind{cloud.Instance, cloud.Volume, cloud.Port, cloud.SecurityGroup} {
-			if v.Unread[kind] != nil && sameRegion(m.record, v) {
-				return "Juju's teardown could delete " + string(kind) + "s that could not be listed"
-			}
+		if kind := v.unreadJujuKind(); kind != "" && sameRegion(m.record, v) {
+			return "Juju's teardown could delete " + string(kind) + "s that could not be listed"
 		}
 	}
 	if record := m.record; !record.HasMachines || !record.HasStorage || len(record.Problems) > 0 {
@@ -139,4 +137,4 @@ func (b *builder) planGhosts(m *model) {
 	}
 }
 
-func (b *builder) protects(n *node) bool { return b.in.Policy.protection(n.Resource, b.in.Now) != "" }
+func (b *builder) protects(n *node) bool { return b.protection.Of(n.Resource, b.in.Now) != "" }

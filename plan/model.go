@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // model is what all sources say of one model, and the verdict on it.
@@ -75,14 +75,6 @@ func (m *model) learnAlias(name string) {
 	}
 }
 
-// fits reports whether a short name, read this way, could be one of m's.
-func (r reading) fits(m *model) bool {
-	if r.suffix == "" || m.uuid == "" {
-		return r.model != "" && r.model == m.name
-	}
-	return strings.HasSuffix(m.uuid, r.suffix) && (r.model == "" || m.name == "" || r.model == m.name)
-}
-
 // controllerUUIDs returns every controller that m's resources or its listing
 // name. When none does, the journal or a saved file may still tell.
 func (m *model) controllerUUIDs() []string {
@@ -135,9 +127,7 @@ func (m *model) span() (oldest, youngest time.Time, undated bool) {
 }
 
 // expectsDate reports whether every cloud dates resources of n's kind.
-func (n *node) expectsDate() bool {
-	return n.Kind == cloud.Instance || n.Kind == cloud.Volume || n.Kind == cloud.Snapshot
-}
+func (n *node) expectsDate() bool { return !rules.Kind(n.Kind).MayLackDate }
 
 // label names m in a sentence.
 func (m *model) label() string {

@@ -10,6 +10,7 @@ import (
 
 var (
 	modelGlobForm = regexp.MustCompile(`^[a-z0-9*?\[\]^-]+$`)
+	isModelName   = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`).MatchString
 	qualifierForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+@-]*$`)
 )
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // order gives each deletion its prerequisites, its blockers and its steps.
@@ -30,12 +31,9 @@ func (b *builder) order() {
 	})
 }
 
-// holders are the types of link whose owner must go before their far end can.
-var holders = []cloud.LinkType{cloud.MemberOf, cloud.Pins, cloud.ParentPort, cloud.SubPort}
-
 func (n *node) findPrerequisites() {
-	n.after = slices.Concat(n.users(), n.linkedFrom(holders...), n.linked(cloud.AssociatedWith))
-	for _, port := range n.linked(cloud.ParentPort) {
+	n.after = append(n.fars(func(e edge) bool { return e.First == rules.Far }), n.nears(func(e edge) bool { return e.First == rules.Near })...)
+	for _, port := range n.fars(ofType(cloud.ParentPort)) {
 		n.after = append(n.after, port.users()...)
 	}
 	n.after = slices.DeleteFunc(n.after, kept)
@@ -52,16 +50,16 @@ func (n *node) findBlockers() {
 			n.blockedBy = append(n.blockedBy, Blocker{Ref: o.Ref(), Name: o.Name, Detail: detail})
 		}
 	}
-	for _, e := range n.inbound {
+	for _, e := range n.in {
 		switch {
-		case !stays(e.from):
-		case e.link.Type == cloud.RuleNames:
-			block(e.from, "a rule of it names this group")
+		case !stays(e.near):
+		case e.First == rules.Revoked:
+			block(e.near, "a rule of it names this group")
 			n.command = cmp.Or(n.command, e.link.Command)
-		case e.link.Type == cloud.Pins && e.from.reason == ReasonNotIncluded:
-			block(e.from, "--include snapshots deletes both")
-		case slices.Contains(holders, e.link.Type):
-			block(e.from, cmp.Or(e.from.Manager, e.from.Description))
+		case e.link.Type == cloud.Pins && e.near.reason == ReasonNotIncluded:
+			block(e.near, "--include snapshots deletes both")
+		case e.First == rules.Near:
+			block(e.near, cmp.Or(e.near.Manager, e.near.Description))
 		}
 	}
 	for _, prerequisite := range n.after {
@@ -74,7 +72,7 @@ func (n *node) findBlockers() {
 // planSteps shows the changes that deleting n may take.
 func (n *node) planSteps() {
 	// No order of deletes frees groups that name each other.
-	for _, named := range slices.Compact(n.linked(cloud.RuleNames)) {
+	for _, named := range slices.Compact(n.fars(func(e edge) bool { return e.First == rules.Revoked })) {
 		if named.action == Delete && len(named.blockedBy) == 0 {
 			n.steps = append(n.steps, Step{Op: OpRevokeRule, Arg: named.ID})
 		}

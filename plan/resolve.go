@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // resolve marks the models that the command is about.
@@ -56,8 +57,7 @@ func (b *builder) sweptInPart(m *model) bool {
 	include := b.in.Policy.Include
 	return b.in.Purpose == Sweep && m.memory != nil && m.memory.Reason != ReasonRequested &&
 		slices.ContainsFunc(m.nodes, func(n *node) bool {
-			return n.weak && include.NameMatches || n.evidence == EvidenceAddress && include.Addresses ||
-				n.evidence == EvidenceSnapshot && include.Snapshots
+			return n.weak && include.NameMatches || slices.Contains(b.included, rules.Evidence(n.evidence).Include)
 		})
 }
 
@@ -151,7 +151,7 @@ func (b *builder) resolveName(ref ModelRef) {
 func (b *builder) candidates(ref ModelRef) (candidates, past []*model) {
 	for _, m := range b.models {
 		switch {
-		case m.name == "" || !matchGlob(ref.Name, m.name):
+		case m.name == "" || !rules.Glob(ref.Name, m.name):
 		case ref.Owner != "" && m.knownOwner() != "" && m.knownOwner() != ref.Owner:
 		case ref.Controller != "" && !b.mayBeOn(m, ref.Controller):
 		case m.exists():
@@ -271,9 +271,9 @@ func (b *builder) resolveToNothing(ref ModelRef, past []*model) {
 func (b *builder) refuseDoubtfulNames(m *model) {
 	suffixes := map[string]bool{}
 	for _, n := range m.nodes {
-		for _, r := range readShortName(n.Kind, n.Name) {
-			if r.fits(m) && r.suffix != "" {
-				suffixes[r.suffix] = true
+		for _, r := range rules.ShortNames(n.Kind, n.Name) {
+			if r.Fits(m.uuid, m.name) && r.UUID != "" {
+				suffixes[r.UUID] = true
 			}
 		}
 	}

@@ -6,22 +6,27 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // view is a View with its resources indexed and linked both ways.
 type view struct {
 	View
 	place Place
-	nodes []*node
-	byRef map[cloud.Ref]*node
+	// unread holds the kinds that could not be listed, in order.
+	unread []cloud.Kind
+	nodes  []*node
+	byRef  map[cloud.Ref]*node
 }
 
 // node is a resource, whose it is, and the verdict on it.
 type node struct {
 	*cloud.Resource
-	view    *view
-	inbound []edge
+	view *view
+	// out and in are its links to and from what is listed, in the order of the other ends.
+	out, in []edge
 
+	mark     rules.Mark
 	model    *model
 	evidence Evidence
 	via      cloud.Ref
@@ -45,22 +50,34 @@ type node struct {
 	blockedBy []Blocker
 }
 
-// edge is a link seen from its far end.
+// edge is a link between two listed resources, and what the table says of it.
 type edge struct {
-	from *node
-	link *cloud.Link
+	near, far *node
+	link      *cloud.Link
+	rules.LinkRow
 }
 
-// attachments are the types of link from a volume or port to an instance.
-var attachments = []cloud.LinkType{cloud.AttachedTo, cloud.BoundTo, cloud.DiesWith}
+func connect(from, to *node, link *cloud.Link) {
+	e := edge{near: from, far: to, link: link, LinkRow: rules.Link(link.Type)}
+	if e.Reversed {
+		e.near, e.far = to, from
+	}
+	e.near.out, e.far.in = append(e.near.out, e), append(e.far.in, e)
+}
 
 func newView(in View) *view {
 	v := &view{View: in, place: in.Place(), byRef: make(map[cloud.Ref]*node, len(in.Resources))}
+	for kind, err := range in.Unread {
+		if err != nil {
+			v.unread = append(v.unread, kind)
+		}
+	}
+	slices.SortFunc(v.unread, func(a, b cloud.Kind) int { return compareRefs(cloud.Ref{Kind: a}, cloud.Ref{Kind: b}) })
 	nodes := make([]node, len(in.Resources))
 	v.nodes = make([]*node, 0, len(nodes))
 	for i, key := range sortedKeys(in.Resources) {
 		if r := &in.Resources[key.index]; v.byRef[r.Ref()] == nil {
-			nodes[i] = node{Resource: r, view: v, action: Keep}
+			nodes[i] = node{Resource: r, view: v, action: Keep, mark: rules.MarkOf(v.place.Cloud, r)}
 			v.byRef[r.Ref()] = &nodes[i]
 			v.nodes = append(v.nodes, &nodes[i])
 		}
@@ -68,9 +85,13 @@ func newView(in View) *view {
 	for _, n := range v.nodes {
 		for i := range n.Links {
 			if to := v.byRef[n.Links[i].To]; to != nil && to != n {
-				to.inbound = append(to.inbound, edge{from: n, link: &n.Links[i]})
+				connect(n, to, &n.Links[i])
 			}
 		}
+	}
+	for _, n := range v.nodes {
+		slices.SortStableFunc(n.out, func(a, b edge) int { return compareRefs(a.far.Ref(), b.far.Ref()) })
+		slices.SortStableFunc(n.in, func(a, b edge) int { return compareRefs(a.near.Ref(), b.near.Ref()) })
 	}
 	return v
 }
@@ -101,59 +122,58 @@ func sortedKeys(resources []cloud.Resource) []sortKey {
 
 func (n *node) key() Key { return n.view.place.Key(n.Ref()) }
 
-// linked returns what exists at the far end of n's links of these types.
-func (n *node) linked(types ...cloud.LinkType) []*node {
-	var found []*node
-	for _, link := range n.Links {
-		if slices.Contains(types, link.Type) {
-			if to := n.view.byRef[link.To]; to != nil && to != n {
-				found = append(found, to)
-			}
+// fars returns the far ends of n's links that are such.
+func (n *node) fars(such func(edge) bool) (found []*node) {
+	for _, e := range n.out {
+		if such(e) {
+			found = append(found, e.far)
 		}
 	}
-	slices.SortFunc(found, func(a, b *node) int { return compareRefs(a.Ref(), b.Ref()) })
 	return found
 }
 
-// linkedFrom returns what points at n with a link of these types.
-func (n *node) linkedFrom(types ...cloud.LinkType) []*node {
-	var found []*node
-	for _, e := range n.inbound {
-		if slices.Contains(types, e.link.Type) {
-			found = append(found, e.from)
+// nears returns the near ends of the links to n that are such.
+func (n *node) nears(such func(edge) bool) (found []*node) {
+	for _, e := range n.in {
+		if such(e) {
+			found = append(found, e.near)
 		}
 	}
 	return found
 }
+
+func ofType(linkType cloud.LinkType) func(edge) bool {
+	return func(e edge) bool { return e.link.Type == linkType }
+}
+
+func lends(e edge) bool { return e.Lends != "" }
 
 // hosts returns the instances that n is part of, rather than merely attached to.
 func (n *node) hosts() []*node {
-	return append(n.linked(cloud.BoundTo, cloud.DiesWith), n.linkedFrom(cloud.TakesAlong)...)
+	return n.fars(func(e edge) bool { return lends(e) && e.far.Kind == cloud.Instance })
 }
 
 // users returns the instances that n is attached to in any way.
 func (n *node) users() []*node {
-	return append(n.linked(attachments...), n.linkedFrom(cloud.TakesAlong)...)
+	return n.fars(func(e edge) bool { return e.far.Kind == cloud.Instance })
 }
 
 // proven reports whether the evidence is enough to delete n with no opt-in.
 func (n *node) proven() bool {
-	return n.model != nil && !n.weak && n.evidence != EvidenceAddress && n.evidence != EvidenceSnapshot
+	return n.model != nil && !n.weak && rules.Evidence(n.evidence).Proof
 }
 
 // marked reports whether Juju itself would recognise n by its tag or name.
-func (n *node) marked() bool { return n.evidence.isMark() }
-
-func (e Evidence) isMark() bool { return e == EvidenceTag || e == EvidenceName }
+func (n *node) marked() bool { return rules.Evidence(n.evidence).Mark }
 
 // machine returns the number of the machine that an instance was launched for.
 func (n *node) machine() string {
-	if r, ok := readMachineTag(n.Tags[tagMachine]); ok {
-		return r.machine
+	if r, ok := rules.MachineTag(n.Resource); ok {
+		return r.Machine
 	}
-	for _, r := range readShortName(n.Kind, n.Name) {
-		if r.fits(n.model) {
-			return r.machine
+	for _, r := range rules.ShortNames(n.Kind, n.Name) {
+		if r.Fits(n.model.uuid, n.model.name) {
+			return r.Machine
 		}
 	}
 	return ""
@@ -183,4 +203,14 @@ func compareRefs(a, b cloud.Ref) int {
 func compareKeys(a, b Key) int {
 	return cmp.Or(cmp.Compare(a.Cloud, b.Cloud), cmp.Compare(a.Account, b.Account),
 		cmp.Compare(a.Region, b.Region), compareRefs(a.Ref, b.Ref))
+}
+
+// unreadJujuKind returns an unread kind that Juju marks and tears down, or "".
+func (v *view) unreadJujuKind() cloud.Kind {
+	for _, kind := range v.unread {
+		if !rules.Kind(kind).JujuSpares {
+			return kind
+		}
+	}
+	return ""
 }

@@ -9,13 +9,15 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 const (
-	heirUUID      = "5b0d7e21-44c8-4f1a-8d36-0a9e6c7f1b53"
-	otherLabUUID  = "11111111-2222-4333-8444-555555555555"
-	longAgo       = -72 * time.Hour
-	shopGroupName = "juju-" + labUUID + "-" + shopUUID
+	heirUUID                                             = "5b0d7e21-44c8-4f1a-8d36-0a9e6c7f1b53"
+	otherLabUUID                                         = "11111111-2222-4333-8444-555555555555"
+	tagModel, tagController, tagMachine, tagIsController = rules.TagModel, rules.TagController, rules.TagMachine, rules.TagIsController
+	longAgo                                              = -72 * time.Hour
+	shopGroupName                                        = "juju-" + labUUID + "-" + shopUUID
 )
 
 // edit builds or changes an Input.

@@ -1,6 +1,13 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/juju-reaper/reaper/plan/internal/rules"
+)
+
+// suffixLength is how many of a UUID's last digits Juju puts in a short name.
+const suffixLength = 6
 
 // shortNameIndex finds the models that a short name could mean.
 type shortNameIndex struct {
@@ -12,7 +19,7 @@ func newShortNameIndex(models []*model) shortNameIndex {
 	index := shortNameIndex{bySuffix: map[string][]*model{}, byName: map[string][]*model{}}
 	for _, m := range models {
 		if m.uuid != "" {
-			suffix := m.uuid[uuidLength-suffixLength:]
+			suffix := m.uuid[len(m.uuid)-suffixLength:]
 			index.bySuffix[suffix] = append(index.bySuffix[suffix], m)
 		}
 		index.byName[m.name] = append(index.byName[m.name], m)
@@ -23,11 +30,11 @@ func newShortNameIndex(models []*model) shortNameIndex {
 // only returns the model that n's name suggests, if there is exactly one.
 func (index shortNameIndex) only(n *node) *model {
 	var known, imagined []*model
-	for _, r := range readShortName(n.Kind, n.Name) {
-		suffix := r.suffix[max(len(r.suffix)-suffixLength, 0):]
-		for _, m := range slices.Concat(index.bySuffix[suffix], index.byName[r.model]) {
+	for _, r := range rules.ShortNames(n.Kind, n.Name) {
+		suffix := r.UUID[max(len(r.UUID)-suffixLength, 0):]
+		for _, m := range slices.Concat(index.bySuffix[suffix], index.byName[r.Model]) {
 			switch {
-			case !r.fits(m) || slices.Contains(known, m):
+			case !r.Fits(m.uuid, m.name) || slices.Contains(known, m):
 			case m.uuid == "":
 				imagined = []*model{m}
 			default:

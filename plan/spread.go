@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // spread keeps whatever a kept resource needs, until nothing more changes.
@@ -33,46 +34,37 @@ func firstKept(nodes []*node) *node {
 
 // neededBecause says why something that stays needs n to stay too.
 func (n *node) neededBecause() (Reason, string) {
-	switch n.Kind {
-	case cloud.Instance:
-		if part := firstKept(n.takenAlong()); part != nil {
-			return ReasonHoldsKept, "deleting it would take along " + part.label() + ", which is kept"
-		}
-	case cloud.Volume, cloud.Port:
-		if user := firstKept(n.users()); user != nil {
-			return ReasonInUse, "it is attached to " + user.label() + ", which stays"
-		}
-	case cloud.SecurityGroup:
-		if user := n.keptMemberInstance(); user != nil {
-			return ReasonInUse, "it is used by " + user.label() + ", which stays"
-		}
-	case cloud.Address, cloud.Trunk:
-		for _, ref := range n.Linked(cloud.AssociatedWith, cloud.ParentPort) {
-			if port := n.view.byRef[ref]; (port == nil && ref != n.via) || (port != nil && kept(port)) {
-				return ReasonInUse, "it is on " + ref.String() + ", which stays"
-			}
-		}
-	case cloud.Snapshot:
-		if volume := firstKept(n.linked(cloud.Pins, cloud.CopyOf)); volume != nil && n.evidence == EvidenceSnapshot {
-			return ReasonInUse, "its " + volume.label() + " stays"
+	for _, e := range n.in {
+		if kept(e.near) && rules.MayDieWith(e.near.Resource, n.Resource) {
+			return ReasonHoldsKept, "deleting it would take along " + e.near.label() + ", which is kept"
 		}
 	}
+	for _, e := range n.out {
+		switch {
+		case e.NearMayGo || !kept(e.far):
+		case e.far.Kind == cloud.Instance:
+			return ReasonInUse, "it is attached to " + e.far.label() + ", which stays"
+		case e.far.Kind == cloud.Volume:
+			return ReasonInUse, "its " + e.far.label() + " stays"
+		default:
+			return ReasonInUse, "it is on " + e.far.Ref().String() + ", which stays"
+		}
+	}
+	for _, ref := range rules.Uses(n.Resource) {
+		if ref.Kind == cloud.Port && n.view.byRef[ref] == nil && ref != n.via {
+			return ReasonInUse, "it is on " + ref.String() + ", which stays"
+		}
+	}
+	if user := n.keptMemberInstance(); user != nil {
+		return ReasonInUse, "it is used by " + user.label() + ", which stays"
+	}
 	return "", ""
-}
-
-// takenAlong returns what the cloud may delete together with instance n.
-func (n *node) takenAlong() []*node {
-	ports := slices.DeleteFunc(n.linkedFrom(cloud.BoundTo), func(port *node) bool {
-		// Nova deletes only the ports that it made: nameless, and after the server.
-		return port.Name != "" && !port.Created.IsZero() && port.Created.Before(n.Created)
-	})
-	return slices.Concat(n.linked(cloud.TakesAlong), n.linkedFrom(cloud.DiesWith), ports)
 }
 
 // keptMemberInstance returns a kept instance of the group's own model that uses
 // it. A stranger's instance does not protect the group: it blocks it.
 func (n *node) keptMemberInstance() *node {
-	for _, member := range n.linkedFrom(cloud.MemberOf) {
+	for _, member := range n.nears(ofType(cloud.MemberOf)) {
 		for _, instance := range append(member.users(), member) {
 			if instance.Kind == cloud.Instance && instance.model == n.model && kept(instance) {
 				return instance

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // stateOf returns m's standing with the controllers in play.
@@ -133,8 +134,7 @@ func (b *builder) sweepVerdict(m *model) {
 // seen elsewhere, since a model lives in one region.
 func (b *builder) blind() bool {
 	return slices.ContainsFunc(b.views, func(v *view) bool {
-		return len(v.nodes) > 0 && (v.Unread[cloud.Instance] != nil || v.Unread[cloud.Volume] != nil ||
-			v.Unread[cloud.Port] != nil || v.Unread[cloud.SecurityGroup] != nil)
+		return len(v.nodes) > 0 && v.unreadJujuKind() != ""
 	})
 }
 
@@ -169,7 +169,7 @@ func (b *builder) hostedBy(m *model) []*model {
 func (b *builder) expired(m *model) bool {
 	policy := b.in.Policy
 	if policy.TTL <= 0 || policy.Account == "" ||
-		!slices.ContainsFunc(policy.Match, func(glob string) bool { return matchGlob(glob, m.name) }) {
+		!slices.ContainsFunc(policy.Match, func(glob string) bool { return rules.Glob(glob, m.name) }) {
 		return false
 	}
 	youngest, undated := b.youngest(m)

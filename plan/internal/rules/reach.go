@@ -38,7 +38,7 @@ func MayDieWith(r, instance *cloud.Resource) bool {
 	madeBefore := r.Name != "" && !r.Created.IsZero() && r.Created.Before(instance.Created)
 	return linked(r, instance, func(linkType cloud.LinkType) bool {
 		row := links[linkType]
-		return !row.FarMayGo && row.First != Near && (linkType != cloud.BoundTo || !madeBefore)
+		return !row.FarMayGo && row.First != Near && row.First != Revoked && (linkType != cloud.BoundTo || !madeBefore)
 	})
 }
 

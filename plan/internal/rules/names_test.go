@@ -1,10 +1,8 @@
-package plan
+package rules
 
 import (
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -23,15 +21,15 @@ func TestOnlyJujusExactFormsProveAnOwner(t *testing.T) {
 		cloud string
 		kind  cloud.Kind
 		name  string
-		want  *fullName
+		want  *Name
 	}{
-		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>", &fullName{model: shopUUID, controller: labUUID}},
-		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>-12", &fullName{model: shopUUID, controller: labUUID, machine: "12"}},
-		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>-global", &fullName{model: shopUUID, controller: labUUID}},
-		{"openstack", cloud.Port, "juju-<M>-k3x9a0zz", &fullName{model: shopUUID}},
-		{"ec2", cloud.SecurityGroup, "juju-<M>", &fullName{model: shopUUID}},
-		{"ec2", cloud.SecurityGroup, "juju-<M>-3", &fullName{model: shopUUID, machine: "3"}},
-		{"ec2", cloud.SecurityGroup, "juju-<M>-global", &fullName{model: shopUUID}},
+		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>", &Name{UUID: shopUUID, Controller: labUUID}},
+		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>-12", &Name{UUID: shopUUID, Controller: labUUID, Machine: "12"}},
+		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>-global", &Name{UUID: shopUUID, Controller: labUUID}},
+		{"openstack", cloud.Port, "juju-<M>-k3x9a0zz", &Name{UUID: shopUUID}},
+		{"ec2", cloud.SecurityGroup, "juju-<M>", &Name{UUID: shopUUID}},
+		{"ec2", cloud.SecurityGroup, "juju-<M>-3", &Name{UUID: shopUUID, Machine: "3"}},
+		{"ec2", cloud.SecurityGroup, "juju-<M>-global", &Name{UUID: shopUUID}},
 
 		{"openstack", cloud.SecurityGroup, "juju-<M>", nil},
 		{"openstack", cloud.SecurityGroup, "juju-<C>-<M>-backup", nil},
@@ -54,7 +52,7 @@ func TestOnlyJujusExactFormsProveAnOwner(t *testing.T) {
 		{"openstack", cloud.Port, "juju-<M>_k3x9a0zz", nil},
 		{"ec2", cloud.Port, "juju-<M>-k3x9a0zz", nil},
 	} {
-		got, ok := parseFullName(c.cloud, c.kind, expand(c.name))
+		got, ok := FullName(c.cloud, c.kind, expand(c.name))
 		if ok != (c.want != nil) || (ok && got != *c.want) {
 			t.Errorf("%s %s %q: got %+v, %v; want %+v", c.cloud, c.kind, c.name, got, ok, c.want)
 		}
@@ -62,7 +60,6 @@ func TestOnlyJujusExactFormsProveAnOwner(t *testing.T) {
 }
 
 func TestShortNamesOfEachEra(t *testing.T) {
-	shop := &model{uuid: shopUUID, name: "shop"}
 	for _, c := range []struct {
 		kind cloud.Kind
 		name string
@@ -93,32 +90,11 @@ func TestShortNamesOfEachEra(t *testing.T) {
 		{cloud.Snapshot, "juju-a4b2d6-shop-volume-0", false},
 	} {
 		fits := false
-		for _, r := range readShortName(c.kind, expand(c.name)) {
-			fits = fits || r.fits(shop)
+		for _, r := range ShortNames(c.kind, expand(c.name)) {
+			fits = fits || r.Fits(shopUUID, "shop")
 		}
 		if fits != c.fits {
 			t.Errorf("%s %q fits: %v", c.kind, c.name, fits)
-		}
-	}
-}
-
-func TestModelRefs(t *testing.T) {
-	for arg, want := range map[string]ModelRef{
-		"shop":                    {Name: "shop"},
-		"lab:shop":                {Controller: "lab", Name: "shop"},
-		"lab:bob@example.com/s-1": {Controller: "lab", Owner: "bob@example.com", Name: "s-1"},
-		"zaza-[0-9]*":             {Name: "zaza-[0-9]*"},
-		strings.ToUpper(shopUUID): {UUID: shopUUID},
-		"lab:" + shopUUID:         {Controller: "lab", UUID: shopUUID},
-	} {
-		got, err := ParseModelRef(arg)
-		if diff := cmp.Diff(want, got); diff != "" || err != nil {
-			t.Errorf("%q: %v %s", arg, err, diff)
-		}
-	}
-	for _, arg := range []string{"", " ", "lab:", ":shop", "/shop", "admin/", "Shop", "a b", "shop[", "a:b:c", "a/b/c", "-x", "shop\n"} {
-		if ref, err := ParseModelRef(arg); err == nil {
-			t.Errorf("%q was read as %+v", arg, ref)
 		}
 	}
 }
@@ -130,34 +106,18 @@ func FuzzNames(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name string) {
 		for _, kind := range cloud.Kinds() {
 			for _, cloudName := range []string{"openstack", "ec2"} {
-				if full, ok := parseFullName(cloudName, kind, name); ok && (!IsUUID(full.model) || !strings.Contains(name, full.model)) {
-					t.Errorf("%q proves %q", name, full.model)
+				if full, ok := FullName(cloudName, kind, name); ok && (!IsUUID(full.UUID) || !strings.Contains(name, full.UUID)) {
+					t.Errorf("%q proves %q", name, full.UUID)
 				}
 			}
-			for _, r := range readShortName(kind, name) {
-				if !strings.Contains(name, r.model) || !strings.Contains(name, r.suffix) || !strings.Contains(name, r.machine) {
+			for _, r := range ShortNames(kind, name) {
+				if !strings.Contains(name, r.Model) || !strings.Contains(name, r.UUID) || !strings.Contains(name, r.Machine) {
 					t.Errorf("%q is read as %+v", name, r)
 				}
 			}
 		}
-		if r, ok := readMachineTag(name); ok && r.model+"-machine-"+r.machine != name {
+		if r, ok := MachineTag(&cloud.Resource{Tags: map[string]string{TagMachine: name}}); ok && r.Model+"-machine-"+r.Machine != name {
 			t.Errorf("%q is read as %+v", name, r)
-		}
-	})
-}
-
-func FuzzModelRef(f *testing.F) {
-	for _, arg := range []string{"lab:admin/shop", "zaza-*", shopUUID, "[", ""} {
-		f.Add(arg)
-	}
-	f.Fuzz(func(t *testing.T, arg string) {
-		ref, err := ParseModelRef(arg)
-		if err != nil {
-			return
-		}
-		again, err := ParseModelRef(ref.String())
-		if err != nil || again != ref || (ref.Name == "") == (ref.UUID == "") {
-			t.Errorf("%q is %+v, and then %+v, %v", arg, ref, again, err)
 		}
 	})
 }
