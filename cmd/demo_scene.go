@@ -42,7 +42,7 @@ func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 	k8s.launch("1")
 	c.Remove(cloud.Ref{Kind: cloud.Instance, ID: k8s.Machines[3].InstanceID})
 	k8s.Consumed = []string{"db"}
-	controller.AddModel(k8s.RecordedModel)
+	controller.Update(controller.AddModel(k8s.RecordedModel), func(m *jujusim.Model) { m.Shared = true })
 
 	// The offer that k8s consumes holds this model in destroying.
 	stuck := deploy(plan.RecordedModel{
@@ -53,6 +53,11 @@ func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 	}, 7*day, "postgresql", 2)
 	stuck.addVolume(0)
 	controller.AddModel(stuck.RecordedModel)
+	// A real one would linger once its offer is broken, which a demo need not sit through.
+	controller.Intercept(func(jujusim.Call) jujusim.Fault {
+		controller.Update(stuck.UUID, func(m *jujusim.Model) { m.Linger = false })
+		return jujusim.Fault{}
+	})
 
 	// Juju has forgotten this one.
 	leaked := deploy(plan.RecordedModel{Name: "zaza-91c2", UUID: "5a61d9f7-2c83-4e0b-97f4-d3b8a67e41c9"}, 3*day, "ceph-osd", 3)

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"strings"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -107,7 +108,8 @@ func (w *world) addOrphans(neighbour *model) {
 		c.flags = append(c.flags, "--dead-controller", deadUUID)
 	default:
 		m = w.newModel("shop", pick(w, gone, gone, stuck))
-		m.doomed = w.superuser() && (m.standing == gone || c.includes("stuck"))
+		// Juju 4.0 does not say for how long a model has been dying.
+		m.doomed = w.superuser() && (m.standing == gone || c.includes("stuck") && !strings.HasPrefix(w.jujuOptions.Version, "4."))
 	}
 	m.furnish(neighbour)
 	w.addLookalikes(m, neighbour)

@@ -78,9 +78,10 @@ func (w *world) decideFates() {
 // recordGoes reports whether the command is to make Juju forget m.
 func (w *world) recordGoes(m *model) bool {
 	ignoresRelease := strings.HasPrefix(w.jujuOptions.Version, "4.")
+	lingers := m.lingers || len(m.record.Offers) > 0 && !ignoresRelease // a broken offer holds a model before 4.0
 	return m.doomed && m.listed() && !slices.ContainsFunc(w.things, func(th *thing) bool {
 		return th.owner == m &&
-			(th.fate == spared && th.inJujusReach || th.fate == released && ignoresRelease || th.fate == held && m.lingers)
+			(th.fate == spared && th.inJujusReach || th.fate == released && ignoresRelease || th.fate == held && lingers)
 	})
 }
 

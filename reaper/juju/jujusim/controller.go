@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"maps"
 	"net"
 	"slices"
 	"sync"
@@ -28,6 +29,7 @@ type Controller struct {
 	mu        sync.Mutex
 	models    []*record
 	migrated  map[string]Model
+	destroyed map[string]bool
 	calls     []Call
 	hooks     []Hook
 	intercept func(Call) Fault
@@ -53,7 +55,8 @@ func New(options Options) *Controller {
 	options = options.withDefaults()
 	c := &Controller{
 		options: options, uuid: options.UUID, address: memoryAddress(options.UUID),
-		migrated: map[string]Model{}, conns: map[net.Conn]bool{}, provisioner: make(chan struct{}, 1),
+		migrated: map[string]Model{}, destroyed: map[string]bool{},
+		conns: map[net.Conn]bool{}, provisioner: make(chan struct{}, 1),
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.tls, c.caCert = newCertificate()
@@ -200,6 +203,7 @@ func (c *Controller) sleep(d time.Duration) bool {
 func (m Model) clone() Model {
 	m.Machines, m.Volumes, m.Offers = slices.Clone(m.Machines), slices.Clone(m.Volumes), slices.Clone(m.Offers)
 	m.Consumed, m.Blocks, m.Problems = slices.Clone(m.Consumed), slices.Clone(m.Blocks), slices.Clone(m.Problems)
+	m.Grants = maps.Clone(m.Grants)
 	for i := range m.Machines {
 		machine := &m.Machines[i]
 		machine.Units, machine.Addresses = slices.Clone(machine.Units), slices.Clone(machine.Addresses)

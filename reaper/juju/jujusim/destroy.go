@@ -26,7 +26,11 @@ func each[T any](items []T, do func(T) *wire.Error) (outcomes, *wire.Error) {
 
 // refuseRemoval applies to the things in a model, which a block of
 // destroy-model alone does not cover.
-func (r *record) refuseRemoval() *wire.Error {
+func (x *exchange) refuseRemoval() *wire.Error {
+	r := x.model
+	if level := x.granted(r); level != "write" && level != "admin" {
+		return errDenied
+	}
 	if r.Migrating || r.Importing {
 		return errMigrating
 	}
@@ -41,8 +45,8 @@ func (x *exchange) destroyModels(params wire.DestroyModels) (outcomes, *wire.Err
 		r := x.find(strings.TrimPrefix(asked.Tag, "model-"))
 		switch {
 		case r == nil:
-			return notFound("model")
-		case !x.sees(r):
+			return x.missing(strings.TrimPrefix(asked.Tag, "model-"))
+		case !x.administers(r):
 			return errDenied
 		case len(r.Blocks) > 0:
 			return errBlocked
@@ -61,17 +65,31 @@ func (x *exchange) destroyModels(params wire.DestroyModels) (outcomes, *wire.Err
 		if !asked.Force {
 			return nil
 		}
-		r.Forced, r.Offers = true, nil
+		x.withdraw(r, r.Offers...)
+		r.Forced = true
 		if !r.ConsumedDying {
 			r.Consumed = nil
 		}
-		if asked.Timeout != nil && *asked.Timeout == 0 {
+		drop := asked.Timeout != nil && *asked.Timeout == 0
+		// Juju 4.0 does not read the timeout, so it always passes over the cloud.
+		if x.is4() {
+			r.Life, r.Linger = "dead", r.Linger && !drop
+		} else if drop {
 			x.forget(r.UUID)
-		} else {
-			x.changed = append(x.changed, r)
+			return nil
 		}
+		x.changed = append(x.changed, r)
 		return nil
 	})
+}
+
+// withdraw removes offers by force. Before 4.0, one that was in use leaves an
+// application that no destroy removes.
+func (x *exchange) withdraw(r *record, offers ...plan.Offer) {
+	for _, offer := range slices.Clone(offers) {
+		r.Linger = r.Linger || len(offer.Connections) > 0 && !x.is4()
+		r.Offers = slices.DeleteFunc(r.Offers, func(o plan.Offer) bool { return o.Name == offer.Name })
+	}
 }
 
 // disturb notes a hook for each unit of the machines, on its host's instance.
@@ -94,7 +112,7 @@ func inCloud(m plan.Machine) bool {
 
 func (x *exchange) destroyMachines(params wire.DestroyMachines) (outcomes, *wire.Error) {
 	r := x.model
-	if refusal := r.refuseRemoval(); refusal != nil {
+	if refusal := x.refuseRemoval(); refusal != nil {
 		return outcomes{}, refusal
 	}
 	x.changed = append(x.changed, r)
@@ -122,7 +140,7 @@ func (x *exchange) destroyMachines(params wire.DestroyMachines) (outcomes, *wire
 
 func (x *exchange) destroyConsumed(params wire.DestroyConsumed) (outcomes, *wire.Error) {
 	r := x.model
-	if refusal := r.refuseRemoval(); refusal != nil {
+	if refusal := x.refuseRemoval(); refusal != nil {
 		return outcomes{}, refusal
 	}
 	x.changed = append(x.changed, r)
@@ -142,13 +160,13 @@ func (x *exchange) destroyOffers(params wire.DestroyOffers) (outcomes, *wire.Err
 	return each(params.URLs, func(url string) *wire.Error {
 		for _, r := range x.models {
 			i := slices.IndexFunc(r.Offers, func(offer plan.Offer) bool { return r.offerURL(offer) == url })
-			if i < 0 || !x.sees(r) {
+			if i < 0 || !x.administers(r) {
 				continue
 			}
 			if !params.Force && len(r.Offers[i].Connections) > 0 {
 				return &wire.Error{Message: "the offer has relations"}
 			}
-			r.Offers = slices.Delete(r.Offers, i, i+1)
+			x.withdraw(r, r.Offers[i])
 			return nil
 		}
 		return notFound("offer")

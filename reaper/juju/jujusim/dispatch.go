@@ -1,6 +1,7 @@
 package jujusim
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -79,6 +80,9 @@ var handlers = map[string]handler{
 	"ApplicationOffers.ListApplicationOffers": handle((*exchange).listOffers),
 	"Block.List":                              handle((*exchange).listBlocks),
 	"Client.FullStatus":                       handle((*exchange).fullStatus),
+	"Client.StatusHistory":                    handle((*exchange).history),
+	"Controller.ListBlockedModels":            handle((*exchange).blockedModels),
+	"ModelManager.ModelStatus":                handle((*exchange).inventories),
 	"Controller.AllModels":                    handle((*exchange).allModels),
 	"MachineManager.DestroyMachineWithParams": handle((*exchange).destroyMachines),
 	"ModelManager.DestroyModels":              handle((*exchange).destroyModels),
@@ -92,7 +96,7 @@ func (c *Controller) dispatch(p *peer, call Call) (response json.RawMessage, ref
 	switch {
 	case !known || call.Version != c.offered(p, call.Facade):
 		return nil, &wire.Error{Message: "no such method at this version", Code: "not implemented"}
-	case !loggingIn && !p.loggedIn:
+	case !loggingIn && p.user == "":
 		return nil, errDenied
 	case !loggingIn && c.is2() && !strings.HasPrefix(p.clientVersion, "2."):
 		return nil, &wire.Error{Message: "this client's major version is not the controller's", Code: "incompatible client"}
@@ -100,7 +104,7 @@ func (c *Controller) dispatch(p *peer, call Call) (response json.RawMessage, ref
 	x := &exchange{Controller: c, peer: p}
 	c.locked(func() {
 		if x.model = c.find(p.model); x.model == nil && p.model != "" && !loggingIn {
-			refusal = notFound("model")
+			refusal = c.missing(p.model)
 			return
 		}
 		response, refusal = run(x, call.Params)
@@ -115,17 +119,20 @@ func (c *Controller) dispatch(p *peer, call Call) (response json.RawMessage, ref
 	return response, refusal
 }
 
-// sees reports whether the user may reach a model.
-func (c *Controller) sees(r *record) bool {
-	return r != nil && (r.Shared || !c.options.Ordinary && !c.options.JAAS)
+// missing is the refusal of a call on a model that is not there.
+func (c *Controller) missing(uuid string) *wire.Error {
+	if c.is4() && c.destroyed[uuid] {
+		return &wire.Error{Message: "database not found"}
+	}
+	return notFound("model")
 }
 
 func (x *exchange) login(params wire.Login) (session wire.Session, refusal *wire.Error) {
-	o, anonymous := x.options, params.AuthTag == wire.AnonymousTag
+	o, anonymous, user := x.options, params.AuthTag == wire.AnonymousTag, strings.TrimPrefix(params.AuthTag, "user-")
 	badLogin := &wire.Error{Message: "invalid entity name or password", Code: wire.CodeUnauthorized}
 	moved, migrated := x.migrated[x.peer.model]
 	switch missing := x.peer.model != "" && x.model == nil; {
-	case missing && migrated && (moved.Shared || anonymous || x.is4()):
+	case missing && migrated && (x.grant(user, moved) != "" || anonymous || x.is4()):
 		return session, x.redirect()
 	case missing && (migrated || x.is4()):
 		return session, badLogin
@@ -133,18 +140,22 @@ func (x *exchange) login(params wire.Login) (session wire.Session, refusal *wire
 		return session, &wire.Error{Message: "unknown model", Code: wire.CodeModelNotFound}
 	case anonymous:
 		return wire.Session{ControllerTag: "controller-" + x.uuid, ServerVersion: o.Version}, nil
-	case params.AuthTag != "user-"+o.User || params.Credentials != o.Password:
+	case user != o.User && !slices.Contains(o.Others, user) || params.Credentials != o.Password:
 		return session, badLogin
-	case x.model != nil && !x.sees(x.model):
+	case x.model != nil && x.grant(user, x.model.Model) == "" && !x.reachesAll(user):
 		return session, errDenied
 	}
-	x.peer.loggedIn, x.peer.clientVersion = true, params.ClientVersion
+	x.peer.user, x.peer.clientVersion = user, params.ClientVersion
 	session = wire.Session{
 		ControllerTag: "controller-" + x.uuid, ServerVersion: o.Version,
-		User: wire.UserInfo{Identity: params.AuthTag, ControllerAccess: "superuser"},
+		User: wire.UserInfo{Identity: params.AuthTag, ControllerAccess: "login"},
 	}
-	if o.Ordinary {
-		session.User.ControllerAccess = "login"
+	if x.superuser(user) {
+		session.User.ControllerAccess = "superuser"
+	}
+	if x.model != nil {
+		// A superuser with no grant is told "admin", though most facades disagree.
+		session.User.ModelAccess = cmp.Or(x.grant(user, x.model.Model), "admin")
 	}
 	for _, name := range slices.Sorted(maps.Keys(facadeVersions)) {
 		if version := x.offered(x.peer, name); version != 0 {

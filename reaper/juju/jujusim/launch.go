@@ -24,7 +24,7 @@ func (c *Controller) advance(r *record) {
 			c.spawn(func() { c.launch(model, m) })
 		}
 	}
-	if r.Forced && !r.ending && !r.held() {
+	if r.Forced && !r.ending && !c.held(r) {
 		r.ending = true
 		c.spawn(func() { c.tearDown(r) })
 	}

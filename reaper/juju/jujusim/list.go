@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
@@ -16,7 +18,8 @@ func (x *exchange) named(r *record) wire.Model {
 	return wire.Model{Name: r.Name, UUID: r.UUID, Type: "iaas", OwnerTag: "user-" + r.Owner}
 }
 
-func (r *record) state() wire.State {
+// ownState is the model's status but for a suspension.
+func (r *record) ownState() wire.State {
 	state := wire.State{Status: "available", Since: r.Since}
 	if r.Migrating {
 		state.Status = "busy"
@@ -26,8 +29,26 @@ func (r *record) state() wire.State {
 	return state
 }
 
+func (x *exchange) state(r *record) wire.State {
+	state := r.ownState()
+	if r.Suspended {
+		state = wire.State{Status: "suspended"}
+	}
+	if x.is4() {
+		state.Since = time.Now()
+	}
+	return state
+}
+
+func (x *exchange) history(query wire.HistoryQuery) (list wire.Results[wire.History], refusal *wire.Error) {
+	var found wire.History
+	found.History.Statuses = []wire.State{x.model.ownState()}
+	list.Results = slices.Repeat([]wire.History{found}, len(query.Requests))
+	return list, nil
+}
+
 func (x *exchange) allModels(struct{}) (all wire.AllModels, refusal *wire.Error) {
-	if x.options.Ordinary && !x.options.JAAS {
+	if !x.superuser(x.peer.user) && !x.options.JAAS {
 		return all, errDenied
 	}
 	for _, r := range x.models {
@@ -39,17 +60,17 @@ func (x *exchange) allModels(struct{}) (all wire.AllModels, refusal *wire.Error)
 }
 
 func (x *exchange) summaries(query wire.SummaryQuery) (list wire.Results[wire.Item[wire.Summary]], refusal *wire.Error) {
-	if query.UserTag != "user-"+x.options.User || query.All && x.options.Ordinary && x.is4() {
+	if query.UserTag != "user-"+x.peer.user || query.All && !x.superuser(x.peer.user) && x.is4() {
 		return list, errDenied
 	}
 	for _, r := range x.models {
-		if r.Importing || !x.sees(r) || !query.All && !r.Shared {
+		if r.Importing || !x.sees(r) || !query.All && x.granted(r) == "" {
 			continue
 		}
 		summary := wire.Summary{
 			Model: x.named(r), ControllerUUID: x.uuid, IsController: r.IsController,
 			ProviderType: r.Provider, CloudTag: "cloud-" + r.Cloud, Region: r.Region,
-			Life: r.Life, Status: r.state(), AgentVersion: x.options.Version,
+			Life: r.Life, Status: x.state(r), AgentVersion: x.options.Version, UserAccess: x.granted(r),
 		}
 		if r.Migrating {
 			summary.Migration = &wire.Migration{Status: "exporting model", Start: r.Since}
@@ -62,14 +83,58 @@ func (x *exchange) summaries(query wire.SummaryQuery) (list wire.Results[wire.It
 	return list, nil
 }
 
-func (x *exchange) listBlocks(struct{}) (list wire.Results[wire.Item[wire.Block]], refusal *wire.Error) {
-	for i, set := range x.model.Blocks {
+func (r *record) blockTypes() []string {
+	types := []string{}
+	for _, set := range r.Blocks {
 		for name, blocked := range wire.BlockTypes {
 			if blocked == set {
-				block := wire.Block{ID: strconv.Itoa(i), Tag: "model-" + x.model.UUID, Type: name}
-				list.Results = append(list.Results, wire.Item[wire.Block]{Result: block})
+				types = append(types, name)
 			}
 		}
+	}
+	return types
+}
+
+func (x *exchange) listBlocks(struct{}) (list wire.Results[wire.Item[wire.Block]], refusal *wire.Error) {
+	if x.granted(x.model) == "" {
+		return list, errDenied
+	}
+	for i, name := range x.model.blockTypes() {
+		block := wire.Block{ID: strconv.Itoa(i), Tag: "model-" + x.model.UUID, Type: name}
+		list.Results = append(list.Results, wire.Item[wire.Block]{Result: block})
+	}
+	return list, nil
+}
+
+func (x *exchange) blockedModels(struct{}) (list wire.BlockedModels, refusal *wire.Error) {
+	if !x.superuser(x.peer.user) {
+		return list, errDenied
+	}
+	for _, r := range x.models {
+		if named := x.named(r); len(r.Blocks) > 0 || x.is4() {
+			list.Models = append(list.Models, wire.BlockedModel{
+				Name: r.Name, UUID: r.UUID, OwnerTag: named.OwnerTag, Qualifier: named.Qualifier, Blocks: r.blockTypes(),
+			})
+		}
+	}
+	return list, nil
+}
+
+func (x *exchange) inventories(query wire.Entities) (list wire.Inventories, refusal *wire.Error) {
+	for _, entity := range query.Entities {
+		var held wire.Inventory
+		switch r := x.find(strings.TrimPrefix(entity.Tag, "model-")); {
+		case r == nil:
+			held.Error = notFound("model")
+		case !x.administers(r):
+			held.Error = errDenied
+		default:
+			held.Tag = entity.Tag
+			for _, v := range r.Volumes {
+				held.Volumes = append(held.Volumes, wire.HeldVolume{ID: v.ID, ProviderID: v.ProviderID})
+			}
+		}
+		list.Models = append(list.Models, held)
 	}
 	return list, nil
 }
@@ -84,12 +149,15 @@ func (x *exchange) listOffers(query wire.OfferQuery) (list wire.Results[wire.Off
 			owner = filter.Qualifier
 		}
 		i := slices.IndexFunc(x.models, func(r *record) bool {
-			return x.sees(r) && r.Name == filter.Model && r.Owner == cmp.Or(owner, x.options.User)
+			return x.sees(r) && r.Name == filter.Model && r.Owner == cmp.Or(owner, x.peer.user)
 		})
 		if i < 0 {
 			return list, notFound("model")
 		}
 		r := x.models[i]
+		if !x.administers(r) {
+			return list, errDenied
+		}
 		for _, offer := range r.Offers {
 			found := wire.Offer{Name: offer.Name, URL: r.offerURL(offer), UUID: uuidOf(r.UUID + offer.Name), ModelTag: "model-" + r.UUID}
 			for _, c := range offer.Connections {

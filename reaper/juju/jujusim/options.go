@@ -33,6 +33,8 @@ type Options struct {
 	Provider, CloudName, Region string
 
 	User, Password string
+	// Others are further users, none a superuser, who have the same Password.
+	Others []string
 	// Ordinary makes User no superuser: it sees only the models shared with it.
 	Ordinary bool
 	// JAAS lists only the models shared with User, even from AllModels.
@@ -70,20 +72,27 @@ func uuidOf(seed string) string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", h[:4], h[4:6], h[6:8], h[8:10], h[10:16])
 }
 
-// Model is a model's state. Of the RecordedModel, Source, the Has fields and
-// IgnoresRelease are not read; each of its Problems is an error in its status.
+// Model is a model's state. Of the RecordedModel, Source, Gaps, IgnoresRelease
+// and the Has and Cannot fields are not read; each of its Problems is an error in its status.
 type Model struct {
 	plan.RecordedModel
 	// Linger keeps a destroyed model until it is destroyed with timeout 0.
-	// Manual machines do the same, until they are removed by force.
+	// Before 4.0, manual machines do the same until they are removed by force,
+	// and removing an offer that is in use sets it.
 	Linger bool
 	// ConsumedDying makes its consumed offers outlast a forced destroy, until
 	// they are removed by force. AddModel sets it for a model that is dying.
 	ConsumedDying bool
 	// Importing leaves it out of every list but AllModels.
 	Importing bool
-	// Shared gives User access. AddModel sets it for the models that User owns.
+	// Shared gives User admin access. AddModel sets it for the models that User owns.
 	Shared bool
+	// Grants gives users "read", "write" or "admin" access. The owner has admin.
+	Grants map[string]string
+	// HalfDetached fails, before 4.0, every listing that details its storage.
+	HalfDetached bool
+	// Suspended means that its credential is invalid, which hides its own status.
+	Suspended bool
 	// Forced is set by a forced destroy. Until then a dying model is stuck.
 	Forced bool
 	// ReleaseStorage is what the latest destroy asked for.

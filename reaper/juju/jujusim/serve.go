@@ -17,7 +17,7 @@ import (
 // peer is the state of one connection.
 type peer struct {
 	model         string // empty on a connection to the controller
-	loggedIn      bool
+	user          string // empty until a login
 	clientVersion string
 }
 
@@ -50,8 +50,17 @@ func (c *Controller) answer(socket *websocket.Conn, p *peer, data []byte) bool {
 	if json.Unmarshal(data, &request) != nil || request.ID == 0 {
 		return false
 	}
+	reply, fault := c.carryOut(p, request)
+	if fault.Hang || fault.Disconnect {
+		return !fault.Disconnect
+	}
+	data, err := json.Marshal(reply)
+	return err == nil && socket.Write(c.ctx, websocket.MessageText, data) == nil
+}
+
+// carryOut notes a call, and answers it unless a fault does.
+func (c *Controller) carryOut(p *peer, request wire.Request) (reply wire.Reply, fault Fault) {
 	call := Call{Facade: request.Facade, Method: request.Method, Version: request.Version, Model: p.model, Params: request.Params}
-	var fault Fault
 	var intercept func(Call) Fault
 	var index int
 	c.locked(func() {
@@ -62,9 +71,9 @@ func (c *Controller) answer(socket *websocket.Conn, p *peer, data []byte) bool {
 		fault = intercept(call)
 	}
 	if fault.Hang || fault.Disconnect {
-		return !fault.Disconnect
+		return reply, fault
 	}
-	reply := wire.Reply{ID: request.ID, Response: fault.Response, Error: fault.Message, Code: fault.Code}
+	reply = wire.Reply{ID: request.ID, Response: fault.Response, Error: fault.Message, Code: fault.Code}
 	if reply.Response == nil && reply.Error == "" && reply.Code == "" {
 		var refusal *wire.Error
 		if reply.Response, refusal = c.dispatch(p, call); refusal != nil {
@@ -72,8 +81,7 @@ func (c *Controller) answer(socket *websocket.Conn, p *peer, data []byte) bool {
 		}
 	}
 	c.locked(func() { c.calls[index].Response, c.calls[index].Error = reply.Response, reply.Error })
-	data, err := json.Marshal(reply)
-	return err == nil && socket.Write(c.ctx, websocket.MessageText, data) == nil
+	return reply, fault
 }
 
 // upgrader is as much of an HTTP server as a WebSocket needs. net/http's would

@@ -10,8 +10,15 @@ import (
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
+var errHalfDetached = notFound(`cannot process storage instances: filesystem "0" on "machine 0"`)
+
+func (x *exchange) storageFails() bool { return x.model.HalfDetached && !x.is4() }
+
 func (x *exchange) fullStatus(query wire.StatusQuery) (wire.FullStatus, *wire.Error) {
 	r := x.model
+	if query.IncludeStorage && x.storageFails() {
+		return wire.FullStatus{}, errHalfDetached
+	}
 	byHost := map[string][]plan.Machine{}
 	for _, m := range r.Machines {
 		byHost[hostOf(m.ID)] = append(byHost[hostOf(m.ID)], m)
@@ -19,7 +26,7 @@ func (x *exchange) fullStatus(query wire.StatusQuery) (wire.FullStatus, *wire.Er
 	status := wire.FullStatus{
 		Model: wire.ModelStatus{
 			Name: r.Name, Type: "iaas", CloudTag: "cloud-" + r.Cloud, Region: r.Region,
-			Version: x.options.Version, Status: wire.Detail{State: r.state()},
+			Version: x.options.Version, Status: wire.Detail{State: x.state(r)},
 		},
 		Machines: x.machinesOn("", byHost), Applications: x.applications(), Timestamp: time.Now(),
 		Consumed: map[string]wire.RemoteApplication{}, Offers: map[string]wire.OfferStatus{},
@@ -31,8 +38,9 @@ func (x *exchange) fullStatus(query wire.StatusQuery) (wire.FullStatus, *wire.Er
 		status.Consumed[name] = wire.RemoteApplication{Name: name}
 	}
 	for _, offer := range r.Offers {
-		connected := max(offer.Connected, len(offer.Connections))
-		status.Offers[offer.Name] = wire.OfferStatus{Name: offer.Name, Active: connected, Total: connected}
+		if connected := max(offer.Connected, len(offer.Connections)); x.administers(r) {
+			status.Offers[offer.Name] = wire.OfferStatus{Name: offer.Name, Active: connected, Total: connected}
+		}
 	}
 	if query.IncludeStorage && !x.is2() {
 		status.Volumes = r.volumes()
@@ -61,7 +69,10 @@ func (x *exchange) machinesOn(host string, byHost map[string][]plan.Machine) map
 		if len(m.Addresses) > 0 {
 			out.DNSName = m.Addresses[0]
 		}
-		out.Agent.Status = cmp.Or(m.Agent, "started")
+		out.Agent.Status, out.Agent.Since = cmp.Or(m.Agent, "started"), m.Since
+		if m.Dying {
+			out.Agent.Life = "dying"
+		}
 		switch m.Type {
 		case plan.PendingMachine:
 			out.InstanceID, out.Agent.Status = "pending", cmp.Or(m.Agent, "pending")
@@ -113,10 +124,12 @@ func (r *record) volumes() []wire.Volume {
 	return volumes
 }
 
-// listVolumes is a stub on 4.0: it succeeds, and lists nothing.
+// listVolumes is a stub in early releases of 4.0: it succeeds, and lists nothing.
 func (x *exchange) listVolumes(query wire.VolumeQuery) (list wire.Results[wire.Item[[]wire.Volume]], refusal *wire.Error) {
 	var item wire.Item[[]wire.Volume]
-	if !x.is4() {
+	if x.storageFails() {
+		item.Error = errHalfDetached
+	} else if !x.is4() {
 		item.Result = x.model.volumes()
 	}
 	list.Results = slices.Repeat([]wire.Item[[]wire.Volume]{item}, len(query.Filters))

@@ -10,9 +10,9 @@ import (
 )
 
 // held reports whether something outlasts a forced destroy.
-func (m Model) held() bool {
-	return m.Linger || m.ConsumedDying && len(m.Consumed) > 0 ||
-		slices.ContainsFunc(m.Machines, func(machine plan.Machine) bool { return machine.Type == plan.ManualMachine })
+func (c *Controller) held(m *record) bool {
+	manual := slices.ContainsFunc(m.Machines, func(machine plan.Machine) bool { return machine.Type == plan.ManualMachine })
+	return m.Linger || !c.is4() && (manual || m.ConsumedDying && len(m.Consumed) > 0)
 }
 
 // stillRunning keeps the hooks whose instances have not been told to die.
@@ -40,7 +40,7 @@ func (c *Controller) tearDown(r *record) {
 	var model Model
 	var due bool
 	c.locked(func() {
-		model, due = r.clone(), c.find(r.UUID) == r && !r.held()
+		model, due = r.clone(), c.find(r.UUID) == r && !c.held(r)
 		r.ending = due
 	})
 	if !due {
@@ -51,6 +51,7 @@ func (c *Controller) tearDown(r *record) {
 	}
 	c.locked(func() {
 		c.forget(model.UUID)
+		c.destroyed[model.UUID] = true
 		for _, other := range c.models {
 			for i := range other.Offers {
 				offer := &other.Offers[i]

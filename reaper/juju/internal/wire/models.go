@@ -73,6 +73,48 @@ type Block struct {
 	Type string `json:"type"`
 }
 
+// BlockedModels is the reply to Controller.ListBlockedModels.
+type BlockedModels struct {
+	Models []BlockedModel `json:"models,omitempty"`
+}
+
+// BlockedModel names a model's blocks. Juju 4.0 also lists those that have none.
+type BlockedModel struct {
+	Name      string   `json:"name"`
+	UUID      string   `json:"model-uuid"`
+	OwnerTag  string   `json:"owner-tag,omitempty"`
+	Qualifier string   `json:"qualifier,omitempty"`
+	Blocks    []string `json:"blocks"`
+}
+
+// Entities is the parameter of ModelManager.ModelStatus.
+type Entities struct {
+	Entities []Entity `json:"entities"`
+}
+
+// Entity names one thing by its tag.
+type Entity struct {
+	Tag string `json:"tag"`
+}
+
+// Inventories is the reply to ModelManager.ModelStatus.
+type Inventories struct {
+	Models []Inventory `json:"models"`
+}
+
+// Inventory is what a model still holds.
+type Inventory struct {
+	Error   *Error       `json:"error,omitempty"`
+	Tag     string       `json:"model-tag"`
+	Volumes []HeldVolume `json:"volumes,omitempty"`
+}
+
+// HeldVolume is a volume of an Inventory.
+type HeldVolume struct {
+	ID         string `json:"id"`
+	ProviderID string `json:"provider-id,omitempty"`
+}
+
 // BlockTypes maps the API's names for blocks to those of juju disable-command.
 var BlockTypes = map[string]string{
 	"BlockDestroy": "destroy-model",

@@ -150,3 +150,28 @@ type Volume struct {
 	} `json:"info"`
 	Status State `json:"status"`
 }
+
+// HistoryQuery is the parameter of Client.StatusHistory.
+type HistoryQuery struct {
+	Requests []HistoryRequest `json:"requests"`
+}
+
+// HistoryRequest asks for the latest statuses of one thing.
+type HistoryRequest struct {
+	Kind   string        `json:"historyKind"`
+	Tag    string        `json:"tag"`
+	Filter HistoryFilter `json:"filter"`
+}
+
+// HistoryFilter bounds a HistoryRequest.
+type HistoryFilter struct {
+	Size int `json:"size"`
+}
+
+// History answers a HistoryRequest.
+type History struct {
+	Error   *Error `json:"error,omitempty"`
+	History struct {
+		Statuses []State `json:"statuses"`
+	} `json:"history"`
+}
