@@ -172,7 +172,7 @@ func checkController(ctx context.Context, controller *juju.Controller, source st
 			"check that juju models works for it, or choose another with -c, or pass --no-juju")
 	case !standing.Complete:
 		return warned(name, fmt.Sprintf("%s (from %s)", standing.Detail, source),
-			"sweep needs a complete list of models: use a superuser's account, or --ttl")
+			"sweep needs a complete list of models: do that, or sweep by age with --ttl")
 	}
 	return passed(name, fmt.Sprintf("Juju %s as %s, complete list of %d models (from %s)", standing.Version, standing.User, len(models), source))
 }

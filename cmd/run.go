@@ -28,6 +28,8 @@ type Host struct {
 	// Transport reaches the clouds, and Dial the controllers. Nil is the network.
 	Transport http.RoundTripper
 	Dial      func(ctx context.Context, network, addr string) (net.Conn, error)
+	// Juju runs the juju command on a client store. Nil is the real one.
+	Juju func(ctx context.Context, store string, args []string, stdout, stderr io.Writer) error
 }
 
 // Main runs the process's own command line, and returns the exit code.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
@@ -16,34 +17,84 @@ const (
 	firstOffersWithQualifier = 6
 )
 
+// describe reads each part on its own, so that one failure leaves the others standing.
 func (a *api) describe(ctx context.Context, model *plan.RecordedModel) error {
-	var storageErr error
+	var contents, storage, blocks error
+	var rights access
 	err := a.withModel(ctx, model.UUID, func(s *session) error {
-		withStorage := s.version("Client") >= firstClientWithStorage
-		status, err := call[wire.FullStatus](ctx, s, "Client", "FullStatus", wire.StatusQuery{Patterns: []string{}, IncludeStorage: withStorage})
-		if err != nil {
-			return err
+		rights = access{user: a.User, superuser: s.superuser(), level: s.User.ModelAccess}
+		contents, storage = readStatus(ctx, s, model)
+		model.Blocks, blocks = listBlocks(ctx, s)
+		if lacksAge(*model, s.ServerVersion) {
+			model.Since = dyingSince(ctx, s, model.UUID)
 		}
-		if status.Model.Name == "" {
-			return errors.New("its status is empty")
-		}
-		fromAPI(status, s.ServerVersion).fill(model)
-		if !withStorage {
-			storageErr = listVolumes(ctx, s, model)
-		}
-		return listBlocks(ctx, s, model)
+		return nil
 	})
-	if err == nil && len(model.Offers) > 0 {
-		err = a.withController(ctx, func(s *session) error {
-			offers, err := listOffers(ctx, s, *model)
+	if err != nil {
+		return err
+	}
+	// A superuser's login claims admin access even where nothing was granted.
+	if rights.superuser && hasCode(blocks, wire.CodeUnauthorized) {
+		rights.level = noAccess
+		blocks = a.withController(ctx, func(s *session) (err error) {
+			model.Blocks, err = listBlocksAsSuperuser(ctx, s, model.UUID)
+			return err
+		})
+	}
+	rights.fill(model)
+	if storage != nil && !mayHideVolumes(*a.serverVersion.Load()) &&
+		a.withController(ctx, func(s *session) error { return listHeldVolumes(ctx, s, model) }) == nil {
+		storage = nil
+	}
+	offers := rights.hiddenOffers()
+	if offers == nil && (contents != nil || len(model.Offers) > 0) {
+		offers = a.withController(ctx, func(s *session) error {
+			found, err := listOffers(ctx, s, *model)
 			if err != nil {
 				return err
 			}
-			return addConnections(model, offers)
+			return addConnections(model, found)
 		})
 	}
-	model.HasGuards = err == nil
-	return cmp.Or(err, storageErr)
+	model.HasGuards = blocks == nil && offers == nil
+	noteGaps(model, storage, blocks, offers)
+	return contents
+}
+
+// readStatus says why the status, or only its storage, could not be read.
+func readStatus(ctx context.Context, s *session, model *plan.RecordedModel) (contents, storage error) {
+	query := wire.StatusQuery{Patterns: []string{}, IncludeStorage: s.version("Client") >= firstClientWithStorage}
+	full, err := call[wire.FullStatus](ctx, s, "Client", "FullStatus", query)
+	// One half-detached filesystem fails a whole status that has storage.
+	if err != nil && query.IncludeStorage && !s.broken {
+		storage, query.IncludeStorage = fmt.Errorf("listing storage: %w", err), false
+		full, err = call[wire.FullStatus](ctx, s, "Client", "FullStatus", query)
+	}
+	if err != nil {
+		return err, nil
+	}
+	if full.Model.Name == "" {
+		return errors.New("its status is empty"), nil
+	}
+	found := fromAPI(full, s.ServerVersion)
+	if !query.IncludeStorage {
+		found.Storage = nil
+	}
+	found.fill(model)
+	if !query.IncludeStorage && storage == nil {
+		storage = listVolumes(ctx, s, model)
+	}
+	return nil, storage
+}
+
+// dyingSince is zero if the history does not tell, which only leaves the age unknown.
+func dyingSince(ctx context.Context, s *session, uuid string) time.Time {
+	request := wire.HistoryRequest{Kind: "model", Tag: "model-" + uuid, Filter: wire.HistoryFilter{Size: historySize}}
+	reply, err := call[wire.Results[wire.History]](ctx, s, "Client", "StatusHistory", wire.HistoryQuery{Requests: []wire.HistoryRequest{request}})
+	if err != nil || len(reply.Results) != 1 {
+		return time.Time{}
+	}
+	return lastDestroying(reply.Results[0].History.Statuses)
 }
 
 // fromAPI puts a status into the form that the juju command prints.
@@ -80,7 +131,8 @@ func machinesFromAPI(in map[string]wire.Machine) map[string]machine {
 	for id, m := range in {
 		out[id] = machine{
 			fallible: failed(m.Agent.Err, m.Instance.Err), InstanceID: m.InstanceID, DNSName: m.DNSName, IPs: m.IPs,
-			Agent: state{Current: m.Agent.Status}, Containers: machinesFromAPI(m.Containers),
+			Agent:      state{Current: m.Agent.Status, Since: m.Agent.Since.Format(time.RFC3339Nano), Life: m.Agent.Life},
+			Containers: machinesFromAPI(m.Containers),
 		}
 	}
 	return out
@@ -104,7 +156,6 @@ func volumesFromAPI(in []wire.Volume) map[string]volume {
 
 // listVolumes serves controllers whose status has no storage.
 func listVolumes(ctx context.Context, s *session, model *plan.RecordedModel) error {
-	model.HasStorage = false
 	if mayHideVolumes(s.ServerVersion) {
 		return nil
 	}
@@ -121,19 +172,55 @@ func listVolumes(ctx context.Context, s *session, model *plan.RecordedModel) err
 	return nil
 }
 
-func listBlocks(ctx context.Context, s *session, model *plan.RecordedModel) error {
+// listHeldVolumes asks only for ids, and so works while storage is half detached.
+func listHeldVolumes(ctx context.Context, s *session, model *plan.RecordedModel) error {
+	tag := "model-" + model.UUID
+	reply, err := call[wire.Inventories](ctx, s, "ModelManager", "ModelStatus", wire.Entities{Entities: []wire.Entity{{Tag: tag}}})
+	if err != nil {
+		return err
+	}
+	if len(reply.Models) != 1 || reply.Models[0].Error != nil || reply.Models[0].Tag != tag {
+		return errors.New("ModelStatus did not describe that model")
+	}
+	volumes := map[string]volume{}
+	for _, v := range reply.Models[0].Volumes {
+		volumes[v.ID] = volume{ProviderID: v.ProviderID}
+	}
+	model.Volumes, model.HasStorage = cloudVolumes(volumes), true
+	return nil
+}
+
+func listBlocks(ctx context.Context, s *session) (blocks []string, err error) {
 	reply, err := call[wire.Results[wire.Item[wire.Block]]](ctx, s, "Block", "List", noParams{})
 	if err != nil {
-		return fmt.Errorf("listing disabled commands: %w", err)
+		return nil, fmt.Errorf("listing disabled commands: %w", err)
 	}
 	for _, item := range reply.Results {
 		if item.Error != nil {
-			return fmt.Errorf("listing disabled commands: %w", item.Error)
+			return nil, fmt.Errorf("listing disabled commands: %w", item.Error)
 		}
-		model.Blocks = append(model.Blocks, cmp.Or(wire.BlockTypes[item.Result.Type], "all"))
+		blocks = append(blocks, blockName(item.Result.Type))
 	}
-	return nil
+	return blocks, nil
 }
+
+func listBlocksAsSuperuser(ctx context.Context, s *session, uuid string) (blocks []string, err error) {
+	reply, err := call[wire.BlockedModels](ctx, s, "Controller", "ListBlockedModels", noParams{})
+	if err != nil {
+		return nil, fmt.Errorf("listing the controller's disabled commands: %w", err)
+	}
+	for _, model := range reply.Models {
+		for _, block := range model.Blocks {
+			if model.UUID == uuid {
+				blocks = append(blocks, blockName(block))
+			}
+		}
+	}
+	return blocks, nil
+}
+
+// blockName takes a block of an unknown type for the strictest.
+func blockName(blockType string) string { return cmp.Or(wire.BlockTypes[blockType], "all") }
 
 // listOffers returns the model's offers by name. Juju looks them up by the
 // model's name, so a namesake's are weeded out by UUID.

@@ -83,7 +83,10 @@ func (a *api) summaries(ctx context.Context, s *session) (map[string]plan.Record
 		model.ControllerUUID = cmp.Or(summary.ControllerUUID, a.UUID)
 		model.Provider, model.Region = summary.ProviderType, summary.Region
 		model.Cloud = strings.TrimPrefix(summary.CloudTag, "cloud-")
-		model.Life, model.Since, model.IsController = summary.Life, summary.Status.Since, summary.IsController
+		model.Life, model.IsController = summary.Life, summary.IsController
+		if datesModelStatus(s.ServerVersion) {
+			model.Since = summary.Status.Since
+		}
 		model.Migrating = summary.Status.Status == migratingStatus || summary.Migration != nil && summary.Migration.End.IsZero()
 		models[model.UUID] = model
 	}

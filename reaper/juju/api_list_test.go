@@ -22,9 +22,13 @@ func TestSuperuserListIsCompleteAndCheap(t *testing.T) {
 		same(t, standing, plan.Controller{Name: "lab", UUID: labUUID, Version: standing.Version, User: "admin", Answered: true, Complete: true})
 		same(t, names(models), []string{"admin/controller", "admin/shop", "alice/shop"})
 		same(t, models[0].IsController, true)
+		since := time.Now()
+		if standing.Version == "4.0.12" {
+			since = time.Time{}
+		}
 		same(t, models[1], plan.RecordedModel{
 			UUID: shopUUID, Name: "shop", Owner: "admin", ControllerName: "lab", ControllerUUID: labUUID,
-			Provider: "openstack", Cloud: "stratus", Region: "RegionOne", Life: "dying", Since: time.Now(),
+			Provider: "openstack", Cloud: "stratus", Region: "RegionOne", Life: "dying", Since: since,
 			IgnoresRelease: standing.Version == "4.0.12", // trap 12
 		})
 		same(t, s.methods(), []string{"Login", "ListModelSummaries", "AllModels", "ListModelSummaries", "AllModels"})

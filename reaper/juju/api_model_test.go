@@ -51,23 +51,48 @@ func TestStubbedVolumeListProvesNothing(t *testing.T) {
 }
 
 func TestDescribeTellsWhatItCouldNotRead(t *testing.T) {
-	for method, want := range map[string][3]bool{
-		"FullStatus": {false, false, false}, "ListVolumes": {true, false, true},
+	for methods, want := range map[string][3]bool{
+		"Login": {false, false, false}, "FullStatus": {false, false, true},
+		"ListVolumes": {true, true, true}, "ListVolumes ModelStatus": {true, false, true},
 		"List": {true, true, false}, "ListApplicationOffers": {true, true, false},
 	} {
-		bubble(t, method, jujusim.Options{Version: "2.9.47"}, func(t *testing.T, s *scene) {
-			s.on(method, jujusim.Fault{Code: "try again"})
+		bubble(t, methods, jujusim.Options{Version: "2.9.47"}, func(t *testing.T, s *scene) {
+			s.on(methods, jujusim.Fault{Code: "try again"})
 			got := s.Describe(t.Context(), described())
 			same(t, [3]bool{got.HasMachines, got.HasStorage, got.HasGuards}, want)
-			mentions(t, strings.Join(got.Problems, ""), "try again")
+			same(t, strings.Contains(strings.Join(got.Problems, ""), "try again"), !want[0])
+			same(t, strings.Contains(strings.Join(got.Gaps, ""), "try again"), want[0] && want != [3]bool{true, true, true})
+			if got.HasGuards {
+				same(t, got.Offers, shop().Offers)
+			}
 		})
 	}
+	bubble(t, "a superuser's blocks", jujusim.Options{}, func(t *testing.T, s *scene) {
+		s.on("ListBlockedModels", jujusim.Fault{Code: "try again"})
+		got := s.Describe(t.Context(), namesake())
+		same(t, [3]bool{got.HasMachines, got.HasStorage, got.HasGuards}, [3]bool{true, true, false})
+	})
 	bubble(t, "hidden connections and errors", jujusim.Options{}, func(t *testing.T, s *scene) {
 		s.sim.Update(shopUUID, func(m *jujusim.Model) { m.Offers[0].Connections, m.Problems = nil, []string{"no charm"} })
 		got := s.Describe(t.Context(), shop())
 		same(t, got.HasGuards, false)
 		mentions(t, strings.Join(got.Problems, ""), "no charm")
 	})
+}
+
+func TestListOutlastsAVanishingModel(t *testing.T) {
+	for failures, answered := range map[int]bool{relists: true, relists + 1: false} {
+		bubble(t, strconv.Itoa(failures), jujusim.Options{Version: "4.0.12"}, func(t *testing.T, s *scene) {
+			s.sim.Intercept(func(call jujusim.Call) (fault jujusim.Fault) {
+				if call.Method == "ListModelSummaries" && failures > 0 {
+					failures, fault.Message = failures-1, "getting model: database not found"
+				}
+				return fault
+			})
+			standing, _ := s.List(t.Context())
+			same(t, standing.Answered, answered)
+		})
+	}
 }
 
 func TestLargeStatus(t *testing.T) {
@@ -130,6 +155,7 @@ func TestRemovalsAreRepeatableAndSpareTheNamesake(t *testing.T) {
 			`{"models":[{"model-tag":"model-` + shopUUID + `","destroy-storage":false,"force":true,"max-wait":0}]}`,
 			`{"models":[{"model-tag":"model-` + shopUUID + `","destroy-storage":true,"force":true,"max-wait":0,"timeout":0}]}`,
 		})
+		synctest.Wait()
 		_, exists := s.sim.Model(shopUUID)
 		same(t, exists, false)
 		removeEverything(t, s.Controller)

@@ -67,7 +67,7 @@ func (a *api) removed(ctx context.Context, uuid string, err error) error {
 	switch {
 	case isNotFound(err):
 		return nil
-	case hasCode(err, wire.CodeUnauthorized) && a.confirmAbsent(ctx, uuid) == nil:
+	case (hasCode(err, wire.CodeUnauthorized) || err != nil && metVanishingModel(err.Error())) && a.confirmAbsent(ctx, uuid) == nil:
 		return nil
 	case hasCode(err, wire.CodeBlocked):
 		return fmt.Errorf("%w: see `juju disabled-commands`, and lift the block with `juju enable-command`", err)

@@ -1,11 +1,11 @@
 package juju
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/juju-reaper/reaper/plan"
@@ -27,8 +27,22 @@ func (c *cli) list(ctx context.Context) (plan.Controller, []plan.RecordedModel) 
 		return standing, nil
 	}
 	standing.Answered, standing.Version = true, c.Version
-	standing.Detail = "the juju command may leave models out of its list: use a superuser whose password is in the client store"
+	standing.Detail = "the juju command may leave models out of its list: " + c.cureForPartialList()
 	return standing, models
+}
+
+func (c *cli) cureForPartialList() string {
+	if !c.superuser() || c.OIDC || c.Tunnel != nil {
+		return "use a superuser whose password is in the client store, and a controller that is reached directly"
+	}
+	return fmt.Sprintf("`juju login` stores no password, so add the line `password: ...` under `user: %s` in %s",
+		c.User, filepath.Join(c.storeDir, "accounts.yaml"))
+}
+
+// superuser reads the store again, since juju notes the access at each login.
+func (c *cli) superuser() bool {
+	latest, err := readAccount(c.storeDir, c.name)
+	return err == nil && latest.Access == "superuser"
 }
 
 func (c *cli) silent(ctx context.Context) bool {
@@ -44,7 +58,7 @@ func (c *cli) silent(ctx context.Context) bool {
 
 func (c *cli) models(ctx context.Context) ([]plan.RecordedModel, error) {
 	args := []string{"models", "--controller", c.name, "--format=json"}
-	if c.Access == "superuser" {
+	if c.superuser() {
 		args = append(args, "--all") // Juju 4.0 refuses it from anyone else
 	}
 	found, err := c.read(ctx, command{args: args})
@@ -53,6 +67,7 @@ func (c *cli) models(ctx context.Context) ([]plan.RecordedModel, error) {
 	}
 	// JAAS has a public certificate, and its models have other controllers.
 	direct := c.CACert != "" && !c.OIDC
+	superuser := c.superuser()
 	var models []plan.RecordedModel
 	for _, id := range found.identities {
 		if direct && !agree(id.ControllerUUID, c.UUID) {
@@ -60,6 +75,7 @@ func (c *cli) models(ctx context.Context) ([]plan.RecordedModel, error) {
 		}
 		id.ControllerName, id.ControllerUUID = c.name, cmp.Or(id.ControllerUUID, c.UUID)
 		id.IgnoresRelease = id.IgnoresRelease || ignoresRelease(c.Version)
+		access{user: c.User, superuser: superuser, level: id.access}.fill(&id.RecordedModel)
 		models = append(models, id.RecordedModel)
 	}
 	return models, nil
@@ -81,73 +97,6 @@ func (c *cli) read(ctx context.Context, cmd command) (outputs, error) {
 		}
 	}
 	return found, nil
-}
-
-func (c *cli) describe(ctx context.Context, model *plan.RecordedModel) error {
-	found, err := c.read(ctx, command{args: []string{"status", "--model", c.model(model.UUID), "--format=json", "--utc"}, timeout: statusTimeout})
-	if err != nil {
-		return err
-	}
-	if len(found.contents) != 1 || found.contents[0].Name != model.Name {
-		return errors.New("juju status did not describe that model")
-	}
-	s := found.contents[0]
-	model.Machines, model.HasMachines, model.Volumes, model.HasStorage = s.Machines, s.HasMachines, s.Volumes, s.HasStorage
-	model.Offers, model.Consumed, model.Problems, model.Since = s.Offers, s.Consumed, s.Problems, s.Since
-
-	blocks, err := query[[]struct {
-		Set string `json:"command-set"`
-	}](ctx, c, "disabled-commands", model.UUID)
-	if err != nil {
-		return err
-	}
-	for _, block := range blocks {
-		model.Blocks = append(model.Blocks, cmp.Or(block.Set, "all"))
-	}
-	if len(model.Offers) > 0 {
-		offers, err := c.offers(ctx, model.UUID)
-		if err = cmp.Or(err, addConnections(model, offers)); err != nil {
-			return err
-		}
-	}
-	model.HasGuards = true
-	return nil
-}
-
-// query runs a listing on a model. With nothing to list, juju may print nothing.
-func query[T any](ctx context.Context, c *cli, name, uuid string) (result T, err error) {
-	stdout, _, err := c.run(ctx, command{args: []string{name, "--model", c.model(uuid), "--format=json"}})
-	if err != nil || len(bytes.TrimSpace(stdout)) == 0 {
-		return result, err
-	}
-	if decode(stdout, &result) != nil {
-		return result, fmt.Errorf("the output of juju %s cannot be read", name)
-	}
-	return result, nil
-}
-
-func (c *cli) offers(ctx context.Context, uuid string) (map[string]plan.Offer, error) {
-	listed, err := query[map[string]struct {
-		URL         string `json:"offer-url"`
-		Connections []struct {
-			Consumer   string `json:"source-model-uuid"`
-			User       string `json:"username"`
-			RelationID int    `json:"relation-id"`
-			Endpoint   string `json:"endpoint"`
-			State      state  `json:"status"`
-		} `json:"connections"`
-	}](ctx, c, "offers", uuid)
-	offers := map[string]plan.Offer{}
-	for name, found := range listed {
-		offer := plan.Offer{Name: name, URL: found.URL}
-		for _, c := range found.Connections {
-			offer.Connections = append(offer.Connections, plan.Connection{
-				ConsumerUUID: c.Consumer, RelationID: c.RelationID, Endpoint: c.Endpoint, User: c.User, Status: c.State.Current,
-			})
-		}
-		offers[name] = offer
-	}
-	return offers, err
 }
 
 func (c *cli) moved(context.Context, string) (bool, error) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -59,11 +61,11 @@ func (c *cli) removeMachine(ctx context.Context, uuid, machine string) error {
 	if !old {
 		args = append(args, "--no-prompt")
 	}
-	return c.remove(ctx, args, machine)
+	return c.remove(ctx, uuid, command{args: args}, machine)
 }
 
 func (c *cli) removeConsumed(ctx context.Context, uuid, name string) error {
-	return c.remove(ctx, []string{"remove-saas", "--model", c.model(uuid), "--force", "--no-wait"}, name)
+	return c.remove(ctx, uuid, command{args: []string{"remove-saas", "--model", c.model(uuid), "--force", "--no-wait"}}, name)
 }
 
 // removeOffer first checks that the model's name, which is all that an offer's
@@ -76,17 +78,53 @@ func (c *cli) removeOffer(ctx context.Context, model plan.RecordedModel, name st
 	if current.Owner == "" {
 		return errors.New("juju models does not name its owner")
 	}
-	return c.remove(ctx, []string{"remove-offer", "--controller", c.name, "--force", "-y"}, current.Owner+"/"+current.Name+"."+name)
+	store, err := c.storeWithCurrent(current)
+	if err != nil {
+		return fmt.Errorf("making a client store for juju remove-offer: %w", err)
+	}
+	defer os.RemoveAll(store)
+	cmd := command{args: []string{"remove-offer", "--controller", c.name, "--force", "-y"}, store: store}
+	return c.remove(ctx, model.UUID, cmd, current.Owner+"/"+current.Name+"."+name)
 }
 
-func (c *cli) remove(ctx context.Context, args []string, what string) error {
+// storeWithCurrent copies the login into a store whose current model is the one
+// given. juju remove-offer insists on having one, and does not heed JUJU_MODEL.
+// The copy is inside the user's store, where a confined snap can read it.
+func (c *cli) storeWithCurrent(model plan.RecordedModel) (dir string, err error) {
+	if dir, err = os.MkdirTemp(c.storeDir, "reaper-"); err != nil {
+		return "", err
+	}
+	name := model.Owner + "/" + model.Name
+	cache := fmt.Sprintf("controllers: {%q: {models: {%q: {uuid: %q, type: iaas}}, current-model: %q}}\n", c.name, name, model.UUID, name)
+	err = errors.Join(os.Mkdir(filepath.Join(dir, "cookies"), 0o700), os.WriteFile(filepath.Join(dir, "models.yaml"), []byte(cache), 0o600))
+	for _, file := range []string{"controllers.yaml", "accounts.yaml", filepath.Join("cookies", c.name+".json")} {
+		if data, readErr := os.ReadFile(filepath.Join(c.storeDir, file)); readErr == nil { // juju says what it misses
+			err = errors.Join(err, os.WriteFile(filepath.Join(dir, file), data, 0o600))
+		}
+	}
+	if err != nil {
+		return "", errors.Join(err, os.RemoveAll(dir))
+	}
+	return dir, nil
+}
+
+// remove succeeds if juju does not find the thing, or no longer lists its model.
+func (c *cli) remove(ctx context.Context, uuid string, cmd command, what string) error {
 	if !operand.MatchString(what) {
 		return fmt.Errorf("%q is not a name that Juju gives", what)
 	}
-	_, _, err := c.run(ctx, command{args: append(args, what)})
-	if failure, ok := errors.AsType[*commandError](err); ok &&
-		(strings.HasSuffix(failure.message, " not found") || strings.HasSuffix(failure.message, " does not exist")) &&
-		!strings.Contains(failure.message, "controller "+c.name) {
+	cmd.args = append(cmd.args, what)
+	_, _, err := c.run(ctx, cmd)
+	failure, refused := errors.AsType[*commandError](err)
+	if !refused {
+		return err
+	}
+	message := strings.TrimSuffix(failure.message, " (not found)")
+	if (strings.HasSuffix(message, " not found") || strings.HasSuffix(message, " does not exist")) &&
+		!strings.Contains(message, "controller "+c.name) && !metVanishingModel(message) {
+		return nil
+	}
+	if _, listed, listErr := c.find(ctx, uuid); listErr == nil && !listed {
 		return nil
 	}
 	return err

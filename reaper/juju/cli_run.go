@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +29,8 @@ type command struct {
 	timeout time.Duration
 	// until, if it is printed, ends the run as a success.
 	until string
+	// store replaces the user's client store.
+	store string
 }
 
 // commandError is juju's own word on why it failed.
@@ -43,13 +47,26 @@ func findJuju() (string, error) {
 	return "", errors.New("its account has no stored password and the juju command is not on PATH or in /snap/bin: install it, or pass saved output with --record")
 }
 
-// run returns what juju printed. It has no shell and no input, and writes to
-// pipes, because a confined snap may not write to this process's files.
-func (c *cli) run(parent context.Context, cmd command) (stdout []byte, stderr string, err error) {
+// execJuju has no shell and no input, and writes to pipes, because a confined
+// snap may not write to this process's files.
+func execJuju(ctx context.Context, store string, args []string, stdout, stderr io.Writer) error {
 	path, err := findJuju()
 	if err != nil {
-		return nil, "", err
+		return err
 	}
+	process := exec.CommandContext(ctx, path, args...)
+	process.Stdout, process.Stderr, process.WaitDelay = stdout, stderr, time.Second
+	process.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "JUJU_MODEL=") || strings.HasPrefix(entry, "JUJU_CONTROLLER=")
+	}), "JUJU_DATA="+store)
+	return process.Run()
+}
+
+// failureLine also matches the removals, which report a failure without "ERROR".
+var failureLine = regexp.MustCompile(errorLine.String() + `|^removing .* failed: .*`)
+
+// run returns what juju printed.
+func (c *cli) run(parent context.Context, cmd command) (stdout []byte, stderr string, err error) {
 	timeout := cmp.Or(cmd.timeout, callTimeout)
 	bounded, cancel := context.WithTimeout(parent, timeout)
 	defer cancel()
@@ -57,12 +74,7 @@ func (c *cli) run(parent context.Context, cmd command) (stdout []byte, stderr st
 	defer stop(nil)
 	out := &capture{limit: maxReplyBytes, until: cmd.until, stop: stop}
 	messages := &capture{limit: maxMessageBytes, until: cmd.until, stop: stop}
-	process := exec.CommandContext(ctx, path, cmd.args...)
-	process.Stdout, process.Stderr, process.WaitDelay = out, messages, time.Second
-	process.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "JUJU_MODEL=") || strings.HasPrefix(entry, "JUJU_CONTROLLER=")
-	}), "JUJU_DATA="+c.storeDir)
-	err = process.Run()
+	err = c.Run(ctx, cmp.Or(cmd.store, c.storeDir), cmd.args, out, messages)
 	c.Log.DebugContext(parent, "juju command", "args", cmd.args, "ok", err == nil)
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, errAccepted), err == nil && cause == nil:
@@ -73,7 +85,7 @@ func (c *cli) run(parent context.Context, cmd command) (stdout []byte, stderr st
 		return nil, "", fmt.Errorf("juju %s: %w", cmd.args[0], cause)
 	}
 	// Only the error is passed on: the other lines can hold a login code.
-	return nil, "", &commandError{cmd.args[0], cmp.Or(errorLine.FindString(string(messages.data)), err.Error())}
+	return nil, "", &commandError{cmd.args[0], cmp.Or(failureLine.FindString(string(messages.data)), err.Error())}
 }
 
 // capture keeps a stream of bounded size.

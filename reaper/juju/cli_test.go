@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "juju" {
-		os.Exit(fakeJuju(os.Getenv("JUJU_DATA"), os.Args[1:]))
+		os.Exit(fakeJuju(filepath.Dir(os.Args[0]), os.Args[1:]))
 	}
 	snapJuju = "" // a real juju is never run
 	os.Exit(m.Run())
@@ -83,7 +83,7 @@ func TestCLIReadsButIsNeverComplete(t *testing.T) {
 	same(t, len(models), 5)
 	same(t, models[3].Source, "")
 	want := described()
-	want.Blocks, want.Since = []string{"remove-object"}, savedShop().Since
+	want.Blocks, want.Since, want.Machines = []string{"remove-object"}, savedShop().Since, savedShop().Machines
 	same(t, s.Describe(t.Context(), shop()), want)
 	_, err := s.Moved(t.Context(), absentUUID)
 	fails(t, err, "cannot tell")
@@ -104,7 +104,7 @@ func TestCLIReadsButIsNeverComplete(t *testing.T) {
 func TestCLIRemovals(t *testing.T) {
 	s := cliScene(t)
 	write(t, s.dir, "destroy-model.err", "Destroying model\nWaiting for model to be removed...")
-	write(t, s.dir, "remove-saas.err", "ERROR saas application \"prometheus\" not found\n")
+	write(t, s.dir, "remove-saas.err", "removing SAAS application prometheus failed: saas application \"prometheus\" not found\n")
 	removeEverything(t, s.Controller)
 	same(t, s.commands(t), []string{
 		"models --controller lab --format=json --all", "remove-offer --controller lab --force -y admin/shop.shop-db",
@@ -113,6 +113,10 @@ func TestCLIRemovals(t *testing.T) {
 		"version", "destroy-model lab:UUID --no-prompt --release-storage --force --no-wait",
 		"version", "destroy-model lab:UUID --no-prompt --destroy-storage --force --no-wait --timeout=0s",
 	})
+
+	copies, err := filepath.Glob(filepath.Join(s.dir, "reaper-*"))
+	must(t, err)
+	same(t, copies, nil)
 
 	write(t, s.dir, "version.out", "2.9.52-ubuntu-amd64\n")
 	write(t, s.dir, "destroy-model.err", "ERROR the operation has been blocked\n")

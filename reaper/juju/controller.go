@@ -3,8 +3,11 @@ package juju
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
+	"strings"
+	"time"
 
 	"github.com/juju-reaper/reaper/plan"
 )
@@ -13,6 +16,8 @@ import (
 type Options struct {
 	// Dial replaces the real network, and any proxy that the environment names.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
+	// Run replaces the juju command. It is given the client store's folder.
+	Run func(ctx context.Context, store string, args []string, stdout, stderr io.Writer) error
 	// Log receives each call at level Debug, without its parameters.
 	Log *slog.Logger
 }
@@ -56,6 +61,9 @@ func newController(p profile, options Options) *Controller {
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
+	if options.Run == nil {
+		options.Run = execJuju
+	}
 	options.Log = options.Log.With("controller", p.name)
 	c := &Controller{name: p.name, uuid: p.UUID}
 	d := dialer{profile: p, Options: options}
@@ -83,16 +91,36 @@ func (c *Controller) Close() error {
 // contents. Failure is told in the plan.Controller.
 func (c *Controller) List(ctx context.Context) (plan.Controller, []plan.RecordedModel) {
 	standing, models := c.source.list(ctx)
+	for range relists {
+		if standing.Answered || !metVanishingModel(standing.Detail) {
+			break
+		}
+		select {
+		case <-time.After(relistPause):
+			standing, models = c.source.list(ctx)
+		case <-ctx.Done():
+		}
+	}
 	sortModels(models)
 	return standing, models
 }
 
+const (
+	relists     = 5
+	relistPause = time.Second
+)
+
+// metVanishingModel recognises the error, which has no code, that Juju 4.0 gives
+// any call that touches a model as it goes. A list of all models touches each.
+func metVanishingModel(message string) bool { return strings.Contains(message, "database not found") }
+
 // Describe reads a listed model's machines, storage, offers and blocks afresh.
-// Failure is told in its Has fields and Problems.
+// Failure is told in its Has fields, with Problems if the machines are unread
+// and Gaps for any other part.
 func (c *Controller) Describe(ctx context.Context, model plan.RecordedModel) plan.RecordedModel {
 	model.HasMachines, model.HasStorage, model.HasGuards = false, false, false
 	model.Machines, model.Volumes, model.Offers = nil, nil, nil
-	model.Consumed, model.Blocks, model.Problems = nil, nil, nil
+	model.Consumed, model.Blocks, model.Problems, model.Gaps = nil, nil, nil, nil
 	if err := c.on(model.UUID, "read", func() error { return c.source.describe(ctx, &model) }); err != nil {
 		model.Problems = append(model.Problems, err.Error())
 	}

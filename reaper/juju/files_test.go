@@ -44,6 +44,9 @@ func savedShop() plan.RecordedModel {
 	want.UUID, want.Owner, want.Source = "", "", "a"
 	want.ControllerName, want.Cloud, want.Region, want.Life = "lab", "stratus", "RegionOne", "alive"
 	want.Since = time.Date(2026, 3, 3, 9, 14, 2, 0, time.UTC)
+	for i := range want.Machines {
+		want.Machines[i].Since = want.Since
+	}
 	want.HasMachines, want.HasStorage, want.Offers = true, true, []plan.Offer{{Name: "shop-db", Connected: 1}}
 	return want
 }
@@ -51,7 +54,9 @@ func savedShop() plan.RecordedModel {
 func TestStatusSamples(t *testing.T) {
 	for _, name := range samples[1:5] {
 		want := savedShop()
-		want.IgnoresRelease = name == "status-4.0.json"
+		if name == "status-4.0.json" {
+			want.IgnoresRelease, want.Since = true, time.Time{}
+		}
 		same(t, readTexts(t, sample(t, name)), []plan.RecordedModel{want})
 	}
 	old := plan.RecordedModel{Name: "shop", Source: "a", HasMachines: true, Machines: shop().Machines}

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/juju-reaper/reaper/plan"
 )
@@ -28,6 +27,8 @@ type identity struct {
 	plan.RecordedModel
 	// shown means that show-model was run for this model in particular.
 	shown bool
+	// access is that of whoever ran juju models.
+	access string
 }
 
 type content struct {
@@ -116,6 +117,7 @@ type modelInfo struct {
 	Life           string `json:"life"`
 	State          state  `json:"status"`
 	Version        string `json:"agent-version"`
+	Access         string `json:"access"`
 }
 
 func shownModels(top map[string]json.RawMessage) ([]modelInfo, bool) {
@@ -142,7 +144,7 @@ func (o *outputs) addIdentities(infos []modelInfo, base plan.RecordedModel, show
 		m.Provider, m.Cloud, m.Region, m.Life = info.Provider, info.Cloud, info.Region, info.Life
 		m.Migrating = info.State.Current == migratingStatus || info.State.Migration != "" && info.State.Ended == ""
 		m.IgnoresRelease = ignoresRelease(info.Version)
-		o.identities = append(o.identities, identity{RecordedModel: m, shown: shown})
+		o.identities = append(o.identities, identity{RecordedModel: m, shown: shown, access: info.Access})
 	}
 	return nil
 }
@@ -174,7 +176,9 @@ func (o *outputs) addContent(doc document, top map[string]json.RawMessage, base 
 	c.Owner, c.Name = splitOwner(s.Model.Name)
 	c.ControllerName, c.Cloud, c.Region = s.Model.Controller, s.Model.Cloud, s.Model.Region
 	c.Life = map[string]string{"available": "alive", "destroying": "dying"}[s.Model.State.Current]
-	c.Since, _ = time.Parse("02 Jan 2006 15:04:05Z07:00", s.Model.State.Since) // else unknown
+	if datesModelStatus(s.Model.Version) {
+		c.Since = s.Model.State.since()
+	}
 	c.Migrating, c.IgnoresRelease = s.Model.State.Current == migratingStatus, ignoresRelease(s.Model.Version)
 	for _, m := range s.Machines {
 		if m.InstanceID == "" && m.Err == "" && doc.fromYAML {

@@ -3,6 +3,7 @@ package juju
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -86,10 +87,10 @@ func (s *scene) edit(t *testing.T, name, old, replacement string) {
 	s.reopen(t, Options{Dial: s.sim.Dial})
 }
 
-// on answers one method with a fault.
-func (s *scene) on(method string, fault jujusim.Fault) {
+// on answers some methods, separated by spaces, with a fault.
+func (s *scene) on(methods string, fault jujusim.Fault) {
 	s.sim.Intercept(func(call jujusim.Call) jujusim.Fault {
-		if call.Method == method {
+		if slices.Contains(strings.Fields(methods), call.Method) {
 			return fault
 		}
 		return jujusim.Fault{}

@@ -87,6 +87,7 @@ func TestMessagesMatchJujuSchemas(t *testing.T) {
 	}
 	onEachVersion(t, jujusim.Options{}, func(t *testing.T, s *scene) {
 		s.sim.Update(namesakeUUID, func(m *jujusim.Model) {
+			m.Shared = true
 			m.Migrating, m.Blocks, m.Problems = true, []string{"all"}, []string{"no charm"}
 		})
 		standing, models := s.List(t.Context())

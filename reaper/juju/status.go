@@ -45,6 +45,7 @@ type state struct {
 	fallible
 	Current   string `json:"current"`
 	Since     string `json:"since"`
+	Life      string `json:"life"`
 	Migration string `json:"migration"`
 	Ended     string `json:"migration-end"`
 }
@@ -160,7 +161,7 @@ func (w *walk) addMachines(machines map[string]machine) {
 }
 
 func (m machine) recorded(id string) plan.Machine {
-	out := plan.Machine{ID: id, Agent: cmp.Or(m.Agent.Current, m.OldAgent)}
+	out := plan.Machine{ID: id, Agent: cmp.Or(m.Agent.Current, m.OldAgent), Since: m.Agent.since(), Dying: ending(m.Agent.Life)}
 	addresses := append([]string{m.DNSName}, m.IPs...)
 	host, manual := strings.CutPrefix(m.InstanceID, "manual:")
 	switch {
@@ -181,18 +182,29 @@ func (m machine) recorded(id string) plan.Machine {
 	return out
 }
 
-// addConnections completes the offers that the status counted. It fails unless
-// every counted connection is accounted for, as only an administrator sees them.
+// addConnections replaces the offers that a status counted, if one was read. It
+// fails unless every counted connection is accounted for.
 func addConnections(model *plan.RecordedModel, detailed map[string]plan.Offer) error {
-	for i, counted := range model.Offers {
-		offer, found := detailed[counted.Name]
-		if !found || len(offer.Connections) < counted.Connected {
+	for _, counted := range model.Offers {
+		if offer, found := detailed[counted.Name]; !found || len(offer.Connections) < counted.Connected {
 			return fmt.Errorf("the connections of offer %q are not all shown: that takes admin access to the model", counted.Name)
 		}
+	}
+	model.Offers = nil
+	for _, name := range slices.Sorted(maps.Keys(detailed)) {
+		offer := detailed[name]
 		offer.Connected = len(offer.Connections)
-		model.Offers[i] = offer
+		model.Offers = append(model.Offers, offer)
 	}
 	return nil
+}
+
+func noteGaps(model *plan.RecordedModel, unread ...error) {
+	for _, err := range unread {
+		if err != nil {
+			model.Gaps = append(model.Gaps, err.Error())
+		}
+	}
 }
 
 // numerically orders "2" before "10".

@@ -171,13 +171,19 @@ func (s *Store) Controller(nameOrUUID string, options Options) (*Controller, err
 	if !plan.IsUUID(stored.UUID) {
 		return nil, fmt.Errorf("controller %q has no valid uuid in %s: register it again", name, filepath.Join(s.dir, "controllers.yaml"))
 	}
+	account, err := readAccount(s.dir, name)
+	if err != nil {
+		return nil, err
+	}
+	return newController(profile{name: name, storeDir: s.dir, storedController: stored, account: account}, options), nil
+}
+
+func readAccount(dir, controller string) (account, error) {
 	var accounts struct {
 		Controllers map[string]account `yaml:"controllers"`
 	}
-	if err := readStoreFile(s.dir, "accounts.yaml", &accounts); err != nil {
-		return nil, err
-	}
-	return newController(profile{name: name, storeDir: s.dir, storedController: stored, account: accounts.Controllers[name]}, options), nil
+	err := readStoreFile(dir, "accounts.yaml", &accounts)
+	return accounts.Controllers[controller], err
 }
 
 func (s *Store) resolve(nameOrUUID string) (string, error) {
