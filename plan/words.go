@@ -1,9 +1,6 @@
 package plan
 
-import (
-	"github.com/juju-reaper/reaper/cloud"
-	"github.com/juju-reaper/reaper/plan/internal/rules"
-)
+import "github.com/juju-reaper/reaper/cloud"
 
 // Action is what happens to a resource or a model.
 type Action string
@@ -71,15 +68,15 @@ type Evidence string
 
 // The kinds of evidence.
 const (
-	EvidenceTag        Evidence = rules.ByTag       // juju-model-uuid
-	EvidenceName       Evidence = rules.ByName      // a name that holds the UUID in full
-	EvidenceRecord     Evidence = rules.ByRecord    // the model's record lists its id
-	EvidenceInstance   Evidence = rules.ByInstance  // it hangs on the model's instance
-	EvidenceJournal    Evidence = rules.ByJournal   // it did when the journal or a saved plan was written
-	EvidenceAddress    Evidence = rules.ByAddress   // an address on the model's instance
-	EvidenceSnapshot   Evidence = rules.BySnapshot  // a snapshot of the model's volume
-	EvidenceShortName  Evidence = rules.ByShortName // only its name suggests the model
-	EvidenceAttachment Evidence = "attachment"      // merely attached, which proves nothing
+	EvidenceTag        Evidence = "tag"        // juju-model-uuid
+	EvidenceName       Evidence = "name"       // a name that holds the UUID in full
+	EvidenceRecord     Evidence = "record"     // the model's record lists its id
+	EvidenceInstance   Evidence = "instance"   // it hangs on the model's instance
+	EvidenceJournal    Evidence = "journal"    // it did when the journal or a saved plan was written
+	EvidenceAddress    Evidence = "address"    // an address on the model's instance
+	EvidenceSnapshot   Evidence = "snapshot"   // a snapshot of the model's volume
+	EvidenceShortName  Evidence = "short-name" // only its name suggests the model
+	EvidenceAttachment Evidence = "attachment" // merely attached, which proves nothing
 )
 
 // Outcome is what became of a resource in a run.
