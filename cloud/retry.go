@@ -63,8 +63,14 @@ func ChangeAttempts(ctx context.Context, usual int) int {
 
 // CheckUnexpired is a Provider's last step before it sends a changing request.
 func CheckUnexpired(ctx context.Context) error {
-	if latest, limited := ctx.Value(sendByKey{}).(time.Time); limited && time.Now().After(latest) {
+	if ExpiresWithin(ctx, 0) {
 		return ErrExpired
 	}
 	return nil
+}
+
+// ExpiresWithin reports whether a change would be too late after so long a wait.
+func ExpiresWithin(ctx context.Context, wait time.Duration) bool {
+	latest, limited := ctx.Value(sendByKey{}).(time.Time)
+	return limited && time.Until(latest) < wait
 }

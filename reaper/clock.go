@@ -20,6 +20,16 @@ func (b *budget) pause(ask func() bool) bool {
 	return ask()
 }
 
+// justNow is a time that no read has followed yet.
+func justNow() time.Time { return time.Now().Add(time.Nanosecond) }
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
 // sleep reports whether the time passed before ctx ended.
 func sleep(ctx context.Context, d time.Duration) bool {
 	timer := time.NewTimer(d)

@@ -54,7 +54,7 @@ func Kill(ctx context.Context, job Job) *plan.Document {
 	defer cancel()
 	if prompted {
 		// The answer may have taken hours.
-		s.follow(doc, job.Saved != nil)
+		s.follow(doc, true)
 		first := doc
 		if doc = s.survey(running); halted(running, doc) {
 			return doc

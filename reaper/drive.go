@@ -9,6 +9,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/gate"
 )
 
 const (
@@ -53,7 +54,7 @@ func (t *task) drive(ctx context.Context) {
 			return
 		}
 		if t.accepts > 0 || t.latest.State == cloud.Deleting {
-			t.markAsked(true)
+			t.markAsked()
 			if !confirming {
 				t.end(plan.Accepted, "")
 				return
@@ -67,8 +68,11 @@ func (t *task) drive(ctx context.Context) {
 		if t.accepts > 0 && !t.awaited && t.latest.State == cloud.Ready && t.ref.Kind != cloud.Instance {
 			within = min(within, firstPoll) // announceAccepted has waited already
 		}
-		if !t.observe(ctx, within) || !t.recheck() {
+		if !t.observe(ctx, within) {
 			return
+		}
+		if t.accepts == 0 && t.latest.State != cloud.Deleting && t.latest.State != cloud.SoftDeleted {
+			t.pass.changer.doubtLinks(t.lane.region, t.ref)
 		}
 	}
 }
@@ -120,23 +124,28 @@ func (t *task) deletable() bool {
 
 func (t *task) sendDelete(ctx context.Context) bool {
 	r := t.pass.r
-	err := t.lane.delete(ctx, cloud.Deletion{Resource: t.latest, Graceful: t.graceful}, t.seen)
-	if errors.Is(err, errStale) {
-		return true // drive polls and rechecks before it comes here again
+	if !t.prepare(ctx, cloud.Change{Op: gate.Delete}) {
+		return false
 	}
-	r.changed.Store(true)
-	if err == nil {
+	err := t.lane.delete(ctx, t.change(cloud.Change{Op: gate.Delete}))
+	t.readAfter = justNow()
+	denied, isDenied := errors.AsType[denial](err)
+	switch class := cloud.ClassOf(err); {
+	case err == nil:
 		t.noteAccepted()
 		return true
-	}
-	switch class := cloud.ClassOf(err); {
+	case isExpired(err):
+		return true
+	case isDenied:
+		return t.refused(denied.Verdict)
 	case class == cloud.NotFound:
+		t.pass.changer.facts.noteGone(t.lane.region, t.ref)
 		return t.end(plan.Gone, "")
 	case ctx.Err() != nil:
 		return t.timedOut(ctx, "its delete was not answered")
 	case class == cloud.Protected && r.in.Policy.Unlock && !t.unlocked:
 		t.unlocked = true
-		err = t.change(ctx, cloud.Change{Op: cloud.Unlock})
+		err = t.apply(ctx, cloud.Change{Op: cloud.Unlock})
 		t.noteStep(plan.OpUnlock, "", err)
 		return err == nil || t.stepFailed(ctx, "unlock", err)
 	case class == cloud.Protected && !t.unlocked:
@@ -176,9 +185,11 @@ func (t *task) hasTried(remedy cloud.Remedy) bool {
 
 func (t *task) tryRemedy(ctx context.Context, remedy cloud.Remedy) bool {
 	op := remedy.Change.Op
-	err := t.change(ctx, remedy.Change)
+	err := t.apply(ctx, remedy.Change)
 	class := cloud.ClassOf(err)
 	switch {
+	case errors.Is(err, errSettled):
+		return false
 	case err != nil && ctx.Err() != nil:
 		return t.timedOut(ctx, t.standing())
 	case class == cloud.Transient:

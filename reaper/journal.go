@@ -2,6 +2,7 @@ package reaper
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 	"unicode/utf16"
 
@@ -36,6 +38,7 @@ const (
 	eventRun     = "run"     // who, and where
 	eventModel   = "model"   // a model that is to change, and later how Juju's side went
 	eventPlanned = "planned" // a resource, before anything is done to it
+	eventLinked  = "linked"  // a part, as the delete that erases its link is sent
 	eventOutcome = "outcome" // what became of it
 	eventEnd     = "end"
 )
@@ -56,7 +59,9 @@ type entry struct {
 
 	Model    *plan.Model `json:"model,omitempty"`
 	Resource *plan.Item  `json:"resource,omitempty"`
-	ExitCode *int        `json:"exit_code,omitempty"`
+	// Tentative marks a link that no delete has been sent to erase.
+	Tentative bool `json:"tentative,omitempty"`
+	ExitCode  *int `json:"exit_code,omitempty"`
 }
 
 // journal is one run's audit trail. Each run has a file of its own, so that
@@ -64,6 +69,8 @@ type entry struct {
 type journal struct {
 	dir    string
 	header entry
+	// skew turns our time into the cloud's.
+	skew time.Duration
 
 	mu   sync.Mutex
 	file *os.File
@@ -71,7 +78,12 @@ type journal struct {
 	err error
 }
 
-func journalDir(stateDir string) string { return filepath.Join(stateDir, "journal") }
+func journalDir(stateDir string) string {
+	if stateDir == "" {
+		return ""
+	}
+	return filepath.Join(stateDir, "journal")
+}
 
 // newJournal touches no file until the first commit.
 func newJournal(s *site) *journal {
@@ -84,7 +96,7 @@ func newJournal(s *site) *journal {
 	for _, r := range s.regions {
 		header.Scopes = append(header.Scopes, r.place)
 	}
-	return &journal{dir: journalDir(s.job.StateDir), header: header}
+	return &journal{dir: journalDir(s.job.StateDir), header: header, skew: s.skew}
 }
 
 // commit makes entries durable. Nothing that they describe may be changed
@@ -104,6 +116,9 @@ func (j *journal) commit(entries []entry) error {
 }
 
 func (j *journal) open() (err error) {
+	if j.dir == "" {
+		return errors.New("there is no folder for it")
+	}
 	if err = os.MkdirAll(j.dir, privateDir); err != nil {
 		return err
 	}
@@ -113,11 +128,11 @@ func (j *journal) open() (err error) {
 	return err
 }
 
-// note adds an entry to a journal that has been committed to.
-func (j *journal) note(e entry) {
+// note adds entries to a journal that has been committed to.
+func (j *journal) note(entries ...entry) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.write(e)
+	j.write(entries...)
 }
 
 func (j *journal) write(entries ...entry) {
@@ -127,7 +142,7 @@ func (j *journal) write(entries ...entry) {
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)
 	for _, e := range entries {
-		e.Format, e.Time = journalFormat, time.Now().UTC()
+		e.Format, e.Time = journalFormat, time.Now().Add(j.skew).UTC()
 		if j.err = encoder.Encode(e); j.err != nil {
 			return
 		}
@@ -164,17 +179,36 @@ func (j *journal) failure() error {
 // journalFiles returns the journals in dir, oldest first.
 func journalFiles(dir string) ([]fs.FileInfo, error) {
 	found, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
+	if dir == "" || isAbsent(dir, err) {
 		return nil, nil
 	}
 	var files []fs.FileInfo
 	for _, file := range found {
-		// Another run may prune a file at any time.
-		if info, err := file.Info(); err == nil && info.Mode().IsRegular() && filepath.Ext(info.Name()) == journalSuffix {
-			files = append(files, info)
+		if path := filepath.Join(dir, file.Name()); filepath.Ext(path) == journalSuffix {
+			// Another run may prune a file at any time.
+			if info, statErr := os.Stat(path); statErr == nil && info.Mode().IsRegular() {
+				files = append(files, info)
+			} else if !isAbsent(path, statErr) {
+				err = cmp.Or(statErr, fmt.Errorf("%s is not a file", path))
+			}
 		}
 	}
 	return files, err
+}
+
+// isAbsent reports whether err means that nothing is at path. A link that leads
+// nowhere does not: what it led to may be on a disk that is not mounted.
+func isAbsent(path string, err error) bool {
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return false
+	}
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); err == nil {
+			_, err = os.Stat(path)
+			return err == nil
+		}
+	}
+	return true
 }
 
 // prune bounds the journal's growth. A file written to in the last day stays,

@@ -36,7 +36,7 @@ func fixture(t testing.TB) []byte {
 	return text
 }
 
-func recallText(t *testing.T, text []byte, regions []*region) (plan.Memory, error) {
+func recallText(t *testing.T, text []byte, regions []*region) (memory, error) {
 	state := t.TempDir()
 	must(t, os.MkdirAll(journalDir(state), privateDir))
 	must(t, os.WriteFile(filepath.Join(journalDir(state), "run"+journalSuffix), text, 0o600))
@@ -132,10 +132,10 @@ func TestTheJournalIsBounded(t *testing.T) {
 func FuzzJournal(f *testing.F) {
 	f.Add(fixture(f))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		r := recollection{regions: demoRegion, models: map[string]plan.RememberedModel{}, items: map[plan.Key]plan.Item{}}
+		r := newRecollection(demoRegion, fixtureTime)
 		_ = r.read(bytes.NewReader(text))
 		for key, item := range r.items {
-			if !r.covers(key) || !plan.IsUUID(item.ModelUUID) {
+			if !r.covers(key) || !plan.IsUUID(item.Resource.ModelUUID) {
 				t.Errorf("it remembers %+v", item)
 			}
 		}
@@ -157,6 +157,7 @@ func TestTheJournalVouchesOnlyForWhatItSetOutToDelete(t *testing.T) {
 		{Event: eventOutcome, Resource: port("spared", here, plan.Kept)},
 		{Event: eventPlanned, Resource: port("left", here, "")},
 	} {
+		e.Format = journalFormat
 		must(t, json.NewEncoder(&text).Encode(e))
 	}
 	memory, err := recallText(t, text.Bytes(), demoRegion)

@@ -2,7 +2,6 @@ package reaper
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -27,6 +26,7 @@ const (
 // lane makes the calls for one kind in one region, so that the cost of polling
 // goes by the round and not by the resource.
 type lane struct {
+	changer *changer
 	region  *region
 	kind    cloud.Kind
 	reads   chan readRequest
@@ -51,23 +51,16 @@ type sighting struct {
 }
 
 type deleteRequest struct {
-	cloud.Deletion
-	// seen is when the resource was last read.
-	seen  time.Time
+	change
 	reply chan error
 }
-
-func (r deleteRequest) isStale() bool { return time.Since(r.seen) >= staleAfter }
-
-// errStale sends a deletion back, for its resource to be checked again.
-var errStale = errors.New("it must be read again before its delete")
 
 // newLane makes a lane for so many tasks. Without shared slots it has its own,
 // since each kind has its own service or its own rate limit: few for a small
 // job, which a small cloud can bear, and more for a large one. Batches get few,
 // since what waits inside the provider can no longer be sent back.
-func newLane(r *region, kind cloud.Kind, tasks int, shared chan struct{}) *lane {
-	l := &lane{region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks), slots: shared}
+func newLane(c *changer, r *region, kind cloud.Kind, tasks int, shared chan struct{}) *lane {
+	l := &lane{changer: c, region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks), slots: shared}
 	if shared == nil {
 		l.slots = make(chan struct{}, max(min(tasks/10, maxInFlight)/r.BatchSize(kind), minInFlight))
 	}
@@ -123,6 +116,9 @@ func (l *lane) poll(ctx context.Context, requests []readRequest, elapsed time.Du
 	}
 	began := time.Now()
 	found, err := l.region.Observe(ctx, l.kind, ids)
+	if err == nil {
+		l.changer.facts.notePoll(l.region, l.kind, ids, found, began)
+	}
 	// Polls thin out as the wait grows long, and when the cloud is slow to answer them.
 	interval := max(min(2*l.pollInterval(), usualPoll), elapsed/40, 2*time.Since(began))
 	// While things are going and most are left, the end is several polls away.
@@ -136,10 +132,9 @@ func (l *lane) poll(ctx context.Context, requests []readRequest, elapsed time.Du
 	}
 }
 
-// delete sends one deletion, in a batch if the cloud takes batches. If its turn
-// comes too long after the resource was last seen, it returns errStale instead.
-func (l *lane) delete(ctx context.Context, deletion cloud.Deletion, seen time.Time) error {
-	request := deleteRequest{Deletion: deletion, seen: seen, reply: make(chan error, 1)}
+// delete sends one deletion, in a batch if the cloud takes batches.
+func (l *lane) delete(ctx context.Context, deletion change) error {
+	request := deleteRequest{change: deletion, reply: make(chan error, 1)}
 	l.deletes <- request
 	select {
 	case err := <-request.reply:
@@ -164,46 +159,51 @@ func (l *lane) serveDeletes(ctx context.Context) {
 		if (size > 1 && !sleep(ctx, gather)) || !l.acquire(ctx) {
 			return
 		}
-		for len(batch) < size && len(l.deletes) > 0 {
-			batch = append(batch, <-l.deletes)
-		}
-		if slices.ContainsFunc(batch, deleteRequest.isStale) {
-			<-l.slots
-			l.sendBack(batch)
-			continue
-		}
+		batch = append(batch, l.dequeue(size-1)...)
 		calls.Go(func() {
 			defer func() { <-l.slots }()
-			deletions := make([]cloud.Deletion, len(batch))
+			deletions := make([]change, len(batch))
 			for i, request := range batch {
-				deletions[i] = request.Deletion
+				deletions[i] = request.change
 			}
-			for i, err := range l.region.Delete(ctx, deletions) {
+			errs := l.changer.delete(ctx, l.region, deletions)
+			if slices.ContainsFunc(errs, isExpired) {
+				l.sendBack()
+			}
+			for i, err := range errs {
 				batch[i].reply <- err
 			}
 		})
 	}
 }
 
-// sendBack refuses deletions whose checks have gone stale behind a rate limit or
-// a slow cloud. The rest of the queue goes with them, to share their poll.
-// After it they are fresh, and only calls in flight can hold them up again.
-func (l *lane) sendBack(requests []deleteRequest) {
-	for len(l.deletes) > 0 {
-		requests = append(requests, <-l.deletes)
-	}
-	for _, request := range requests {
-		request.reply <- errStale
+// sendBack empties a queue in which facts have grown stale, behind a rate limit
+// or a slow cloud, so that all of it shares one poll.
+func (l *lane) sendBack() {
+	for _, request := range l.dequeue(cap(l.deletes)) {
+		request.reply <- cloud.ErrExpired
 	}
 }
 
+func (l *lane) dequeue(most int) (requests []deleteRequest) {
+	for range most {
+		select {
+		case request := <-l.deletes:
+			requests = append(requests, request)
+		default:
+			return requests
+		}
+	}
+	return requests
+}
+
 // apply makes a change other than a delete.
-func (l *lane) apply(ctx context.Context, resource cloud.Resource, change cloud.Change) error {
+func (l *lane) apply(ctx context.Context, c change) error {
 	if !l.acquire(ctx) {
 		return ctx.Err()
 	}
 	defer func() { <-l.slots }()
-	return l.region.Apply(ctx, resource, change)
+	return l.changer.apply(ctx, l.region, c)
 }
 
 func (l *lane) acquire(ctx context.Context) bool {

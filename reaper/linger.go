@@ -27,14 +27,14 @@ func (removal *recordRemoval) lingers() bool {
 func (r *run) pollRecords(ctx context.Context) bool {
 	var controllers []Controller
 	for _, removal := range r.records {
-		if removal.lingers() {
+		if removal.whole && !removal.gone {
 			controllers = appendNew(controllers, removal.controller)
 		}
 	}
 	for _, l := range list(ctx, controllers) {
 		for _, removal := range r.records {
 			switch {
-			case !removal.lingers() || removal.controller != l.source || ctx.Err() != nil:
+			case !removal.whole || removal.gone || removal.controller != l.source || ctx.Err() != nil:
 			case !l.Answered:
 				removal.silence = "controller " + l.Name + ": " + l.Detail
 			default:
@@ -49,7 +49,8 @@ func (r *run) pollRecords(ctx context.Context) bool {
 // outlastRecords waits for Juju to let go. It drops a record that lingers over
 // a clean cloud, and gives up on one that lingers over leftovers: that record is
 // the last thing that knows of them.
-func (r *run) outlastRecords(ctx context.Context, cloudSeen bool) {
+func (r *run) outlastRecords(ctx context.Context, doc *plan.Document) {
+	c := newChanger(r, doc)
 	r.emit(Event{Waiting: "Juju to forget the model"})
 	for sleep(ctx, recordPoll) && r.pollRecords(ctx) {
 		for _, removal := range r.records {
@@ -60,9 +61,9 @@ func (r *run) outlastRecords(ctx context.Context, cloudSeen bool) {
 			switch {
 			case r.seen.Before(removal.told.Add(r.patienceWith(removal))):
 				return // a look must first show that the cloud is still clean
-			case !cloudSeen || !r.ledger.clean(removal.model.UUID):
+			case len(doc.Errors) > 0 || !r.ledger.clean(removal.model.UUID):
 				removal.failure = "Juju is still destroying it, and its record is not dropped while the cloud is not clean"
-			case r.takeJujuStep(ctx, removal, drop) != nil && ctx.Err() == nil:
+			case r.takeJujuStep(ctx, c, removal, drop, r.seen) != nil && ctx.Err() == nil:
 				removal.failure = "Juju did not drop its record: " + removal.steps[drop].Error
 			}
 		}

@@ -2,7 +2,6 @@ package reaper
 
 import (
 	"slices"
-	"time"
 
 	"github.com/juju-reaper/reaper/plan"
 )
@@ -15,7 +14,7 @@ func merge(docs []*plan.Document) *plan.Document {
 	if len(docs) == 0 {
 		return failure(plan.Status, "", "there is no target")
 	}
-	whole := plan.NewDocument(docs[0].Purpose, time.Now())
+	whole := plan.NewDocument(docs[0].Purpose, docs[0].Created)
 	for _, doc := range docs {
 		whole.Scopes = append(whole.Scopes, doc.Scopes...)
 		whole.Controllers = appendNew(whole.Controllers, doc.Controllers...)
@@ -25,6 +24,7 @@ func merge(docs []*plan.Document) *plan.Document {
 		whole.Refusals = append(whole.Refusals, doc.Refusals...)
 		whole.Errors = append(whole.Errors, doc.Errors...)
 		whole.Warnings = appendNew(whole.Warnings, doc.Warnings...)
+		whole.Doubts = appendNew(whole.Doubts, doc.Doubts...)
 		widen(&whole.Options, doc.Options)
 	}
 	whole.Run = mergeRuns(docs)

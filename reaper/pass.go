@@ -21,8 +21,7 @@ type pass struct {
 	waves [waveCount]wave
 	// allAsked is closed when no task has a first delete still to send.
 	allAsked chan struct{}
-	// earlierObstacles says, by model, why earlier passes forbid telling Juju.
-	earlierObstacles map[string]string
+	changer  *changer
 }
 
 // wave is tasks that start once those of the earlier waves have been asked for.
@@ -41,7 +40,7 @@ const (
 )
 
 func newPass(r *run, doc *plan.Document, work []*line) *pass {
-	p := &pass{r: r, allAsked: make(chan struct{}), earlierObstacles: r.ledger.obstaclesOutside(work)}
+	p := &pass{r: r, allAsked: make(chan struct{}), changer: newChanger(r, doc)}
 	for i := range p.waves {
 		p.waves[i].start = make(chan struct{})
 	}
@@ -105,7 +104,7 @@ func (p *pass) openLanes() {
 			if len(tasks) == 0 {
 				continue
 			}
-			l := newLane(region, kind, len(tasks), shared)
+			l := newLane(p.changer, region, kind, len(tasks), shared)
 			p.lanes = append(p.lanes, l)
 			for _, t := range tasks {
 				t.lane = l
@@ -123,6 +122,17 @@ func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 		servers.Go(func() { l.serveDeletes(serving) })
 	}
 	servers.Go(func() { p.narrate(serving) })
+	for _, removal := range removals {
+		for _, t := range p.tasks {
+			// Juju is told only once the agents are gone, and a ghost's group goes after the ghost.
+			if t.modelUUID == removal.model.UUID {
+				t.awaited = t.awaited || (removal.whole && t.ref.Kind == cloud.Instance)
+				if t.item.Reason == plan.ReasonGhost {
+					t.ghosts = removal
+				}
+			}
+		}
+	}
 	for _, t := range p.tasks {
 		workers.Go(func() { t.run(ctx) })
 	}

@@ -2,6 +2,7 @@ package reaper
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,35 +26,75 @@ const (
 	maxJournalLine = 16 << 20
 )
 
-// recollection gathers what the journals say of some regions.
+// memory is what the journals say of some regions.
+type memory struct {
+	plan.Memory
+	// vouched says when each of the Items was written.
+	vouched map[plan.Key]time.Time
+	// struck holds what a run found to be no model's part any more.
+	struck map[plan.Key]bool
+}
+
+// overrule returns a saved plan without what has been struck out since.
+func (m memory) overrule(saved *plan.Document) *plan.Document {
+	kept := *saved
+	kept.Resources = slices.DeleteFunc(slices.Clone(saved.Resources), func(item plan.Item) bool { return m.struck[item.Key()] })
+	return &kept
+}
+
+// recollection gathers a memory.
 type recollection struct {
 	regions []*region
 	// since is the earliest time that counts.
 	since  time.Time
 	models map[string]plan.RememberedModel
-	items  map[plan.Key]plan.Item
+	items  map[plan.Key]note
+	struck map[plan.Key]bool
+	// runs counts the journals so far.
+	runs int
+}
+
+// note is the entry that stands for a resource, and the run that wrote it.
+type note struct {
+	entry
+	run int
+}
+
+func newRecollection(regions []*region, now time.Time) *recollection {
+	return &recollection{regions: regions, since: now.Add(-memorySpan),
+		models: map[string]plan.RememberedModel{}, items: map[plan.Key]note{}, struck: map[plan.Key]bool{}}
 }
 
 // recall returns what earlier runs set out to do in the regions. With an error
 // it still returns all that it could read.
-func recall(stateDir string, regions []*region, now time.Time) (plan.Memory, error) {
-	r := recollection{regions: regions, since: now.Add(-memorySpan),
-		models: map[string]plan.RememberedModel{}, items: map[plan.Key]plan.Item{}}
-	dir := journalDir(stateDir)
+func recall(stateDir string, regions []*region, now time.Time) (memory, error) {
+	r, dir := newRecollection(regions, now), journalDir(stateDir)
 	files, failure := journalFiles(dir)
 	for _, info := range files {
-		if info.ModTime().Before(r.since) {
+		if time.Since(info.ModTime()) > memorySpan {
 			continue
 		}
-		file, err := os.Open(filepath.Join(dir, info.Name()))
+		path := filepath.Join(dir, info.Name())
+		file, err := os.Open(path)
 		if err == nil {
 			err = errors.Join(r.read(file), file.Close())
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			failure = fmt.Errorf("journal %s: %w", info.Name(), err)
+			failure = fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	return plan.Memory{Models: slices.Collect(maps.Values(r.models)), Items: slices.Collect(maps.Values(r.items))}, failure
+	m := memory{Memory: plan.Memory{Models: slices.Collect(maps.Values(r.models))}, vouched: map[plan.Key]time.Time{}, struck: r.struck}
+	for key, n := range r.items {
+		if n.Tentative {
+			m.Tentative = append(m.Tentative, *n.Resource)
+		} else {
+			m.Items, m.vouched[key] = append(m.Items, *n.Resource), n.Time
+		}
+	}
+	if failure != nil {
+		return m, fmt.Errorf("cannot read the journal, which may be all that knows of a leftover: %w; mend that, or move it away to go on without it", failure)
+	}
+	return m, nil
 }
 
 func (r *recollection) covers(key plan.Key) bool {
@@ -64,26 +105,39 @@ func (r *recollection) read(journal io.Reader) error {
 	lines := bufio.NewScanner(journal)
 	lines.Buffer(nil, maxJournalLine)
 	var header entry
-	for lines.Scan() {
-		var e entry
-		if json.Unmarshal(lines.Bytes(), &e) != nil {
-			continue // torn by a crash, before the change that it describes
+	var damage error
+	r.runs++
+	for number := 1; lines.Scan(); number++ {
+		line := bytes.Trim(lines.Bytes(), " \t\r\x00")
+		if len(line) == 0 {
+			continue
 		}
-		switch {
+		if damage != nil {
+			return damage
+		}
+		var e entry
+		switch err := json.Unmarshal(line, &e); {
 		case e.Format > journalFormat:
-			return fmt.Errorf("it has format %d, from a newer reaper", e.Format)
+			return fmt.Errorf("it has format %d, from a newer reaper, so upgrade this one", e.Format)
+		case err != nil || e.Format < 1:
+			damage = fmt.Errorf("line %d is damaged", number)
+			// A crash can tear the last line, before the change that it describes.
+			if _, torn := errors.AsType[*json.SyntaxError](err); !torn || line[0] != '{' {
+				return damage
+			}
 		case e.Event == eventRun:
 			if header = e; e.Time.Before(r.since) || !slices.ContainsFunc(e.Scopes, func(p plan.Place) bool { return r.covers(p.Key(cloud.Ref{})) }) {
 				return nil
 			}
 		case header.Event == "":
+			return errors.New("its first line is missing")
 		case e.Model != nil && e.Model.Action == plan.Delete:
 			// A run over several targets vouches only for the one that had the model.
 			if slices.ContainsFunc(header.Scopes, func(p plan.Place) bool { return p.Target == e.Model.Target && r.covers(p.Key(cloud.Ref{})) }) {
 				r.noteModel(plan.RememberedModel{Model: *e.Model, Tags: header.Tags, Others: header.Others, At: e.Time})
 			}
 		case e.Resource != nil && r.covers(e.Resource.Key()):
-			r.noteItem(e.Event, *e.Resource)
+			r.noteItem(e)
 		}
 	}
 	return lines.Err()
@@ -104,11 +158,19 @@ func (r *recollection) noteModel(model plan.RememberedModel) {
 	r.models[model.UUID] = model
 }
 
-func (r *recollection) noteItem(event string, item plan.Item) {
+func (r *recollection) noteItem(e entry) {
+	item, key := e.Resource, e.Resource.Key()
+	earlier, known := r.items[key]
 	switch {
-	case event == eventPlanned && item.WorthRemembering():
-		r.items[item.Key()] = item
-	case event == eventOutcome && (item.Outcome == plan.Gone || item.Outcome == plan.Kept):
-		delete(r.items, item.Key())
+	case e.Event == eventOutcome && item.Outcome == plan.Gone:
+		delete(r.items, key)
+	case e.Event == eventOutcome && item.Outcome == plan.Kept && !item.Left && item.Reason != plan.ReasonProtected:
+		delete(r.items, key)
+		r.struck[key] = item.Reason == plan.ReasonNotOwned || item.Reason == plan.ReasonInUse
+	case e.Event == eventOutcome || !item.WorthRemembering():
+	case known && e.Tentative && !earlier.Tentative && earlier.run != r.runs && earlier.Resource.Via == item.Via:
+		// Only the run that vouched for a link can take that back.
+	default:
+		r.items[key], r.struck[key] = note{e, r.runs}, false
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/juju-reaper/reaper/plan"
 )
@@ -25,7 +26,7 @@ func list(ctx context.Context, controllers []Controller) []listing {
 // readRecord asks each controller for its models, and then for the details that
 // the plan turns on.
 func (s *site) readRecord(ctx context.Context) {
-	s.in.Record, s.owners, s.problems = plan.Record{}, map[string]Controller{}, nil
+	s.in.Record, s.answering, s.problems, s.asked = plan.Record{}, map[string]Controller{}, nil, time.Now()
 	record := &s.in.Record
 	var listings []listing
 	for _, l := range list(ctx, s.controllers) {
@@ -35,12 +36,7 @@ func (s *site) readRecord(ctx context.Context) {
 		}
 		listings = append(listings, l)
 		record.Controllers = append(record.Controllers, l.Controller)
-		for _, model := range l.models {
-			record.Models = append(record.Models, model)
-			if s.owners[model.UUID] == nil {
-				s.owners[model.UUID] = l.source
-			}
-		}
+		record.Models, s.answering[l.UUID] = append(record.Models, l.models...), l.source
 	}
 	for _, target := range s.targets {
 		record.Models = append(record.Models, target.Files...)
@@ -60,6 +56,16 @@ func (s *site) readRecord(ctx context.Context) {
 	for _, l := range listings {
 		s.askAfter(ctx, l, questions.Unlisted[l.UUID])
 	}
+}
+
+// listedModel returns a model as its controller described it.
+func (s *site) listedModel(uuid string) (plan.RecordedModel, bool) {
+	for _, model := range s.in.Record.Models {
+		if model.UUID == uuid && model.Source == "" {
+			return model, true
+		}
+	}
+	return plan.RecordedModel{}, false
 }
 
 // askAfter finds out whether models that a controller does not list have moved.

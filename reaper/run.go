@@ -33,6 +33,8 @@ type run struct {
 	firstPassEnded time.Time
 	// lookErrors are those of the looks that the verdict rests on.
 	lookErrors []plan.Problem
+	// watched stands in for the journal in a wait, which writes none.
+	watched []plan.Item
 }
 
 func newRun(s *site, doc *plan.Document) *run {
@@ -60,26 +62,26 @@ func (r *run) carryOut(ctx context.Context) *plan.Document {
 
 // execute journals one pass's work, and only then does it.
 func (r *run) execute(ctx context.Context, doc *plan.Document, work []*line) error {
-	removals := r.beginRecordRemovals(doc)
+	removals := r.newRemovals(doc, work)
 	if len(work)+len(removals) == 0 {
 		return nil
 	}
 	if r.in.Purpose != plan.Wait {
-		if err := r.journal.commit(plannedEntries(doc, work)); err != nil {
-			r.records = r.records[:len(r.records)-len(removals)]
+		if err := r.journal.commit(append(plannedEntries(doc, work), r.rescuedEntries(doc, work)...)); err != nil {
 			for _, l := range work {
 				l.settle(plan.Failed, "not tried, since the journal cannot be written")
 			}
 			return err
 		}
 	}
+	r.beginRemovals(removals)
 	planned := make([]plan.Item, 0, len(work))
 	for _, l := range work {
 		if l.item.Action == plan.Delete || r.in.Purpose == plan.Wait {
 			planned = append(planned, l.item)
 		}
-		if l.item.WorthRemembering() {
-			r.in.Memory.Items = append(r.in.Memory.Items, l.item)
+		if l.item.WorthRemembering() && r.in.Purpose == plan.Wait {
+			r.watched = append(r.watched, l.item)
 		}
 	}
 	if len(planned) > 0 {
@@ -111,7 +113,34 @@ func plannedEntries(doc *plan.Document, work []*line) []entry {
 		item := &doc.Resources[i]
 		// What is kept is remembered only if what it hangs on is about to go.
 		if inWork[item.Key()] || item.Action == plan.Delete || (item.WorthRemembering() && inWork[item.Place.Key(item.Via)]) {
-			entries = append(entries, entry{Event: eventPlanned, Resource: item})
+			entries = append(entries, entry{Event: eventPlanned, Resource: item, Tentative: item.Via.ID != "" || !marked(item)})
+		}
+	}
+	return entries
+}
+
+// rescuedEntries strikes out the remembered links that someone has undone. Once
+// the bearer is deleted, it would look as if that had undone them.
+func (r *run) rescuedEntries(doc *plan.Document, work []*line) (entries []entry) {
+	going, still := map[plan.Key]bool{}, map[plan.Key]cloud.Ref{}
+	for _, l := range work {
+		going[l.item.Key()] = !r.gone[l.item.Key()]
+	}
+	for i := range doc.Resources {
+		if item := &doc.Resources[i]; item.Reason != plan.ReasonNotOwned {
+			still[item.Key()] = item.Via
+		}
+	}
+	remembered := slices.Concat(r.in.Memory.Items, r.in.Memory.Tentative)
+	if r.job.Saved != nil {
+		remembered = append(remembered, r.job.Saved.Resources...)
+	}
+	for _, item := range remembered {
+		// A listing that overlaps another run's delete may show just the same.
+		overlapped := r.journals.vouched[item.Key()].After(r.seen.Add(r.skew))
+		if going[item.Place.Key(item.Via)] && still[item.Key()] != item.Via && !overlapped {
+			item.Action, item.Reason, item.Outcome, item.Detail = plan.Keep, plan.ReasonNotOwned, plan.Kept, "it is no longer part of "+item.Via.String()
+			entries = append(entries, entry{Event: eventOutcome, Resource: &item})
 		}
 	}
 	return entries
@@ -129,9 +158,10 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 		// The record comes first: only a look after Juju has stopped launching counts.
 		lingering := r.pollRecords(ctx)
 		r.takeInventory(ctx)
+		r.in.Memory.Items = append(r.in.Memory.Items, r.watched...)
 		doc := r.plan(ctx)
-		if ctx.Err() != nil {
-			return nil //nolint:nilerr // finish reports what stays unconfirmed
+		if ctx.Err() != nil || r.journalErr != nil {
+			return r.journalErr // finish reports what stays unconfirmed
 		}
 		known := r.ledger.size()
 		work := r.ledger.absorb(doc)
@@ -149,7 +179,7 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 				l.settle(plan.Failed, fmt.Sprintf("new resources still appear after %d passes: something keeps making them", maxPasses))
 			}
 			return nil
-		case len(work) > 0 || r.hasNewRemovals(doc):
+		case len(work) > 0 || len(r.newRemovals(doc, nil)) > 0:
 			if arrivals {
 				passes++
 			}
@@ -163,7 +193,7 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 			failedLooks++
 			sleep(ctx, max(r.job.Settle, cloud.Backoff(failedLooks+2, nil)))
 		case lingering:
-			r.outlastRecords(ctx, len(doc.Errors) == 0)
+			r.outlastRecords(ctx, doc)
 		case r.awaitsLaunch():
 			r.emit(Event{Waiting: "a pending machine, whose launch may be in flight"})
 			sleep(ctx, max(r.job.Settle, time.Second))

@@ -24,24 +24,42 @@ type site struct {
 	// in is what the latest survey found.
 	in        plan.Input
 	questions plan.Questions
-	// seen is when the inventories in it were taken.
-	seen time.Time
+	// seen and asked are when the inventories and the record in it were read.
+	seen, asked time.Time
+	// skew is how far the clouds' clock is ahead of ours.
+	skew time.Duration
+	// journals is what earlier runs wrote, or journalErr why that is not known.
+	journals   memory
+	journalErr error
 	// looks counts the surveys before the latest that found nothing of the selection.
 	looks int
-	// owners holds, by UUID, the controller that listed each model.
-	owners map[string]Controller
+	// answering holds each controller by its UUID.
+	answering map[string]Controller
 	// gone holds what a cloud has confirmed gone, which needs no second asking.
 	gone map[plan.Key]bool
-	// problems and warnings arose outside the plan, and are added to it.
+	// problems arose outside the plan, and are added to it.
 	problems []plan.Problem
-	warnings []string
 }
 
 // region is a provider and the place that it reaches.
 type region struct {
-	cloud.Provider
+	reader
 	place plan.Place
+	// writer is for change.go alone.
+	writer cloud.Provider
 }
+
+// reader is the part of a cloud.Provider that changes nothing.
+type reader interface {
+	Scope() cloud.Scope
+	Inventory(ctx context.Context) cloud.Inventory
+	Observe(ctx context.Context, kind cloud.Kind, ids []string) (map[string]cloud.Resource, error)
+	ReadLocks(ctx context.Context, ids []string) (map[string]cloud.Lock, error)
+	Quotas(ctx context.Context) ([]cloud.Quota, error)
+	BatchSize(kind cloud.Kind) int
+}
+
+func (r *region) String() string { return r.place.Cloud + " " + r.place.Account + "/" + r.place.Region }
 
 func (r *region) holds(key plan.Key) bool { return r.place.Key(key.Ref) == key }
 
@@ -127,7 +145,7 @@ func (s *site) connect(ctx context.Context) *plan.Document {
 					Detail: fmt.Sprintf("the credentials are for %s, not for --account %s: check which are loaded", scope.Account, pinned)})
 				break
 			}
-			r := &region{Provider: provider, place: plan.View{Target: target.Name, Inventory: cloud.Inventory{Scope: scope}}.Place()}
+			r := &region{reader: provider, writer: provider, place: plan.View{Target: target.Name, Inventory: cloud.Inventory{Scope: scope}}.Place()}
 			if !slices.ContainsFunc(regions, func(other *region) bool { return other.holds(r.place.Key(cloud.Ref{})) }) {
 				regions = append(regions, r)
 			}

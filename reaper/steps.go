@@ -11,16 +11,31 @@ import (
 )
 
 const (
-	// stepAttempts is on top of the adapter's own retries.
-	stepAttempts = 4
+	stepAttempts = 8
 	// readBackPatience allows for reads that lag behind a change of tags.
 	readBackPatience = 30 * time.Second
 )
 
-// change makes one change to the task's resource.
-func (t *task) change(ctx context.Context, change cloud.Change) error {
-	t.pass.r.changed.Store(true)
-	return cloud.Retry(ctx, stepAttempts, func() error { return t.lane.apply(ctx, t.latest, change) })
+// errSettled means that a change was not made, and that the task has its outcome.
+var errSettled = errors.New("settled")
+
+// apply makes one change to the task's resource, and reads it again before each retry.
+func (t *task) apply(ctx context.Context, c cloud.Change) error {
+	for failures := 0; t.prepare(ctx, c); {
+		err := t.lane.apply(ctx, t.change(c))
+		if denied, is := errors.AsType[denial](err); is {
+			t.refused(denied.Verdict)
+			break
+		}
+		if !isExpired(err) {
+			failures++
+			if cloud.ClassOf(err) != cloud.Transient || failures == stepAttempts || !sleep(ctx, cloud.Backoff(failures, err)) {
+				return err
+			}
+		}
+		t.readAfter = justNow()
+	}
+	return errSettled
 }
 
 // takeSteps makes the changes that must come before the delete.
@@ -29,7 +44,7 @@ func (t *task) takeSteps(ctx context.Context) bool {
 		if step.Done || (step.Op != plan.OpUnlock && step.Op != plan.OpRevokeRule) {
 			continue
 		}
-		err := t.change(ctx, cloud.Change{Op: cloud.Op(step.Op), Arg: step.Arg})
+		err := t.apply(ctx, cloud.Change{Op: cloud.Op(step.Op), Arg: step.Arg})
 		if cloud.ClassOf(err) == cloud.NotFound {
 			err = nil // the delete that follows finds out what is gone
 		}
@@ -42,6 +57,9 @@ func (t *task) takeSteps(ctx context.Context) bool {
 }
 
 func (t *task) stepFailed(ctx context.Context, what string, err error) bool {
+	if errors.Is(err, errSettled) {
+		return false
+	}
 	if ctx.Err() != nil {
 		return t.timedOut(ctx, what+" did not finish")
 	}
@@ -62,10 +80,8 @@ func refusal(err error) string {
 // Juju's teardown would delete a volume that still had them.
 func (t *task) release(ctx context.Context) {
 	t.active.Store(true)
-	if !t.refreshIfDue(ctx) {
-		return
-	}
-	err := t.change(ctx, cloud.Change{Op: cloud.SetTags, Tags: plan.ReleaseTags()})
+	t.readAfter = justNow()
+	err := t.apply(ctx, cloud.Change{Op: cloud.SetTags, Tags: plan.ReleaseTags()})
 	for giveUp := time.Now().Add(readBackPatience); err == nil; {
 		if !t.observe(ctx, t.lane.pollInterval()) {
 			return

@@ -13,6 +13,9 @@ import (
 // briefOutage tells a listing that failed at once from one that hung.
 const briefOutage = 15 * time.Second
 
+// buildPlan is a variable so that the simulation can put a reckless planner in its place.
+var buildPlan = plan.Build
+
 // firstPlan signs in and surveys.
 func (s *site) firstPlan(ctx context.Context) *plan.Document {
 	if doc := s.connect(ctx); doc != nil {
@@ -22,11 +25,6 @@ func (s *site) firstPlan(ctx context.Context) *plan.Document {
 }
 
 func (s *site) planConnected(ctx context.Context) *plan.Document {
-	memory, err := recall(s.job.StateDir, s.regions, time.Now())
-	if err != nil {
-		s.warnings = append(s.warnings, "earlier runs are not taken into account: "+err.Error())
-	}
-	s.in.Memory = memory
 	s.takeInventory(ctx)
 	// The selection and the links are fixed from this look, so a brief outage is worth sitting out.
 	for attempt := 1; s.job.Wait && attempt < maxFailedLooks && s.failedInPassing() && time.Since(s.seen) < briefOutage; attempt++ {
@@ -60,7 +58,22 @@ func (s *site) takeInventory(ctx context.Context) {
 		view.Scope, view.Unread = r.Scope(), maps.Collect(maps.All(view.Unread))
 		return view
 	})
+	var earliest time.Time
+	for _, view := range s.in.Views {
+		if !view.Clock.IsZero() && (earliest.IsZero() || view.Clock.Before(earliest)) {
+			earliest, s.skew = view.Clock, time.Until(view.Clock)
+		}
+	}
+	// Another run writes its links down before it erases them, so this must come second.
+	s.journals, s.journalErr = recall(s.job.StateDir, s.regions, s.cloudTime())
+	s.in.Memory, s.in.Now = s.journals.Memory, s.cloudTime()
+	if s.in.Earlier != nil && s.in.Earlier == s.job.Saved {
+		s.in.Earlier = s.journals.overrule(s.job.Saved)
+	}
 }
+
+// cloudTime is the present by the clouds' clock, which dated their resources.
+func (s *site) cloudTime() time.Time { return time.Now().Add(s.skew) }
 
 // failedInPassing reports whether a listing of the latest look may work next time.
 func (s *site) failedInPassing() bool {
@@ -76,7 +89,10 @@ func (s *site) failedInPassing() bool {
 
 // plan asks what the listings left open, and then has the plan made.
 func (s *site) plan(ctx context.Context) *plan.Document {
-	s.in.Now = time.Now()
+	s.in.Now = s.cloudTime()
+	if s.journalErr != nil && s.in.Purpose != plan.Status {
+		return failure(s.in.Purpose, s.targets[0].Name, s.journalErr.Error())
+	}
 	asked := map[plan.Key]bool{}
 	s.questions = plan.Inquire(s.in)
 	for s.findMissing(ctx, s.questions.Missing, asked) {
@@ -84,9 +100,11 @@ func (s *site) plan(ctx context.Context) *plan.Document {
 	}
 	lockProblems := s.readLocks(ctx, s.questions.Locks)
 
-	doc := plan.Build(s.in)
+	doc := buildPlan(s.in)
 	doc.Errors = slices.Concat(doc.Errors, s.problems, lockProblems)
-	doc.Warnings = append(doc.Warnings, s.warnings...)
+	if s.journalErr != nil {
+		doc.Warnings = append(doc.Warnings, "earlier runs are not taken into account: "+s.journalErr.Error())
+	}
 	return doc
 }
 

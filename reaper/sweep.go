@@ -78,7 +78,7 @@ func (s *site) finishSweep(ctx context.Context, doc *plan.Document, prompted boo
 		if doc = s.plan(ctx); fallsShort(doc) {
 			inheritTrouble(doc, first)
 		}
-		s.in.Shrink = s.job.Saved != nil
+		s.in.Shrink = prompted || s.job.Saved != nil
 	}
 	if doc.HasWork() {
 		doc = newRun(s, doc).carryOut(ctx)

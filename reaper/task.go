@@ -2,6 +2,7 @@ package reaper
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -9,10 +10,8 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/gate"
 )
-
-// staleAfter is the age at which a listing no longer justifies a change.
-const staleAfter = 30 * time.Second
 
 // task takes one resource to its outcome. Each stage returns false once it has
 // settled that outcome.
@@ -26,23 +25,22 @@ type task struct {
 	isRelease bool
 	// planned is the resource as the plan saw it, and latest as last seen.
 	planned, latest cloud.Resource
-	// seen is when latest was read. A poll is dated by its answer, so that even
-	// the slowest one lets a delete through.
-	seen     time.Time
-	graceful bool
+	// readAfter is when something happened that a read must follow.
+	readAfter time.Time
+	graceful  bool
 
 	// start must be closed, prerequisites must be gone, and revokers must have
 	// dropped their rules, before this one is deleted.
 	start                   <-chan struct{}
 	prerequisites, revokers []*task
+	// ghosts must have been removed, if this is a ghost's group.
+	ghosts *recordRemoval
 	// awaited means that another task needs this one confirmed gone.
 	awaited bool
 
 	// asked is closed when the delete is accepted, or never will be.
 	asked     chan struct{}
 	askedOnce sync.Once
-	// wasAccepted may be read once asked is closed.
-	wasAccepted bool
 	// stepped is closed when the planned steps are over, and stepsTaken may be read.
 	stepped    chan struct{}
 	stepsTaken bool
@@ -57,7 +55,7 @@ type task struct {
 func newTask(p *pass, l *line) *task {
 	l.item.Outcome = ""
 	return &task{line: l, pass: p, ref: l.item.Ref(), modelUUID: l.item.ModelUUID, isRelease: l.item.Reason == plan.ReasonKeepStorage,
-		seen: p.r.seen, asked: make(chan struct{}), stepped: make(chan struct{}), done: make(chan struct{})}
+		asked: make(chan struct{}), stepped: make(chan struct{}), done: make(chan struct{})}
 }
 
 // link finds the tasks that this one waits for, and those that wait for its rules.
@@ -78,19 +76,19 @@ func (t *task) link(byKey map[plan.Key]*task) {
 func (t *task) run(ctx context.Context) {
 	switch {
 	case t.pass.r.in.Purpose == plan.Wait:
-		t.markAsked(false)
+		t.markAsked()
 		t.watch(ctx)
 	case t.isRelease:
 		t.release(ctx)
 	default:
-		t.stepsTaken = t.awaitTurn(ctx) && t.refreshIfDue(ctx) && t.takeSteps(ctx)
+		t.stepsTaken = t.awaitTurn(ctx) && t.prepare(ctx, cloud.Change{Op: gate.Delete}) && t.takeSteps(ctx)
 		close(t.stepped)
 		if t.stepsTaken && t.awaitRevokers(ctx) {
 			t.drive(ctx)
 		}
 	}
 	t.active.Store(false)
-	t.markAsked(t.item.Outcome == plan.Gone || (t.isRelease && t.item.Reason == plan.ReasonKeepStorage && !t.item.Left))
+	t.markAsked()
 	item := t.item
 	t.pass.r.journal.note(entry{Event: eventOutcome, Resource: &item})
 	if !t.isRelease {
@@ -99,12 +97,7 @@ func (t *task) run(ctx context.Context) {
 	close(t.done)
 }
 
-func (t *task) markAsked(accepted bool) {
-	t.askedOnce.Do(func() {
-		t.wasAccepted = accepted
-		close(t.asked)
-	})
-}
+func (t *task) markAsked() { t.askedOnce.Do(func() { close(t.asked) }) }
 
 // end settles the outcome. It returns false, for the stage to pass on.
 func (t *task) end(outcome plan.Outcome, detail string) bool {
@@ -125,8 +118,8 @@ func (t *task) timedOut(ctx context.Context, detail string) bool {
 func (t *task) spare(reason plan.Reason, detail string) bool {
 	t.end(plan.Kept, detail)
 	t.item.Action, t.item.Reason, t.final = plan.Keep, reason, true
-	stillTheModels := reason == plan.ReasonProtected || reason == plan.ReasonLocked || reason == plan.ReasonManaged ||
-		(reason == plan.ReasonInUse && marked(&t.item))
+	t.pass.changer.facts.noteKept(t.lane.region, t.ref)
+	stillTheModels := reason != plan.ReasonNotOwned && reason != plan.ReasonReleased && (reason != plan.ReasonInUse || marked(&t.item))
 	t.item.Left = stillTheModels && t.pass.r.in.Purpose == plan.Kill
 	return false
 }
@@ -149,8 +142,18 @@ func (t *task) awaitTurn(ctx context.Context) bool {
 			return t.blockedBy(other, other.ref.String()+" must go first, and did not")
 		}
 	}
+	if t.ghosts != nil && !await(ctx, t.ghosts.done) {
+		return t.timedOut(ctx, "waiting for Juju to remove its machine")
+	}
+	if t.item.Reason == plan.ReasonGhost && (t.ghosts == nil || t.ghosts.failure != "") {
+		return t.end(plan.Blocked, "its machine must go first, and did not")
+	}
 	t.active.Store(true)
 	t.since = time.Now()
+	// It may have changed hands as its instance went. Clouds refuse to delete a group in use.
+	if t.ref.Kind != cloud.SecurityGroup && (t.waited || len(t.planned.Linked(cloud.AttachedTo, cloud.BoundTo, cloud.DiesWith, cloud.AssociatedWith)) > 0) {
+		t.readAfter = justNow()
+	}
 	return true
 }
 
@@ -166,15 +169,33 @@ func (t *task) awaitRevokers(ctx context.Context) bool {
 	return true
 }
 
-// refreshIfDue looks again at a resource that may have changed hands while it
-// waited, or as its instance went between two listings. A group can skip that
-// for a while, since clouds refuse one in use.
-func (t *task) refreshIfDue(ctx context.Context) bool {
-	wasFree := !t.waited && len(t.planned.Linked(cloud.AttachedTo, cloud.BoundTo, cloud.DiesWith, cloud.AssociatedWith)) == 0
-	if time.Since(t.pass.r.seen) < staleAfter && (wasFree || t.ref.Kind == cloud.SecurityGroup) {
-		return true
+// prepare has read again whatever the gate will want for a change, and settles
+// the task if the answer is no already.
+func (t *task) prepare(ctx context.Context, c cloud.Change) bool {
+	for {
+		switch v := t.pass.changer.facts.consult(ctx, t.lane.region, t.change(c).request()); {
+		case v.Allowed:
+			return true
+		case ctx.Err() != nil:
+			return t.timedOut(ctx, t.standing())
+		case v.Reread != gate.TheSubject:
+			return t.refused(v)
+		case !t.observe(ctx, gather):
+			return false
+		}
 	}
-	return t.observe(ctx, gather) && t.recheck()
+}
+
+func (t *task) change(c cloud.Change) change {
+	return change{Change: c, item: t.item, resource: t.latest, graceful: t.graceful, readAfter: t.readAfter}
+}
+
+// refused settles a task to which the gate said no. What could not be read may be in a later pass.
+func (t *task) refused(v gate.Verdict) bool {
+	if plan.Reason(v.Reason) == plan.ReasonUnread {
+		return t.end(plan.Blocked, v.Detail)
+	}
+	return t.spare(plan.Reason(v.Reason), v.Detail)
 }
 
 // observe waits for the next poll. A poll that fails in passing is repeated.
@@ -187,7 +208,7 @@ func (t *task) observe(ctx context.Context, within time.Duration) bool {
 			if s.resource.Status != t.latest.Status || s.resource.State != t.latest.State {
 				t.since = time.Now()
 			}
-			t.latest, t.item.Status, t.seen = s.resource, s.resource.Status, time.Now()
+			t.latest, t.item.Status = s.resource, s.resource.Status
 			return true
 		case ctx.Err() != nil:
 			return t.timedOut(ctx, t.standing())
@@ -199,23 +220,11 @@ func (t *task) observe(ctx context.Context, within time.Duration) bool {
 	}
 }
 
-// recheck spares a resource that is no longer what was planned. Once a delete
-// is under way there is nothing left to spare.
-func (t *task) recheck() bool {
-	if t.latest.State == cloud.Deleting {
-		return true
-	}
-	if reason, detail := t.pass.r.in.Policy.Recheck(t.planned, t.latest, time.Now()); reason != "" {
-		return t.spare(reason, detail)
-	}
-	return true
-}
-
 // watch waits for someone else to delete the resource.
 func (t *task) watch(ctx context.Context) {
 	t.active.Store(true)
 	for t.observe(ctx, t.lane.pollInterval()) {
-		reason, detail := plan.Policy{}.Recheck(t.planned, t.latest, time.Now())
+		reason, detail := plan.Policy{}.Recheck(t.planned, t.latest, t.pass.r.cloudTime())
 		if reason == plan.ReasonReleased || (reason == plan.ReasonNotOwned && t.latest.State != cloud.Deleting) {
 			t.spare(reason, detail)
 			t.final = false
@@ -226,6 +235,9 @@ func (t *task) watch(ctx context.Context) {
 
 // noteStep records how a step went, adding it if the plan could not foresee it.
 func (t *task) noteStep(op plan.Op, arg string, err error) {
+	if errors.Is(err, errSettled) {
+		return
+	}
 	i := slices.IndexFunc(t.item.Steps, func(s plan.Step) bool { return s.Op == op && s.Arg == arg && !s.Done })
 	if i < 0 {
 		i, t.item.Steps = len(t.item.Steps), append(t.item.Steps, plan.Step{Op: op, Arg: arg, IfStuck: true})

@@ -3,8 +3,8 @@ package reaper
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -39,166 +39,115 @@ type recordRemoval struct {
 	gone    bool
 	// failure says why the record stays. Nothing more is tried once it is set.
 	failure string
+	// withheld means that the gate said no before Juju was told.
+	withheld bool
+	// done is closed when the steps that wait for nothing else are over.
+	done chan struct{}
 	// silence is why the controller did not answer the latest poll.
 	silence string
 }
 
-// newRemovals returns the models of a plan whose Juju side has not begun.
-func (r *run) newRemovals(doc *plan.Document) []*recordRemoval {
+// newRemovals returns the models of a plan whose Juju side has not begun, or was
+// held back by something that the given work may clear.
+func (r *run) newRemovals(doc *plan.Document, work []*line) []*recordRemoval {
 	var removals []*recordRemoval
 	for _, m := range doc.Models {
 		watched := r.in.Purpose == plan.Wait && m.Left
-		begun := slices.ContainsFunc(r.records, func(other *recordRemoval) bool { return other.model.UUID == m.UUID })
-		i := slices.IndexFunc(r.in.Record.Models, func(rm plan.RecordedModel) bool { return rm.UUID == m.UUID && rm.Source == "" })
-		if begun || i < 0 || (len(m.Steps) == 0 && !watched) {
-			continue
+		begun := slices.ContainsFunc(r.records, func(other *recordRemoval) bool {
+			return other.model.UUID == m.UUID && (!other.withheld || !slices.ContainsFunc(work, func(l *line) bool { return l.item.ModelUUID == m.UUID }))
+		})
+		if model, listed := r.listedModel(m.UUID); listed && !begun && (len(m.Steps) > 0 || watched) {
+			removals = append(removals, &recordRemoval{controller: r.answering[model.ControllerUUID], model: model,
+				steps: slices.Clone(m.Steps), whole: m.Action != plan.Prune, done: make(chan struct{})})
 		}
-		removals = append(removals, &recordRemoval{controller: r.owners[m.UUID], model: r.in.Record.Models[i],
-			steps: slices.Clone(m.Steps), whole: m.Action != plan.Prune})
 	}
 	return removals
 }
 
-func (r *run) hasNewRemovals(doc *plan.Document) bool { return len(r.newRemovals(doc)) > 0 }
-
-func (r *run) beginRecordRemovals(doc *plan.Document) []*recordRemoval {
-	removals := r.newRemovals(doc)
-	r.records = append(r.records, removals...)
-	return removals
+func (r *run) beginRemovals(removals []*recordRemoval) {
+	for _, removal := range removals {
+		r.records = append(slices.DeleteFunc(r.records, func(other *recordRemoval) bool { return other.model.UUID == removal.model.UUID }), removal)
+	}
 }
 
-// tellJuju takes a model's steps once its instances have been told to die, so
-// that no hook runs on them, and Juju launches nothing more.
+// tellJuju takes a model's steps once its instances are gone, so that no agent is left to run a hook.
 func (p *pass) tellJuju(ctx context.Context, removal *recordRemoval) {
-	r := p.r
-	if r.in.Purpose == plan.Wait {
+	defer close(removal.done)
+	if p.r.in.Purpose == plan.Wait {
 		removal.told = time.Now()
 		return
 	}
-	if removal.whole {
-		if obstacle := p.obstacleToJuju(ctx, removal.model.UUID); obstacle != "" {
-			removal.failure = "Juju is not told to destroy it: " + obstacle
+	// Cutting a relation between two models runs hooks in both.
+	related := len(removal.model.Offers)+len(removal.model.Consumed) > 0
+	for _, t := range p.tasks {
+		if removal.whole && (t.modelUUID == removal.model.UUID || related) && (t.ref.Kind == cloud.Instance || t.isRelease) && !await(ctx, t.done) {
+			removal.failure = "Juju is not told to destroy it: " + t.ref.String() + " is not gone"
 			return
 		}
 	}
+	readAfter := justNow()
 	for i, step := range removal.steps {
-		if step.IfStuck {
+		if step.IfStuck || removal.gone {
 			continue
 		}
-		err := r.takeJujuStep(ctx, removal, i)
+		err := p.r.takeJujuStep(ctx, p.changer, removal, i, readAfter)
+		_, denied := errors.AsType[denial](err)
 		switch {
 		case err == nil && step.Op == plan.OpDestroyModel:
 			removal.told = time.Now()
-		case err != nil && step.Op == plan.OpDestroyModel:
+		case err == nil:
+		case step.Op == plan.OpRemoveGhost:
+			removal.failure = fmt.Sprintf("Juju did not remove machine %s: %v", step.Arg, err)
+		case denied && removal.told.IsZero():
+			removal.failure, removal.withheld = "Juju is not told to destroy it: "+err.Error(), true
+			return
+		case step.Op == plan.OpDestroyModel:
 			removal.failure = "Juju did not accept the destroy: " + err.Error()
 			return
-		case err != nil && step.Op == plan.OpRemoveGhost:
-			removal.failure = fmt.Sprintf("Juju did not remove machine %s: %v", step.Arg, err)
 		}
 	}
 }
 
-// obstacleToJuju waits for a model's instances and releases, and says what, if
-// anything, Juju's teardown would now harm.
-func (p *pass) obstacleToJuju(ctx context.Context, uuid string) string {
-	for _, t := range p.tasks {
-		if t.modelUUID == uuid && (t.ref.Kind == cloud.Instance || t.isRelease) && (!await(ctx, t.asked) || !t.wasAccepted) {
-			return t.ref.String() + " is still as it was"
-		}
-	}
-	for _, t := range p.tasks {
-		select {
-		case <-t.done:
-			if t.modelUUID == uuid && t.item.Outcome == plan.Kept && !t.isRelease {
-				return t.ref.String() + " is kept"
-			}
-		default:
-		}
-	}
-	if time.Since(p.r.seen) >= staleAfter {
-		if obstacle := p.recheckForJuju(ctx, uuid); obstacle != "" {
-			return obstacle
-		}
-	}
-	return p.earlierObstacles[uuid]
-}
-
-// recheckForJuju reads a model's resources again when the plan has grown stale,
-// as a task does before its own delete.
-func (p *pass) recheckForJuju(ctx context.Context, uuid string) string {
-	for _, l := range p.lanes {
-		planned := map[string]cloud.Resource{}
-		for _, t := range p.tasks {
-			if t.lane == l && t.modelUUID == uuid && !t.isRelease && l.kind != cloud.Instance {
-				planned[t.ref.ID] = t.planned
-			}
-		}
-		if len(planned) == 0 {
-			continue
-		}
-		var found map[string]cloud.Resource
-		if err := cloud.Retry(ctx, stepAttempts, func() (err error) {
-			found, err = l.region.Observe(ctx, l.kind, slices.Sorted(maps.Keys(planned)))
-			return err
-		}); err != nil {
-			return fmt.Sprintf("its %ss could not be read again: %v", l.kind, err)
-		}
-		for id, latest := range found {
-			if reason, detail := p.r.in.Policy.Recheck(planned[id], latest, time.Now()); reason != "" && latest.State != cloud.Deleting {
-				return latest.Ref().String() + " is kept: " + detail
-			}
-		}
-	}
-	return ""
-}
-
-// obstaclesOutside returns, by model, what earlier passes left that Juju's teardown would harm.
-func (g *ledger) obstaclesOutside(work []*line) map[string]string {
-	inWork := make(map[*line]bool, len(work))
-	for _, l := range work {
-		inWork[l] = true
-	}
-	obstacles := map[string]string{}
-	for _, l := range g.lines {
-		if item := &l.item; !inWork[l] && l.final && item.Left &&
-			(item.Kind == cloud.Instance || item.Action == plan.Keep) {
-			obstacles[item.ModelUUID] = item.Ref().String() + " is still as it was"
-		}
-	}
-	return obstacles
-}
-
-func (r *run) takeJujuStep(ctx context.Context, removal *recordRemoval, i int) error {
+// takeJujuStep looks again after a call that fails, since it may have worked all the same.
+func (r *run) takeJujuStep(ctx context.Context, c *changer, removal *recordRemoval, i int, readAfter time.Time) error {
 	step := &removal.steps[i]
-	r.changed.Store(true)
-	err := r.callJuju(ctx, removal, *step)
-	for attempt := 2; err != nil && attempt <= jujuAttempts && sleep(ctx, cloud.Backoff(attempt, nil)); attempt++ {
-		err = r.callJuju(ctx, removal, *step)
+	for attempt := 1; ; attempt++ {
+		err := c.callJuju(ctx, removal.controller, removal.model, *step, readAfter)
+		_, denied := errors.AsType[denial](err)
+		if err != nil && !denied && sleep(ctx, cloud.Backoff(attempt+1, nil)) {
+			c.facts.rereadRecord(ctx, removal.model.UUID)
+		}
+		latest := c.facts.latestRecord(removal.model.UUID)
+		removal.gone = removal.whole && latest.Failure == "" && !latest.Listed
+		switch {
+		case err == nil || (!denied && (removal.gone || latest.shows(*step, removal.model))):
+			step.Done, removal.dropped = true, removal.dropped || step.Op == plan.OpDropRecord
+			r.emit(Event{Note: strings.TrimSpace(fmt.Sprintf("%s: told Juju to %s %s", removal.model.Name, jujuVerbs[step.Op], step.Arg))})
+			return nil
+		case removal.gone || (step.Op == plan.OpRemoveGhost && latest.shows(*step, removal.model)):
+			return nil
+		case denied || attempt == jujuAttempts || ctx.Err() != nil:
+			step.Error = err.Error()
+			return err
+		}
 	}
-	if err != nil {
-		step.Error = err.Error()
-		return err
-	}
-	step.Done, removal.dropped = true, removal.dropped || step.Op == plan.OpDropRecord
-	r.emit(Event{Note: strings.TrimSpace(fmt.Sprintf("%s: told Juju to %s %s", removal.model.Name, jujuVerbs[step.Op], step.Arg))})
-	return nil
 }
 
-func (r *run) callJuju(ctx context.Context, removal *recordRemoval, step plan.Step) error {
-	c, model, releaseStorage := removal.controller, removal.model, r.in.Policy.KeepStorage
-	switch step.Op {
-	case plan.OpRemoveOffer:
-		return c.RemoveOffer(ctx, model, model.Offers[slices.IndexFunc(model.Offers, func(o plan.Offer) bool { return o.Name == step.Arg })])
-	case plan.OpDestroyModel:
-		return c.DestroyModel(ctx, model, releaseStorage)
-	case plan.OpRemoveMachine, plan.OpRemoveGhost:
-		return c.RemoveMachine(ctx, model, step.Arg)
-	case plan.OpRemoveConsumed:
-		return c.RemoveConsumed(ctx, model, step.Arg)
-	case plan.OpDropRecord:
-		return c.DropModel(ctx, model, releaseStorage)
+// shows reports whether the record is as a step would have left the planned one.
+func (latest record) shows(step plan.Step, planned plan.RecordedModel) bool {
+	m := latest.model
+	switch {
+	case latest.Failure != "" || !latest.Listed:
+		return false
+	case step.Op == plan.OpDestroyModel:
+		return latest.Dying && planned.Life == "alive"
+	case step.Op == plan.OpRemoveOffer:
+		return m.HasGuards && !slices.ContainsFunc(m.Offers, func(offer plan.Offer) bool { return offer.Name == step.Arg })
+	case step.Op == plan.OpRemoveConsumed:
+		return m.HasMachines && !slices.Contains(m.Consumed, step.Arg)
 	}
-	return fmt.Errorf("%s is not a call to Juju", step.Op)
+	return step.Op != plan.OpDropRecord && m.HasMachines &&
+		!slices.ContainsFunc(m.Machines, func(machine plan.Machine) bool { return machine.ID == step.Arg && !machine.Dying })
 }
 
 // noteWithheld keeps the report's word on untold models in step with the latest look.
@@ -229,5 +178,15 @@ func (removal *recordRemoval) reportTo(report *plan.Document, waited bool) {
 		m.Outcome, m.Left, m.Detail = plan.Timeout, true, cmp.Or(removal.silence, "Juju still lists it")
 	default:
 		m.Outcome = plan.Accepted
+		// A destroy that follows the removal of an offer, or an earlier destroy, can stall for good.
+		if removal.model.Life != "alive" || slices.ContainsFunc(m.Steps, func(step plan.Step) bool { return step.Op == plan.OpRemoveOffer }) {
+			m.Next = "reaper " + cloud.Command("kill", m.UUID, "--wait")
+			if m.Target != "" {
+				m.Next += " " + cloud.Command("--target", m.Target)
+			}
+			if !removal.dropped {
+				report.Warnings = append(slices.Clone(report.Warnings), fmt.Sprintf("model %s may remain on its controller, dying: %s ends it", m.Name, m.Next))
+			}
+		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/juju-reaper/reaper/cloud"
 )
 
 // action is one call of the API, with the token bucket that EC2 keeps for it in
@@ -64,6 +66,10 @@ func (s *session) pace(ctx context.Context, a action, tokens int) error {
 	delay := reservation.Delay()
 	if delay == 0 {
 		return nil
+	}
+	if a.changes() && cloud.ExpiresWithin(ctx, delay) {
+		reservation.Cancel()
+		return cloud.ErrExpired
 	}
 	select {
 	case <-time.After(delay):

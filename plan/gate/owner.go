@@ -1,0 +1,136 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
+)
+
+// evidence returns the word for what makes r the model's, or "" if nothing does.
+func (c *check) evidence(r *cloud.Resource) string {
+	mark, shortName := rules.MarkOf(c.Region.scope.Cloud, r), c.shortName(r) != rules.Name{}
+	switch {
+	case mark.Model != "" && mark.Model == c.Plan.Model:
+		return mark.By
+	case mark != rules.Mark{}:
+		return ""
+	case c.Plan.Record.Holds[r.Ref()], c.Plan.Filed[r.Ref()] && shortName:
+		return rules.ByRecord
+	}
+	if lent := c.lentEvidence(r); lent != "" {
+		return lent
+	}
+	if link := c.Region.remembered[r.Ref()]; c.stillHolds(link, r) {
+		return link.Evidence
+	}
+	if shortName {
+		return rules.ByShortName
+	}
+	return ""
+}
+
+// lentEvidence returns what r has from its bearers, all of which must be the model's.
+func (c *check) lentEvidence(r *cloud.Resource) (lent string) {
+	for _, bearer := range c.Region.bearersOf(r) {
+		// What is on a port is the model's only by way of an instance.
+		if bearer.Kind == cloud.Port && len(c.Region.bearersOf(bearer)) == 0 && c.Region.remembered[bearer.Ref()].Via.ID == "" {
+			return ""
+		}
+		if word := c.evidence(bearer); !rules.Evidence(word).Proof {
+			return word
+		}
+		lent = rules.ByInstance
+	}
+	return lent
+}
+
+// stillHolds reports whether a remembered link proves r the model's.
+func (c *check) stillHolds(link Link, r *cloud.Resource) bool {
+	memory := rules.Memory{Model: link.Model, Name: link.Name, Via: link.Via, ViaName: link.ViaName, Tentative: link.Tentative}
+	isModels := func(ref cloud.Ref) bool {
+		return c.Region.absent(ref) || (c.Region.get(ref) != nil && c.evidence(c.Region.get(ref)) != "")
+	}
+	// What had a mark and has lost it was taken out of its model.
+	return link.Ref == r.Ref() && link.Model == c.Plan.Model && !rules.Evidence(link.Evidence).Mark &&
+		memory.Holds(r, c.Region.get(link.Via), isModels)
+}
+
+// noteErased refuses nothing. It gathers what a later run will need to finish the delete.
+func (c *check) noteErased() Verdict {
+	c.noteIfRecorded(c.subject())
+	c.erases = append(c.erases, c.linksThrough(c.subject())...)
+	return Verdict{}
+}
+
+func (c *check) noteIfRecorded(r *cloud.Resource) {
+	if c.evidence(r) == rules.ByRecord {
+		c.erases = append(c.erases, Link{Ref: r.Ref(), Model: c.Plan.Model, Name: r.Name, Evidence: rules.ByRecord})
+	}
+}
+
+// linksThrough returns the proofs that run through a resource of the model's.
+func (c *check) linksThrough(bearer *cloud.Resource) (links []Link) {
+	for _, part := range c.Region.around(bearer) {
+		if c.Region.lends(part, bearer) && c.evidence(part) != "" {
+			evidence := cmp.Or(rules.Kind(part.Kind).Only, c.evidence(part))
+			links = append(links, Link{Ref: part.Ref(), Model: c.Plan.Model, Name: part.Name, Evidence: evidence, Via: bearer.Ref()})
+			links = append(links, c.linksThrough(part)...)
+		}
+	}
+	return links
+}
+
+// shortName returns the reading of r's name that fits the model, if any does.
+func (c *check) shortName(r *cloud.Resource) rules.Name {
+	for _, name := range rules.ShortNames(r.Kind, r.Name) {
+		if name.Fits(c.Plan.Model, c.Plan.Name) {
+			return name
+		}
+	}
+	return rules.Name{}
+}
+
+// machineOf returns the machine that an instance or a group was made for, or "".
+func (c *check) machineOf(r *cloud.Resource) string {
+	if name, ok := rules.MachineTag(r); ok {
+		return name.Machine
+	}
+	if name, ok := rules.FullName(c.Region.scope.Cloud, r.Kind, r.Name); ok {
+		return name.Machine
+	}
+	return c.shortName(r).Machine
+}
+
+// around returns what exists at the other end of any link to or from a resource.
+func (r *Region) around(resource *cloud.Resource) (found []*cloud.Resource) {
+	refs := slices.Clone(r.linkedTo[resource.Ref()])
+	for _, link := range resource.Links {
+		if !slices.Contains(refs, link.To) {
+			refs = append(refs, link.To)
+		}
+	}
+	for _, ref := range slices.Compact(refs) {
+		if other := r.get(ref); other != nil && ref != resource.Ref() {
+			found = append(found, other)
+		}
+	}
+	return found
+}
+
+// bearersOf returns the resources from which part has its owner.
+func (r *Region) bearersOf(part *cloud.Resource) []*cloud.Resource {
+	return slices.DeleteFunc(r.around(part), func(other *cloud.Resource) bool { return !r.lends(part, other) })
+}
+
+// lends reports whether a link gives part the owner of bearer.
+func (r *Region) lends(part, bearer *cloud.Resource) bool {
+	if bearer.Kind == cloud.Instance {
+		return rules.PartOf(r.scope.Cloud, part, bearer)
+	}
+	return slices.ContainsFunc(part.Links, func(link cloud.Link) bool {
+		row := rules.Link(link.Type)
+		return link.To == bearer.Ref() && row.Lends != "" && !row.Reversed
+	})
+}

@@ -1,0 +1,318 @@
+package reaper
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/gate"
+)
+
+const slowInARow = 3
+
+// facts holds one plan and the latest reads for the gate, and reads again what it finds too old.
+type facts struct {
+	*site
+	policy  gate.Policy
+	models  map[string]plan.Model
+	items   map[plan.Key]plan.Item
+	reading singleflight.Group
+
+	mu       sync.Mutex
+	byRegion map[*region]*regionFacts
+	records  map[string]record
+	// slowReads counts, by source, the latest reads that took over half the gate's window.
+	slowReads map[string]int
+}
+
+type regionFacts struct {
+	*gate.Region
+	// plans holds each model's, by UUID. They share keeps.
+	plans map[string]*gate.Plan
+	keeps map[cloud.Ref]bool
+}
+
+// record is a controller's word on one model.
+type record struct {
+	gate.Record
+	model plan.RecordedModel
+}
+
+// request is a gate.Request that names its plan by the model's UUID.
+type request struct {
+	model string
+	gate.Request
+}
+
+// newFacts starts from the survey that doc was made from. shown is all that the run has reported so far.
+func newFacts(s *site, doc *plan.Document, shown []plan.Item) *facts {
+	policy := s.in.Policy
+	f := &facts{site: s, models: map[string]plan.Model{}, items: map[plan.Key]plan.Item{},
+		byRegion: map[*region]*regionFacts{}, records: map[string]record{}, slowReads: map[string]int{},
+		policy: gate.Policy{Protect: policy.Protect, Include: policy.Include.Words(), KeepStorage: policy.KeepStorage,
+			Unlock: policy.Unlock, BreakOffers: policy.BreakOffers, KillController: policy.KillController}}
+	for _, m := range doc.Models {
+		l := listing{models: s.in.Record.Models}
+		if i := slices.IndexFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.UUID == m.ControllerUUID }); i >= 0 {
+			l.Controller = s.in.Record.Controllers[i]
+		}
+		f.models[m.UUID], f.records[m.UUID] = m, l.recordOf(m.UUID, s.asked)
+	}
+	for _, item := range doc.Resources {
+		f.items[item.Key()] = item
+	}
+	for i, r := range s.regions {
+		f.byRegion[r] = f.startRegion(r, s.in.Views[i].Inventory, shown)
+	}
+	return f
+}
+
+func (f *facts) startRegion(r *region, listed cloud.Inventory, shown []plan.Item) *regionFacts {
+	known := &regionFacts{plans: map[string]*gate.Plan{}, keeps: map[cloud.Ref]bool{}}
+	for uuid, m := range f.models {
+		known.plans[uuid] = &gate.Plan{Model: uuid, Name: m.Name, Owner: m.Owner, Grounds: groundsOf(m), MayGrow: !f.in.Shrink,
+			Takes: map[cloud.Ref]cloud.Resource{}, Keeps: known.keeps, Record: f.records[uuid].Record, Filed: f.filed(uuid)}
+	}
+	for _, item := range shown {
+		if r.holds(item.Key()) && item.Action == plan.Keep && !isRelease(&item) {
+			known.keeps[item.Ref()] = true
+		}
+	}
+	present := map[cloud.Ref]*cloud.Resource{}
+	for i, resource := range listed.Resources {
+		present[resource.Ref()] = &listed.Resources[i]
+		if item := f.items[r.place.Key(resource.Ref())]; item.Action == plan.Delete || isRelease(&item) {
+			known.plans[item.ModelUUID].Takes[resource.Ref()] = resource
+		}
+	}
+	var gone []cloud.Ref
+	for key, isGone := range f.gone {
+		if isGone && r.holds(key) && present[key.Ref] == nil {
+			gone = append(gone, key.Ref)
+		}
+	}
+	known.Region = gate.NewRegion(listed, f.seen, gone, f.earlierLinks(r, present))
+	return known
+}
+
+// earlierLinks returns the plan's own links, which prove nothing yet, and over them the journal's.
+func (f *facts) earlierLinks(r *region, present map[cloud.Ref]*cloud.Resource) (links []gate.Link) {
+	names := map[cloud.Ref]string{}
+	remembered := slices.Concat(f.in.Memory.Items, f.in.Memory.Tentative)
+	for _, doc := range []*plan.Document{f.job.Saved, f.in.Earlier} {
+		if doc != nil {
+			remembered = append(remembered, doc.Resources...)
+		}
+	}
+	for _, item := range remembered {
+		names[item.Ref()] = item.Name
+	}
+	add := func(item plan.Item, tentative bool) {
+		if r.holds(item.Key()) {
+			links = append(links, gate.Link{Ref: item.Ref(), Model: item.ModelUUID, Name: item.Name, Evidence: string(item.Evidence),
+				Via: item.Via, ViaName: names[item.Via], Tentative: tentative})
+		}
+	}
+	for _, item := range f.items {
+		add(item, true)
+	}
+	for _, item := range f.in.Memory.Items {
+		if via := present[item.Via]; via == nil || via.Kind != cloud.Instance || via.State == cloud.Deleting || via.State == cloud.SoftDeleted {
+			add(item, false)
+		}
+	}
+	return links
+}
+
+func isRelease(item *plan.Item) bool {
+	return item.Reason == plan.ReasonKeepStorage && len(item.Steps) > 0
+}
+
+func groundsOf(m plan.Model) gate.Grounds {
+	switch {
+	case m.Action == plan.Prune:
+		return gate.Surplus
+	case m.Action != plan.Delete:
+		return 0
+	case m.Reason == plan.ReasonModelGone:
+		return gate.Forgotten
+	}
+	return gate.Chosen
+}
+
+// filed returns what saved output lists for a model. A status does not say whose it is.
+func (f *facts) filed(uuid string) map[cloud.Ref]bool {
+	refs := map[cloud.Ref]bool{}
+	for _, model := range f.in.Record.Models {
+		if model.Source != "" && cmp.Or(model.UUID, uuid) == uuid {
+			addRecorded(refs, model)
+		}
+	}
+	return refs
+}
+
+func addRecorded(refs map[cloud.Ref]bool, model plan.RecordedModel) {
+	for _, machine := range model.Machines {
+		if machine.Type == plan.CloudMachine {
+			refs[cloud.Ref{Kind: cloud.Instance, ID: machine.InstanceID}] = true
+		}
+	}
+	for _, volume := range model.Volumes {
+		refs[cloud.Ref{Kind: cloud.Volume, ID: volume.ProviderID}] = true
+	}
+}
+
+// recordOf returns the listing's word on one model.
+func (l listing) recordOf(uuid string, read time.Time) record {
+	rec := record{Record: gate.Record{Read: read, Version: l.Version}}
+	i := slices.IndexFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == uuid && m.Source == "" })
+	if i < 0 {
+		if rec.Gone = l.Answered && l.Complete; !l.Answered {
+			rec.Failure = cmp.Or(l.Detail, "no controller answers for it")
+		}
+		return rec
+	}
+	m := l.models[i]
+	rec.model, rec.Listed, rec.Dying, rec.Migrating = m, true, m.Life == "dying" || m.Life == "dead", m.Migrating
+	rec.Cloud, rec.Region, rec.IgnoresRelease = m.Provider, m.Region, m.IgnoresRelease
+	rec.Whole, rec.HasGuards, rec.Blocks = m.HasMachines && m.HasStorage && len(m.Problems) == 0, m.HasGuards, m.Blocks
+	rec.Machines, rec.Holds = map[string]gate.Machine{}, map[cloud.Ref]bool{}
+	addRecorded(rec.Holds, m)
+	for _, machine := range m.Machines {
+		if machine.Type == plan.CloudMachine || machine.Type == plan.PendingMachine {
+			rec.Machines[machine.ID] = gate.Machine{Instance: cloud.Ref{Kind: cloud.Instance, ID: machine.InstanceID}, Started: machine.Agent == "started"}
+		}
+	}
+	for _, offer := range m.Offers {
+		for _, connection := range offer.Connections {
+			rec.Consumers = append(rec.Consumers, connection.ConsumerUUID)
+		}
+	}
+	return rec
+}
+
+// ask puts a request to the gate, with the facts as they are.
+func (f *facts) ask(r *region, asked request) gate.Verdict {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	known := f.byRegion[r]
+	asked.Plan = known.plans[asked.model]
+	return gate.Check(asked.Request, gate.Facts{Region: known.Region, Record: f.records[asked.model].Record, CloudTime: f.cloudTime()}, f.policy, time.Now())
+}
+
+// consult asks until the gate wants no other listing or record, or those keep failing.
+func (f *facts) consult(ctx context.Context, r *region, asked request) gate.Verdict {
+	for failures := 0; ; {
+		v := f.ask(r, asked)
+		pause := gather
+		if v.Reason != "" {
+			failures++
+			pause = cloud.Backoff(failures+2, nil)
+		}
+		if v.Reread == 0 || v.Reread == gate.TheSubject || failures == maxFailedLooks {
+			return v
+		}
+		if !sleep(ctx, pause) {
+			v.Detail = cmp.Or(v.Detail, cutShort(ctx, "it could be read again"))
+			return v
+		}
+		key, read := asked.model, func() { f.rereadRecord(ctx, asked.model) }
+		if v.Reread == gate.TheRegion {
+			key, read = r.String(), func() { f.relist(ctx, r) }
+		}
+		// All who want the same read share it.
+		_, _, _ = f.reading.Do(key, func() (any, error) {
+			if f.ask(r, asked).Reread == v.Reread {
+				read()
+			}
+			return nil, nil
+		})
+	}
+}
+
+// readTime dates a read by its start, until its source has proved so slow that
+// no change would ever pass. The caller holds f.mu.
+func (f *facts) readTime(source string, began time.Time) time.Time {
+	excess := time.Since(began) - gate.Window/2
+	if f.slowReads[source]++; excess <= 0 {
+		f.slowReads[source] = 0
+	}
+	if f.slowReads[source] < slowInARow {
+		return began
+	}
+	return began.Add(excess)
+}
+
+func (f *facts) relist(ctx context.Context, r *region) {
+	began := time.Now()
+	listed := r.Inventory(ctx)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	listed.Scope = r.Scope()
+	f.byRegion[r].NoteListing(listed, f.readTime(r.String(), began))
+}
+
+func (f *facts) rereadRecord(ctx context.Context, uuid string) {
+	began, l := time.Now(), listing{}
+	if c := f.answering[f.models[uuid].ControllerUUID]; c != nil {
+		l = list(ctx, []Controller{c})[0]
+	}
+	if i := slices.IndexFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == uuid }); i >= 0 {
+		l.models[i] = l.source.Describe(ctx, l.models[i])
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.records[uuid] = l.recordOf(uuid, f.readTime(uuid, began))
+}
+
+func (f *facts) latestRecord(uuid string) record {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.records[uuid]
+}
+
+func (f *facts) notePoll(r *region, kind cloud.Kind, ids []string, found map[string]cloud.Resource, began time.Time) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	read := f.readTime(r.String()+" "+string(kind), began)
+	for _, id := range ids {
+		if resource, exists := found[id]; exists {
+			f.byRegion[r].NoteRead(resource, read)
+		} else {
+			f.byRegion[r].NoteGone(cloud.Ref{Kind: kind, ID: id})
+		}
+	}
+}
+
+// noteGone takes in a delete's answer that there is no such resource.
+func (f *facts) noteGone(r *region, ref cloud.Ref) {
+	f.notePoll(r, ref.Kind, []string{ref.ID}, nil, time.Now())
+}
+
+func (f *facts) noteKept(r *region, ref cloud.Ref) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.byRegion[r].keeps[ref] = true
+}
+
+// remember keeps links for the gate, and returns them as the journal has them.
+func (f *facts) remember(r *region, links []gate.Link) (entries []entry) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.byRegion[r].Remember(links)
+	for _, link := range links {
+		item, planned := f.items[r.place.Key(link.Ref)]
+		if !planned {
+			item = plan.Item{Kind: link.Kind, ID: link.ID, Place: r.place, Action: plan.Delete, Reason: f.models[link.Model].Reason}
+		}
+		item.ModelUUID, item.Name, item.Evidence, item.Via = link.Model, link.Name, plan.Evidence(link.Evidence), link.Via
+		entries = append(entries, entry{Event: eventLinked, Resource: &item, Tentative: link.Tentative})
+	}
+	return entries
+}
