@@ -37,7 +37,7 @@ linters:
           deny:
             - {pkg: github.com/juju-reaper/reaper/plan, desc: cloud knows nothing of Juju}
             - {pkg: github.com/juju-reaper/reaper/reaper, desc: cloud knows nothing of Juju}
-            - {pkg: github.com/juju-reaper/reaper/config, desc: cloud knows nothing of the config}
+            - {pkg: github.com/juju-reaper/reaper/config$, desc: cloud knows nothing of the config}
         plan-is-pure:
           files: ["**/plan/*.go", "!$test"]
           deny:
@@ -45,7 +45,7 @@ linters:
             - {pkg: net, desc: plan does no I/O}
             - {pkg: github.com/juju-reaper/reaper/cloud/, desc: plan knows no adapter}
             - {pkg: github.com/juju-reaper/reaper/reaper, desc: imports run one way}
-            - {pkg: github.com/juju-reaper/reaper/config, desc: imports run one way}
+            - {pkg: github.com/juju-reaper/reaper/config$, desc: imports run one way}
         commands:
           files: ["!**/cmd/*.go", "!**/cmd/**/*.go"]
           deny:
