@@ -1,17 +1,12 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/juju-reaper/reaper/config/text"
 )
 
 const (
@@ -39,15 +34,20 @@ func userFolder(variable, underHome string) string {
 }
 
 // findFile returns the first config file on the search path, if there is one.
-// One that cannot be read is still found: skipping it would drop its protections.
+// Whatever may hide a file is an error: passing over it would drop its protections.
 func findFile() (string, error) {
 	for _, dir := range []string{userFolder("XDG_CONFIG_HOME", ".config"), systemFolder} {
-		if info, err := os.Stat(dir); !filepath.IsAbs(dir) || err != nil || !info.IsDir() {
+		if !filepath.IsAbs(dir) {
 			continue
 		}
 		path := filepath.Join(dir, "config.yaml")
-		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		if found, err := text.Exists(path); err != nil {
+			return "", fmt.Errorf("cannot tell whether there is a config file: %w; --config names another", err)
+		} else if found {
 			return path, nil
+		}
+		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+			return "", fmt.Errorf("%s would be ignored: make it a folder, with config.yaml in it", dir)
 		}
 		misnamed := filepath.Join(dir, "config.yml")
 		if _, err := os.Lstat(misnamed); err == nil {
@@ -66,44 +66,9 @@ func readFile(named []string) (*file, error) {
 			return &file{}, err
 		}
 	}
-	f, err := os.Open(path)
+	data, err := text.ReadFile(path, maxFileBytes)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the config file: %w", err)
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the config file: %w", err)
-	}
-	if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB for a config file", path)
 	}
 	return parseFile(path, data)
-}
-
-// toUTF8 undoes byte-order marks and UTF-16.
-func toUTF8(data []byte) ([]byte, error) {
-	var unmarked transform.Transformer = transform.Nop
-	switch bytes.IndexByte(data, 0) {
-	case 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	case 1:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
-	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 || bytes.ContainsRune(text, utf8.RuneError) {
-		return nil, errors.New("the text is neither UTF-8 nor UTF-16: save it as UTF-8")
-	}
-	return text, nil
-}
-
-// syntaxHint gives the likeliest cure for text that is not YAML.
-func syntaxHint(text []byte) string {
-	switch {
-	case bytes.ContainsRune(text, '\u00a0'):
-		return "replace the no-break spaces, which come from pasting, with plain ones"
-	case bytes.Contains(text, []byte("```")):
-		return "remove Markdown's ``` lines"
-	}
-	return "indent with spaces, not tabs, and quote a value that begins with * or ["
 }

@@ -51,6 +51,12 @@ func Load(set *pflag.FlagSet) (*Config, error) {
 	return c, nil
 }
 
+// Timeout returns the timeout as far as it is known before any file is read.
+func Timeout(set *pflag.FlagSet) time.Duration {
+	variables, _ := readVariables() // Load reports the error
+	return stack(set, variables, readFlags(set)).duration("timeout")
+}
+
 // TargetNames returns the targets of the config file, for completion.
 func TargetNames(set *pflag.FlagSet) []string {
 	variables, _ := readVariables()

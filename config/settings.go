@@ -71,7 +71,7 @@ var settings = slices.Concat(
 	grouped("Sweep",
 		setting{name: "older-than", check: checkDuration, fallback: "1h", usage: "take nothing younger than `DURATION`"},
 		setting{name: "ttl", check: checkDuration, usage: "kill even live models that are older than `DURATION`; needs --account and --match"},
-		setting{name: "match", shape: list, check: checkGlob, usage: "apply --ttl to models whose names match `GLOB`; repeatable"},
+		setting{name: "match", shape: list, check: checkMatch, usage: "apply --ttl to models whose names match `GLOB`; repeatable"},
 		setting{name: "max-instances", check: checkCount, fallback: "100", usage: "refuse a target where more than `N` instances would go"},
 		setting{name: "metrics-file", reach: inFile, isPath: true, usage: "write Prometheus metrics to `FILE`"},
 	),

@@ -104,6 +104,20 @@ func checkGlob(word string) (string, error) {
 	return word, nil
 }
 
+// checkMatch refuses a glob that no model's name could match.
+func checkMatch(word string) (string, error) {
+	if _, err := checkGlob(word); err != nil {
+		return "", err
+	}
+	owner, name := path.Split(word)
+	if ref, err := plan.ParseModelRef(name); err != nil || ref.Name != name || !ownerForm.MatchString(owner) {
+		return "", fmt.Errorf("%q could match no model: use NAME or OWNER/NAME, where the name is a glob of lower-case letters, digits and hyphens", word)
+	}
+	return word, nil
+}
+
+var ownerForm = regexp.MustCompile(`^([^/:\s]+/)?$`)
+
 func checkTag(word string) (string, error) {
 	if key, value, _ := strings.Cut(word, "="); key == "" || value == "" {
 		return "", fmt.Errorf("%q is not key=value with both parts (is a variable unset?)", word)

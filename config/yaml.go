@@ -1,10 +1,8 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,12 +10,17 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/juju-reaper/reaper/config/text"
 )
 
 // maxNodes bounds what aliases can expand a file to.
 const maxNodes = 50_000
 
-var targetNameForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+var (
+	targetNameForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+	keyForm        = regexp.MustCompile(`^[A-Za-z][A-Za-z _-]{0,24}$`)
+)
 
 // file is a config file. It is read from YAML's nodes, because decoded values
 // lose line numbers, repeated keys and the leading zeros of an account.
@@ -33,15 +36,18 @@ type file struct {
 type entry struct{ key, value *yaml.Node }
 
 func parseFile(path string, data []byte) (*file, error) {
-	root, err := onlyDocument(data)
+	documents, err := text.ParseYAML(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	f := &file{path: path, top: layer{}, targets: map[string]layer{}}
-	if root == nil {
+	if len(documents) == 0 {
 		return f, nil
 	}
-	entries, err := f.entries(root)
+	if len(documents) > 1 {
+		return nil, fmt.Errorf("%s begins a second YAML document: remove the --- line", f.at(documents[1]))
+	}
+	entries, err := f.entries(documents[0])
 	if err != nil {
 		return nil, err
 	}
@@ -56,29 +62,6 @@ func parseFile(path string, data []byte) (*file, error) {
 		}
 	}
 	return f, nil
-}
-
-// onlyDocument returns nil for a file with nothing in it.
-func onlyDocument(data []byte) (*yaml.Node, error) {
-	text, err := toUTF8(data)
-	if err != nil {
-		return nil, err
-	}
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, fmt.Errorf("%w (%s)", err, syntaxHint(text))
-		case len(document.Content) == 0 || isNull(document.Content[0]):
-		case root != nil:
-			return nil, fmt.Errorf("line %d begins a second YAML document: remove the --- line", document.Line)
-		default:
-			root = document.Content[0]
-		}
-	}
 }
 
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
@@ -128,7 +111,7 @@ func (f *file) entries(node *yaml.Node) ([]entry, error) {
 			return nil, err
 		}
 		if line, repeated := lines[keyFor(key.Value)]; repeated {
-			return nil, fmt.Errorf("%s: duplicate key %q, also on line %d: keep one", f.at(key), key.Value, line)
+			return nil, fmt.Errorf("%s: duplicate key, also on line %d: keep one", f.at(key), line)
 		}
 		lines[keyFor(key.Value)] = key.Line
 		if key.ShortTag() != "!!merge" {
@@ -196,6 +179,10 @@ func (f *file) readSetting(into layer, e entry, place reach, r rank) error {
 	if key == "clouds" {
 		return fmt.Errorf("%s: this looks like OpenStack's clouds.yaml, not reaper's config: name it in OS_CLIENT_CONFIG_FILE", f.at(e.key))
 	}
+	// In a file that was given by mistake, the text before a colon may hold a secret.
+	if !keyForm.MatchString(key) {
+		return fmt.Errorf("%s: unknown key, which is not even a word: is this reaper's config?", f.at(e.key))
+	}
 	if !known {
 		return fmt.Errorf("%s: unknown key %q%s", f.at(e.key), e.key.Value, Suggest(key, append(settingNames(), "targets")))
 	}
@@ -224,7 +211,11 @@ func (f *file) words(s setting, items []*yaml.Node) ([]string, error) {
 		case isNull(item):
 			return nil, errEmpty
 		case item.Kind != yaml.ScalarNode:
-			return nil, errors.New("expected a plain value, not nested keys or lists")
+			return nil, errors.New("expected a plain value, not nested keys or lists; a tag is written key=value")
+		case item.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(item.Tag, "!!"), item.Tag == "!!binary":
+			return nil, errors.New("YAML drops a word that begins with !: remove it, or quote the value")
+		case s.name == "protect" && item.Tag == "!!bool":
+			return nil, errors.New(`expected patterns, not a switch: write "*" to protect everything`)
 		}
 		parsed, err := s.parse(item.Value)
 		if err != nil {
