@@ -8,8 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/juju-reaper/reaper/config/text"
 )
 
 // MaxSavedBytes is the size of the largest saved plan that is read.
@@ -21,10 +20,12 @@ func Decode(data []byte) (*Document, error) {
 	if len(data) > MaxSavedBytes {
 		return nil, fmt.Errorf("the plan is larger than %d MiB", MaxSavedBytes>>20)
 	}
-	// A shell's redirection may have added a byte order mark, or made it UTF-16.
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || len(bytes.TrimSpace(data)) == 0 {
+	if data = text.Decode(data); len(bytes.TrimSpace(data)) == 0 {
 		return nil, errors.New("the plan is empty or not text: " + cure)
+	}
+	err := text.CheckJSON(data)
+	if err != nil {
+		return nil, fmt.Errorf("the plan cannot be used: %w", err)
 	}
 	var header struct {
 		Format int `json:"format"`

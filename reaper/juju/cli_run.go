@@ -98,7 +98,7 @@ type capture struct {
 
 func (c *capture) Write(p []byte) (int, error) {
 	if len(c.data)+len(p) > c.limit {
-		err := tooLarge("its output", int64(c.limit))
+		err := fmt.Errorf("its output is larger than %d MiB, the most that reaper reads", c.limit>>20)
 		c.stop(err)
 		return 0, err
 	}

@@ -7,13 +7,18 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/juju-reaper/reaper/config/text"
 )
 
-const saveAgain = "save it again with `juju status --format=json`"
+const (
+	saveAgain = "save it again with `juju status --format=json`"
+	// maxDocuments bounds the merging, which sets each beside every other.
+	maxDocuments  = 2000
+	maxComplaints = 10
+)
 
 var (
 	yamlStart = regexp.MustCompile(`^(---\s*$|"?[a-z0-9][a-z0-9-]*"?:(\s|$))`)
@@ -22,7 +27,7 @@ var (
 	tableHead = regexp.MustCompile(`^(Model +(Controller|Cloud/Region)|Machine +State|Unit +(Workload|Storage)|\[(Services|Machines)\])`)
 
 	errTruncated = errors.New("it is cut short: " + saveAgain)
-	errAliases   = errors.New("its YAML aliases expand too far, and Juju writes none: " + saveAgain)
+	errTooMany   = fmt.Errorf("it holds more than the limit of %d outputs: is it the right file?", maxDocuments)
 )
 
 // document is one value that the juju command printed, as JSON.
@@ -32,126 +37,90 @@ type document struct {
 	fromYAML bool
 }
 
-// splitDocuments finds the JSON or YAML among the messages that were captured
-// with it. It also returns those messages that are errors.
-func splitDocuments(text []byte) (documents []document, complaints []string, err error) {
-	for _, line := range errorLine.FindAll(text, 10) {
-		if !bytes.HasPrefix(line, []byte("{")) && !yamlStart.Match(line) {
-			complaints = append(complaints, "juju reported: "+string(line))
+// takeComplaints returns the output with Unix line ends, and apart from it the
+// errors of Juju's that were captured with it.
+func takeComplaints(output []byte) (rest []byte, complaints []string) {
+	rest = make([]byte, 0, len(output))
+	output = bytes.ReplaceAll(output, []byte("\r\n"), []byte("\n"))
+	for line := range bytes.Lines(bytes.ReplaceAll(output, []byte("\r"), []byte("\n"))) {
+		// Juju may leave "{}" without a line end before its error.
+		message := bytes.TrimPrefix(line, []byte("{}"))
+		if bytes.Contains(message, []byte("ERROR ")) && message[0] != '{' && errorLine.Match(message) && !yamlStart.Match(message) {
+			if len(complaints) < maxComplaints {
+				complaints = append(complaints, fmt.Sprintf("juju reported: %.1000s", bytes.TrimSpace(message)))
+			}
+			line = []byte("\n")
 		}
+		rest = append(rest, line...)
 	}
-	for len(text) > 0 {
-		line, rest, _ := bytes.Cut(text, []byte("\n"))
-		switch {
-		case bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")):
-			decoder := json.NewDecoder(bytes.NewReader(text))
+	return rest, complaints
+}
+
+// splitDocuments finds the JSON or YAML among the messages that were captured with it.
+func splitDocuments(output []byte) (documents []document, err error) {
+	if err := text.CheckJSON(output); err != nil {
+		return nil, err
+	}
+	for len(output) > 0 && len(documents) <= maxDocuments {
+		line, rest, _ := bytes.Cut(output, []byte("\n"))
+		switch trimmed := bytes.TrimSpace(line); {
+		case len(trimmed) == 0:
+		case trimmed[0] == '{':
+			decoder := json.NewDecoder(bytes.NewReader(output))
 			var value json.RawMessage
 			if err := decoder.Decode(&value); errors.Is(err, io.ErrUnexpectedEOF) {
-				return nil, nil, errTruncated
+				return nil, errTruncated
 			} else if err != nil {
-				return nil, nil, fmt.Errorf("it is damaged or cut short (%w): %s", err, saveAgain)
+				return nil, fmt.Errorf("it is damaged or cut short (%w): %s", err, saveAgain)
 			}
-			documents, rest = append(documents, document{json: value}), text[decoder.InputOffset():]
+			documents, rest = append(documents, document{json: value}), output[decoder.InputOffset():]
 		case tableHead.Match(line):
-			return nil, nil, errors.New("it is a table, whose cells Juju shortens: " + saveAgain)
-		case yamlStart.Match(line) && !logLine.Match(line):
-			text, _, _ = bytes.Cut(text, []byte("\n```")) // pasted from Markdown
-			more, err := yamlDocuments(errorLine.ReplaceAllFunc(text, dropUnlessYAML))
-			return append(documents, more...), complaints, err
-		}
-		text = rest
-	}
-	return documents, complaints, nil
-}
-
-func dropUnlessYAML(line []byte) []byte {
-	if yamlStart.Match(line) {
-		return line
-	}
-	return nil
-}
-
-func yamlDocuments(text []byte) ([]document, error) {
-	var documents []document
-	budget := 4*len(text) + 1<<20
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var node yaml.Node
-		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("it is damaged or cut short (%w): %s", err, saveAgain)
-		}
-		if len(node.Content) == 0 || node.Content[0].ShortTag() == "!!null" {
-			continue
-		}
-		out := jsonWriter{limit: budget}
-		if err := out.write(node.Content[0], 0); err != nil {
-			return nil, err
-		}
-		budget -= out.Len()
-		documents = append(documents, document{json: out.Bytes(), fromYAML: true})
-	}
-}
-
-// jsonWriter turns YAML into JSON of a bounded size. Numbers become strings,
-// since a machine or a model may be named by one.
-type jsonWriter struct {
-	bytes.Buffer
-	limit int
-}
-
-const maxDepth = 100
-
-func (w *jsonWriter) write(n *yaml.Node, depth int) error {
-	if w.Len() > w.limit || depth > maxDepth {
-		return errAliases
-	}
-	switch {
-	case n.Kind == yaml.AliasNode:
-		return w.write(n.Alias, depth+1)
-	case n.Kind == yaml.MappingNode:
-		return w.writeMapping(n, depth)
-	case n.Kind == yaml.SequenceNode:
-		w.WriteByte('[')
-		for i, item := range n.Content {
-			if i > 0 {
-				w.WriteByte(',')
+			return nil, errors.New("it is a table, whose cells Juju shortens: " + saveAgain)
+		case bytes.ContainsAny(line, ":-") && yamlStart.Match(line) && !logLine.Match(line):
+			output, _, _ = bytes.Cut(output, []byte("\n```")) // pasted from Markdown
+			more, err := yamlDocuments(output)
+			if err != nil {
+				return nil, fmt.Errorf("%w (if it is damaged or cut short, %s)", err, saveAgain)
 			}
-			if err := w.write(item, depth+1); err != nil {
-				return err
-			}
+			documents, rest = append(documents, more...), nil
 		}
-		w.WriteByte(']')
-	case n.ShortTag() == "!!null":
-		w.WriteString("null")
-	case n.ShortTag() == "!!bool":
-		w.WriteString(strconv.FormatBool(strings.EqualFold(n.Value, "true")))
-	default:
-		return json.NewEncoder(w).Encode(n.Value)
+		output = rest
 	}
-	return nil
+	if len(documents) > maxDocuments {
+		return nil, errTooMany
+	}
+	return documents, nil
 }
 
-func (w *jsonWriter) writeMapping(n *yaml.Node, depth int) error {
-	seen := map[string]bool{}
-	w.WriteByte('{')
-	for pair := n.Content; len(pair) >= 2; pair = pair[2:] {
-		key := pair[0]
-		if seen[key.Value] {
-			return fmt.Errorf("line %d repeats the key %q: give each output a file of its own", key.Line, key.Value)
-		}
-		if len(seen) > 0 {
-			w.WriteByte(',')
-		}
-		seen[key.Value] = true
-		if err := json.NewEncoder(w).Encode(key.Value); err != nil {
-			return err
-		}
-		w.WriteByte(':')
-		if err := w.write(pair[1], depth+1); err != nil {
-			return err
-		}
+func yamlDocuments(output []byte) ([]document, error) {
+	// As in JSON, a status message in another encoding spoils only itself.
+	roots, err := text.ParseYAML(bytes.ToValidUTF8(output, []byte("\ufffd")))
+	if err != nil {
+		return nil, err
 	}
-	w.WriteByte('}')
-	return nil
+	documents := make([]document, len(roots))
+	for i, root := range roots {
+		tagAsStrings(root)
+		var value any
+		if err = root.Decode(&value); err == nil {
+			documents[i].json, err = json.Marshal(value)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("it is not the YAML that Juju writes%s", text.Near(err))
+		}
+		documents[i].fromYAML = true
+	}
+	return documents, nil
+}
+
+// tagAsStrings keeps numbers and dates as they were written, since a machine or
+// a model may be named by one.
+func tagAsStrings(node *yaml.Node) {
+	for i, child := range node.Content {
+		isKey := node.Kind == yaml.MappingNode && i%2 == 0
+		if child.Kind == yaml.ScalarNode && (isKey || child.Tag != "!!null" && child.Tag != "!!bool") {
+			child.Tag = "!!str"
+		}
+		tagAsStrings(child)
+	}
 }

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 )
 
-const maxFileBytes = 256 << 20
+const maxFileBytes = 64 << 20
 
 // ReadFiles reads saved JSON or YAML of juju status, machines, storage,
 // show-model and models, and merges what is plainly about one model. The path
@@ -22,27 +23,27 @@ func ReadFiles(paths []string, stdin io.Reader) ([]plan.RecordedModel, error) {
 		if slices.Contains(paths[:i], path) {
 			continue
 		}
-		source, text, err := readRecord(path, stdin)
+		source, content, err := readRecord(path, stdin)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read a saved record: %w", err)
 		}
-		if err := all.add(source, text); err != nil {
+		if err := all.add(source, content); err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}
 	}
 	return all.merge()
 }
 
-func readRecord(path string, stdin io.Reader) (source string, text []byte, err error) {
+func readRecord(path string, stdin io.Reader) (source string, content []byte, err error) {
 	if path != "-" {
-		text, err = readTextFile(path, maxFileBytes)
-		return path, text, err
+		content, err = text.ReadFile(path, maxFileBytes)
+		return path, content, err
 	}
 	if stdin == nil {
 		return "", nil, errors.New("there is no standard input")
 	}
-	text, err = readText("stdin", stdin, maxFileBytes)
-	return "stdin", text, err
+	content, err = text.Read("stdin", stdin, maxFileBytes)
+	return "stdin", content, err
 }
 
 func (o *outputs) merge() ([]plan.RecordedModel, error) {

@@ -142,7 +142,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			func(s string) string {
 				return "```\n" + strings.ReplaceAll(s, "is-controller: false", "is-controller: False") + "\n```\n"
 			},
-			utf16(unicode.LittleEndian, unicode.UseBOM), utf16(unicode.BigEndian, unicode.UseBOM), utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+			utf16(unicode.LittleEndian, unicode.UseBOM), utf16(unicode.BigEndian, unicode.UseBOM),
 		} {
 			got, err := fromStdin(save(sample(t, name)))
 			must(t, err)
@@ -185,8 +185,14 @@ func TestBadFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		"Model  Controller  Cloud/Region       Version\nshop   lab         stratus/RegionOne  3.6.14\n": "juju status --format=json",
 		"Controller: lab\n\nModel  Cloud/Region  Type\n":                                                "it is a table",
-		" \n":                          "it is empty",
-		"ERROR model lab:x not found":  "model lab:x not found",
+		" \n":                                "it is empty",
+		"ERROR model lab:x not found":        "model lab:x not found",
+		"{}\nERROR no storage":               "no storage",
+		"ERROR denied\n{}\n":                 "denied",
+		"{}ERROR denied\n":                   "denied",
+		"\x00{\x00}":                         "saved as UTF-8",
+		strings.Repeat("{}", maxDocuments+1): "limit of 2000 outputs",
+		`{"models":[` + strings.Repeat("{},", 600_000): "limit of 500000 objects",
 		"\x89PNG\x00\x01":              "not the JSON or YAML",
 		`{"controllers":{}}`:           "not the JSON or YAML",
 		`{"model":"gpt"}`:              "not the JSON or YAML",
@@ -204,11 +210,17 @@ func TestBadFiles(t *testing.T) {
 	huge := write(t, t.TempDir(), "huge", "")
 	must(t, os.Truncate(huge, maxFileBytes+1))
 	_, err := ReadFiles([]string{huge}, nil)
-	fails(t, err, "larger than 256 MiB")
-	_, err = readText("stream", strings.NewReader(strings.Repeat("x", 1<<20+1)), 1<<20)
-	fails(t, err, "larger than 1 MiB")
+	fails(t, err, "larger than the limit of 64 MiB")
 	_, err = ReadFiles([]string{huge + "-absent"}, nil)
 	fails(t, err, "huge-absent")
+}
+
+func TestAnotherFilesSecretsAreNotQuoted(t *testing.T) {
+	for _, text := range []string{"password: *CANARY", "password: !!bool CANARY", "a:\n CANARY: 1\n CANARY: 2", "a:\n [CANARY]: 1", `{"a": CANARY}`} {
+		if _, err := fromStdin(text); err == nil || strings.Contains(err.Error(), "CANARY") {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
 }
 
 func TestTruncatedStatusIsAnError(t *testing.T) {

@@ -9,11 +9,12 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/juju-reaper/reaper/plan"
 )
 
-var errNotJuju = errors.New("it is not the JSON or YAML of juju status, machines, storage, show-model or models")
+var errNotJuju = errors.New("it is not the JSON or YAML of juju status, machines, storage, show-model or models, saved as UTF-8")
 
 // outputs gathers what runs of the juju command printed.
 type outputs struct {
@@ -46,25 +47,23 @@ type savedStorage struct {
 }
 
 // add reads one file, or one run's standard output.
-func (o *outputs) add(source string, text []byte) error {
-	if len(bytes.TrimSpace(text)) == 0 {
+func (o *outputs) add(source string, output []byte) error {
+	if len(bytes.TrimSpace(output)) == 0 {
 		return errors.New("it is empty: check that the juju command succeeded (juju storage prints nothing when there is none)")
 	}
-	documents, complaints, err := splitDocuments(text)
-	switch {
-	case err != nil:
-		return err
-	case len(documents) == 0 && len(complaints) > 0:
-		return errors.New(complaints[0])
-	case len(documents) == 0:
-		return errNotJuju
+	output, complaints := takeComplaints(output)
+	documents, err := splitDocuments(output)
+	if err == nil && len(documents) == 0 {
+		err = errNotJuju
 	}
-	for _, doc := range documents {
-		if err := o.addDocument(doc, plan.RecordedModel{Source: source, Problems: slices.Clip(complaints)}); err != nil {
-			return err
-		}
+	for i := 0; i < len(documents) && err == nil; i++ {
+		err = o.addDocument(documents[i], plan.RecordedModel{Source: source, Problems: slices.Clip(complaints)})
 	}
-	return nil
+	// Juju's own error says best why there is no answer.
+	if err != nil && len(complaints) > 0 {
+		return errors.New(strings.Join(complaints, "; "))
+	}
+	return err
 }
 
 func (o *outputs) addDocument(doc document, base plan.RecordedModel) error {

@@ -8,13 +8,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -81,37 +79,40 @@ func storeDir() string {
 	return ""
 }
 
+// absent must be certain, since without a Juju client one match by name is enough for a kill.
 func absent(dir, name string) bool {
-	_, err := os.Stat(filepath.Join(dir, name))
-	return errors.Is(err, fs.ErrNotExist)
+	found, err := text.Exists(filepath.Join(dir, name))
+	return !found && err == nil
 }
 
 // readStoreFile leaves into untouched if the file does not exist.
 func readStoreFile[T any](dir, name string, into *T) error {
 	path := filepath.Join(dir, name)
-	text, err := readTextFile(path, maxStoreBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+	if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return fmt.Errorf("%s is a pipe, and Juju's client store is read more than once: make it a file", path)
+	}
+	var content []byte
+	found, err := text.Exists(path)
+	if found {
+		content, err = text.ReadFile(path, maxStoreBytes)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot read Juju's client store: %w", err)
 	}
-	if err := yaml.Unmarshal(text, into); err != nil {
-		return damagedStoreFile(path, err)
+	documents, err := text.ParseYAML(content)
+	if err != nil {
+		return fmt.Errorf("%s: %w; mend it, or set JUJU_DATA to another folder", path, err)
+	}
+	if len(documents) > 0 {
+		if err := documents[0].Decode(into); err != nil {
+			return damagedStoreFile(path, err)
+		}
 	}
 	return nil
 }
 
-var yamlErrorLine = regexp.MustCompile(`^yaml: (?:unmarshal errors:\s+)?(line \d+):`)
-
-// damagedStoreFile keeps only the line number: the parser's message quotes the
-// file, which may hold a secret.
 func damagedStoreFile(path string, err error) error {
-	where := ""
-	if m := yamlErrorLine.FindStringSubmatch(err.Error()); m != nil {
-		where = " near " + m[1]
-	}
-	return fmt.Errorf("%s is not the YAML that Juju writes%s: mend it, or set JUJU_DATA to another folder", path, where)
+	return fmt.Errorf("%s is not the YAML that Juju writes%s: mend it, or set JUJU_DATA to another folder", path, text.Near(err))
 }
 
 // Dir returns the store's folder.
