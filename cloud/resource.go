@@ -40,6 +40,7 @@ type Resource struct {
 	Description string
 	// Tags holds EC2 tags, Nova and Cinder metadata, and Nova's and Neutron's
 	// string tags split at the first "=". An empty value differs from no key.
+	// A key that has several values has them all, joined by commas.
 	Tags map[string]string
 	// Status is the cloud's own word, for display. Decisions use State.
 	Status string

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"os"
@@ -22,6 +23,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/config/text"
 )
 
 // Options says how to reach EC2. The zero value uses the SDK's standard chain.
@@ -51,7 +53,18 @@ func Configured() bool {
 	return slices.ContainsFunc([]string{
 		"AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY", "AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_WEB_IDENTITY_TOKEN_FILE",
 		"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-	}, isSet) || hasContent(configFile()) || hasContent(credentialsFile())
+	}, isSet) || hasContent(configFile()) || hasContent(credentialsFile()) || checkSharedFiles() != nil
+}
+
+// checkSharedFiles finds a broken link, which the SDK would take for no file,
+// and then sign in as whoever comes next in the chain.
+func checkSharedFiles() error {
+	for _, path := range []string{configFile(), credentialsFile()} {
+		if _, err := text.Exists(path); err != nil && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return nil
 }
 
 // The SDK fixes its default paths when the process starts. These follow the
@@ -67,6 +80,9 @@ func credentialsFile() string {
 func loadConfig(ctx context.Context, opts Options) (aws.Config, error) {
 	if err := checkKeyPair(opts); err != nil {
 		return aws.Config{}, err
+	}
+	if err := checkSharedFiles(); err != nil && opts.AccessKey == "" {
+		return aws.Config{}, configError(err)
 	}
 	client := httpClient(opts.Transport)
 	settings := []func(*config.LoadOptions) error{

@@ -162,5 +162,10 @@ func (p *provider) clearAttachment(ctx context.Context, r cloud.Resource, id str
 	if cloud.ClassOf(err) == cloud.NotFound {
 		return nil
 	}
+	// Cinder asks Nova about the server with a token of its own making, which
+	// Keystone never issues for an application credential.
+	if statusOf(err) == http.StatusInternalServerError && p.session.byApplicationCredential() {
+		return withClass(cloud.Forbidden, fmt.Errorf("it cannot be done with an application credential, so sign in with a password: %w", err))
+	}
 	return err
 }

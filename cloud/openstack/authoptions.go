@@ -27,6 +27,10 @@ func identityURL(s settings) (string, error) {
 // refuses the mixtures that openrc files have.
 func authOptions(s settings) (gophercloud.AuthOptions, error) {
 	var opts gophercloud.AuthOptions
+	// Keystone would give the user's default project in their place.
+	if s["trust_id"] != "" || s["system_scope"] != "" && projectScope(s) == nil {
+		return opts, errors.New("trust_id and system_scope are not supported: remove them and name a project")
+	}
 	switch method := authType(s); method {
 	case "password":
 		opts = userOptions(s)
@@ -52,9 +56,13 @@ func authOptions(s settings) (gophercloud.AuthOptions, error) {
 }
 
 func authType(s settings) string {
+	named := strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(s["auth_type"]), "v3"), "_", "")
 	switch {
-	case s["auth_type"] != "":
-		return strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(s["auth_type"]), "v3"), "_", "")
+	// The openrc of a federated user stays loaded while a token is made with it.
+	case named != "" && s["token"] != "" && !isOneOf(named, "password", "applicationcredential"):
+		return "token"
+	case named != "":
+		return named
 	case s["password"] != "":
 		return "password"
 	case s.first("application_credential_id", "application_credential_name", "application_credential_secret") != "":

@@ -2,7 +2,6 @@ package openstack
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -26,10 +25,12 @@ var apis = [...]struct {
 	types []string
 	// version is added to a URL that has none.
 	version string
+	// setting begins the names of its own settings.
+	setting string
 }{
-	nova:    {"Nova", []string{"compute"}, "v2.1"},
-	cinder:  {"Cinder", []string{"volumev3", "block-storage", "block-store", "volumev2", "volume"}, "v3"},
-	neutron: {"Neutron", []string{"network"}, "v2.0"},
+	nova:    {"Nova", []string{"compute"}, "v2.1", "compute"},
+	cinder:  {"Cinder", []string{"volumev3", "block-storage", "block-store", "volumev2", "volume"}, "v3", "block_storage"},
+	neutron: {"Neutron", []string{"network"}, "v2.0", "network"},
 }
 
 // versioned matches a URL up to the version that ends it or precedes a project.
@@ -37,6 +38,7 @@ var versioned = regexp.MustCompile(`^(.+[^/]/v\d+(?:\.\d+)?)(?:/[^/]+)?$`)
 
 type catalog []struct {
 	Type      string     `json:"type"`
+	Name      string     `json:"name"`
 	Endpoints []endpoint `json:"endpoints"`
 }
 
@@ -49,11 +51,17 @@ type endpoint struct {
 
 func (e endpoint) region() string { return cmp.Or(e.RegionID, e.Region) }
 
-func (c catalog) endpoints(a api) []endpoint {
+// endpoints returns those of a service, best type first. Settings may choose
+// the service by its type or its name.
+func (c catalog) endpoints(a api, s settings) []endpoint {
+	types, name := apis[a].types, s.of(a, "service_name")
+	if chosen := s.of(a, "service_type"); chosen != "" {
+		types = []string{chosen}
+	}
 	var found []endpoint
-	for _, serviceType := range apis[a].types {
+	for _, serviceType := range types {
 		for _, entry := range c {
-			if entry.Type == serviceType {
+			if strings.EqualFold(entry.Type, serviceType) && (name == "" || name == entry.Name) {
 				found = append(found, entry.Endpoints...)
 			}
 		}
@@ -61,59 +69,67 @@ func (c catalog) endpoints(a api) []endpoint {
 	return found
 }
 
+// mentionsCinder errs towards yes: a type may be misspelt, and endpoints filtered out.
+func (c catalog) mentionsCinder() bool {
+	for _, entry := range c {
+		if cinderWord.MatchString(entry.Type + " " + entry.Name) {
+			return true
+		}
+	}
+	return false
+}
+
+var cinderWord = regexp.MustCompile(`(?i)cinder|volume|block.?stor`)
+
 // regions returns those that have Nova, sorted.
 func (c catalog) regions() []string {
 	var names []string
-	for _, e := range c.endpoints(nova) {
+	for _, e := range c.endpoints(nova, nil) {
 		names = append(names, e.region())
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-func (c catalog) chooseRegions(wanted []string) ([]string, error) {
-	known := c.regions()
-	switch {
-	case len(known) == 0:
-		return nil, errors.New("the catalog has no compute service for this project")
-	case len(wanted) == 0 && len(known) > 1:
-		return nil, fmt.Errorf("the cloud has several regions: choose among %q with --region, or pass --region all", known)
-	case len(wanted) == 0, slices.Contains(wanted, "all"):
-		return known, nil
+// locate returns the root of a service's API in a region. It is empty, with no
+// error, only for a Cinder that the catalog knows nothing of, or that the
+// settings too say is not in this region.
+func (t token) locate(a api, region string, s settings) (string, error) {
+	if override := s.of(a, "endpoint_override", "endpoint"); override != "" {
+		return t.withVersion(a, projectMark.ReplaceAllLiteralString(override, t.Project.ID)), nil
 	}
-	for _, name := range wanted {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("unknown region %q: the cloud has %q", name, known)
+	region = cmp.Or(s.of(a, "region_name"), region)
+	all := t.Catalog.endpoints(a, s)
+	inRegion := slices.Concat(
+		keep(all, func(e endpoint) bool { return e.region() == region }),
+		// Another spelling is another region only if it has a Nova of its own.
+		keep(all, func(e endpoint) bool {
+			return strings.EqualFold(e.region(), region) && !slices.Contains(t.Catalog.regions(), e.region())
+		}),
+		keep(all, func(e endpoint) bool { return e.region() == "" }),
+	)
+	for _, name := range s.interfaces(a) {
+		if found := keep(inRegion, func(e endpoint) bool { return e.Interface == name }); len(found) > 0 {
+			return t.withVersion(a, found[0].URL), nil
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(wanted))), nil
+	cure := "check OS_INTERFACE, or interface in clouds.yaml"
+	if len(inRegion) == 0 {
+		if a == cinder && (!t.Catalog.mentionsCinder() || isNo(s.first("has_block_storage", "has_volume"))) {
+			return "", nil
+		}
+		cure = fmt.Sprintf("say where it is with %[1]s_region_name or %[1]s_endpoint_override in clouds.yaml, or as OS_* variables", apis[a].setting)
+		if a == cinder {
+			cure += "; if this region has none, set has_block_storage: false"
+		}
+	}
+	return "", fmt.Errorf("the catalog has no %s endpoint for %s in region %q: %s", strings.Join(s.interfaces(a), " or "), apis[a].name, region, cure)
 }
 
-// locate returns the root of a service's API in a region. It is empty, with no
-// error, only for a region that has no Cinder on any interface.
-func (t token) locate(a api, region string, s settings) (string, error) {
-	for _, serviceType := range apis[a].types {
-		if override := s[strings.ReplaceAll(serviceType, "-", "_")+"_endpoint_override"]; override != "" {
-			return t.withVersion(a, override), nil
-		}
-	}
-	offered := false
-	for _, place := range []string{region, ""} { // an endpoint with no region serves all
-		for _, e := range t.Catalog.endpoints(a) {
-			if e.region() != place {
-				continue
-			}
-			if e.Interface == s.endpointInterface() {
-				return t.withVersion(a, e.URL), nil
-			}
-			offered = true
-		}
-	}
-	if a == cinder && !offered {
-		return "", nil
-	}
-	return "", fmt.Errorf("the catalog has no %s endpoint for %s in region %q: check OS_INTERFACE, or interface in clouds.yaml",
-		s.endpointInterface(), apis[a].name, region)
+var projectMark = regexp.MustCompile(`[%$]\((project|tenant)_id\)s`)
+
+func keep(all []endpoint, wanted func(endpoint) bool) []endpoint {
+	return slices.DeleteFunc(slices.Clone(all), func(e endpoint) bool { return !wanted(e) })
 }
 
 func (t token) withVersion(a api, root string) string {

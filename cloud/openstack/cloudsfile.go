@@ -1,66 +1,55 @@
 package openstack
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/juju-reaper/reaper/config/text"
 )
 
-// maxFileBytes bounds clouds.yaml, secure.yaml, certificates and keys.
+// maxFileBytes bounds clouds.yaml and its companions, certificates and keys.
 const maxFileBytes = 1 << 20
 
-// cloudsFile is clouds.yaml with secure.yaml laid over it.
+// cloudsFile is clouds.yaml, secure.yaml or clouds-public.yaml.
 type cloudsFile struct {
-	path    string // empty when there is none
-	entries map[string]settings
+	path string // empty when there is none
+	// Clouds and Profiles stay nodes, so that 007 stays 007, and a mistake in
+	// one entry spoils no other.
+	Clouds   map[string]yaml.Node `yaml:"clouds"`
+	Profiles map[string]yaml.Node `yaml:"public-clouds"`
 }
 
-func (f cloudsFile) names() []string { return slices.Sorted(maps.Keys(f.entries)) }
+func (f cloudsFile) names() []string { return slices.Sorted(maps.Keys(f.Clouds)) }
 
-func loadClouds() (cloudsFile, error) {
-	path := cloudsPath()
-	if path == "" {
-		return cloudsFile{}, nil
+// loadClouds returns clouds.yaml and secure.yaml. Either may define a cloud alone.
+func loadClouds() (clouds, secure cloudsFile, err error) {
+	if clouds, err = loadFile(os.Getenv("OS_CLIENT_CONFIG_FILE"), "clouds", cloudsDirs()); err == nil {
+		secure, err = loadFile(os.Getenv("OS_CLIENT_SECURE_FILE"), "secure", clouds.companionDirs())
 	}
-	entries, err := readClouds(path)
-	if err != nil {
-		return cloudsFile{}, err
-	}
-	if secure := securePath(path); secure != "" {
-		secrets, err := readClouds(secure)
-		if err != nil {
-			return cloudsFile{}, err
-		}
-		for name, entry := range entries {
-			maps.Copy(entry, secrets[name])
-		}
-	}
-	return cloudsFile{path: path, entries: entries}, nil
+	return clouds, secure, err
 }
 
-func cloudsPath() string {
-	return findFile("OS_CLIENT_CONFIG_FILE", "clouds", append([]string{"."}, configDirs()...))
-}
+func cloudsDirs() []string { return append([]string{"."}, configDirs()...) }
 
-// securePath lends the user's own secrets to no clouds.yaml in the working
+// companionDirs lends the user's own secrets to no clouds.yaml in the working
 // folder, which may have come with somebody else's checkout.
-func securePath(clouds string) string {
-	dirs := []string{filepath.Dir(clouds)}
-	if dirs[0] != "." {
-		dirs = append(dirs, configDirs()...)
+func (f cloudsFile) companionDirs() []string {
+	switch dir := filepath.Dir(f.path); {
+	case f.path == "":
+		return configDirs()
+	case dir == ".":
+		return []string{dir}
+	default:
+		return append([]string{dir}, configDirs()...)
 	}
-	return findFile("OS_CLIENT_SECURE_FILE", "secure", dirs)
 }
 
 func configDirs() []string {
@@ -74,20 +63,36 @@ func configDirs() []string {
 	return append(dirs, "/etc/openstack")
 }
 
-// findFile returns the path that the variable names, else the first that exists.
-func findFile(variable, stem string, dirs []string) string {
-	if path := os.Getenv(variable); path != "" {
-		return path
-	}
+// findFile returns the first file that exists. A broken link is an error, since
+// the next file may be for another project. Another user's folder is passed over.
+func findFile(stem string, dirs []string) (string, error) {
 	for _, dir := range dirs {
 		for _, suffix := range []string{".yaml", ".yml", ".json"} {
 			path := filepath.Join(dir, stem+suffix)
-			if _, err := os.Stat(path); err == nil {
-				return path
+			if found, err := text.Exists(path); found || err != nil && !errors.Is(err, fs.ErrPermission) {
+				return path, err
 			}
 		}
 	}
-	return ""
+	return "", nil
+}
+
+// loadFile reads the file at path or, without one, the first that is found.
+func loadFile(path, stem string, dirs []string) (file cloudsFile, err error) {
+	if path == "" {
+		if path, err = findFile(stem, dirs); path == "" || err != nil {
+			return file, err
+		}
+	}
+	data, err := readSmallFile(path)
+	if err != nil {
+		return file, err
+	}
+	if file, err = parseClouds(data); err != nil {
+		return file, fmt.Errorf("%s: %w", path, err)
+	}
+	file.path = path
+	return file, nil
 }
 
 func readSmallFile(path string) ([]byte, error) {
@@ -96,120 +101,26 @@ func readSmallFile(path string) ([]byte, error) {
 			path = filepath.Join(home, rest)
 		}
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("%s is over the limit of 1 MiB: check that it is the right file", path)
-	}
-	return data, err
+	return text.ReadFile(path, maxFileBytes)
 }
 
-func readClouds(path string) (map[string]settings, error) {
-	data, err := readSmallFile(path)
-	if err != nil {
-		return nil, err
+func parseClouds(data []byte) (file cloudsFile, err error) {
+	documents, err := text.ParseYAML(data)
+	if len(documents) > 1 {
+		return file, fmt.Errorf("line %d begins a second YAML document: remove the --- line", documents[1].Line)
 	}
-	entries, err := parseClouds(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if len(documents) == 1 {
+		err = decodeNode(*documents[0], &file)
 	}
-	return entries, nil
+	return file, err
 }
 
-// parseClouds keeps each value as it was written, so that 007 stays 007.
-func parseClouds(data []byte) (map[string]settings, error) {
-	var file struct {
-		Clouds map[string]map[string]yaml.Node `yaml:"clouds"`
-	}
-	if err := yaml.Unmarshal(toUTF8(data), &file); err != nil {
-		return nil, withoutContent(err)
-	}
-	entries := make(map[string]settings, len(file.Clouds))
-	for name, nodes := range file.Clouds {
-		var auth map[string]yaml.Node
-		if node, ok := nodes["auth"]; ok {
-			if err := node.Decode(&auth); err != nil {
-				return nil, withoutContent(err)
-			}
-		}
-		entry := settings{}
-		entry.addScalars(nodes)
-		entry.addScalars(auth)
-		if names := regionNames(nodes["regions"]); len(names) > 0 {
-			entry["regions"] = strings.Join(names, ",")
-		}
-		entries[name] = entry
-	}
-	return entries, nil
-}
-
-func (s settings) addScalars(nodes map[string]yaml.Node) {
-	for _, key := range slices.Sorted(maps.Keys(nodes)) {
-		if value := scalar(nodes[key]); value != "" {
-			s[strings.ReplaceAll(strings.ToLower(key), "-", "_")] = value
-		}
-	}
-}
-
-// regionNames reads a list whose members are names, or mappings with a name.
-func regionNames(list yaml.Node) []string {
-	var members []yaml.Node
-	if list.IsZero() || list.Decode(&members) != nil {
+func decodeNode[T any](node yaml.Node, into *T) error {
+	if node.IsZero() {
 		return nil
 	}
-	var names []string
-	for _, member := range members {
-		var fields map[string]yaml.Node
-		if member.Decode(&fields) == nil {
-			member = fields["name"]
-		}
-		if name := scalar(member); name != "" {
-			names = append(names, name)
-		}
+	if err := node.Decode(into); err != nil {
+		return fmt.Errorf("a key is repeated or misplaced%s: the layout is clouds, then a name, then auth", text.Near(err))
 	}
-	return names
-}
-
-func scalar(node yaml.Node) string {
-	if node.Alias != nil {
-		node = *node.Alias
-	}
-	if node.Kind != yaml.ScalarNode || node.ShortTag() == "!!null" {
-		return ""
-	}
-	return node.Value
-}
-
-// toUTF8 decodes UTF-16, with a byte order mark or without, and drops the mark.
-func toUTF8(data []byte) []byte {
-	var unmarked transform.Transformer = transform.Nop
-	switch bytes.IndexByte(data, 0) {
-	case 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	case 1:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	if text, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data); err == nil {
-		return text
-	}
-	return data
-}
-
-var yamlLine = regexp.MustCompile(`^yaml: (?:unmarshal errors:\s+)?(line \d+):`)
-
-// withoutContent keeps only the position of a YAML error, because the parser
-// quotes the text that it stumbled on, and that may be a password.
-func withoutContent(err error) error {
-	where := ""
-	if match := yamlLine.FindStringSubmatch(err.Error()); match != nil {
-		where = " near " + match[1]
-	}
-	if _, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return fmt.Errorf("a key is repeated or misplaced%s: the layout is clouds, then a name, then auth", where)
-	}
-	return fmt.Errorf("not valid YAML%s: save it as UTF-8, indent with spaces, and quote values that hold punctuation", where)
+	return nil
 }

@@ -41,7 +41,7 @@ func TestCloudsFile(t *testing.T) {
 		"named":               {clouds: cloudsYAML + "  other:\n", env: env{"OS_CLOUD": "lab"}},
 		"BOM and CRLF":        {clouds: "\ufeff" + strings.ReplaceAll(cloudsYAML, "\n", "\r\n")},
 		"UTF-16":              {clouds: utf16(unicode.LittleEndian, unicode.UseBOM)},
-		"UTF-16, no mark":     {clouds: utf16(unicode.BigEndian, unicode.IgnoreBOM)},
+		"UTF-16, no mark":     {clouds: utf16(unicode.BigEndian, unicode.IgnoreBOM), wantErr: "save it as UTF-8"},
 		"merge key":           {clouds: strings.Replace(cloudsYAML, "lab:", "base: &base", 1) + "  lab:\n    <<: *base\n", env: env{"OS_CLOUD": "lab"}},
 		"regions":             {clouds: cloudsYAML + "    regions: [{name: Mars}]\n", wantErr: `unknown region "Mars"`},
 		"region variable":     {clouds: cloudsYAML + "    region_name: Mars\n", env: env{"OS_REGION_NAME": "RegionOne"}},
@@ -57,7 +57,7 @@ func TestCloudsFile(t *testing.T) {
 		"no auth":        {clouds: "clouds:\n  lab:\n    region_name: x\n", wantErr: "auth_url is missing"},
 		"empty":          {wantErr: "defines no cloud"},
 		"too large":      {clouds: cloudsYAML + strings.Repeat("#", 1<<20), wantErr: "limit of 1 MiB"},
-		"unquoted star":  {clouds: withPassword("*" + canaryToken), wantErr: "quote values"},
+		"unquoted star":  {clouds: withPassword("*" + canaryToken), wantErr: "quote a value"},
 		"unclosed quote": {clouds: withPassword(`"` + canaryToken), wantErr: "near line 7"},
 		"secret as auth": {clouds: cloudsYAML, secure: "clouds: {lab: {auth: pass-7f3a}}", wantErr: "secure.yaml: a key is repeated or misplaced"},
 	} {

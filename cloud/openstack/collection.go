@@ -52,6 +52,8 @@ type item struct {
 	deleted bool
 	// stub stands in for a server whose cell is down.
 	stub bool
+	// hasVolumes shows that the cloud has a Cinder, whatever the catalog says.
+	hasVolumes bool
 }
 
 // reply is a service's JSON for one resource.

@@ -2,9 +2,13 @@ package openstack
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -22,6 +26,8 @@ type Options struct {
 	Transport http.RoundTripper
 	// Log gets each request's method, URL and status, at Debug.
 	Log *slog.Logger
+	// Warn hears of each setting that would choose a project or an endpoint, and is passed over.
+	Warn func(string)
 }
 
 // Credential is a password and its cloud, as Juju stores them.
@@ -43,41 +49,102 @@ type Credential struct {
 // Connect signs in, and returns one provider for each region, sorted by name.
 // A region's own failure shows in its Inventory.
 func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
-	s, source, err := loadSettings(opts)
+	if opts.Warn == nil {
+		opts.Warn = func(string) {}
+	}
+	e, source, err := loadEntry(opts)
 	if err != nil {
 		return nil, err
 	}
-	if name := s.endpointInterface(); !isOneOf(name, "public", "internal", "admin") {
-		return nil, fmt.Errorf("unknown interface %q in %s: use public, internal or admin", name, source)
-	}
-	session, err := signIn(ctx, opts, s, source)
-	if err != nil {
-		return nil, fmt.Errorf("cannot sign in to OpenStack with %s: %w", source, err)
-	}
-	wanted := opts.Regions
-	if len(wanted) == 0 {
-		wanted = s.regions()
-	}
-	regions, err := session.token.Catalog.chooseRegions(wanted)
+	c := connection{opts: opts, entry: e, source: source}
+	regions, err := c.regions(ctx)
 	if err != nil {
 		return nil, err
 	}
 	providers := make([]cloud.Provider, len(regions))
 	for i, region := range regions {
-		providers[i] = newProvider(session, region, s)
+		session, err := c.session(ctx, region)
+		if err != nil {
+			return nil, err
+		}
+		if known := session.token.Catalog.regions(); !slices.Contains(known, region) && e.in(region).of(nova, "endpoint_override", "endpoint", "region_name") == "" {
+			return nil, fmt.Errorf("unknown region %q: the cloud has %q", region, known)
+		}
+		providers[i] = newProvider(session, region, e.in(region))
 	}
 	return providers, nil
 }
 
-// Configured tells whether there are OS_* credentials or a clouds.yaml.
+// connection signs in once for each way that the entry's regions call for.
+type connection struct {
+	opts     Options
+	entry    entry
+	source   string
+	sessions []*session
+}
+
+// regions returns the names of those to work in, sorted.
+func (c *connection) regions(ctx context.Context) ([]string, error) {
+	wanted := c.opts.Regions
+	if len(wanted) == 0 {
+		wanted = c.entry.completedBy(c.entry.env).regions()
+	}
+	if len(wanted) > 0 && !slices.Contains(wanted, "all") {
+		return slices.Compact(slices.Sorted(slices.Values(wanted))), nil
+	}
+	// Each listed region may have a Keystone, and so a catalog, of its own.
+	var known []string
+	for _, region := range strings.Split(c.entry.first("regions", "region_name"), ",") {
+		session, err := c.session(ctx, region)
+		if err != nil {
+			return nil, err
+		}
+		known = append(known, session.token.Catalog.regions()...)
+	}
+	switch known = slices.Compact(slices.Sorted(slices.Values(known))); {
+	case len(known) == 0:
+		return nil, errors.New("the catalog has no compute service for this project")
+	case len(wanted) == 0 && len(known) > 1:
+		return nil, fmt.Errorf("the cloud has several regions: choose among %q with --region, or pass --region all", known)
+	}
+	return known, nil
+}
+
+func (c *connection) session(ctx context.Context, region string) (*session, error) {
+	s := c.entry.in(region)
+	for _, earlier := range c.sessions {
+		if maps.Equal(earlier.settings, s) {
+			return earlier, nil
+		}
+	}
+	for a := range apis {
+		for _, name := range s.interfaces(api(a)) {
+			if !isOneOf(name, "public", "internal", "admin") {
+				return nil, fmt.Errorf("unknown interface %q in %s: use public, internal or admin", name, c.source)
+			}
+		}
+	}
+	session, err := signIn(ctx, c.opts, s, c.source)
+	if err != nil {
+		return nil, fmt.Errorf("cannot sign in to OpenStack with %s: %w", c.source, err)
+	}
+	if env := c.entry.env; s.isOtherCloud(env) && c.opts.Cloud == "" || !s.isOtherCloud(env) && session.token.checkProject(env) != nil {
+		c.opts.Warn(fmt.Sprintf("the OS_* variables name another project or cloud, and are passed over for %s: project %q", c.source, session.token.Project.Name))
+	}
+	c.sessions = append(c.sessions, session)
+	return session, nil
+}
+
+// Configured tells whether there are OS_* credentials or a clouds.yaml, even one that cannot be read.
 func Configured() bool {
 	env := environment()
-	return env.first("auth_url", "cloud", "username") != "" || env.secret() != "" || cloudsPath() != ""
+	path, _ := findFile("clouds", cloudsDirs())
+	return env.first("auth_url", "cloud", "username", "client_config_file") != "" || env.secret() != "" || path != ""
 }
 
 // CloudNames returns the entries of clouds.yaml, sorted, or none if it cannot
 // be read.
 func CloudNames() []string {
-	file, _ := loadClouds()
+	file, _, _ := loadClouds()
 	return file.names()
 }

@@ -97,7 +97,7 @@ func timeOf(text string) time.Time {
 }
 
 // tagsOf adds string tags to metadata. A key that is given different values gets
-// them all, joined by commas, so that it proves none of them.
+// them all, joined by commas, so that it proves none and each can protect.
 func tagsOf(metadata map[string]string, tags []string) map[string]string {
 	if len(metadata)+len(tags) == 0 {
 		return nil
@@ -108,10 +108,11 @@ func tagsOf(metadata map[string]string, tags []string) map[string]string {
 	slices.Sort(tags)
 	for _, tag := range tags {
 		key, value, _ := strings.Cut(tag, "=")
-		if earlier, ok := metadata[key]; ok && earlier != value {
-			value = earlier + "," + value
+		if earlier, ok := metadata[key]; !ok {
+			metadata[key] = value
+		} else if !slices.Contains(strings.Split(earlier, ","), value) && earlier != value {
+			metadata[key] = earlier + "," + value
 		}
-		metadata[key] = value
 	}
 	return metadata
 }

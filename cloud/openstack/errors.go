@@ -61,6 +61,9 @@ func (s *service) failure(req request, err error) error {
 	if repeated, ok := errors.AsType[*gophercloud.ErrErrorAfterReauthentication](err); ok {
 		err = repeated.ErrOriginal
 	}
+	if errors.Is(err, cloud.ErrExpired) {
+		return cloud.ErrExpired
+	}
 	what := fmt.Sprintf("%s: %s /%s", s.name, req.method, req.path)
 	if reply, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err); ok {
 		return s.refusal(what, reply)

@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -27,6 +28,9 @@ func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 			inv.Unread[kinds[i]] = err
 		}
 	}
+	if p.services[cinder].absent() && p.sawVolumes.Load() {
+		inv.Unread[cloud.Volume], inv.Unread[cloud.Snapshot] = errUnlistedCinder, errUnlistedCinder
+	}
 	if inv.Unread[cloud.Instance] == nil {
 		unlisted, err := p.unlistedServers(ctx, inv.Resources)
 		if err != nil {
@@ -39,6 +43,9 @@ func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 	inv.Clock = p.clock()
 	return inv
 }
+
+var errUnlistedCinder = errors.New("there are volumes, but the catalog has no Cinder for this region: " +
+	"give its address as block_storage_endpoint_override in clouds.yaml, or in OS_BLOCK_STORAGE_ENDPOINT_OVERRIDE")
 
 // clock returns the earliest of the services' times, which makes nothing seem older than it is.
 func (p *provider) clock() (earliest time.Time) {
@@ -58,6 +65,9 @@ func (p *provider) inventoryOf(ctx context.Context, c *collection) ([]cloud.Reso
 	}
 	found := make([]cloud.Resource, 0, len(items))
 	for _, it := range items {
+		if it.hasVolumes {
+			p.sawVolumes.Store(true)
+		}
 		switch {
 		case it.deleted || !p.owns(c, it):
 		case it.stub:

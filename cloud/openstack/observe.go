@@ -154,7 +154,10 @@ func (p *provider) withoutDoubtful(changed []item, wanted pending) []item {
 
 // observeCinder takes absence from a listing as proof, since Cinder's omits nothing.
 func (p *provider) observeCinder(ctx context.Context, c *collection, wanted pending) ([]item, error) {
-	if !p.services[cinder].absent() && !p.worthListing(c, len(wanted)) {
+	if p.services[cinder].absent() && len(wanted) > 0 {
+		return nil, errUnlistedCinder
+	}
+	if !p.worthListing(c, len(wanted)) {
 		return p.getAll(ctx, c, wanted.ids())
 	}
 	all, err := p.listProject(ctx, c)

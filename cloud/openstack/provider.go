@@ -3,6 +3,7 @@ package openstack
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,6 +18,9 @@ type provider struct {
 	session  *session
 	scope    cloud.Scope
 	services [len(apis)]*service
+
+	// sawVolumes is set once a server has been listed with one.
+	sawVolumes atomic.Bool
 
 	mu sync.Mutex
 	// listingCost is what the last listing of each kind cost, in single reads.

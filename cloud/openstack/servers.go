@@ -74,7 +74,7 @@ func (s server) item() item {
 	}
 	// Nova says DELETED a moment before it drops the server, metadata and all.
 	deleted := s.Status == "DELETED" && len(s.Metadata) == 0
-	return item{Resource: r, project: s.Project, deleted: deleted, stub: s.Status == "UNKNOWN" && s.Name == ""}
+	return item{Resource: r, project: s.Project, deleted: deleted, stub: s.Status == "UNKNOWN" && s.Name == "", hasVolumes: len(s.Volumes) > 0}
 }
 
 func (s server) lock() cloud.Lock {

@@ -110,9 +110,6 @@ func (s *service) send(ctx context.Context, target string, req request) (http.He
 	case <-ctx.Done():
 		return nil, s.failure(req, context.Cause(ctx))
 	}
-	if err := cloud.CheckUnexpired(ctx); err != nil && req.method != http.MethodGet {
-		return nil, err
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, fmt.Errorf("no answer within %s", requestTimeout))
 	defer cancel()
 

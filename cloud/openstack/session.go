@@ -19,6 +19,7 @@ type session struct {
 	keystone *service
 	auth     gophercloud.AuthOptions
 	secrets  *secrets
+	settings settings
 	source   string
 
 	token token
@@ -35,6 +36,8 @@ type token struct {
 		Name string `json:"name"`
 	} `json:"roles"`
 	Catalog catalog `json:"catalog"`
+	// Credential is set for a token that stems from an application credential.
+	Credential *struct{} `json:"application_credential"`
 }
 
 func signIn(ctx context.Context, opts Options, s settings, source string) (*session, error) {
@@ -50,7 +53,7 @@ func signIn(ctx context.Context, opts Options, s settings, source string) (*sess
 	if err != nil {
 		return nil, err
 	}
-	session := &session{client: newClient(web), auth: auth, secrets: &secrets{}, source: source}
+	session := &session{client: newClient(web), auth: auth, secrets: &secrets{}, settings: s, source: source}
 	session.secrets.add(auth.Password, auth.TokenID, auth.ApplicationCredentialSecret)
 	session.keystone = &service{name: "Keystone", root: root, client: newClient(web), secrets: session.secrets, slots: make(chan struct{}, 1)}
 
@@ -70,6 +73,10 @@ func signIn(ctx context.Context, opts Options, s settings, source string) (*sess
 		session.client.ReauthFunc = session.renew
 	}
 	return session, session.token.checkProject(s)
+}
+
+func (s *session) byApplicationCredential() bool {
+	return s.auth.ApplicationCredentialSecret != "" || s.token.Credential != nil
 }
 
 func newClient(web http.Client) *gophercloud.ProviderClient {
@@ -125,15 +132,18 @@ func (s *session) renew(ctx context.Context) error {
 }
 
 // checkProject matters most for an application credential, which is tied to its
-// own project whatever the settings say.
+// own project whatever the settings say, and for a name that an id overrides.
 func (t token) checkProject(s settings) error {
 	id, name := s.projectID(), s.projectName()
 	switch {
 	case t.Project.ID == "":
 		return errors.New("the token is not scoped to a project: set OS_PROJECT_NAME, or project_name under auth in clouds.yaml")
-	case id != "" && id != t.Project.ID, id == "" && name != "" && !strings.EqualFold(name, t.Project.Name):
+	case id != "" && id != t.Project.ID:
+		name = id
+		fallthrough
+	case name != "" && !strings.EqualFold(name, t.Project.Name):
 		return fmt.Errorf("the credentials are for project %q (%s), not the configured %q: correct or remove that setting",
-			t.Project.Name, t.Project.ID, s.first("project_id", "tenant_id", "project_name", "tenant_name"))
+			t.Project.Name, t.Project.ID, name)
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
 )
 
 const maxRedirects = 5
@@ -31,7 +33,7 @@ func newHTTPClient(opts Options, s settings) (http.Client, error) {
 	if opts.Log != nil {
 		transport = loggedTransport{next: transport, log: opts.Log}
 	}
-	return http.Client{Transport: transport, CheckRedirect: followOnlyInPlace}, nil
+	return http.Client{Transport: punctualTransport{transport}, CheckRedirect: followOnlyInPlace}, nil
 }
 
 // followOnlyInPlace keeps the token and the password from other hosts, and a
@@ -43,6 +45,17 @@ func followOnlyInPlace(next *http.Request, via []*http.Request) error {
 		return http.ErrUseLastResponse
 	}
 	return nil
+}
+
+// punctualTransport holds a change to cloud.SendOnceBy even when gophercloud
+// sends it again after renewing the token, or follows a redirect.
+type punctualTransport struct{ next http.RoundTripper }
+
+func (t punctualTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if err := cloud.CheckUnexpired(req.Context()); err != nil && req.Method != http.MethodGet && !strings.HasSuffix(req.URL.Path, "/auth/tokens") {
+		return nil, err
+	}
+	return t.next.RoundTrip(req)
 }
 
 // loggedTransport logs no header, body or error text: any may hold a secret.
@@ -79,7 +92,7 @@ func tlsConfig(s settings, credential *Credential) (*tls.Config, error) {
 			return nil, fmt.Errorf("the CA file (cacert, OS_CACERT): %w", err)
 		}
 		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(toUTF8(pem)) {
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("the CA file %s holds no certificate in PEM format", path)
 		}
 	}
@@ -109,7 +122,7 @@ func keyPair(certPath, keyPath string) (tls.Certificate, error) {
 	if err != nil {
 		return tls.Certificate{}, err
 	}
-	return tls.X509KeyPair(toUTF8(cert), toUTF8(key))
+	return tls.X509KeyPair(cert, key)
 }
 
 func isYes(word string) bool { return isOneOf(strings.ToLower(word), "true", "yes", "on", "1") }

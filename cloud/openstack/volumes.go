@@ -37,12 +37,17 @@ func (s stored) itemOf(kind cloud.Kind, project string, noun ...string) item {
 		Tags: tagsOf(s.Metadata, nil), Created: timeOf(s.Created), Size: cloud.Size{DiskGiB: s.Size},
 	}
 	noun = append(noun, "delete", "--force", s.ID)
+	// Any state that is not named here passes by itself.
 	switch s.Status {
 	case "available", "in-use", "error", "error_restoring", "error_extending", "error_managing":
 		r.State = cloud.Ready
 	case "deleting":
 		r.State, r.Remedies = cloud.Deleting, []cloud.Remedy{remedy(cloud.ForceDelete, deleteTimeout, noun...)}
-	case "error_deleting":
+	case "awaiting-transfer":
+		r.Manager = "a transfer to another project (it is awaiting-transfer), until `openstack volume transfer request delete` withdraws that"
+	case "maintenance":
+		r.Manager = "an administrator (it is in maintenance), until `openstack volume set --state available` ends that"
+	case "error_deleting", "error_backing-up", "error_unmanaging", "error_managing_deleting":
 		r.Remedies = []cloud.Remedy{essential(remedy(cloud.ForceDelete, 0, noun...))}
 	}
 	return item{Resource: r, project: project, deleted: s.Status == "deleted"}
