@@ -16,7 +16,7 @@ type connector = func(context.Context) ([]cloud.Provider, error)
 
 // connector chooses a target's cloud and credentials.
 func (w *wiring) connector(t config.Target) (connector, error) {
-	forOpenStack := openstack.Options{Cloud: t.OSCloud, Regions: t.Regions, Transport: w.host.Transport, Log: w.log}
+	forOpenStack := openstack.Options{Cloud: t.OSCloud, Regions: t.Regions, Transport: w.host.Transport, Log: w.log, Warn: w.warn}
 	forEC2 := ec2.Options{Profile: t.Profile, Regions: t.Regions, Transport: w.host.Transport, Log: w.log}
 	kind := t.Cloud
 	var err error
@@ -30,10 +30,12 @@ func (w *wiring) connector(t config.Target) (connector, error) {
 		return nil, err
 	}
 	return func(ctx context.Context) ([]cloud.Provider, error) {
-		if kind == config.EC2 {
-			return ec2.Connect(ctx, forEC2)
-		}
-		return openstack.Connect(ctx, forOpenStack)
+		return interruptibly(ctx, "a file of the cloud's credentials", func() ([]cloud.Provider, error) {
+			if kind == config.EC2 {
+				return ec2.Connect(ctx, forEC2)
+			}
+			return openstack.Connect(ctx, forOpenStack)
+		})
 	}, nil
 }
 

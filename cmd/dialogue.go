@@ -48,8 +48,8 @@ func (d *dialogue) approve(ctx context.Context, doc *plan.Document) bool {
 	}
 	view.Diagnostics(d.Stderr, doc, d.err.options(d.cfg))
 	fmt.Fprint(d.Stderr, "\nGo ahead? This cannot be undone. [y/N] ")
-	answer, err := interruptibly(ctx, func() (string, error) { return bufio.NewReader(d.Stdin).ReadString('\n') })
+	answer, err := interruptibly(ctx, "an answer", func() (string, error) { return bufio.NewReader(d.Stdin).ReadString('\n') })
 	fmt.Fprintln(d.Stderr)
 	answer = strings.ToLower(strings.TrimSpace(answer))
-	return err == nil && (answer == "y" || answer == "yes")
+	return err == nil && ctx.Err() == nil && (answer == "y" || answer == "yes")
 }

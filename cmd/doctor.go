@@ -49,7 +49,7 @@ func failed(name, detail, cure string) view.Check {
 
 func (a *app) doctor(command *cobra.Command, _ []string) error {
 	var checks []view.Check
-	cfg, err := config.Load(command.Flags())
+	cfg, err := loadConfig(command.Context(), command.Flags())
 	if err != nil {
 		cfg = &config.Config{}
 		for _, format := range config.Given(command.Flags(), "format") {
@@ -79,7 +79,7 @@ func checkJournal() view.Check {
 	const cure = "set XDG_STATE_HOME to a folder that you can write to"
 	dir, err := config.StateDir()
 	if err != nil {
-		return failed("journal", err.Error(), cure)
+		return warned("journal", err.Error(), "kill and sweep need one: "+cure)
 	}
 	existing := dir
 	for filepath.Dir(existing) != existing {
@@ -104,7 +104,11 @@ func (a *app) checkTargets(ctx context.Context, cfg *config.Config) []view.Check
 	for _, t := range cfg.Targets {
 		exams = append(exams, prefixed(t.Name, slices.Concat(w.cloudExams(t), w.recordExams(ctx, t))))
 	}
-	return together(exams)(ctx)
+	checks := together(exams)(ctx)
+	for _, warning := range w.warned() {
+		checks = append(checks, warned("settings", warning, "unset or correct what is passed over"))
+	}
+	return checks
 }
 
 // exam is a part of the check-up that may use the network.

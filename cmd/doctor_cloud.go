@@ -12,7 +12,7 @@ import (
 	"github.com/juju-reaper/reaper/config"
 )
 
-// Ages are judged by this machine's clock, and AWS refuses a skewed signature.
+// Ages are judged by the cloud's clock, but AWS refuses a skewed signature.
 const (
 	noticeableSkew = time.Minute
 	harmfulSkew    = 5 * time.Minute
@@ -111,7 +111,7 @@ func checkPermissions(permissions []cloud.Permission) []view.Check {
 
 // checkClock takes the cloud's time, as read at some moment from before to after.
 func checkClock(theirs, before, after time.Time) view.Check {
-	const cure = "synchronise this machine's clock, since ages are judged by it"
+	const cure = "synchronise this machine's clock: AWS needs that, and ages go by it where the cloud tells no time"
 	if theirs.IsZero() {
 		return warned("clock", "the cloud did not tell its time", cure)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -144,6 +145,9 @@ func explainUnknownFlag(command *cobra.Command, unknown *pflag.NotExistError) er
 	switch {
 	case len(takers) > 0 && !command.HasParent():
 		return usagef("--%s goes after the command, and is a flag of %s", name, strings.Join(takers, ", "))
+	case command.Name() == "kill" && slices.Contains(sweepFlags, name):
+		return usagef("--%s is not a flag of kill, but of %s: kill removes whole models, live or not; you may have meant reaper sweep --%[1]s ...",
+			name, strings.Join(takers, ", "))
 	case len(takers) > 0:
 		return usagef("--%s is not a flag of %s, but of %s", name, command.Name(), strings.Join(takers, ", "))
 	case habits[name] != "":

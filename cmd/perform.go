@@ -28,11 +28,14 @@ type request struct {
 	unattended bool
 	// next is the command that would carry out a plan.
 	next string
+	// spent is the part of --timeout that has gone on reading files.
+	spent time.Duration
 }
 
 // perform loads the config, runs the request and reports on it.
 func (a *app) perform(ctx context.Context, r request) error {
-	cfg, err := config.Load(r.flags)
+	began := time.Now().Add(-r.spent)
+	cfg, err := loadConfig(ctx, r.flags)
 	if err != nil {
 		return err
 	}
@@ -41,7 +44,7 @@ func (a *app) perform(ctx context.Context, r request) error {
 			return fmt.Errorf("cannot write %s: %w", path, err)
 		}
 	}
-	doc, err := a.carryOut(ctx, cfg, r)
+	doc, err := a.carryOut(ctx, cfg, r, began)
 	if err != nil {
 		// A sweep that could not start must show as a failure, not as silence.
 		return errors.Join(err, writeMetrics(cfg, failedSweep(cfg, err)))
@@ -50,8 +53,9 @@ func (a *app) perform(ctx context.Context, r request) error {
 	if err := cmp.Or(writeMetrics(cfg, doc), savePlan(cfg, doc, interrupted)); err != nil {
 		doc.Errors = append(doc.Errors, plan.Problem{Detail: err.Error()})
 	}
-	if cfg.Quiet && doc.Idle() && !interrupted {
-		return exitStatus(doc.ExitCode(cfg.Check))
+	if cfg.Quiet && doc.Idle() && !interrupted && doc.ExitCode(cfg.Check) == plan.ExitDone {
+		view.Diagnostics(a.Stderr, &plan.Document{Warnings: doc.Doubts}, a.err.options(cfg))
+		return nil
 	}
 	options := a.out.options(cfg)
 	options.Next = r.next
@@ -59,17 +63,19 @@ func (a *app) perform(ctx context.Context, r request) error {
 	if err := view.Render(a.Stdout, doc, options); err != nil && !errors.Is(err, syscall.EPIPE) {
 		doc.Errors = append(doc.Errors, plan.Problem{Detail: "cannot print the result: " + err.Error()})
 	}
-	view.Diagnostics(a.Stderr, doc, a.err.options(cfg))
+	options = a.err.options(cfg)
+	options.Check = cfg.Check
+	view.Diagnostics(a.Stderr, doc, options)
 	return exitStatus(doc.ExitCode(cfg.Check))
 }
 
-func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request) (*plan.Document, error) {
+func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request, began time.Time) (*plan.Document, error) {
 	asks := r.deletes && !cfg.Yes
 	if asks && !a.Interactive {
 		return nil, errNoConsent
 	}
 	stateDir, err := config.StateDir()
-	if err != nil {
+	if err != nil && r.deletes {
 		return nil, err
 	}
 	w := a.newWiring(cfg, r.selection, r.saved)
@@ -78,14 +84,18 @@ func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request) (*pla
 	w.needsGrounds = r.unattended || cfg.Check && r.selection.empty()
 	job := reaper.Job{
 		Saved: r.saved, StateDir: stateDir,
-		Wait: cfg.Wait, Timeout: cfg.Timeout, Settle: cfg.Settle, Concurrency: cfg.Concurrency,
+		Wait: cfg.Wait, Settle: cfg.Settle, Concurrency: cfg.Concurrency,
 	}
 	if job.Selection, err = w.resolveSelection(); err != nil {
 		return nil, err
 	}
-	if job.Targets, err = w.targets(ctx); err != nil {
+	reading, cancel := context.WithDeadline(ctx, began.Add(cfg.Timeout))
+	defer cancel()
+	if job.Targets, err = w.targets(reading); err != nil {
 		return nil, err
 	}
+	// Whole seconds keep the figure readable where a message gives it.
+	job.Timeout = max(cfg.Timeout-time.Since(began).Truncate(time.Second), time.Nanosecond)
 	talk := &dialogue{app: a, cfg: cfg}
 	defer talk.endProgress()
 	if !cfg.Quiet {
@@ -95,8 +105,9 @@ func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request) (*pla
 		job.Approve = func(doc *plan.Document) bool { return talk.approve(ctx, doc) }
 	}
 	doc := r.do(ctx, job)
+	doc.Warnings = append(doc.Warnings, w.warned()...)
 	if w.groundless && doc.Purpose == plan.Sweep && r.saved == nil {
-		doc.Warnings = append(doc.Warnings, errNoGrounds.Error())
+		doc.Warnings, doc.Doubts = append(doc.Warnings, errNoGrounds.Error()), append(doc.Doubts, errNoGrounds.Error())
 	}
 	return doc, nil
 }

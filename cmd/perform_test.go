@@ -6,9 +6,13 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
 	"github.com/juju-reaper/reaper/plan"
 )
@@ -112,4 +116,63 @@ func TestMetricsFollowEverySweep(t *testing.T) {
 		s.run(t, "sweep --metrics-file "+file+" "+c.flags).expect(t, c.code, "", "")
 		assertEqual(t, true, strings.Contains(fileText(t, file), "reaper_"))
 	}
+}
+
+func TestAFailingCheckSaysWhy(t *testing.T) {
+	s := newTwoModels(t, sim.Options{})
+	s.run(t, "plan shop --check -q").expect(t, 2, "shop", "check failed: 2 resources to delete")
+	s.run(t, "kill shop -y --wait").expect(t, 0, "", "")
+	lookAlike := s.Add(cloud.Resource{Kind: cloud.Instance, Name: "juju-a4b2d6-shop-7"})
+	for _, quiet := range []string{"", " -q"} {
+		got := s.run(t, "plan "+shopUUID+" --check"+quiet)
+		got.expect(t, 2, lookAlike, "check failed: 1 unattributed resource")
+		assertEqual(t, false, strings.Contains(got.stdout, "Nothing to delete"))
+	}
+}
+
+func TestDoubtsAreShownWhenQuiet(t *testing.T) {
+	s := newTwoModels(t, sim.Options{})
+	got := s.run(t, "plan -q")
+	got.expect(t, 0, "", "warning: there is no Juju controller to ask")
+	assertEqual(t, "", got.stdout)
+}
+
+func TestOnlyDeletingNeedsAHome(t *testing.T) {
+	s := newTwoModels(t, sim.Options{})
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"} {
+		t.Setenv(name, "")
+	}
+	for _, line := range []string{"plan shop", "status", "wait " + oldUUID, "doctor"} {
+		s.run(t, line).expect(t, 0, "", "")
+	}
+	s.run(t, "kill shop -y").expect(t, 1, "", "set HOME or XDG_STATE_HOME")
+	s.expectStanding(t, shopUUID, blogUUID)
+	written, _ := os.ReadDir(".")
+	assertEqual(t, 0, len(written))
+}
+
+func TestSweepsWordsMayStandInASharedFile(t *testing.T) {
+	s := newTwoModels(t, sim.Options{})
+	putConfig(t, "{include: [ghosts, stuck], older-than: 2h, max-instances: 1}")
+	s.run(t, "plan shop").expect(t, 0, "shop", "")
+	s.run(t, "kill shop -y --wait").expect(t, 0, "shop", "")
+	s.expectStanding(t, blogUUID)
+	s.run(t, "plan --include ghosts --save plan.json --dead-controller "+labUUID).expect(t, 0, "blog", "")
+	s.run(t, "kill --plan plan.json --include ghosts").expect(t, 3, "", "no terminal")
+}
+
+func TestAVolumeThatWaitingWillNotFreeIsNamedAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newTwoModels(t, sim.Options{})
+		for _, status := range []string{"awaiting-transfer", "maintenance", "available"} {
+			s.Add(cloud.Resource{Kind: cloud.Volume, Name: "data", Status: status, Tags: map[string]string{"juju-model-uuid": shopUUID}})
+		}
+		began := time.Now()
+		got := s.run(t, "kill shop -y --wait")
+		got.expect(t, 4, "awaiting-transfer", "")
+		got.expect(t, 4, "maintenance", "")
+		assertEqual(t, true, time.Since(began) < 20*time.Second)
+		s.expectStanding(t, blogUUID)
+		assertEqual(t, 2, len(slices.DeleteFunc(s.Resources(), func(r cloud.Resource) bool { return r.Kind != cloud.Volume })))
+	})
 }

@@ -42,21 +42,24 @@ func (a *app) plan(command *cobra.Command, args []string) error {
 			flags.AddFlag(flag)
 		}
 	})
-	for _, name := range foreign {
-		if command.Flags().Changed(name) {
-			return usagef("--%s has no part in a %s: plan previews kill when given models, and sweep when not", name, previewed)
-		}
+	if i := slices.IndexFunc(foreign, command.Flags().Changed); i >= 0 && s.empty() {
+		return usagef("--%s has no part in a sweep: plan previews kill when given models, and sweep when not", foreign[i])
+	} else if i >= 0 {
+		return notForKill("--"+foreign[i], command.Flags(), s)
+	}
+	if err := refuseSweepsWords(flags, s); err != nil && !s.empty() {
+		return err
 	}
 	return a.perform(command.Context(), request{
-		flags: flags, selection: s, do: reaper.Plan, next: nextCommand(previewed, flags, args),
+		flags: flags, selection: s, do: reaper.Plan, next: commandLine(previewed, args, flags, "Output"),
 	})
 }
 
-// nextCommand is the plan's command line, without what only shapes the output.
-func nextCommand(name string, flags *pflag.FlagSet, args []string) string {
+// commandLine is another command with the flags that were given, bar some groups.
+func commandLine(name string, args []string, flags *pflag.FlagSet, without ...string) string {
 	words := append([]string{"reaper", name}, args...)
 	for _, flag := range config.Flags() {
-		if flag.Group == "Output" {
+		if slices.Contains(without, flag.Group) || name == "sweep" && flag.Name == "missing-ok" {
 			continue
 		}
 		for _, value := range config.Given(flags, flag.Name) {

@@ -5,33 +5,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/juju-reaper/reaper/cmd/view"
+	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 )
 
-func readSaved(ctx context.Context, path string) (*plan.Document, error) {
-	// The path may be a pipe that nobody writes to.
-	data, err := interruptibly(ctx, func() ([]byte, error) {
-		f, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer f.Close()
-		return io.ReadAll(io.LimitReader(f, plan.MaxSavedBytes+1))
-	})
+func readSaved(ctx context.Context, path string, timeout time.Duration) (*plan.Document, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	data, err := interruptibly(ctx, path, func() ([]byte, error) { return text.ReadFile(path, plan.MaxSavedBytes) })
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the plan: %w", err)
-	}
-	if len(data) > plan.MaxSavedBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a plan", path, plan.MaxSavedBytes>>20)
 	}
 	doc, err := plan.Decode(data)
 	if err != nil {
@@ -72,16 +64,19 @@ func aimAtSaved(flags *pflag.FlagSet, saved *plan.Document) error {
 
 // save replaces the file in one step, so that nobody reads half a plan.
 func save(path string, doc *plan.Document) error {
-	var text bytes.Buffer
-	if err := view.Render(&text, doc, view.Options{Format: "json"}); err != nil {
+	var content bytes.Buffer
+	if err := view.Render(&content, doc, view.Options{Format: "json"}); err != nil {
 		return err
+	}
+	if content.Len() > plan.MaxSavedBytes || text.CheckJSON(content.Bytes()) != nil {
+		return errors.New("it would be too large for kill --plan to read: plan fewer models at a time")
 	}
 	f, err := createBeside(path)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(f.Name())
-	_, err = f.Write(text.Bytes())
+	_, err = f.Write(content.Bytes())
 	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/juju-reaper/reaper/cmd/view"
@@ -89,10 +91,10 @@ func (a *app) logger(cfg *config.Config) *slog.Logger {
 	}))
 }
 
-// interruptibly returns when read does or ctx ends. A read of stdin cannot be
-// cancelled, so it is then left to end with the process.
-func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	var value T
+// interruptibly returns when read does or ctx ends. Opening or reading a pipe
+// cannot be cancelled, so it is then left to end with the process.
+func interruptibly[T any](ctx context.Context, what string, read func() (T, error)) (T, error) {
+	var value, none T
 	done := make(chan error, 1)
 	go func() {
 		var err error
@@ -103,7 +105,22 @@ func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error
 	case err := <-done:
 		return value, err
 	case <-ctx.Done():
-		var none T
-		return none, errors.New("interrupted while waiting for input")
 	}
+	// A read that heeds ctx has the better account of what it was waiting for.
+	select {
+	case err := <-done:
+		return value, err
+	case <-time.After(100 * time.Millisecond):
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return none, fmt.Errorf("--timeout passed while waiting for %s: if that is a pipe, check what writes to it", what)
+	}
+	return none, fmt.Errorf("interrupted while waiting for %s", what)
+}
+
+// loadConfig is bounded by --timeout or its variable, since the file may be a pipe.
+func loadConfig(ctx context.Context, flags *pflag.FlagSet) (*config.Config, error) {
+	ctx, cancel := context.WithTimeout(ctx, config.Timeout(flags))
+	defer cancel()
+	return interruptibly(ctx, "the config file", func() (*config.Config, error) { return config.Load(flags) })
 }

@@ -12,6 +12,7 @@ import (
 func TestMistakesEndBeforeAnyCall(t *testing.T) {
 	s := newTwoModels(t, sim.Options{})
 	putFile(t, "damaged.json", "{")
+	putFile(t, "crowded.json", `{"format":1,"resources":[`+strings.Repeat("{},", 600_000)+"{}]}")
 	for _, c := range []struct {
 		line string
 		code int
@@ -39,6 +40,12 @@ func TestMistakesEndBeforeAnyCall(t *testing.T) {
 		{"kill --plan absent.json -y", 1, "cannot read the plan"},
 		{"kill shop --protect= -y", 1, "--protect: the value is empty"},
 		{"kill shop --ttl 1h -y", 1, "--ttl is not a flag of kill, but of plan, status, sweep"},
+		{"kill shop --older-than 1h -y", 1, "you may have meant reaper sweep --older-than"},
+		{"kill lab:alice/k8s --include ghosts -y --region two", 1, ": reaper sweep --controller lab --region two --include ghosts\n"},
+		{"kill --tag a=b --include snapshots,Stuck -y", 1, "--include stuck has no part in a kill"},
+		{"plan shop --include unrecorded", 1, ": reaper sweep --include unrecorded\n"},
+		{"plan shop --max-instances 1", 1, ": reaper sweep --max-instances 1\n"},
+		{"kill --plan crowded.json -y", 1, "limit of 500000 objects"},
 		{"plan shop --yes", 1, "--yes is not a flag of plan"},
 		{"plan shop --older-than 2h", 1, "--older-than has no part in a kill"},
 		{"sweep --ttl 1h -y", 1, "needs both --account ID and --match GLOB"},

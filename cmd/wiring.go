@@ -33,6 +33,24 @@ type wiring struct {
 	opened []*juju.Controller
 	// records is by list of paths, since targets may share stdin.
 	records map[string][]plan.RecordedModel
+
+	mu sync.Mutex
+	// warnings are about settings that the adapters passed over.
+	warnings []string
+}
+
+func (w *wiring) warn(warning string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !slices.Contains(w.warnings, warning) {
+		w.warnings = append(w.warnings, warning)
+	}
+}
+
+func (w *wiring) warned() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Sorted(slices.Values(w.warnings))
 }
 
 func (a *app) newWiring(cfg *config.Config, s selection, saved *plan.Document) *wiring {
@@ -54,7 +72,7 @@ func (w *wiring) targets(ctx context.Context) ([]reaper.Target, error) {
 	var targets []reaper.Target
 	for _, t := range w.cfg.Targets {
 		target, err := w.target(ctx, t)
-		if err != nil && len(w.cfg.Targets) == 1 {
+		if err != nil && (len(w.cfg.Targets) == 1 || ctx.Err() != nil) {
 			return nil, err
 		}
 		if err != nil {
@@ -93,7 +111,9 @@ func (w *wiring) readRecords(ctx context.Context, paths []string) ([]plan.Record
 	if models, read := w.records[key]; read || len(paths) == 0 {
 		return slices.Clone(models), nil
 	}
-	models, err := interruptibly(ctx, func() ([]plan.RecordedModel, error) { return juju.ReadFiles(paths, w.host.Stdin) })
+	models, err := interruptibly(ctx, "--record "+strings.Join(paths, ", "), func() ([]plan.RecordedModel, error) {
+		return juju.ReadFiles(paths, w.host.Stdin)
+	})
 	if err == nil {
 		w.records[key] = models
 	}

@@ -13,9 +13,6 @@ import (
 func (s *screen) personSection() section {
 	sec := section{title: "Needs a person", tone: caution}
 	for _, m := range s.everyModel() {
-		if m.Action == plan.Delete {
-			continue
-		}
 		open := s.openFindings(m)
 		sec.groups = append(sec.groups, s.findingGroups(m, open)...)
 		suggested := slices.ContainsFunc(open, func(f *plan.Finding) bool { return f.Command != "" })
@@ -35,8 +32,10 @@ func (s *screen) openFindings(m *model) []*plan.Finding {
 	for _, item := range slices.Concat(m.items[going], m.items[accepted]) {
 		deleted[item.Ref()] = true
 	}
+	doomed := m.Action == plan.Delete && (m.Left || s.doc.HasWork())
 	return slices.DeleteFunc(slices.Clone(m.findings), func(f *plan.Finding) bool {
-		return deleted[f.Resource] || f.Kind == plan.FindingGhost && slices.ContainsFunc(m.Steps, func(step plan.Step) bool {
+		// Removing a model settles all but what could not be proven to be its own.
+		return doomed && f.Kind != plan.FindingUnattributed || deleted[f.Resource] || f.Kind == plan.FindingGhost && slices.ContainsFunc(m.Steps, func(step plan.Step) bool {
 			return step.Op == plan.OpRemoveGhost && step.Arg == f.Machine && (step.Done || s.doc.Run == nil)
 		})
 	})

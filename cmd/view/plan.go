@@ -94,6 +94,9 @@ func (s *screen) nothingToDo() (string, tone) {
 	if s.incomplete() {
 		return "Found nothing to delete in what could be read.", caution
 	}
+	if open := len(s.doc.Findings); open > 0 {
+		return "Nothing is proven safe to delete" + s.searched() + ", but see " + count(open, "finding") + " below.", caution
+	}
 	return "Nothing to delete" + s.searched() + ".", good
 }
 

@@ -21,6 +21,8 @@ type Options struct {
 	Now time.Time
 	// Next is the command that would carry a plan out, already shell-safe.
 	Next string
+	// Check has Diagnostics say why --check fails, if it does.
+	Check bool
 }
 
 // Render writes the document's result, which belongs on stdout. The tabular

@@ -32,17 +32,15 @@ func read(t *testing.T, path string) string {
 // declaredWords reads the string constants of cloud and plan, by type.
 func declaredWords(t *testing.T) map[string][]string {
 	t.Helper()
-	constant := regexp.MustCompile(`(?m)^\t(\w+) +(?:(\w+) += "([^"]+)"|= (\w+)\((?:"([^"]+)"|cloud\.(\w+))\))`)
-	words, inCloud := map[string][]string{}, map[string]string{}
-	for _, pkg := range []string{"cloud", "plan"} {
-		files, _ := filepath.Glob("../../" + pkg + "/*.go")
+	// A constant has its type before or after the "=", and is a string or another package's constant.
+	constant := regexp.MustCompile(`(?m)^\t(\w+) +(\w*) *= (?:(\w+)\()?(?:"([^"]+)"|(\w+\.\w+))`)
+	words, values := map[string][]string{}, map[string]string{}
+	for _, dir := range []string{"cloud", "plan/internal/rules", "plan"} {
+		files, _ := filepath.Glob("../../" + dir + "/*.go")
 		for _, file := range files {
 			for _, m := range constant.FindAllStringSubmatch(read(t, file), -1) {
-				kind, word := pkg+"."+m[2]+m[4], m[3]+m[5]+inCloud[m[6]]
-				words[kind] = append(words[kind], word)
-				if pkg == "cloud" {
-					inCloud[m[1]] = word
-				}
+				pkg, word := filepath.Base(dir)+".", m[4]+values[m[5]]
+				words[pkg+m[2]+m[3]], values[pkg+m[1]] = append(words[pkg+m[2]+m[3]], word), word
 			}
 		}
 	}
