@@ -81,7 +81,7 @@ func TestHugeMappingsAreRefused(t *testing.T) {
 	for i := range 90_000 {
 		fmt.Fprintf(&many, " %x:\n", i)
 	}
-	for keys, want := range map[string]string{many.String(): "limit of 30000 keys", strings.Repeat(" a:\n", 8000): "line 3 repeats the key of line 2"} {
+	for keys, want := range map[string]string{many.String(): "limit of 5000 keys", strings.Repeat(" a:\n", 8000): "line 3 repeats the key of line 2"} {
 		cloudtest.Isolate(t, nil)
 		writeConfig(t, "clouds.yaml", "clouds:\n"+keys)
 		_, err := openstack.Connect(t.Context(), openstack.Options{})

@@ -61,8 +61,7 @@ func TestYAMLIsBoundedAndNeverQuoted(t *testing.T) {
 		strings.Repeat("- ", maxDepth+2) + "x": "too deep",
 		strings.Repeat("- a\n", maxItems+1):    "a million",
 		"[" + strings.Repeat("a,", maxItems):   "a million",
-		keys(maxKeys+1, ""):                    "limit of 30000 keys",
-		large + "b: *a\nc: *a\nd: *a\n":        "large mapping",
+		keys(maxKeys+1, ""):                    "limit of 5000 keys",
 		large + "b: *a\n":                      "<nil>",
 		"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 300) + "]": "aliases",
 	} {

@@ -14,12 +14,11 @@ import (
 const (
 	// maxItems bounds the keys and list items, each of which takes hundreds of bytes.
 	maxItems = 1_000_000
-	// maxKeys is for one mapping, since yaml.v3 compares each key with every other.
-	maxKeys  = 30_000
+	// maxKeys is for one mapping, since Node.Decode compares each key with every other.
+	maxKeys  = 5000
 	maxDepth = 100
-	// A node costs one, and so do pairsPerCost of those comparisons.
-	maxCost      = 4_000_000
-	pairsPerCost = 600
+	// maxNodes is with aliases expanded. A long value counts as several.
+	maxNodes = 3_000_000
 )
 
 var (
@@ -27,14 +26,18 @@ var (
 	errAliases = errors.New("its YAML is nested too deep, or its aliases expand too far")
 )
 
-// ParseYAML returns the documents that are not empty. Each can be decoded in
-// bounded time and memory, and repeats no key.
-func ParseYAML(text []byte) ([]*yaml.Node, error) {
+// ParseYAML returns the documents that are not empty. None repeats a key, and
+// each can be decoded in bounded time and memory.
+func ParseYAML(text []byte) ([]*yaml.Node, error) { return parse(text, &limits{keys: maxKeys}) }
+
+// ParseLargeYAML allows mappings of any size, for a caller that walks the nodes itself.
+func ParseLargeYAML(text []byte) ([]*yaml.Node, error) { return parse(text, &limits{keys: maxItems}) }
+
+func parse(text []byte, l *limits) ([]*yaml.Node, error) {
 	if countItems(text) > maxItems {
 		return nil, errors.New("it has more than the limit of a million keys and list items: is it the right file?")
 	}
 	var documents []*yaml.Node
-	var spent cost
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -45,7 +48,7 @@ func ParseYAML(text []byte) ([]*yaml.Node, error) {
 		if len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null" {
 			continue
 		}
-		if err := spent.add(document.Content[0], 0); err != nil {
+		if err := l.check(document.Content[0], 0); err != nil {
 			return nil, err
 		}
 		documents = append(documents, document.Content[0])
@@ -77,27 +80,22 @@ func countItems(text []byte) (n int) {
 	return n
 }
 
-// cost is the work of decoding, counted in nodes, with aliases expanded.
-type cost int
+type limits struct{ keys, nodesSeen int }
 
-func (c *cost) add(node *yaml.Node, depth int) error {
-	if *c += cost(1 + len(node.Value)/64); *c > maxCost || depth > maxDepth {
+func (l *limits) check(node *yaml.Node, depth int) error {
+	if l.nodesSeen += 1 + len(node.Value)/64; l.nodesSeen > maxNodes || depth > maxDepth {
 		return errAliases
 	}
 	if node.Kind == yaml.AliasNode {
-		return c.add(node.Alias, depth+1)
+		return l.check(node.Alias, depth+1)
 	}
 	if node.Kind == yaml.MappingNode {
-		if err := checkKeys(node); err != nil {
+		if err := l.checkKeys(node); err != nil {
 			return err
-		}
-		keys := len(node.Content) / 2
-		if *c += cost(keys * keys / pairsPerCost); *c > maxCost {
-			return fmt.Errorf("line %d begins one large mapping too many: is it the right file?", node.Line)
 		}
 	}
 	for _, child := range node.Content {
-		if err := c.add(child, depth+1); err != nil {
+		if err := l.check(child, depth+1); err != nil {
 			return err
 		}
 	}
@@ -105,15 +103,15 @@ func (c *cost) add(node *yaml.Node, depth int) error {
 }
 
 // checkKeys stops at the first repeat, where yaml.v3 would report every pair.
-func checkKeys(mapping *yaml.Node) error {
+func (l *limits) checkKeys(mapping *yaml.Node) error {
 	lines := map[string]int{}
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		key := pair[0]
 		if first, repeated := lines[key.Value]; repeated {
 			return fmt.Errorf("line %d repeats the key of line %d: keep one", key.Line, first)
 		}
-		if lines[key.Value] = key.Line; len(lines) > maxKeys {
-			return fmt.Errorf("line %d begins a mapping with more than the limit of %d keys: is it the right file?", mapping.Line, maxKeys)
+		if lines[key.Value] = key.Line; len(lines) > l.keys {
+			return fmt.Errorf("line %d begins a mapping with more than the limit of %d keys: is it the right file?", mapping.Line, l.keys)
 		}
 	}
 	return nil

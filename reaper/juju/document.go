@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -94,33 +96,42 @@ func splitDocuments(output []byte) (documents []document, err error) {
 
 func yamlDocuments(output []byte) ([]document, error) {
 	// As in JSON, a status message in another encoding spoils only itself.
-	roots, err := text.ParseYAML(bytes.ToValidUTF8(output, []byte("\ufffd")))
+	roots, err := text.ParseLargeYAML(bytes.ToValidUTF8(output, []byte("\ufffd")))
 	if err != nil {
 		return nil, err
 	}
 	documents := make([]document, len(roots))
 	for i, root := range roots {
-		tagAsStrings(root)
-		var value any
-		if err = root.Decode(&value); err == nil {
-			documents[i].json, err = json.Marshal(value)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("it is not the YAML that Juju writes%s", text.Near(err))
-		}
 		documents[i].fromYAML = true
+		if documents[i].json, err = json.Marshal(plain(root)); err != nil {
+			return nil, err
+		}
 	}
 	return documents, nil
 }
 
-// tagAsStrings keeps numbers and dates as they were written, since a machine or
-// a model may be named by one.
-func tagAsStrings(node *yaml.Node) {
-	for i, child := range node.Content {
-		isKey := node.Kind == yaml.MappingNode && i%2 == 0
-		if child.Kind == yaml.ScalarNode && (isKey || child.Tag != "!!null" && child.Tag != "!!bool") {
-			child.Tag = "!!str"
+// plain stands in for Node.Decode, which takes 15 s over the keys of 20,000
+// machines. Numbers stay strings, since a machine or a model may be named by one.
+func plain(node *yaml.Node) any {
+	switch {
+	case node.Kind == yaml.AliasNode:
+		return plain(node.Alias)
+	case node.Kind == yaml.MappingNode:
+		members := map[string]any{}
+		for pair := range slices.Chunk(node.Content, 2) {
+			members[pair[0].Value] = plain(pair[1])
 		}
-		tagAsStrings(child)
+		return members
+	case node.Kind == yaml.SequenceNode:
+		items := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			items[i] = plain(item)
+		}
+		return items
+	case node.Tag == "!!null":
+		return nil
+	case node.Tag == "!!bool":
+		return strings.EqualFold(node.Value, "true")
 	}
+	return node.Value
 }
