@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -21,7 +22,7 @@ func (b *builder) attribute() {
 	// Nodes are in the order of their kinds, so an instance's owner is known
 	// before its ports', and a port's before its address's.
 	b.eachNode(func(n *node) {
-		if n.marked() {
+		if n.mark.Model != "" {
 			b.noteHost(n)
 		}
 		if n.claimable() {
@@ -49,17 +50,19 @@ func (b *builder) attribute() {
 // claimable reports whether evidence short of a mark could make n a model's.
 func (n *node) claimable() bool { return n.model == nil && !n.barred && n.Manager == "" }
 
-// claimByMark gives n to the model that its own tag or name proves.
+// claimByMark gives n to the model that its own tag or name proves. On a kind
+// that Juju never marks, a tag is someone's copy, and proves less.
 func (b *builder) claimByMark(n *node) {
 	if n.barred, n.released = n.mark.Unownable, n.mark.Released; n.mark.Model == "" {
 		return
 	}
-	n.model, n.evidence = b.model(n.mark.Model), Evidence(n.mark.By)
+	m := b.model(n.mark.Model)
+	n.model, n.evidence = m, Evidence(cmp.Or(rules.Kind(n.Kind).Only, n.mark.By))
 	if controller := n.Tags[rules.TagController]; controller != "" {
-		n.model.controllers[controller] = true
+		m.controllers[controller] = m.controllers[controller] || n.marked()
 	}
-	if full, _ := rules.FullName(n.view.place.Cloud, n.Kind, n.Name); full.UUID == n.model.uuid && full.Controller != "" {
-		n.model.controllers[full.Controller] = true
+	if full, _ := rules.FullName(n.view.place.Cloud, n.Kind, n.Name); full.UUID == m.uuid && full.Controller != "" && !m.controllers[full.Controller] {
+		m.controllers[full.Controller] = false
 	}
 }
 
@@ -69,7 +72,10 @@ func learnFromResource(n *node) {
 	if m == nil {
 		return
 	}
-	m.isController = m.isController || rules.IsController(n.Resource)
+	if rules.IsController(n.Resource) {
+		m.isController = true
+		m.learnAlias("controller") // on EC2 nothing of it tells its name
+	}
 	if m.nameRank == rankRecord || (n.Kind != cloud.Instance && n.Kind != cloud.Volume) {
 		return
 	}
@@ -102,15 +108,12 @@ func (n *node) claimByLink() {
 	}
 }
 
-// noteHost records the instance that a marked volume or port is part of. Its mark
-// outlives that link, but does not tell a root disk from storage, or a
-// duplicate's port from a stray one.
+// noteHost records what a marked resource is part of. Its mark outlives that link,
+// but does not tell a root disk from storage, or a duplicate's port from a stray one.
 func (b *builder) noteHost(n *node) {
-	hosts, item := n.hosts(), b.memory[n.key()]
-	switch {
-	case len(hosts) > 0 && hosts[0].model == n.model:
-		n.via = hosts[0].Ref()
-	case len(n.users()) == 0 && item != nil && item.ModelUUID == n.model.uuid:
+	if bearers := n.fars(lends); len(bearers) > 0 && bearers[0].model == n.model {
+		n.via = bearers[0].Ref()
+	} else if item := b.recalled(n); item != nil && item.ModelUUID == n.model.uuid {
 		n.via = item.Via
 	}
 }
@@ -157,37 +160,60 @@ func (b *builder) recall() {
 			m.isController = m.isController || m.memory.IsController
 		}
 	}
-	remember := func(items []Item) {
+	remember := func(items []Item, tentative bool) {
 		for i := range items {
 			if item := &items[i]; item.WorthRemembering() && b.memory[item.Key()] == nil {
-				b.memory[item.Key()] = item
+				b.memory[item.Key()], b.tentative[item] = item, tentative
 				m := b.model(item.ModelUUID)
 				m.remembered = append(m.remembered, item)
 			}
 		}
 	}
-	remember(b.in.Memory.Items)
+	remember(b.in.Memory.Items, false)
+	remember(b.in.Memory.Tentative, true)
 	if b.in.Earlier != nil {
-		remember(b.in.Earlier.Resources)
+		remember(b.in.Earlier.Resources, true)
 	}
 }
 
 // WorthRemembering reports whether a later run needs the item to finish the
 // job: it is an instance, which a listing may hide, or its link will be erased.
 func (i *Item) WorthRemembering() bool {
-	if !IsUUID(i.ModelUUID) {
+	linked := i.Via != cloud.Ref{}
+	switch row := rules.Evidence(i.Evidence); {
+	case !IsUUID(i.ModelUUID) || i.Reason == ReasonNotOwned:
 		return false
+	case !row.Proof:
+		return linked
+	case row.Mark:
+		return i.Action == Delete && (i.Kind == cloud.Instance || i.Via.Kind == cloud.Instance || i.Reason == ReasonGhost)
 	}
-	switch i.Evidence {
-	case EvidenceAddress, EvidenceSnapshot:
-		return i.Action == Delete || i.Reason == ReasonNotIncluded
-	case EvidenceInstance, EvidenceJournal, EvidenceRecord:
-		return i.Action == Delete
-	}
-	return i.Action == Delete && (i.Kind == cloud.Instance || i.Via.Kind == cloud.Instance)
+	return i.Action == Delete || (linked && (i.Left || i.Reason == ReasonProtected))
 }
 
-// claimByMemory restores a remembered link, if n has not found a new use.
+// recalled returns what is remembered of n, if that still counts.
+func (b *builder) recalled(n *node) *Item {
+	item := b.memory[n.key()]
+	if item == nil || b.shownKept[n.key()] == ReasonNotOwned {
+		return nil
+	}
+	m := b.model(item.ModelUUID)
+	// Waiting for a stranger's port harms nothing.
+	memory := rules.Memory{Model: m.uuid, Name: item.Name, Via: item.Via, Tentative: b.tentative[item] && b.in.Purpose != Wait}
+	if host := b.memory[item.Place.Key(item.Via)]; host != nil {
+		memory.ViaName = host.Name
+	}
+	var via *cloud.Resource
+	if listed := n.view.byRef[item.Via]; listed != nil {
+		via = listed.Resource
+	}
+	if !memory.Holds(n.Resource, via, func(ref cloud.Ref) bool { return n.view.byRef[ref] != nil && n.view.byRef[ref].model == m }) {
+		return nil
+	}
+	return item
+}
+
+// claimByMemory restores a remembered link.
 func (b *builder) claimByMemory(n *node) {
 	item := b.memory[n.key()]
 	// What was marked and no longer is has been taken out of its model.
@@ -196,13 +222,11 @@ func (b *builder) claimByMemory(n *node) {
 		return
 	}
 	m := b.model(item.ModelUUID)
-	for _, ref := range rules.Uses(n.Resource) {
-		if to := n.view.byRef[ref]; (to == nil && ref != item.Via) || (to != nil && to.model != m) {
-			return
-		}
+	// So has what a living model's record has let go of.
+	letGo := item.Via == cloud.Ref{} && m.listed && !m.dying() && m.record.HasMachines && m.record.HasStorage && n.recordedBy != m
+	if letGo || b.recalled(n) == nil {
+		n.shownWith, n.lapsed = m, "an earlier plan had it as the model's, but it has changed since, or nothing bears that out"
+		return
 	}
-	n.model, n.evidence, n.via = m, EvidenceJournal, item.Via
-	if !rules.Evidence(item.Evidence).Proof {
-		n.evidence = item.Evidence
-	}
+	n.model, n.evidence, n.via = m, Evidence(cmp.Or(rules.Kind(n.Kind).Only, rules.ByJournal)), item.Via
 }

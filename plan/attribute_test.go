@@ -8,17 +8,19 @@ import (
 
 func TestWhatUndoesARecordsProof(t *testing.T) {
 	recorded := all(liveShop, killShop, add(cloud.Instance, "bare"), record(machine("1", CloudMachine, "bare")))
-	saved := all(shop, killShop, add(cloud.Instance, "bare"), listed("", "shop", machine("0", CloudMachine, "server"),
+	saved := all(shop, killShop, add(cloud.Instance, "bare", named("juju-a4b2d6-shop-1")), listed("", "shop", machine("0", CloudMachine, "server"),
 		machine("1", CloudMachine, "bare"), func(m *RecordedModel) { m.Source = "status.json" }))
 	changeStops(t, map[string]contrast{
 		"a second record lists it": {"delete bare", recorded, listed(heirUUID, "heir", machine("0", CloudMachine, "bare"))},
 		"a doomed record lists it too": {"delete bare", all(recorded, pinned, listed(heirUUID, "heir"), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID})),
 			func(in *Input) { machine("0", CloudMachine, "bare")(&in.Record.Models[1]) }},
-		"the record has errors":     {"delete bare", recorded, record(troubled)},
-		"a file of two models":      {"delete bare", saved, all(add(cloud.Instance, "other", of(heirUUID)), record(machine("2", CloudMachine, "other")))},
-		"a file with another UUID":  {"delete bare", saved, record(func(m *RecordedModel) { m.UUID = heirUUID })},
-		"a file that binds to none": {"delete bare", saved, set("server", untagged)},
-		"a live model records it":   {"delete data", all(goneShop, killShop), listed(heirUUID, "heir", storage("data"))},
+		"the record has errors":           {"delete bare", recorded, record(troubled)},
+		"a file of two models":            {"delete bare", saved, all(add(cloud.Instance, "other", of(heirUUID)), record(machine("2", CloudMachine, "other")))},
+		"a file with another UUID":        {"delete bare", saved, record(func(m *RecordedModel) { m.UUID = heirUUID })},
+		"a file that binds to none":       {"delete bare", saved, set("server", untagged)},
+		"a file and a new name":           {"delete bare", saved, set("bare", named("mine"))},
+		"a file and another model's name": {"delete bare", saved, set("bare", named("juju-0f0f0f-shop-1"))},
+		"a live model records it":         {"delete data", all(goneShop, killShop), listed(heirUUID, "heir", storage("data"))},
 	})
 	changeCauses(t, map[string]contrast{
 		"both models are killed": {"delete data", all(goneShop, killShop, listed(heirUUID, "heir", storage("data"))),

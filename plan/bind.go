@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // bindRecords attaches each record to its model, a controller's before a file's,
@@ -90,7 +91,10 @@ func (b *builder) claimRecorded(m *model) {
 		switch {
 		case n.evidence == EvidenceRecord && n.model != m:
 			n.model, n.evidence, n.barred = nil, "", true
-		case n.claimable() && len(m.record.Problems) == 0:
+		case !n.claimable() || len(m.record.Problems) > 0:
+		case m.record.Source != "" && !slices.ContainsFunc(rules.ShortNames(n.Kind, n.Name), func(name rules.Name) bool { return name.Fits(m.uuid, m.name) }):
+			n.lapsed = m.record.Source + " lists it, but may be stale: it has neither Juju's tags nor Juju's name"
+		default:
 			n.model, n.evidence = m, EvidenceRecord
 		}
 	}

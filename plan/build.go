@@ -17,7 +17,10 @@ type builder struct {
 	models []*model
 	byUUID map[string]*model
 
-	memory        map[Key]*Item
+	memory    map[Key]*Item
+	tentative map[*Item]bool
+	// shownKept holds why earlier plans of this run kept what they kept.
+	shownKept     map[Key]Reason
 	earlierModels map[string]*Model
 	earlierItems  map[Key]*Item
 	manualHosts   map[string]*model
@@ -37,6 +40,7 @@ func Build(in Input) *Document {
 	b := newBuilder(in)
 	b.assumeUnlocked = in.Purpose == Status
 	b.judge()
+	b.warnOfIdlePatterns()
 	b.write()
 	return b.doc
 }
@@ -44,7 +48,8 @@ func Build(in Input) *Document {
 func newBuilder(in Input) *builder {
 	b := &builder{
 		in: in, doc: NewDocument(in.Purpose, in.Now), byUUID: map[string]*model{},
-		memory: map[Key]*Item{}, earlierModels: map[string]*Model{}, earlierItems: map[Key]*Item{},
+		memory: map[Key]*Item{}, tentative: map[*Item]bool{}, shownKept: map[Key]Reason{},
+		earlierModels: map[string]*Model{}, earlierItems: map[Key]*Item{},
 		protection: rules.Protect(in.Policy.Protect), included: in.Policy.Include.Words(),
 	}
 	for _, v := range in.Views {
@@ -57,7 +62,13 @@ func newBuilder(in Input) *builder {
 		}
 		for i := range in.Earlier.Resources {
 			b.earlierItems[in.Earlier.Resources[i].Key()] = &in.Earlier.Resources[i]
+			if item := &in.Earlier.Resources[i]; item.Action == Keep {
+				b.shownKept[item.Key()] = item.Reason
+			}
 		}
+	}
+	for i := range in.Kept {
+		b.shownKept[in.Kept[i].Key()] = in.Kept[i].Reason
 	}
 	return b
 }
@@ -92,6 +103,8 @@ func (b *builder) judge() {
 	// Locks are read only for what would otherwise go, so they are judged last.
 	if !b.assumeUnlocked {
 		b.eachNode(keepIfLockUnread)
+		b.spread()
+		b.eachNode(b.keepIfShownKept)
 		b.spread()
 	}
 	b.eachNode(b.releaseIfAsked)
@@ -190,6 +203,13 @@ func (b *builder) warn(format string, args ...any) {
 	if warning := fmt.Sprintf(format, args...); !slices.Contains(b.doc.Warnings, warning) {
 		b.doc.Warnings = append(b.doc.Warnings, warning)
 	}
+}
+
+// doubt is a warning that even a quiet run shows.
+func (b *builder) doubt(format string, args ...any) {
+	known := len(b.doc.Warnings)
+	b.warn(format, args...)
+	b.doc.Doubts = append(b.doc.Doubts, b.doc.Warnings[known:]...)
 }
 
 func (b *builder) fail(format string, args ...any) {

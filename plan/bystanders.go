@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // findBystanders explains what stands next to a model and is not its own, so
@@ -18,9 +19,12 @@ func (b *builder) findBystanders() {
 			return
 		}
 		beside := n.shownWith
-		doomed := func(user *node) bool { return user.model != nil && user.model.action == Delete }
-		if i := slices.IndexFunc(n.users(), doomed); i >= 0 {
-			beside = n.users()[i].model
+		doomed := func(user *node) bool {
+			return user.model != nil && (user.model.action == Delete || user.action == Delete)
+		}
+		neighbours := append(n.users(), n.nears(ofType(cloud.SubPort))...)
+		if i := slices.IndexFunc(neighbours, doomed); i >= 0 {
+			beside = neighbours[i].model
 		}
 		if n.recordedBy != nil && n.recordedBy.selected {
 			beside = n.recordedBy
@@ -37,6 +41,12 @@ func (b *builder) findBystanders() {
 			}
 		case n.model != nil:
 			n.keep(ReasonNotOwned, "it belongs to "+n.model.label())
+		case len(n.nears(ofType(cloud.SubPort))) > 0:
+			n.keep(ReasonNotOwned, "it is a subport of the model's trunk, and nothing proves it the model's")
+		case n.lapsed != "":
+			n.keep(ReasonNotOwned, n.lapsed)
+		case slices.ContainsFunc(n.users(), func(server *node) bool { return rules.MayDieWith(n.Resource, server.Resource) && !kept(server) }):
+			n.keep(ReasonNotOwned, "it has a name of its own; but if Nova made it, it goes with its server unless you protect or detach it")
 		default:
 			n.keep(ReasonNotOwned, "nothing proves it the model's")
 		}
@@ -53,6 +63,8 @@ func (n *node) bystanderEvidence() Evidence {
 		return EvidenceRecord
 	case n.released:
 		return EvidenceTag
+	case n.lapsed != "":
+		return EvidenceJournal
 	}
 	return EvidenceAttachment
 }

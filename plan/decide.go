@@ -28,6 +28,24 @@ func (b *builder) decide() {
 	b.spread()
 }
 
+// keepIfShownKept holds to what an earlier plan of this run said would stay.
+func (b *builder) keepIfShownKept(n *node) {
+	switch reason, shown := b.shownKept[n.key()]; {
+	case !shown || n.action != Delete:
+	case reason != ReasonKeepStorage || !b.in.Policy.KeepStorage:
+		n.keep(ReasonNotInPlan, "the plan kept it ("+string(reason)+"); a new run judges it afresh")
+	case n.Kind != cloud.Volume:
+		n.keep(ReasonKeepStorage, "its volume is kept")
+	case !n.isStorage():
+		n.keep(ReasonNotInPlan, "the plan released it, and it has become part of an instance since")
+	}
+}
+
+// isStorage tells a data volume from a root disk.
+func (n *node) isStorage() bool {
+	return n.Kind == cloud.Volume && len(n.hosts()) == 0 && n.via.Kind != cloud.Instance
+}
+
 // prune picks what a live model does not need.
 func (b *builder) prune(m *model) {
 	include := b.in.Policy.Include
@@ -39,12 +57,22 @@ func (b *builder) prune(m *model) {
 			n.keep(ReasonNotIncluded, "the record does not list it; --include unrecorded deletes it")
 		}
 	}
+	b.planGhosts(m)
 	for _, n := range m.nodes {
 		if n.action == Delete || n.recordedBy != nil {
 			continue
 		}
 		item := b.memory[n.key()]
 		prunedEarlier := item != nil && (item.Reason == ReasonDuplicate || item.Reason == ReasonUnrecorded)
+		if n.Kind == cloud.SecurityGroup {
+			// Juju leaves the group of a machine that it removes without its instance.
+			full, _ := rules.FullName(n.view.place.Cloud, n.Kind, n.Name)
+			removedEarlier := item != nil && item.Reason == ReasonGhost && !b.tentative[item] && slices.Contains(m.drift.unrecorded, n)
+			if (removedEarlier || slices.Contains(m.steps, Step{Op: OpRemoveGhost, Arg: full.Machine})) && len(n.nears(ofType(cloud.MemberOf))) == 0 {
+				n.action, n.reason, n.detail = Delete, ReasonGhost, ""
+			}
+			continue
+		}
 		if n.Kind == cloud.Instance {
 			if prunedEarlier && n.State == cloud.Deleting {
 				n.action, n.reason, n.detail = Delete, item.Reason, ""
@@ -60,7 +88,7 @@ func (b *builder) prune(m *model) {
 			continue
 		}
 		// An earlier sweep removed its instance, and was cut short.
-		if prunedEarlier && len(bearers) == 0 && len(n.users()) == 0 {
+		if prunedEarlier && len(bearers) == 0 && len(n.users()) == 0 && b.recalled(n) != nil {
 			n.action, n.reason, n.detail = Delete, item.Reason, ""
 		}
 	}
@@ -149,12 +177,7 @@ func (b *builder) tooYoung(n *node) bool {
 
 // releaseIfAsked turns the deletion of a data volume into its release.
 func (b *builder) releaseIfAsked(n *node) {
-	if !b.in.Policy.KeepStorage || n.Kind != cloud.Volume || n.action != Delete ||
-		len(n.hosts()) > 0 || n.via.Kind == cloud.Instance {
-		return
-	}
-	// A root disk that has just lost its instance is still a root disk.
-	if earlier := b.earlierItems[n.key()]; b.in.Underway && earlier != nil && earlier.Action == Delete {
+	if !b.in.Policy.KeepStorage || n.action != Delete || !n.isStorage() {
 		return
 	}
 	n.keep(ReasonKeepStorage, "")

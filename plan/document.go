@@ -34,6 +34,8 @@ type Document struct {
 	Warnings []string  `json:"warnings"`
 	// Doubts are those of the Warnings that even a quiet run shows.
 	Doubts []string `json:"-"`
+	// Disproved are warnings that another target's document must not add to this one.
+	Disproved []string `json:"-"`
 }
 
 // Purpose says which question a Document answers.

@@ -35,6 +35,9 @@ func (b *builder) findDrift(m *model) {
 	if m.drift.trusted = m.listed && record.HasStorage; m.listed && !record.HasStorage {
 		b.reportUnreadRecord(m)
 	}
+	if m.dying() {
+		return // Juju is at work on all of it
+	}
 	machines := map[string]Machine{}
 	for _, machine := range record.Machines {
 		machines[machine.ID] = machine
@@ -53,7 +56,7 @@ func (b *builder) findDrift(m *model) {
 }
 
 func (b *builder) reportUnreadRecord(m *model) {
-	switch problems := listSome(m.record.Problems); {
+	switch problems := m.record.unreadBecause(); {
 	case !m.listed || b.in.Purpose == Kill || b.in.Purpose == Wait:
 	case problems == "":
 		if m.present() {
@@ -67,9 +70,8 @@ func (b *builder) reportUnreadRecord(m *model) {
 }
 
 func (b *builder) findStuck(m *model) {
-	if m.state == StateStuck {
-		b.report(m, Finding{Kind: FindingStuck, Command: b.killCommand(m),
-			Detail: "the model has been dying for " + roughly(b.age(m.record.Since))})
+	if m.state == StateStuck || m.dyingUndated() {
+		b.report(m, Finding{Kind: FindingStuck, Command: b.killCommand(m), Detail: "the model has been dying for " + b.dyingFor(m)})
 	}
 	// An offer in use is healthy until its model is meant to go.
 	if !m.dying() && b.in.Purpose != Kill {
@@ -89,16 +91,18 @@ func (b *builder) findStuck(m *model) {
 func (b *builder) findGhosts(m *model) {
 	home := b.home(m)
 	for _, machine := range m.record.Machines {
-		if machine.Type != CloudMachine {
+		if machine.Type != CloudMachine || machine.Dying {
 			continue
 		}
 		finding := Finding{Machine: machine.ID, Resource: cloud.Ref{Kind: cloud.Instance, ID: machine.InstanceID}}
 		switch n := b.find(cloud.Instance, machine.InstanceID); {
-		case n == nil && home != nil && home.Unread[cloud.Instance] == nil && !m.dying():
+		case n == nil && home != nil && home.Unread[cloud.Instance] == nil:
 			m.drift.ghosts = append(m.drift.ghosts, machine)
 			finding.Kind = FindingGhost
 			finding.Detail = fmt.Sprintf("Juju says %q, but the instance is gone", machine.Agent)
-			if m.listed && !b.in.Policy.Include.Ghosts && b.in.Purpose != Kill {
+			if why := b.whyGhostStays(m, machine); why != "" {
+				finding.Detail += "; --include ghosts leaves it: " + why
+			} else if m.listed && !b.in.Policy.Include.Ghosts && b.in.Purpose != Kill {
 				finding.Command = b.command(m, "sweep", "--include", "ghosts")
 			}
 		case n != nil && (n.State == cloud.Down || n.State == cloud.SoftDeleted):
@@ -128,7 +132,7 @@ func strandedUnits(record *RecordedModel, id string) []string {
 func (b *builder) judgeSurplusInstance(m *model, n *node, machines map[string]Machine) {
 	number := n.machine()
 	machine, known := machines[number]
-	if machine.Type == PendingMachine || (number == "" && hasPendingMachine(m.record)) || b.adopter(n) != nil {
+	if machine.Type == PendingMachine || machine.Dying || (number == "" && hasPendingMachine(m.record)) || b.adopter(n) != nil {
 		return
 	}
 	if known && machine.Type == CloudMachine {
@@ -162,10 +166,26 @@ func explained(m *model, n *node, machines map[string]Machine) bool {
 	case cloud.SecurityGroup:
 		full, named := rules.FullName(n.view.place.Cloud, n.Kind, n.Name)
 		_, recorded := machines[full.Machine]
-		return !named || full.Machine == "" || recorded
+		// Juju forgets a machine first, and deletes its group last.
+		return !named || full.Machine == "" || recorded || slices.ContainsFunc(n.nears(ofType(cloud.MemberOf)), (*node).isGoing)
 	}
 	// Juju makes no other kind, so no record could list it.
 	return true
+}
+
+// isGoing reports whether n, or an instance that it is attached to, is being deleted.
+func (n *node) isGoing() bool {
+	return slices.ContainsFunc(append(n.users(), n), func(o *node) bool { return o.State == cloud.Deleting })
+}
+
+// dyingUndated reports whether m is dying, and Juju does not tell since when.
+func (m *model) dyingUndated() bool { return m.state == StateDying && m.record.Since.IsZero() }
+
+func (b *builder) dyingFor(m *model) string {
+	if m.record.Since.IsZero() {
+		return "an unknown time"
+	}
+	return roughly(b.age(m.record.Since))
 }
 
 func hasPendingMachine(record *RecordedModel) bool {

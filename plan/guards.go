@@ -116,18 +116,23 @@ func (b *builder) guardProject(m *model) {
 // whether m may go.
 func (b *builder) guardRecord(m *model) bool {
 	if !m.listed {
+		b.warnOfSavedOffers(m)
 		return true
+	}
+	if m.record.CannotDestroy != "" && !m.isController && !b.killsController(m.controllerUUID()) {
+		b.refuse(m, ReasonForbidden, "%s: %s", m.label(), m.record.CannotDestroy)
+		return false
 	}
 	if !m.record.HasGuards && !m.dying() {
 		b.fail("cannot read the blocks and offers of %s: %s. To clean the cloud alone, use its UUID and --no-juju",
-			m.label(), listSome(m.record.Problems))
+			m.label(), m.record.unreadBecause())
 		return false
 	}
 	refusals := len(b.doc.Refusals)
 	// A dying model's status often fails. That must not make it unkillable, nor hide its consumers.
 	if !m.record.HasGuards && m.record.Life != "dead" && !b.in.Policy.BreakOffers {
-		b.refuse(m, ReasonOffer, "the offers of %s cannot be read (%s), and may have live consumers: pass --break-offers to go ahead",
-			m.label(), listSome(m.record.Problems))
+		b.refuse(m, ReasonUnread, "the offers of %s cannot be read (%s), so nothing tells whether any is in use: pass --break-offers to go ahead",
+			m.label(), m.record.unreadBecause())
 	}
 	if len(m.record.Blocks) > 0 {
 		b.refuse(m, ReasonBlocked, "%s has commands disabled (%s): lift that with juju enable-command",
@@ -151,6 +156,21 @@ func (b *builder) guardRecord(m *model) bool {
 	}
 	return len(b.doc.Refusals) == refusals
 }
+
+// warnOfSavedOffers tells of consumers that only a saved file knows of, which is too little to refuse.
+func (b *builder) warnOfSavedOffers(m *model) {
+	if m.record == nil || m.state == StateGone {
+		return
+	}
+	for _, offer := range m.record.Offers {
+		if count := max(offer.Connected, len(offer.Connections)); count > 0 {
+			b.warn("%s shows offer %s of %s with %s: its consumers lose it, and nobody tells them",
+				m.record.Source, offer.Name, m.label(), plural(count, "connection"))
+		}
+	}
+}
+
+func (r *RecordedModel) unreadBecause() string { return listSome(slices.Concat(r.Problems, r.Gaps)) }
 
 // consumerMayLive reports whether anything suggests that the far end of one of
 // m's connections is alive, or nothing can tell.

@@ -19,6 +19,9 @@ type Input struct {
 	// Earlier is a plan that this one follows. Its models take the place of
 	// Selection, so that a name cannot come to mean another model.
 	Earlier *Document
+	// Kept holds what plans since Earlier have kept. That stays kept, as does
+	// all that Earlier keeps.
+	Kept []Item
 	// Shrink allows only the changes that Earlier has.
 	Shrink bool
 	// Underway means that Earlier is being carried out: the verdicts on its

@@ -4,16 +4,14 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // planJuju lists the calls that finish Juju's side of each verdict.
 func (b *builder) planJuju() {
 	for _, m := range b.selected() {
 		switch {
-		case !m.listed:
-		case m.action == Prune:
-			b.planGhosts(m)
-		case m.action != Delete:
+		case !m.listed || m.action != Delete:
 		case m.isController:
 			m.withheld = m.outlivesThePlan()
 		case !b.controllerFalls(m.controllerUUID()):
@@ -67,11 +65,10 @@ func (b *builder) reasonToWithhold(m *model) string {
 		}
 	}
 	releasesReliably := b.in.Policy.KeepStorage && !m.record.IgnoresRelease
-	for _, n := range slices.Concat(m.nodes, m.bystanders) {
-		reachable := n.recordedBy == m || (n.model == m && n.marked())
+	for _, n := range b.keptInJujusReach(m) {
 		releasing := n.released || n.reason == ReasonKeepStorage
 		switch {
-		case !kept(n) || !reachable || (releasing && releasesReliably && n.Kind == cloud.Volume):
+		case releasing && releasesReliably && n.Kind == cloud.Volume:
 		case releasing && m.record.IgnoresRelease:
 			return "this version of Juju may delete " + n.label() + " although it is released"
 		default:
@@ -81,13 +78,49 @@ func (b *builder) reasonToWithhold(m *model) string {
 	return ""
 }
 
-// mayBeRecorded returns a released or protected resource that nothing ties to
-// another model than m.
+// keptInJujusReach returns what stays, and Juju's teardown of m could delete.
+// By then all that the plan deletes is gone, and only m's groups still tell anything.
+func (b *builder) keptInJujusReach(m *model) (found []*node) {
+	teardown := rules.Teardown{Model: m.uuid, Recorded: map[cloud.Ref]bool{}}
+	if c := b.controller(m.controllerUUID()); c != nil {
+		teardown.Version = c.Version
+	}
+	for _, machine := range m.record.Machines {
+		teardown.Recorded[cloud.Ref{Kind: cloud.Instance, ID: machine.InstanceID}] = machine.Type == CloudMachine
+	}
+	for _, volume := range m.record.Volumes {
+		teardown.Recorded[cloud.Ref{Kind: cloud.Volume, ID: volume.ProviderID}] = true
+	}
+	for _, v := range b.views {
+		var resources []*cloud.Resource
+		for _, n := range v.nodes {
+			if kept(n) || (n.model == m && n.Kind == cloud.SecurityGroup) {
+				resources = append(resources, n.Resource)
+			}
+		}
+		teardown.Cloud = v.place.Cloud
+		for ref := range teardown.Reach(resources) {
+			if n := v.byRef[ref]; n != nil && kept(n) {
+				found = append(found, n)
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b *node) int { return compareKeys(a.key(), b.key()) })
+	return found
+}
+
+// mayBeRecorded returns a released or protected resource that an unread part of
+// m's record may list, as nothing ties it to another model.
 func (b *builder) mayBeRecorded(m *model) (found *node) {
+	faulty := len(m.record.Problems) > 0
 	b.eachNode(func(n *node) {
-		recordable := n.Kind == cloud.Volume || n.Kind == cloud.Instance
-		anothers := (n.model != nil && n.model != m) || (n.shownWith != nil && n.shownWith != m)
-		if found == nil && recordable && !anothers && kept(n) && sameRegion(m.record, n.view) && (n.released || b.protects(n)) {
+		unread := (n.Kind == cloud.Volume && (faulty || !m.record.HasStorage)) || (n.Kind == cloud.Instance && (faulty || !m.record.HasMachines))
+		if found != nil || !unread || !kept(n) || !sameRegion(m.record, n.view) || (!n.released && !b.protects(n)) {
+			return
+		}
+		names := rules.ShortNames(n.Kind, n.Name)
+		releasedByAnother := n.released && len(names) > 0 && !slices.ContainsFunc(names, func(name rules.Name) bool { return name.Fits(m.uuid, m.name) })
+		if !releasedByAnother && (n.model == nil || n.model == m) && (n.shownWith == nil || n.shownWith == m) {
 			found = n
 		}
 	})
@@ -103,13 +136,19 @@ func (b *builder) destroySteps(m *model) []Step {
 	}
 	steps = append(steps, Step{Op: OpDestroyModel})
 	// These two outlast a forced destroy.
+	var removals []Step
 	for _, machine := range m.record.Machines {
 		if machine.Type == ManualMachine {
-			steps = append(steps, Step{Op: OpRemoveMachine, Arg: machine.ID})
+			removals = append(removals, Step{Op: OpRemoveMachine, Arg: machine.ID})
 		}
 	}
 	for _, name := range m.record.Consumed {
-		steps = append(steps, Step{Op: OpRemoveConsumed, Arg: name})
+		removals = append(removals, Step{Op: OpRemoveConsumed, Arg: name})
+	}
+	if m.record.CannotRemove == "" {
+		steps = append(steps, removals...)
+	} else if len(removals) > 0 {
+		b.warn("the consumed offers and manual machines of %s are left to Juju's destroy, and may hold it up: %s", m.label(), m.record.CannotRemove)
 	}
 	if b.elsewhere(m) {
 		return steps // nothing here can show that its cloud is clean
@@ -119,22 +158,36 @@ func (b *builder) destroySteps(m *model) []Step {
 }
 
 func (b *builder) planGhosts(m *model) {
-	if !b.in.Policy.Include.Ghosts || len(m.drift.ghosts) == 0 {
-		return
-	}
-	if slices.ContainsFunc(m.nodes, func(n *node) bool { return n.recordedBy == m && n.Kind == cloud.Volume && b.protects(n) }) {
-		b.warn("the ghosts of %s stay: removing a machine can destroy its storage, and a volume is protected", m.label())
+	if !b.in.Policy.Include.Ghosts {
 		return
 	}
 	for _, machine := range m.drift.ghosts {
 		step := Step{Op: OpRemoveGhost, Arg: machine.ID}
-		switch {
-		case machine.Agent == "pending": // so new that the cloud may not show it yet
+		switch why := b.whyGhostStays(m, machine); {
 		case b.in.Shrink && (b.earlierModels[m.uuid] == nil || !slices.Contains(b.earlierModels[m.uuid].Steps, step)):
-		default:
+		case why == "":
 			m.steps = append(m.steps, step)
+		case why == m.record.CannotRemove && b.in.Purpose == Sweep:
+			b.refuse(m, ReasonForbidden, "the ghosts of %s stay: %s", m.label(), why)
+			return
+		default:
+			b.warn("ghost machine %s of %s stays: %s", machine.ID, m.label(), why)
 		}
 	}
+}
+
+// whyGhostStays says why --include ghosts would not remove a machine's record, if so.
+func (b *builder) whyGhostStays(m *model, machine Machine) string {
+	switch {
+	case slices.ContainsFunc(m.nodes, func(n *node) bool { return n.recordedBy == m && n.Kind == cloud.Volume && b.protects(n) }):
+		return "removing a machine can destroy its storage, and a volume is protected"
+	case machine.Agent == "pending" && machine.Since.IsZero():
+		return "its agent never started and Juju does not date it, so the cloud may not show it yet; if it is old, run " +
+			cloud.Command("juju", "remove-machine", "-m", m.uuid, machine.ID, "--force", "--keep-instance")
+	case machine.Agent == "pending" && b.age(machine.Since) <= b.in.Policy.OlderThan:
+		return "its agent never started and it is younger than --older-than, so the cloud may not show it yet"
+	}
+	return m.record.CannotRemove
 }
 
 func (b *builder) protects(n *node) bool { return b.protection.Of(n.Resource, b.in.Now) != "" }

@@ -28,7 +28,8 @@ type model struct {
 	moved        bool
 	departed     bool
 	isController bool
-	// controllers are the UUIDs that its resources name.
+	// controllers are the UUIDs that its resources name: true for a tag of Juju's,
+	// and false for a name or a copied tag, which a migration may not have renewed.
 	controllers map[string]bool
 	memory      *RememberedModel
 	remembered  []*Item
@@ -78,7 +79,7 @@ func (m *model) learnAlias(name string) {
 // controllerUUIDs returns every controller that m's resources or its listing
 // name. When none does, the journal or a saved file may still tell.
 func (m *model) controllerUUIDs() []string {
-	uuids := slices.Collect(maps.Keys(m.controllers))
+	uuids := slices.DeleteFunc(slices.Collect(maps.Keys(m.controllers)), func(uuid string) bool { return m.listed && !m.controllers[uuid] })
 	if m.record != nil && m.record.ControllerUUID != "" && (m.listed || len(uuids) == 0) {
 		uuids = append(uuids, m.record.ControllerUUID)
 	}

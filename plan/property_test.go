@@ -112,18 +112,25 @@ func (o oracle) anyLinked(r cloud.Resource, test func(cloud.Resource) bool, type
 }
 
 func (o oracle) onShopsInstance(r cloud.Resource) bool {
-	return o.anyLinked(r, o.shops, cloud.BoundTo, cloud.DiesWith)
+	return o.anyLinked(r, o.shops, cloud.DiesWith) || o.anyLinked(r, func(server cloud.Resource) bool { return o.shops(server) && !o.usersOwn(r, server) }, cloud.BoundTo)
+}
+
+func (o oracle) usersOwn(port, server cloud.Resource) bool {
+	_, tagged := port.Tags[tagModel]
+	fits := slices.Contains([]string{shopUUID, twinUUID}, server.Tags[tagModel])
+	jujus := (port.Name == expand("juju-<M>-abcd1234") && o.in.Views[0].Scope.Cloud == "openstack") || (fits && port.Name == "juju-a4b2d6-shop-1_ext-port")
+	return !tagged && !jujus && port.Name != "" && port.Name != server.Name && port.Name != server.Name+"_ext-port"
 }
 
 func (o oracle) shops(r cloud.Resource) bool {
+	include := o.in.Policy.Include
 	if owner, tagged := r.Tags[tagModel]; tagged {
-		return owner == shopUUID
+		return owner == shopUUID && (r.Kind != cloud.Address || include.Addresses) && (r.Kind != cloud.Snapshot || include.Snapshots)
 	}
 	exact := []string{"juju-<M>", "juju-<M>-1"}
 	if o.in.Views[0].Scope.Cloud == "openstack" {
 		exact = []string{"juju-<C>-<M>", "juju-<C>-<M>-1", "juju-<M>-abcd1234"}
 	}
-	include := o.in.Policy.Include
 	return slices.ContainsFunc(exact, func(name string) bool { return expand(name) == r.Name }) ||
 		o.onShopsInstance(r) ||
 		o.anyLinked(r, o.onShopsInstance, cloud.ParentPort) ||
@@ -159,7 +166,9 @@ func TestNothingUnprovenOrProtectedIsEverPlanned(t *testing.T) {
 			switch {
 			case r.Tags[tagModel] == shopUUID && !listed:
 				t.Fatalf("%s is shop's and is not in the plan", r.Ref())
-			case stays(r) && o.anyLinked(r, func(host cloud.Resource) bool { return !stays(host) }, cloud.DiesWith, cloud.BoundTo):
+			case stays(r) && o.anyLinked(r, func(host cloud.Resource) bool {
+				return !stays(host) && (r.Kind != cloud.Port || !o.usersOwn(r, host) || r.Tags["reaper-keep"] != "" || slices.Contains(in.Policy.Protect, r.ID))
+			}, cloud.DiesWith, cloud.BoundTo):
 				t.Fatalf("%s stays, and its instance would take it along", r.Ref())
 			case stays(r) && len(item.Steps) == 0:
 			case !o.shops(r) || o.protected(r):

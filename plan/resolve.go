@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,29 +18,62 @@ func (b *builder) resolve() {
 		return
 	case selection.Empty():
 		for _, m := range b.models {
-			m.selected = m.exists() || b.sweptInPart(m)
+			m.selected = m.exists() || b.sweptInPart(m) || slices.ContainsFunc(m.nodes, func(n *node) bool { return n.mark.Model != "" })
 		}
 		return
 	}
 	for _, ref := range selection.Models {
 		if ref.UUID != "" {
-			b.model(ref.UUID).selected = true
-		} else {
-			b.resolveName(ref)
+			b.resolveUUID(ref)
 		}
 	}
 	if len(selection.Tags) > 0 {
-		if !b.selectWhere("--tag "+formatTags(selection.Tags), func(m *model) bool { return m.tagged(selection.Tags) }) {
+		if !b.selectWhere("--tag "+formatTags(selection.Tags), b.doubt, func(m *model) bool { return m.tagged(selection.Tags) }) {
 			b.warnOfUntaggable()
 		}
 	}
 	for _, uuid := range selection.Controllers {
-		b.selectWhere("controller "+uuid, func(m *model) bool {
+		say := b.doubt
+		if c := b.controller(uuid); c != nil && c.Answered {
+			say = b.warn
+		}
+		b.selectWhere("controller "+uuid, say, func(m *model) bool {
 			// Without --kill-controller, --all-models means the hosted ones.
 			wanted := !m.isController || b.in.Policy.KillController || b.in.Purpose == Status
 			return wanted && slices.Contains(m.controllerUUIDs(), uuid)
 		})
 	}
+	// Names come last, since only leftovers that nothing else selects can be theirs.
+	for _, ref := range selection.Models {
+		if ref.UUID == "" {
+			b.resolveName(ref)
+		}
+	}
+}
+
+func (b *builder) resolveUUID(ref ModelRef) {
+	m := b.model(ref.UUID)
+	m.selected = true
+	if len(m.nodes)+len(m.remembered) == 0 && m.record == nil && m.memory == nil && !m.moved {
+		b.doubt("no model matches %s in %s%s", ref, b.searched(), b.whatElse(ref.UUID))
+	}
+}
+
+// whatElse says what a word that names no model is the id or name of, if anything.
+func (b *builder) whatElse(word string) (hint string) {
+	if b.controller(word) != nil || slices.ContainsFunc(b.models, func(m *model) bool { return m.controllers[word] }) {
+		return "; that is a controller's UUID, whose models -c " + word + " --all-models selects"
+	}
+	b.eachNode(func(n *node) {
+		switch {
+		case hint != "" || (n.ID != word && n.Name != word):
+		case n.proven():
+			hint = "; that is " + n.label() + ", in model " + n.model.label() + ": reaper takes whole models only"
+		default:
+			hint = "; that is " + n.label() + ", which is in no model"
+		}
+	})
+	return hint
 }
 
 // exists reports whether anything is left of m, in the cloud or in a record.
@@ -50,15 +82,16 @@ func (m *model) exists() bool {
 }
 
 // nameless reports whether something is left of m, and none of it tells its name.
-func (m *model) nameless() bool { return m.name == "" && m.exists() }
+func (m *model) nameless() bool { return m.name == "" && m.exists() && !m.isController }
 
 // sweptInPart reports whether an earlier sweep of m left only opt-in kinds, which this one includes.
 func (b *builder) sweptInPart(m *model) bool {
-	include := b.in.Policy.Include
-	return b.in.Purpose == Sweep && m.memory != nil && m.memory.Reason != ReasonRequested &&
-		slices.ContainsFunc(m.nodes, func(n *node) bool {
-			return n.weak && include.NameMatches || slices.Contains(b.included, rules.Evidence(n.evidence).Include)
-		})
+	return b.in.Purpose == Sweep && m.memory != nil && m.memory.Reason != ReasonRequested && slices.ContainsFunc(m.nodes, b.optedIn)
+}
+
+// optedIn reports whether an --include word makes up for what n's evidence lacks.
+func (b *builder) optedIn(n *node) bool {
+	return n.weak && b.in.Policy.Include.NameMatches || slices.Contains(b.included, rules.Evidence(n.evidence).Include)
 }
 
 func (b *builder) selectEarlier() {
@@ -79,15 +112,17 @@ func (b *builder) selectEarlier() {
 	}
 }
 
-func (b *builder) selectWhere(what string, matches func(*model) bool) (found bool) {
+// selectWhere selects the models that match. Unless an earlier run knew one, it says so if there are none.
+func (b *builder) selectWhere(what string, say func(string, ...any), matches func(*model) bool) (found bool) {
+	repeated := false
 	for _, m := range b.models {
 		if (m.exists() || len(m.nodes) > 0) && matches(m) {
 			m.selected, found = true, true
 		}
+		repeated = repeated || (m.memory != nil && matches(m))
 	}
-	if !found {
-		b.unmatched = true
-		b.warn("no model matches %s in %s", what, b.searched())
+	if b.unmatched = b.unmatched || !found; !found && !repeated {
+		say("no model matches %s in %s", what, b.searched())
 	}
 	return found
 }
@@ -130,10 +165,13 @@ func (b *builder) resolveName(ref ModelRef) {
 		return
 	}
 	for _, m := range candidates {
-		m.selected = true
+		if m.selected = true; b.unchecked(ref, m) != "" {
+			b.doubt("%s is taken to mean %s, although nothing tells its %s", ref, m.label(), b.unchecked(ref, m))
+		}
 	}
 	if ref.isGlob() {
 		selectRemnants(past)
+		b.failIfUnexplained(ref, "more models than those shown may match "+ref.String()+", since", latestKill(append(past, candidates...)))
 	}
 	switch {
 	case b.in.Purpose == Status:
@@ -152,8 +190,11 @@ func (b *builder) candidates(ref ModelRef) (candidates, past []*model) {
 	for _, m := range b.models {
 		switch {
 		case m.name == "" || !rules.Glob(ref.Name, m.name):
-		case ref.Owner != "" && m.knownOwner() != "" && m.knownOwner() != ref.Owner:
-		case ref.Controller != "" && !b.mayBeOn(m, ref.Controller):
+		case b.ruledOut(ref, m):
+		case ref.isGlob() && b.unchecked(ref, m) != "":
+			if m.exists() {
+				b.doubt("%s skips %s, since nothing tells its %s: name it by its UUID if it is meant", ref, m.label(), b.unchecked(ref, m))
+			}
 		case m.exists():
 			candidates = append(candidates, m)
 		default:
@@ -183,15 +224,33 @@ func (m *model) knownOwner() string {
 	return m.owner
 }
 
-// mayBeOn reports whether nothing says that m is on another controller than the named one.
-func (b *builder) mayBeOn(m *model, name string) bool {
+// isOn reports whether m is known to be on the named controller, or known to be on another.
+func (b *builder) isOn(m *model, name string) (on, onAnother bool) {
 	uuids := m.controllerUUIDs()
 	for _, c := range b.in.Record.Controllers {
 		if c.Name == name || c.UUID == name {
-			return len(uuids) == 0 || slices.Contains(uuids, c.UUID)
+			on = slices.Contains(uuids, c.UUID)
+			return on, !on && len(uuids) > 0
 		}
 	}
-	return true
+	return slices.Contains(uuids, name) || (m.record != nil && m.record.ControllerName == name), false
+}
+
+// ruledOut reports whether m is known to have another owner or controller than ref names.
+func (b *builder) ruledOut(ref ModelRef, m *model) bool {
+	_, onAnother := b.isOn(m, ref.Controller)
+	return (ref.Controller != "" && onAnother) || (ref.Owner != "" && m.knownOwner() != "" && m.knownOwner() != ref.Owner)
+}
+
+// unchecked returns what ref asks of a model and nothing tells of m: "owner", "controller" or "".
+func (b *builder) unchecked(ref ModelRef, m *model) string {
+	switch on, _ := b.isOn(m, ref.Controller); {
+	case ref.Owner != "" && m.knownOwner() == "":
+		return "owner"
+	case ref.Controller != "" && !on:
+		return "controller"
+	}
+	return ""
 }
 
 // elsewhere reports whether m's record puts it outside every view.
@@ -233,38 +292,61 @@ func selectRemnants(past []*model) {
 func (b *builder) resolveToNothing(ref ModelRef, past []*model) {
 	b.unmatched = true
 	selectRemnants(past)
-	var lastKill *RememberedModel
+	lastKill := latestKill(past)
 	for _, m := range past {
-		if m.memory != nil && (lastKill == nil || m.memory.At.After(lastKill.At)) {
-			lastKill = m.memory
-		}
 		if m.uuid == "" && len(m.nodes) > 0 && b.in.Purpose == Kill && b.in.Policy.Include.NameMatches {
 			b.refuseDoubtfulNames(m)
 		}
 	}
-	var unexplained []*model
-	var nearMisses []string
-	for _, m := range b.models {
-		switch {
-		case !m.exists() || slices.ContainsFunc(b.in.Selection.Models, func(other ModelRef) bool { return other.UUID == m.uuid }):
-		// What lay about when the name last meant a model is not that name's.
-		case m.name == "" && (lastKill == nil || !slices.Contains(lastKill.Others, m.uuid)):
-			unexplained = append(unexplained, m)
-		case m.name != "" && resembles(ref.Name, m.name):
-			nearMisses = append(nearMisses, m.label())
-		}
-	}
-	if len(unexplained) > 0 && !b.in.Policy.MissingOK && b.in.Purpose != Status {
-		b.fail("no model is named %s, but %s has leftovers that carry no model name, of %s: "+
-			"name the model by its UUID, or pass --missing-ok if none is the one", ref, b.searched(), labels(unexplained))
+	hint := b.whatElse(ref.Name)
+	if b.failIfUnexplained(ref, "no model is named "+ref.String()+hint+", but", lastKill) {
 		b.halted = true
 		return
 	}
-	message := fmt.Sprintf("no model matches %s in %s", ref, b.searched())
-	if len(nearMisses) > 0 {
-		message += "; did you mean " + listSome(nearMisses) + "?"
+	var nearMisses []string
+	for _, m := range b.models {
+		if m.exists() && m.name != "" && !m.selected && resembles(ref.Name, m.name) {
+			nearMisses = append(nearMisses, m.label())
+		}
 	}
-	b.warn("%s", message)
+	if hint == "" && len(nearMisses) > 0 {
+		hint = "; did you mean " + listSome(nearMisses) + "?"
+	}
+	if lastKill == nil {
+		b.doubt("no model matches %s in %s%s", ref, b.searched(), hint)
+	}
+}
+
+func latestKill(models []*model) (latest *RememberedModel) {
+	for _, m := range models {
+		if m.memory != nil && (latest == nil || m.memory.At.After(latest.At)) {
+			latest = m.memory
+		}
+	}
+	return latest
+}
+
+// failIfUnexplained reports leftovers that carry no name, and so could be those of a model that ref means.
+func (b *builder) failIfUnexplained(ref ModelRef, lead string, lastKill *RememberedModel) (failed bool) {
+	if b.in.Policy.MissingOK || b.in.Purpose == Status {
+		return false
+	}
+	var unexplained []*model
+	for _, m := range b.models {
+		switch {
+		case !m.nameless() || m.selected || b.ruledOut(ref, m):
+		// What lay about when the name last meant a model is not that name's.
+		case lastKill == nil || !slices.Contains(lastKill.Others, m.uuid):
+			unexplained = append(unexplained, m)
+		case ref.isGlob():
+			b.doubt("%s leaves %s, as its last run did: its leftovers carry no model name", ref, m.label())
+		}
+	}
+	if len(unexplained) > 0 {
+		b.fail("%s %s has leftovers that carry no model name, of %s: name the model by its UUID, or pass --missing-ok if none is the one",
+			lead, b.searched(), labels(unexplained))
+	}
+	return len(unexplained) > 0
 }
 
 // refuseDoubtfulNames guards a model that only short names suggest.

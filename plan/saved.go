@@ -66,6 +66,10 @@ func (d *Document) checkSaved() error {
 		}
 		models[m.UUID] = true
 	}
+	places := map[Place]bool{}
+	for _, scope := range d.Scopes {
+		places[scope.Place] = true
+	}
 	for _, item := range d.Resources {
 		switch {
 		case item.ID == "" || !slices.Contains(kindOrder, item.Kind):
@@ -74,7 +78,7 @@ func (d *Document) checkSaved() error {
 			return fmt.Errorf("%q has the action %q", item.Ref(), item.Action)
 		case !models[item.ModelUUID]:
 			return fmt.Errorf("%q belongs to none of its models", item.Ref())
-		case !slices.ContainsFunc(d.Scopes, func(s Scope) bool { return s.Place == item.Place }):
+		case !places[item.Place]:
 			return fmt.Errorf("%q is in none of its scopes", item.Ref())
 		}
 	}

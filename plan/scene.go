@@ -36,6 +36,8 @@ type node struct {
 	// or two records claim it.
 	barred   bool
 	released bool
+	// lapsed says why a record or a memory that names it does not count.
+	lapsed string
 	// recordedBy is a model whose record lists it, whatever its tags say.
 	recordedBy *model
 	// shownWith is the model beside which a bystander is reported.
@@ -61,6 +63,9 @@ func connect(from, to *node, link *cloud.Link) {
 	e := edge{near: from, far: to, link: link, LinkRow: rules.Link(link.Type)}
 	if e.Reversed {
 		e.near, e.far = to, from
+	}
+	if link.Type == cloud.BoundTo && rules.UsersOwn(from.view.place.Cloud, from.Resource, to.Resource) {
+		e.LinkRow = rules.Link(cloud.AttachedTo)
 	}
 	e.near.out, e.far.in = append(e.near.out, e), append(e.far.in, e)
 }

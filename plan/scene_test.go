@@ -43,12 +43,15 @@ func newRegion(name string) View {
 }
 
 // effects lists what a document does and says: "delete ID", "STEP ARG",
-// "refuse REASON", "find KIND ID", "error" and "warn".
+// "refuse REASON", "find KIND ID", "left ID", "show ID", "error", "warn" and "doubt".
 func effects(doc *Document) []string {
 	var found []string
 	for _, item := range doc.Resources {
 		if item.Action == Delete {
 			found = append(found, "delete "+item.ID)
+		}
+		if found = append(found, "show "+item.ID); item.Left {
+			found = append(found, "left "+item.ID)
 		}
 		for _, step := range item.Steps {
 			found = append(found, fmt.Sprint(step.Op, " ", item.ID))
@@ -66,6 +69,7 @@ func effects(doc *Document) []string {
 		found = append(found, fmt.Sprint("find ", finding.Kind, " ", finding.Resource.ID))
 	}
 	found = append(found, slices.Repeat([]string{"error"}, len(doc.Errors))...)
+	found = append(found, slices.Repeat([]string{"doubt"}, len(doc.Doubts))...)
 	return append(found, slices.Repeat([]string{"warn"}, len(doc.Warnings))...)
 }
 

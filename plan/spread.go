@@ -15,7 +15,7 @@ func (b *builder) spread() {
 			if n.action != Delete {
 				return
 			}
-			if reason, detail := n.neededBecause(); reason != "" {
+			if reason, detail := b.neededBecause(n); reason != "" {
 				n.keep(reason, detail)
 				changed = true
 			}
@@ -33,9 +33,10 @@ func firstKept(nodes []*node) *node {
 }
 
 // neededBecause says why something that stays needs n to stay too.
-func (n *node) neededBecause() (Reason, string) {
+func (b *builder) neededBecause(n *node) (Reason, string) {
 	for _, e := range n.in {
-		if kept(e.near) && rules.MayDieWith(e.near.Resource, n.Resource) {
+		// A port of the user's own keeps its server only if it is protected.
+		if kept(e.near) && rules.MayDieWith(e.near.Resource, n.Resource) && (!e.FarMayGo || b.protects(e.near)) {
 			return ReasonHoldsKept, "deleting it would take along " + e.near.label() + ", which is kept"
 		}
 	}

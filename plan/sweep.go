@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
-	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // stateOf returns m's standing with the controllers in play.
@@ -110,6 +109,8 @@ func (b *builder) sweepVerdict(m *model) {
 		} else {
 			m.keep(ReasonAlive, detail)
 		}
+	case m.listed && m.dyingUndated():
+		m.keep(ReasonAlive, "it has been dying for an unknown time, so no sweep takes it")
 	case m.listed && vouched && !m.dying() && m.drift.trusted:
 		m.action, m.reason = Prune, ReasonAlive
 	case m.listed:
@@ -169,7 +170,7 @@ func (b *builder) hostedBy(m *model) []*model {
 func (b *builder) expired(m *model) bool {
 	policy := b.in.Policy
 	if policy.TTL <= 0 || policy.Account == "" ||
-		!slices.ContainsFunc(policy.Match, func(glob string) bool { return rules.Glob(glob, m.name) }) {
+		!slices.ContainsFunc(policy.Match, m.matches) {
 		return false
 	}
 	youngest, undated := b.youngest(m)
@@ -182,6 +183,8 @@ func (b *builder) expired(m *model) bool {
 
 func (b *builder) takeIfOld(m *model, reason Reason, detail string) {
 	switch youngest, undated := b.youngest(m); {
+	case !m.exists() && !slices.ContainsFunc(m.nodes, b.optedIn):
+		m.keep(ReasonNotIncluded, detail+", but only addresses or snapshots with its tag are left, and they may be your own")
 	case undated:
 		m.keep(ReasonYoung, detail+", but the age of a resource is unknown")
 	case !youngest.IsZero() && b.age(youngest) < b.in.Policy.OlderThan:

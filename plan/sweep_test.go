@@ -110,3 +110,7 @@ func TestTheCapCountsOnlyDeletions(t *testing.T) {
 	capped := all(goneShop, policy(func(p *Policy) { p.MaxInstances = 1 }), add(cloud.Instance, "other"))
 	changeStops(t, map[string]contrast{"one more instance": {"delete server", capped, set("other", of(shopUUID))}})
 }
+
+func TestWhatTheCloudHoldsOnToIsLeftByASweep(t *testing.T) {
+	changeCauses(t, map[string]contrast{"a volume in transfer": {"left data", all(goneShop, set("data", protected)), set("data", func(r *cloud.Resource) { r.Manager = "a transfer" })}})
+}

@@ -40,7 +40,7 @@ const (
 	ReasonNotIncluded Reason = "not-included" // needs an --include word
 	ReasonNotOwned    Reason = "not-owned"    // merely attached, or another model's
 	ReasonManaged     Reason = "managed"      // the cloud or one of its services owns it
-	ReasonNotInPlan   Reason = "not-in-plan"  // the saved plan does not have it
+	ReasonNotInPlan   Reason = "not-in-plan"  // the plan that was shown does not delete it
 	ReasonYoung       Reason = "young"        // younger than --older-than
 	ReasonAlive       Reason = "alive"        // its model is listed
 	ReasonMigrating   Reason = "migrating"    // its model is moving, or has moved
@@ -49,13 +49,14 @@ const (
 	ReasonRefused     Reason = "refused"      // a safeguard refused the model or the target
 )
 
-// Reasons to refuse, besides ReasonProtected, ReasonController and ReasonMigrating.
+// Reasons to refuse, besides ReasonProtected, ReasonController, ReasonMigrating and ReasonUnread.
 const (
 	ReasonWrongAccount Reason = "wrong-account" // not the --account, or not the saved plan's scope
 	ReasonWrongProject Reason = "wrong-project" // the model's instances seem to be elsewhere
 	ReasonAmbiguous    Reason = "ambiguous"     // one name, several models
 	ReasonNamesake     Reason = "namesake"      // the name matches a model that may be someone else's
 	ReasonBlocked      Reason = "blocked"       // juju disable-command
+	ReasonForbidden    Reason = "forbidden"     // the Juju account lacks a grant
 	ReasonOffer        Reason = "offer"         // an offer has a live consumer
 	ReasonNotDead      Reason = "not-dead"      // a --dead-controller answers
 	ReasonTooMany      Reason = "too-many"      // over --max-instances
@@ -71,7 +72,7 @@ const (
 	EvidenceTag        Evidence = "tag"        // juju-model-uuid
 	EvidenceName       Evidence = "name"       // a name that holds the UUID in full
 	EvidenceRecord     Evidence = "record"     // the model's record lists its id
-	EvidenceInstance   Evidence = "instance"   // it hangs on the model's instance
+	EvidenceInstance   Evidence = "instance"   // it is part of the model's instance
 	EvidenceJournal    Evidence = "journal"    // it did when the journal or a saved plan was written
 	EvidenceAddress    Evidence = "address"    // an address on the model's instance
 	EvidenceSnapshot   Evidence = "snapshot"   // a snapshot of the model's volume

@@ -78,8 +78,8 @@ func (b *builder) writeItem(n *node, m *model, evidence Evidence) Item {
 	for _, prerequisite := range n.after {
 		item.After = append(item.After, prerequisite.Ref())
 	}
-	// What a sweep keeps, it keeps on purpose.
-	owed := n.model == m && n.proven() && (b.in.Purpose == Kill || b.in.Purpose == Wait)
+	// What a sweep keeps, it keeps on purpose, unless the cloud will not let go of it.
+	owed := n.model == m && n.proven() && (b.in.Purpose == Kill || b.in.Purpose == Wait || (b.in.Purpose == Sweep && n.reason == ReasonManaged))
 	item.Left = len(n.blockedBy) > 0 || (owed && kept(n) && n.reason != ReasonKeepStorage && n.reason != ReasonRefused)
 	return item
 }
@@ -174,7 +174,9 @@ func (b *builder) nextCommand(m *model, action Action) string {
 		return b.command(m, "sweep")
 	case action == Delete:
 		return ""
-	case m.state == StateStuck, m.reason == ReasonForeign, m.reason == ReasonUnproven:
+	case !m.listed && m.state != StateGone && b.mayBeOnSilentController(m):
+		return ""
+	case m.state == StateStuck, m.dyingUndated(), m.reason == ReasonForeign, m.reason == ReasonUnproven:
 		return b.killCommand(m)
 	case m.state == StateGone && m.reason == ReasonYoung:
 		return b.killCommand(m)
@@ -184,6 +186,12 @@ func (b *builder) nextCommand(m *model, action Action) string {
 		return b.command(m, "sweep")
 	}
 	return ""
+}
+
+// mayBeOnSilentController reports whether m may be in good health on a controller that did not answer.
+func (b *builder) mayBeOnSilentController(m *model) bool {
+	uuid := m.controllerUUID()
+	return slices.ContainsFunc(b.in.Record.Controllers, func(c Controller) bool { return !c.Answered && (uuid == "" || uuid == c.UUID) })
 }
 
 func (b *builder) killCommand(m *model) string {

@@ -27,6 +27,9 @@ func merge(docs []*plan.Document) *plan.Document {
 		whole.Doubts = appendNew(whole.Doubts, doc.Doubts...)
 		widen(&whole.Options, doc.Options)
 	}
+	for _, doc := range docs {
+		whole.Warnings = slices.DeleteFunc(whole.Warnings, func(warning string) bool { return slices.Contains(doc.Disproved, warning) })
+	}
 	whole.Run = mergeRuns(docs)
 	return whole
 }

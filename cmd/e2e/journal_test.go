@@ -144,7 +144,7 @@ func TestARememberedLinkProvesOnlyWhatIsStillFree(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, openStack, func(w *world) {
 				shop := w.model("shop")
-				port := w.add(cloud.Port, "data", link(cloud.BoundTo, shop.instance(0)))
+				port := w.portNamedAfter(shop.instance(0))
 				w.sim.Intercept(deny("DELETE ports"))
 				w.run(4, "kill", "shop", "--yes", "--wait")
 				w.sim.Intercept(nil)
@@ -162,8 +162,8 @@ func TestASweepFinishesADuplicatesPort(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		shop := w.model("shop").deploy(1)
 		w.controller(lab).AddModel(shop.record)
-		standing := append(slices.Clone(shop.all), w.add(cloud.Port, "data", link(cloud.BoundTo, shop.first(cloud.Instance))))
-		port := w.add(cloud.Port, "data", link(cloud.BoundTo, shop.instance(0)))
+		standing := append(slices.Clone(shop.all), w.portNamedAfter(shop.first(cloud.Instance)))
+		port := w.portNamedAfter(shop.instance(0))
 		w.sim.Intercept(deny("DELETE ports"))
 		w.run(4, "sweep", "--yes")
 		w.sim.Intercept(nil)

@@ -348,7 +348,7 @@ func statusFile(m *model, machines ...plan.Machine) string {
 func TestASavedStatusIsBoundThroughItsInstancesAndNotItsName(t *testing.T) {
 	onBothClouds(t, sim.Options{}, func(w *world) {
 		shop, namesake := w.model("shop").deploy(1), w.model("shop", "alice").deploy(1)
-		bare := shop.machine(1, untagged, named("renamed"))
+		bare := shop.machine(1, untagged)
 		file := statusFile(shop, shop.record.Machines...)
 		if r := w.run(0, "plan", namesake.uuid, "--record", file); slices.Contains(r.deletions(), bare) {
 			w.t.Error("the file was bound to the namesake")

@@ -130,7 +130,7 @@ func TestAnUnmarkedPortGoesWithItsServer(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		shop := w.model("shop")
 		server := shop.instance(0)
-		port := w.add(cloud.Port, "data", link(cloud.BoundTo, server))
+		port := w.portNamedAfter(server)
 		trunk := w.add(cloud.Trunk, "vlans", link(cloud.ParentPort, port), link(cloud.SubPort, w.add(cloud.Port, "vlan-7")))
 		orphan := w.add(cloud.Port, "juju-"+shop.suffix()+"-shop-4_ext-port")
 		loose := w.add(cloud.Port, "lost")
@@ -347,7 +347,7 @@ func TestWhatChangesHandsDuringTheRunIsSpared(t *testing.T) {
 	}
 	t.Run("port taken by another server", func(t *testing.T) {
 		simulate(t, sim.Options{DeleteTime: taking(5 * time.Second)}, func(w *world) {
-			port, taker := w.add(cloud.Port, "vip", link(cloud.BoundTo, w.model("shop").instance(0))), w.add(cloud.Instance, "taker")
+			port, taker := w.portNamedAfter(w.model("shop").instance(0)), w.add(cloud.Instance, "taker")
 			w.beforeFirstChange(func() {
 				w.sim.Update(port, func(r *cloud.Resource) { r.Links = []cloud.Link{{Type: cloud.BoundTo, To: taker}} })
 			})

@@ -129,7 +129,7 @@ func TestLabKeepStorageUnlockAndAddresses(t *testing.T) {
 	shop := w.model("shop")
 	instance := shop.instance(0)
 	volume := shop.volume(0, link(cloud.AttachedTo, instance))
-	address := w.add(cloud.Address, "", link(cloud.AssociatedWith, w.add(cloud.Port, "data", link(cloud.BoundTo, instance))))
+	address := w.add(cloud.Address, "", link(cloud.AssociatedWith, w.portNamedAfter(instance)))
 	held, spare := shop.instance(1, locked), w.add(cloud.Address, "")
 
 	w.run(4, "kill", "shop", "--yes", "--wait", "--keep-storage", "--include", "addresses").wantItem(held, plan.ReasonLocked, plan.Kept)
@@ -258,7 +258,7 @@ func TestLabAKilledRunIsFinishedByTheNext(t *testing.T) {
 	// The run is killed once its journal has so many outcomes, or at once.
 	for _, outcomes := range []int{-1, 0, 1, 3} {
 		shop := w.model(fmt.Sprint("shop", outcomes+1)).deploy(1)
-		port := w.add(cloud.Port, "data", link(cloud.BoundTo, shop.first(cloud.Instance)))
+		port := w.portNamedAfter(shop.first(cloud.Instance))
 		earlier := len(w.journals())
 		victim := w.command(t.Context(), "kill", shop.name, "--yes", "--wait")
 		w.must(victim.Start())

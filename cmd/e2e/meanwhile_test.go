@@ -109,8 +109,7 @@ func TestJujuIsNotToldLaterOverAnInstanceThatWasRefused(t *testing.T) {
 			return sim.Forbidden
 		})
 		w.run(4, "kill", "shop", "--yes", "--wait")
-		w.wantGone(guarded)
-		w.wantStanding(server, shop.first(cloud.Volume))
+		w.wantStanding(server, shop.first(cloud.Volume), guarded)
 		wantNoJujuChange(t, c)
 		if tries := w.changesTo(shop.first(cloud.Volume)); tries > 0 {
 			t.Errorf("the volume of a server that stays got %d deletes", tries)

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,6 +71,13 @@ func (w *world) add(kind cloud.Kind, name string, options ...option) cloud.Ref {
 		adjust(&r)
 	}
 	return cloud.Ref{Kind: kind, ID: w.Add(r)}
+}
+
+// portNamedAfter adds a port that was made beforehand for a server, and bound to it.
+func (w *world) portNamedAfter(server cloud.Ref) cloud.Ref {
+	all := w.Resources()
+	i := slices.IndexFunc(all, func(r cloud.Resource) bool { return r.Ref() == server })
+	return w.add(cloud.Port, all[i].Name+"-data", link(cloud.BoundTo, server))
 }
 
 func (m *model) add(kind cloud.Kind, name string, options []option) cloud.Ref {

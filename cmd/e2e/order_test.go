@@ -65,7 +65,7 @@ func TestWhatHangsOnARefusedDeleteIsNotTried(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		shop := w.model("shop")
 		server := shop.instance(0)
-		port := w.add(cloud.Port, "premade", link(cloud.BoundTo, server))
+		port := w.portNamedAfter(server)
 		w.sim.Intercept(deny("DELETE servers"))
 		w.run(4, "kill", "shop", "--yes", "--wait").wantItem(port, plan.ReasonRequested, plan.Blocked)
 		w.wantStanding(server, port)

@@ -353,7 +353,7 @@ func TestALaunchInFlightIsAwaitedWhenTheControllerFalls(t *testing.T) {
 func TestAGlobFinishesAnEarlierKillBesideANewModel(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		first := w.model("ci-1")
-		port := w.add(cloud.Port, "premade", link(cloud.BoundTo, first.instance(0)))
+		port := w.portNamedAfter(first.instance(0))
 		address := w.add(cloud.Address, "", link(cloud.AssociatedWith, port))
 		w.sim.Intercept(deny("DELETE floatingips"))
 		w.run(4, "kill", "ci-*", "--yes", "--wait", "--include", "addresses")

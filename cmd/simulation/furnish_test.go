@@ -122,7 +122,8 @@ func (m *model) addSnapshot(volume *thing) {
 // attachPort adds a port made beforehand: part of its server on OpenStack, and the user's own on EC2.
 func (m *model) attachPort(instance *thing, neighbour *model) {
 	w := m.w
-	port := m.beside("pre-made port", cloud.Resource{Kind: cloud.Port, Name: "data-net", Links: link(cloud.AttachedTo, instance)})
+	server, _ := instance.region.Get(instance.Ref)
+	port := m.beside("pre-made port", cloud.Resource{Kind: cloud.Port, Name: server.Name + "-data", Links: link(cloud.AttachedTo, instance)})
 	if w.isEC2() {
 		return
 	}

@@ -44,6 +44,7 @@ var reasonPhrases = map[plan.Reason]string{
 	plan.ReasonAmbiguous:    "the name fits several models",
 	plan.ReasonNamesake:     "the name may be someone else's model",
 	plan.ReasonBlocked:      "Juju has the command disabled",
+	plan.ReasonForbidden:    "the Juju account may not do this",
 	plan.ReasonOffer:        "an offer has a live consumer",
 	plan.ReasonNotDead:      "a controller declared dead answers",
 	plan.ReasonTooMany:      "more instances than --max-instances",

@@ -16,6 +16,7 @@ func TestProtectingTags(t *testing.T) {
 		{"reaper-keep", "2026-03-10"}: true, {"reaper-keep", "2026-03-09"}: false, {"reaper-keep", "09/03/2026"}: true,
 		{"reaper-keep", "2026-03-10T13:00:00Z"}: true, {"reaper-keep", "2026-03-10T13:00:00+02:00"}: false,
 		{"permanent", "true"}: true, {"Permanent", "True"}: true, {"permanent", "false"}: false, {"keep", "true"}: false,
+		{"permanent", "false,true"}: true, {"reaper-keep", "2020-01-01,2099-01-01"}: true, {"reaper-keep", "false,true"}: true, {"reaper-keep ", ""}: true,
 	} {
 		r := cloud.Resource{Tags: map[string]string{tag[0]: tag[1]}}
 		if got := Protect(nil).Of(&r, now) != ""; got != want {
@@ -46,6 +47,27 @@ func TestProtectPatterns(t *testing.T) {
 	for pattern, unknown := range map[string][]string{"*": nil, "bob/shop": {"shop"}} {
 		if Protect([]string{pattern}).OfModel(shopUUID, "", unknown) == "" {
 			t.Errorf("%q does not protect %+v", pattern, unknown)
+		}
+	}
+}
+
+func TestAPatternProtectsHoweverItIsWritten(t *testing.T) {
+	r := cloud.Resource{ID: "i-1", Name: "Prod-DB", Tags: map[string]string{"Owner": "db,qa", "by": "Jane Doe "}}
+	names := []string{"-prod-*", "prod-* stage-*", "stage-*\nprod-*\n", "- stage-*\n- prod-*", "PROD-*", `"prod-*"`, "'prod-*", "“prod-*”",
+		"stage-*,prod-*", "stage-*;prod-*", "stage-*\tprod-*", "stage-*\u00a0prod-*", "\ufeffprod-*", "[stage-*, prod-*]", "[op]rod-*"}
+	for _, entry := range names {
+		if Protect([]string{entry}).OfModel(shopUUID, "", []string{"prod-db"}) == "" {
+			t.Errorf("%q does not protect the model", entry)
+		}
+	}
+	for _, entry := range append(names, "owner = qa", "owner=db", "OWNER=QA", `owner="qa"`, "owner=db,qa", "a=b owner =qa", "by = jane doe", "a=b, by=jane doe", " I-1 ") {
+		if Protect([]string{"other", entry}).Of(&r, now) == "" {
+			t.Errorf("%q does not protect the resource", entry)
+		}
+	}
+	for _, entry := range []string{"", " ", "-", `""`, "prdo-* stage-*", "owner=q", "team=qa", "owner", "qa"} {
+		if p := Protect([]string{entry}); p.Of(&r, now) != "" || p.OfModel("", "", []string{"prod-db"}) != "" {
+			t.Errorf("%q protects", entry)
 		}
 	}
 }
