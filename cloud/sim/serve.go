@@ -50,7 +50,7 @@ func (r reply) sent() []byte {
 var errReset = &net.OpError{Op: "read", Net: "tcp", Err: syscall.ECONNRESET}
 
 // exchange answers a request. An error means that the client gets no reply.
-func (c *Cloud) exchange(req *http.Request) (reply, error) {
+func (c *Cloud) exchange(req *http.Request, intercept func(Call) Fault) (reply, error) {
 	var body []byte
 	if req.Body != nil {
 		defer req.Body.Close()
@@ -67,7 +67,10 @@ func (c *Cloud) exchange(req *http.Request) (reply, error) {
 	c.mu.Lock()
 	call, answer := c.face.parse(req, body)
 	call.Time = time.Now()
-	index, intercept := len(c.calls), c.intercept
+	index := len(c.calls)
+	if intercept == nil {
+		intercept = c.intercept
+	}
 	c.calls = append(c.calls, call)
 	c.mu.Unlock()
 
@@ -133,7 +136,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 
 // ServeHTTP serves every service and region of the cloud.
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	out, err := c.exchange(req)
+	out, err := c.exchange(req, nil)
 	if err != nil {
 		resetConnection(w)
 		return
@@ -159,12 +162,21 @@ func resetConnection(w http.ResponseWriter) {
 
 // Transport returns a RoundTripper that serves the cloud in memory, whatever
 // host a request names.
-func (c *Cloud) Transport() http.RoundTripper { return transport{c} }
+func (c *Cloud) Transport() http.RoundTripper { return transport{cloud: c} }
 
-type transport struct{ cloud *Cloud }
+// TransportWith is Transport for one client among several: its requests go to
+// intercept, in place of the function given to Intercept.
+func (c *Cloud) TransportWith(intercept func(Call) Fault) http.RoundTripper {
+	return transport{c, intercept}
+}
+
+type transport struct {
+	cloud     *Cloud
+	intercept func(Call) Fault
+}
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	out, err := t.cloud.exchange(req)
+	out, err := t.cloud.exchange(req, t.intercept)
 	if err != nil {
 		return nil, err
 	}

@@ -102,6 +102,15 @@ func TestInterceptMayChangeTheCloud(t *testing.T) {
 	s.os("DELETE ports/"+port.ID, http.StatusNotFound)
 }
 
+func TestOneClientMayHaveFaultsOfItsOwn(t *testing.T) {
+	s := newScene(t, Options{})
+	s.always(Forbidden)
+	other := *s
+	other.client = &http.Client{Transport: s.TransportWith(func(Call) Fault { return Throttle })}
+	other.os("GET ports", http.StatusTooManyRequests)
+	s.os("GET ports", http.StatusForbidden)
+}
+
 func TestLatencyAndRetryAfter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newScene(t, Options{Latency: time.Second, RetryAfter: 7 * time.Second})
