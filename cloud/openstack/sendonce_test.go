@@ -74,7 +74,7 @@ func TestEveryValueOfATagIsVisible(t *testing.T) {
 	onSim(t, "tags and metadata", sim.Options{}, func(t *testing.T, s *scene) {
 		for kind, want := range map[cloud.Kind][]string{cloud.Instance: {"db", "ops", "qa"}, cloud.Port: {"db", "ops", "qa"}} {
 			ref := cloud.Ref{Kind: kind, ID: s.Add(cloud.Resource{Kind: kind, Tags: map[string]string{"team": "qa"}})}
-			s.SetQuirks(ref, sim.Quirks{StringTags: []string{"team=ops", "team=qa", "team=db"}})
+			s.SetQuirks(ref, sim.Quirks{StringTags: "team=ops,team=qa,team=db"})
 			observed, _ := observe(t, s.p, ref)
 			for _, r := range []cloud.Resource{inventory(t, s.p)[ref], observed} {
 				if got := slices.Sorted(strings.SplitSeq(r.Tags["team"], ",")); !slices.Equal(got, want) {

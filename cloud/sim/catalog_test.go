@@ -30,7 +30,7 @@ func TestStringTagsMayRepeatAKey(t *testing.T) {
 	s := newScene(t, Options{})
 	for collection, kind := range map[string]cloud.Kind{"servers": cloud.Instance, "ports": cloud.Port} {
 		ref := s.create(kind)
-		s.SetQuirks(ref, Quirks{StringTags: []string{"team=db", "team=qa"}})
+		s.SetQuirks(ref, Quirks{StringTags: "team=db,team=qa"})
 		if body := s.os("GET "+collection+"/"+ref.ID, http.StatusOK).body; !strings.Contains(body, `"tags":["team=db","team=qa"]`) {
 			t.Errorf("%s is shown as %s", ref, body)
 		}

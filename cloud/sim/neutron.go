@@ -36,7 +36,7 @@ type networking struct {
 }
 
 func (q *osRequest) showNetworking(it *item) networking {
-	tags := append([]string{}, it.quirks.StringTags...)
+	tags := it.quirks.stringTags()
 	for key, value := range it.Tags {
 		tags = append(tags, key+"="+value)
 	}

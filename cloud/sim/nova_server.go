@@ -78,7 +78,7 @@ func (q *osRequest) showServer(it *item) server {
 	s.Status = it.Status
 	s.serverDetails = &serverDetails{
 		Name: it.Name, Description: nullable(it.Description), UserID: userID, Updated: q.opts.isoTime(it.updated),
-		Metadata: metadataOf(it), Tags: append([]string{}, it.quirks.StringTags...), Locked: q.since(9, it.Lock == cloud.Locked),
+		Metadata: metadataOf(it), Tags: it.quirks.stringTags(), Locked: q.since(9, it.Lock == cloud.Locked),
 		Image: json.RawMessage(`{"id":"0f1c6a52-7d3e-4b8a-9c41-5e2d8b7a6f30"}`), Flavor: q.showFlavor(it.Size),
 		Addresses: map[string][]serverAddress{}, Volumes: []serverVolume{},
 	}

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -113,13 +114,17 @@ type Quirks struct {
 	// StuckDetach leaves a volume "detaching", with a stale attachment, when
 	// its instance goes.
 	StuckDetach bool
-	// StringTags are a server's or a Neutron resource's further tags, such as
-	// "team=db". Unlike Resource.Tags, they can give one key several values.
-	StringTags []string
+	// StringTags are a server's or a Neutron resource's further tags, with commas
+	// between them. They can give one key several values: "team=db,team=qa".
+	StringTags string
 	// Zone is an EC2 instance's zone, or an address's network border group.
 	Zone string
 	// StopProtection refuses to terminate an EC2 instance, as a Lock does.
 	StopProtection bool
 	// EgressRules makes an EC2 group's RuleNames links egress rules.
 	EgressRules bool
+}
+
+func (q Quirks) stringTags() []string {
+	return strings.FieldsFunc(q.StringTags, func(r rune) bool { return r == ',' })
 }
