@@ -26,7 +26,7 @@ type changer struct {
 }
 
 func newChanger(r *run, doc *plan.Document) *changer {
-	return &changer{facts: newFacts(r.site, doc, r.ledger.items()), journal: r.journal, changed: &r.changed, vouched: map[plan.Key][]gate.Link{}}
+	return &changer{facts: newFacts(r.targetSet, doc, r.results.items()), journal: r.journal, changed: &r.changed, vouched: map[plan.Key][]gate.Link{}}
 }
 
 // change is one change to one resource. Its Op may be gate.Delete.

@@ -11,7 +11,7 @@ import (
 func Status(ctx context.Context, job Job) *plan.Document {
 	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
 	defer cancel()
-	return merge(inParallel(sitesFor(&job, plan.Status), func(s *site) *plan.Document {
+	return merge(inParallel(targetSetsFor(&job, plan.Status), func(s *targetSet) *plan.Document {
 		doc := s.firstPlan(ctx)
 		s.addQuotas(ctx, doc)
 		return doc
@@ -27,7 +27,7 @@ func Plan(ctx context.Context, job Job) *plan.Document {
 	if job.Selection.Empty() {
 		purpose = plan.Sweep
 	}
-	return merge(inParallel(sitesFor(&job, purpose), func(s *site) *plan.Document { return s.firstPlan(ctx) }))
+	return merge(inParallel(targetSetsFor(&job, purpose), func(s *targetSet) *plan.Document { return s.firstPlan(ctx) }))
 }
 
 // Kill removes the selected models, or carries out a saved plan.
@@ -38,7 +38,7 @@ func Kill(ctx context.Context, job Job) *plan.Document {
 	case job.Saved == nil && job.Selection.Empty():
 		return failure(plan.Kill, "", "no model is selected")
 	}
-	s := newSite(&job, plan.Kill, job.Targets)
+	s := newTargetSet(&job, plan.Kill, job.Targets)
 	budget := newBudget(job.Timeout)
 	planning, cancel := budget.context(ctx)
 	defer cancel()
@@ -75,7 +75,7 @@ func Wait(ctx context.Context, job Job) *plan.Document {
 	job.Wait = true
 	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
 	defer cancel()
-	s := newSite(&job, plan.Wait, job.Targets)
+	s := newTargetSet(&job, plan.Wait, job.Targets)
 	doc := s.firstPlan(ctx)
 	if len(doc.Errors) > 0 || len(doc.Refusals) > 0 {
 		return doc

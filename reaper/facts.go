@@ -18,7 +18,7 @@ const slowInARow = 3
 
 // facts holds one plan and the latest reads for the gate, and reads again what it finds too old.
 type facts struct {
-	*site
+	*targetSet
 	policy  gate.Policy
 	models  map[string]plan.Model
 	items   map[plan.Key]plan.Item
@@ -51,9 +51,9 @@ type request struct {
 }
 
 // newFacts starts from the survey that doc was made from. shown is all that the run has reported so far.
-func newFacts(s *site, doc *plan.Document, shown []plan.Item) *facts {
+func newFacts(s *targetSet, doc *plan.Document, shown []plan.Item) *facts {
 	policy := s.in.Policy
-	f := &facts{site: s, models: map[string]plan.Model{}, items: map[plan.Key]plan.Item{},
+	f := &facts{targetSet: s, models: map[string]plan.Model{}, items: map[plan.Key]plan.Item{},
 		byRegion: map[*region]*regionFacts{}, records: map[string]record{}, slowReads: map[string]int{},
 		policy: gate.Policy{Protect: policy.Protect, Include: policy.Include.Words(), KeepStorage: policy.KeepStorage,
 			Unlock: policy.Unlock, BreakOffers: policy.BreakOffers, KillController: policy.KillController}}

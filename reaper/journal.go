@@ -86,7 +86,7 @@ func journalDir(stateDir string) string {
 }
 
 // newJournal touches no file until the first commit.
-func newJournal(s *site) *journal {
+func newJournal(s *targetSet) *journal {
 	header := entry{Event: eventRun, User: strconv.Itoa(os.Getuid()), Purpose: s.in.Purpose,
 		Tags: s.in.Selection.Tags, Others: s.questions.Nameless}
 	if current, err := user.Current(); err == nil {

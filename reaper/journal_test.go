@@ -36,11 +36,11 @@ func fixture(t testing.TB) []byte {
 	return text
 }
 
-func recallText(t *testing.T, text []byte, regions []*region) (memory, error) {
+func readJournalText(t *testing.T, text []byte, regions []*region) (memory, error) {
 	state := t.TempDir()
 	must(t, os.MkdirAll(journalDir(state), privateDir))
 	must(t, os.WriteFile(filepath.Join(journalDir(state), "run"+journalSuffix), text, 0o600))
-	return recall(state, regions, fixtureTime)
+	return readJournal(state, regions, fixtureTime)
 }
 
 func TestJournalFormat1OpensWhole(t *testing.T) {
@@ -51,7 +51,7 @@ func TestJournalFormat1OpensWhole(t *testing.T) {
 		"torn":       append(bytes.Clone(text), `{"format":1,"event":"outc`...),
 		"zeroed end": append(bytes.Clone(text), make([]byte, 4096)...),
 	} {
-		memory, err := recallText(t, variant, demoRegion)
+		memory, err := readJournalText(t, variant, demoRegion)
 		kinds := map[cloud.Kind]int{}
 		for _, item := range memory.Items {
 			kinds[item.Kind]++
@@ -66,13 +66,13 @@ func TestJournalFormat1OpensWhole(t *testing.T) {
 func TestAJournalSaysNothingOfAnotherProject(t *testing.T) {
 	other := *demoRegion[0]
 	other.place.Account = "another"
-	if memory, err := recallText(t, fixture(t), []*region{&other}); err != nil || len(memory.Models)+len(memory.Items) > 0 {
+	if memory, err := readJournalText(t, fixture(t), []*region{&other}); err != nil || len(memory.Models)+len(memory.Items) > 0 {
 		t.Errorf("%+v, %v", memory, err)
 	}
 }
 
 func TestANewerJournalIsNamedAndNotGuessedAt(t *testing.T) {
-	memory, err := recallText(t, bytes.ReplaceAll(fixture(t), []byte(`"format":1`), []byte(`"format":2`)), demoRegion)
+	memory, err := readJournalText(t, bytes.ReplaceAll(fixture(t), []byte(`"format":1`), []byte(`"format":2`)), demoRegion)
 	if err == nil || !strings.Contains(err.Error(), "newer reaper") || len(memory.Items) > 0 {
 		t.Errorf("%+v, %v", memory, err)
 	}
@@ -132,7 +132,7 @@ func TestTheJournalIsBounded(t *testing.T) {
 func FuzzJournal(f *testing.F) {
 	f.Add(fixture(f))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		r := newRecollection(demoRegion, fixtureTime)
+		r := newJournalReader(demoRegion, fixtureTime)
 		_ = r.read(bytes.NewReader(text))
 		for key, item := range r.items {
 			if !r.covers(key) || !plan.IsUUID(item.Resource.ModelUUID) {
@@ -160,7 +160,7 @@ func TestTheJournalVouchesOnlyForWhatItSetOutToDelete(t *testing.T) {
 		e.Format = journalFormat
 		must(t, json.NewEncoder(&text).Encode(e))
 	}
-	memory, err := recallText(t, text.Bytes(), demoRegion)
+	memory, err := readJournalText(t, text.Bytes(), demoRegion)
 	if err != nil || len(memory.Models) > 0 || len(memory.Items) != 1 || memory.Items[0].ID != "left" {
 		t.Errorf("%+v, %v", memory, err)
 	}

@@ -13,12 +13,12 @@ import (
 )
 
 // pass does one plan's work. Each resource has a task, which starts as soon as
-// its own prerequisites are gone; lanes batch the tasks' calls.
+// its own prerequisites are gone; batchers batch the tasks' calls.
 type pass struct {
-	r     *run
-	tasks []*task
-	lanes []*lane
-	waves [waveCount]wave
+	r        *run
+	tasks    []*task
+	batchers []*batcher
+	waves    [waveCount]wave
 	// allAsked is closed when no task has a first delete still to send.
 	allAsked chan struct{}
 	changer  *changer
@@ -39,7 +39,7 @@ const (
 	waveCount
 )
 
-func newPass(r *run, doc *plan.Document, work []*line) *pass {
+func newPass(r *run, doc *plan.Document, work []*result) *pass {
 	p := &pass{r: r, allAsked: make(chan struct{}), changer: newChanger(r, doc)}
 	for i := range p.waves {
 		p.waves[i].start = make(chan struct{})
@@ -50,7 +50,7 @@ func newPass(r *run, doc *plan.Document, work []*line) *pass {
 		p.tasks, byKey[l.item.Key()] = append(p.tasks, t), t
 	}
 	p.giveResources(byKey)
-	p.openLanes()
+	p.openBatchers()
 
 	controllers := map[string]bool{}
 	for _, m := range doc.Models {
@@ -91,7 +91,7 @@ func (p *pass) giveResources(byKey map[plan.Key]*task) {
 	}
 }
 
-func (p *pass) openLanes() {
+func (p *pass) openBatchers() {
 	for _, region := range p.r.regions {
 		var shared chan struct{}
 		if p.r.job.Concurrency > 0 {
@@ -104,10 +104,10 @@ func (p *pass) openLanes() {
 			if len(tasks) == 0 {
 				continue
 			}
-			l := newLane(p.changer, region, kind, len(tasks), shared)
-			p.lanes = append(p.lanes, l)
+			l := newBatcher(p.changer, region, kind, len(tasks), shared)
+			p.batchers = append(p.batchers, l)
 			for _, t := range tasks {
-				t.lane = l
+				t.batcher = l
 			}
 		}
 	}
@@ -117,7 +117,7 @@ func (p *pass) openLanes() {
 func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 	serving, stop := context.WithCancel(ctx)
 	var servers, workers sync.WaitGroup
-	for _, l := range p.lanes {
+	for _, l := range p.batchers {
 		servers.Go(func() { l.serveReads(serving) })
 		servers.Go(func() { l.serveDeletes(serving) })
 	}
@@ -137,7 +137,7 @@ func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 		workers.Go(func() { t.run(ctx) })
 	}
 	for _, removal := range removals {
-		workers.Go(func() { p.tellJuju(ctx, removal) })
+		workers.Go(func() { p.runJujuSteps(ctx, removal) })
 	}
 	for _, wave := range p.waves {
 		close(wave.start)

@@ -25,7 +25,7 @@ func list(ctx context.Context, controllers []Controller) []listing {
 
 // readRecord asks each controller for its models, and then for the details that
 // the plan turns on.
-func (s *site) readRecord(ctx context.Context) {
+func (s *targetSet) readRecord(ctx context.Context) {
 	s.in.Record, s.answering, s.problems, s.asked = plan.Record{}, map[string]Controller{}, nil, time.Now()
 	record := &s.in.Record
 	var listings []listing
@@ -59,7 +59,7 @@ func (s *site) readRecord(ctx context.Context) {
 }
 
 // listedModel returns a model as its controller described it.
-func (s *site) listedModel(uuid string) (plan.RecordedModel, bool) {
+func (s *targetSet) listedModel(uuid string) (plan.RecordedModel, bool) {
 	for _, model := range s.in.Record.Models {
 		if model.UUID == uuid && model.Source == "" {
 			return model, true
@@ -69,7 +69,7 @@ func (s *site) listedModel(uuid string) (plan.RecordedModel, bool) {
 }
 
 // askAfter finds out whether models that a controller does not list have moved.
-func (s *site) askAfter(ctx context.Context, l listing, uuids []string) {
+func (s *targetSet) askAfter(ctx context.Context, l listing, uuids []string) {
 	type fate struct {
 		moved bool
 		err   error

@@ -21,12 +21,12 @@ const (
 	maxFailedLooks = 4
 )
 
-// run carries out one site's plan.
+// run carries out one targetSet's plan.
 type run struct {
-	*site
+	*targetSet
 	// report begins as the plan.
 	report         *plan.Document
-	ledger         *ledger
+	results        *results
 	records        []*recordRemoval
 	journal        *journal
 	changed        atomic.Bool
@@ -37,18 +37,18 @@ type run struct {
 	watched []plan.Item
 }
 
-func newRun(s *site, doc *plan.Document) *run {
+func newRun(s *targetSet, doc *plan.Document) *run {
 	report := *doc
 	s.follow(doc, s.in.Shrink)
 	s.in.Underway = true
-	return &run{site: s, report: &report, ledger: newLedger(doc.Purpose), journal: newJournal(s)}
+	return &run{targetSet: s, report: &report, results: newResults(doc.Purpose), journal: newJournal(s)}
 }
 
 // carryOut executes the plan, confirms it if asked to, and returns the report.
 func (r *run) carryOut(ctx context.Context) *plan.Document {
 	r.report.Run = &plan.Run{}
 	first := r.in.Earlier
-	work := r.ledger.absorb(first)
+	work := r.results.absorb(first)
 	err := r.execute(ctx, first, work)
 	if err == nil && r.job.Wait {
 		quiet := 0
@@ -61,7 +61,7 @@ func (r *run) carryOut(ctx context.Context) *plan.Document {
 }
 
 // execute journals one pass's work, and only then does it.
-func (r *run) execute(ctx context.Context, doc *plan.Document, work []*line) error {
+func (r *run) execute(ctx context.Context, doc *plan.Document, work []*result) error {
 	removals := r.newRemovals(doc, work)
 	if len(work)+len(removals) == 0 {
 		return nil
@@ -98,7 +98,7 @@ func (r *run) execute(ctx context.Context, doc *plan.Document, work []*line) err
 }
 
 // plannedEntries describes a pass, with the links that its deletes will erase.
-func plannedEntries(doc *plan.Document, work []*line) []entry {
+func plannedEntries(doc *plan.Document, work []*result) []entry {
 	var entries []entry
 	for i := range doc.Models {
 		if doc.Models[i].Action != plan.Keep {
@@ -121,7 +121,7 @@ func plannedEntries(doc *plan.Document, work []*line) []entry {
 
 // rescuedEntries strikes out the remembered links that someone has undone. Once
 // the bearer is deleted, it would look as if that had undone them.
-func (r *run) rescuedEntries(doc *plan.Document, work []*line) (entries []entry) {
+func (r *run) rescuedEntries(doc *plan.Document, work []*result) (entries []entry) {
 	going, still := map[plan.Key]bool{}, map[plan.Key]cloud.Ref{}
 	for _, l := range work {
 		going[l.item.Key()] = !r.gone[l.item.Key()]
@@ -156,23 +156,23 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 			sleep(ctx, r.job.Settle)
 		}
 		// The record comes first: only a look after Juju has stopped launching counts.
-		lingering := r.pollRecords(ctx)
+		stillListed := r.pollRecords(ctx)
 		r.takeInventory(ctx)
 		r.in.Memory.Items = append(r.in.Memory.Items, r.watched...)
 		doc := r.plan(ctx)
 		if ctx.Err() != nil || r.journalErr != nil {
 			return r.journalErr // finish reports what stays unconfirmed
 		}
-		known := r.ledger.size()
-		work := r.ledger.absorb(doc)
-		r.ledger.noteVanished(r.isGone())
+		known := r.results.size()
+		work := r.results.absorb(doc)
+		r.results.noteVanished(r.isGone())
 		if quiet == 0 {
 			r.lookErrors = nil
 		}
 		r.lookErrors = appendNew(r.lookErrors, doc.Errors...)
 		r.report.Refusals = appendNew(r.report.Refusals, doc.Refusals...)
 
-		arrivals := r.ledger.size() > known && len(work) > 0 && r.in.Purpose != plan.Wait
+		arrivals := r.results.size() > known && len(work) > 0 && r.in.Purpose != plan.Wait
 		switch {
 		case arrivals && passes == maxPasses:
 			for _, l := range work {
@@ -192,8 +192,8 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 		case r.failedInPassing() && failedLooks < maxFailedLooks:
 			failedLooks++
 			sleep(ctx, max(r.job.Settle, cloud.Backoff(failedLooks+2, nil)))
-		case lingering:
-			r.outlastRecords(ctx, doc)
+		case stillListed:
+			r.awaitRecords(ctx, doc)
 		case r.awaitsLaunch():
 			r.emit(Event{Waiting: "a pending machine, whose launch may be in flight"})
 			sleep(ctx, max(r.job.Settle, time.Second))
@@ -233,7 +233,7 @@ func interrupted(ctx context.Context) bool { return errors.Is(ctx.Err(), context
 // finish writes the report.
 func (r *run) finish(ctx context.Context, failure error) *plan.Document {
 	report := r.report
-	report.Resources = r.ledger.items()
+	report.Resources = r.results.items()
 	report.Models = slices.Clone(report.Models)
 	for _, removal := range r.records {
 		removal.reportTo(report, r.job.Wait)

@@ -22,7 +22,7 @@ var errSettled = errors.New("settled")
 // apply makes one change to the task's resource, and reads it again before each retry.
 func (t *task) apply(ctx context.Context, c cloud.Change) error {
 	for failures := 0; t.prepare(ctx, c); {
-		err := t.lane.apply(ctx, t.change(c))
+		err := t.batcher.apply(ctx, t.change(c))
 		if denied, is := errors.AsType[denial](err); is {
 			t.refused(denied.Verdict)
 			break
@@ -83,7 +83,7 @@ func (t *task) release(ctx context.Context) {
 	t.readAfter = justNow()
 	err := t.apply(ctx, cloud.Change{Op: cloud.SetTags, Tags: plan.ReleaseTags()})
 	for giveUp := time.Now().Add(readBackPatience); err == nil; {
-		if !t.observe(ctx, t.lane.pollInterval()) {
+		if !t.observe(ctx, t.batcher.pollInterval()) {
 			return
 		}
 		if hasTags(t.latest, plan.ReleaseTags()) {

@@ -17,14 +17,14 @@ const briefOutage = 15 * time.Second
 var buildPlan = plan.Build
 
 // firstPlan signs in and surveys.
-func (s *site) firstPlan(ctx context.Context) *plan.Document {
+func (s *targetSet) firstPlan(ctx context.Context) *plan.Document {
 	if doc := s.connect(ctx); doc != nil {
 		return doc
 	}
 	return s.planConnected(ctx)
 }
 
-func (s *site) planConnected(ctx context.Context) *plan.Document {
+func (s *targetSet) planConnected(ctx context.Context) *plan.Document {
 	s.takeInventory(ctx)
 	// The selection and the links are fixed from this look, so a brief outage is worth sitting out.
 	for attempt := 1; s.job.Wait && attempt < maxFailedLooks && s.failedInPassing() && time.Since(s.seen) < briefOutage; attempt++ {
@@ -45,13 +45,13 @@ func (s *site) planConnected(ctx context.Context) *plan.Document {
 
 // survey reads the clouds first and the record second, so that a model born in
 // between is never judged gone.
-func (s *site) survey(ctx context.Context) *plan.Document {
+func (s *targetSet) survey(ctx context.Context) *plan.Document {
 	s.takeInventory(ctx)
 	s.readRecord(ctx)
 	return s.plan(ctx)
 }
 
-func (s *site) takeInventory(ctx context.Context) {
+func (s *targetSet) takeInventory(ctx context.Context) {
 	s.seen = time.Now()
 	s.in.Views = inParallel(s.regions, func(r *region) plan.View {
 		view := plan.View{Target: r.place.Target, Inventory: r.Inventory(ctx)}
@@ -65,7 +65,7 @@ func (s *site) takeInventory(ctx context.Context) {
 		}
 	}
 	// Another run writes its links down before it erases them, so this must come second.
-	s.journals, s.journalErr = recall(s.job.StateDir, s.regions, s.cloudTime())
+	s.journals, s.journalErr = readJournal(s.job.StateDir, s.regions, s.cloudTime())
 	s.in.Memory, s.in.Now = s.journals.Memory, s.cloudTime()
 	if s.in.Earlier != nil && s.in.Earlier == s.job.Saved {
 		s.in.Earlier = s.journals.overrule(s.job.Saved)
@@ -73,10 +73,10 @@ func (s *site) takeInventory(ctx context.Context) {
 }
 
 // cloudTime is the present by the clouds' clock, which dated their resources.
-func (s *site) cloudTime() time.Time { return time.Now().Add(s.skew) }
+func (s *targetSet) cloudTime() time.Time { return time.Now().Add(s.skew) }
 
 // failedInPassing reports whether a listing of the latest look may work next time.
-func (s *site) failedInPassing() bool {
+func (s *targetSet) failedInPassing() bool {
 	for _, view := range s.in.Views {
 		for _, err := range view.Unread {
 			if cloud.ClassOf(err) == cloud.Transient {
@@ -88,7 +88,7 @@ func (s *site) failedInPassing() bool {
 }
 
 // plan asks what the listings left open, and then has the plan made.
-func (s *site) plan(ctx context.Context) *plan.Document {
+func (s *targetSet) plan(ctx context.Context) *plan.Document {
 	s.in.Now = s.cloudTime()
 	if s.journalErr != nil && s.in.Purpose != plan.Status {
 		return failure(s.in.Purpose, s.targets[0].Name, s.journalErr.Error())
@@ -110,7 +110,7 @@ func (s *site) plan(ctx context.Context) *plan.Document {
 
 // findMissing asks by id for what no listing showed. It reports whether that
 // changed the views.
-func (s *site) findMissing(ctx context.Context, keys []plan.Key, asked map[plan.Key]bool) bool {
+func (s *targetSet) findMissing(ctx context.Context, keys []plan.Key, asked map[plan.Key]bool) bool {
 	keys = slices.DeleteFunc(keys, func(key plan.Key) bool { return asked[key] || s.gone[key] })
 	type answer struct {
 		gone    []plan.Key
@@ -153,7 +153,7 @@ func (s *site) findMissing(ctx context.Context, keys []plan.Key, asked map[plan.
 
 // readLocks fills in the locks of the instances that would be deleted. One that
 // stays unread keeps its instance.
-func (s *site) readLocks(ctx context.Context, keys []plan.Key) []plan.Problem {
+func (s *targetSet) readLocks(ctx context.Context, keys []plan.Key) []plan.Problem {
 	return slices.Concat(inParallel(s.viewPointers(), func(view *plan.View) []plan.Problem {
 		r := s.regionOf(view.Place().Key(cloud.Ref{}))
 		ids := idsIn(r, cloud.Instance, keys)
@@ -174,7 +174,7 @@ func (s *site) readLocks(ctx context.Context, keys []plan.Key) []plan.Problem {
 	})...)
 }
 
-func (s *site) viewPointers() []*plan.View {
+func (s *targetSet) viewPointers() []*plan.View {
 	views := make([]*plan.View, len(s.in.Views))
 	for i := range views {
 		views[i] = &s.in.Views[i]
@@ -194,7 +194,7 @@ func idsIn(r *region, kind cloud.Kind, keys []plan.Key) []string {
 
 // addQuotas adds what the clouds tell of their limits. Many hide them, and a
 // status is whole without them.
-func (s *site) addQuotas(ctx context.Context, doc *plan.Document) {
+func (s *targetSet) addQuotas(ctx context.Context, doc *plan.Document) {
 	quotas := inParallel(doc.Scopes, func(scope plan.Scope) []cloud.Quota {
 		quotas, _ := s.regionOf(scope.Key(cloud.Ref{})).Quotas(ctx)
 		return quotas

@@ -12,7 +12,7 @@ import (
 // Sweep removes orphans from each target. One target's trouble does not stop the rest.
 func Sweep(ctx context.Context, job Job) *plan.Document {
 	job.Selection = plan.Selection{}
-	sites := sitesFor(&job, plan.Sweep)
+	sets := targetSetsFor(&job, plan.Sweep)
 	locks := newScopeLocks(job.StateDir)
 	defer locks.release()
 	budget := newBudget(job.Timeout)
@@ -20,13 +20,13 @@ func Sweep(ctx context.Context, job Job) *plan.Document {
 	defer cancel()
 
 	if job.Approve == nil {
-		return merge(inParallel(sites, func(s *site) *plan.Document {
+		return merge(inParallel(sets, func(s *targetSet) *plan.Document {
 			return s.finishSweep(planning, s.planSweep(planning, locks), false)
 		}))
 	}
-	plans := map[*site]*plan.Document{}
-	docs := inParallel(sites, func(s *site) *plan.Document { return s.planSweep(planning, locks) })
-	for i, s := range sites {
+	plans := map[*targetSet]*plan.Document{}
+	docs := inParallel(sets, func(s *targetSet) *plan.Document { return s.planSweep(planning, locks) })
+	for i, s := range sets {
 		plans[s] = docs[i]
 	}
 	if whole := merge(docs); whole.HasWork() && !budget.pause(func() bool { return job.Approve(whole) }) {
@@ -34,10 +34,10 @@ func Sweep(ctx context.Context, job Job) *plan.Document {
 	}
 	running, cancel := budget.context(ctx)
 	defer cancel()
-	return merge(inParallel(sites, func(s *site) *plan.Document { return s.finishSweep(running, plans[s], true) }))
+	return merge(inParallel(sets, func(s *targetSet) *plan.Document { return s.finishSweep(running, plans[s], true) }))
 }
 
-func (s *site) planSweep(ctx context.Context, locks *scopeLocks) *plan.Document {
+func (s *targetSet) planSweep(ctx context.Context, locks *scopeLocks) *plan.Document {
 	if doc := s.connect(ctx); doc != nil {
 		return doc
 	}
@@ -49,7 +49,7 @@ func (s *site) planSweep(ctx context.Context, locks *scopeLocks) *plan.Document 
 
 // doubtGhosts has the ghosts of models that stay confirmed afresh. The rest is
 // not asked after again: a read that lags would show it as a new resource.
-func (s *site) doubtGhosts(doc *plan.Document) {
+func (s *targetSet) doubtGhosts(doc *plan.Document) {
 	for _, finding := range doc.Findings {
 		if finding.Kind == plan.FindingGhost &&
 			slices.ContainsFunc(doc.Models, func(m plan.Model) bool { return m.UUID == finding.ModelUUID && m.Action != plan.Delete }) {
@@ -66,7 +66,7 @@ func fallsShort(doc *plan.Document) bool {
 
 // finishSweep reads the record again, so that a model that has changed since
 // the plan is spared, and carries out what is left of it.
-func (s *site) finishSweep(ctx context.Context, doc *plan.Document, prompted bool) *plan.Document {
+func (s *targetSet) finishSweep(ctx context.Context, doc *plan.Document, prompted bool) *plan.Document {
 	if doc.HasWork() {
 		s.follow(doc, true)
 		if prompted {

@@ -16,9 +16,9 @@ import (
 // task takes one resource to its outcome. Each stage returns false once it has
 // settled that outcome.
 type task struct {
-	*line
-	pass *pass
-	lane *lane
+	*result
+	pass    *pass
+	batcher *batcher
 	// These repeat parts of the item, for other tasks to read while it changes.
 	ref       cloud.Ref
 	modelUUID string
@@ -52,9 +52,9 @@ type task struct {
 	progress
 }
 
-func newTask(p *pass, l *line) *task {
+func newTask(p *pass, l *result) *task {
 	l.item.Outcome = ""
-	return &task{line: l, pass: p, ref: l.item.Ref(), modelUUID: l.item.ModelUUID, isRelease: l.item.Reason == plan.ReasonKeepStorage,
+	return &task{result: l, pass: p, ref: l.item.Ref(), modelUUID: l.item.ModelUUID, isRelease: l.item.Reason == plan.ReasonKeepStorage,
 		asked: make(chan struct{}), stepped: make(chan struct{}), done: make(chan struct{})}
 }
 
@@ -84,7 +84,7 @@ func (t *task) run(ctx context.Context) {
 		t.stepsTaken = t.awaitTurn(ctx) && t.prepare(ctx, cloud.Change{Op: gate.Delete}) && t.takeSteps(ctx)
 		close(t.stepped)
 		if t.stepsTaken && t.awaitRevokers(ctx) {
-			t.drive(ctx)
+			t.deleteLoop(ctx)
 		}
 	}
 	t.active.Store(false)
@@ -118,7 +118,7 @@ func (t *task) timedOut(ctx context.Context, detail string) bool {
 func (t *task) spare(reason plan.Reason, detail string) bool {
 	t.end(plan.Kept, detail)
 	t.item.Action, t.item.Reason, t.final = plan.Keep, reason, true
-	t.pass.changer.facts.noteKept(t.lane.region, t.ref)
+	t.pass.changer.facts.noteKept(t.batcher.region, t.ref)
 	stillTheModels := reason != plan.ReasonNotOwned && reason != plan.ReasonReleased && (reason != plan.ReasonInUse || marked(&t.item))
 	t.item.Left = stillTheModels && t.pass.r.in.Purpose == plan.Kill
 	return false
@@ -173,7 +173,7 @@ func (t *task) awaitRevokers(ctx context.Context) bool {
 // the task if the answer is no already.
 func (t *task) prepare(ctx context.Context, c cloud.Change) bool {
 	for {
-		switch v := t.pass.changer.facts.consult(ctx, t.lane.region, t.change(c).request()); {
+		switch v := t.pass.changer.facts.consult(ctx, t.batcher.region, t.change(c).request()); {
 		case v.Allowed:
 			return true
 		case ctx.Err() != nil:
@@ -201,7 +201,7 @@ func (t *task) refused(v gate.Verdict) bool {
 // observe waits for the next poll. A poll that fails in passing is repeated.
 func (t *task) observe(ctx context.Context, within time.Duration) bool {
 	for failures := 1; ; failures++ {
-		switch s := t.lane.read(ctx, t.ref.ID, within); {
+		switch s := t.batcher.read(ctx, t.ref.ID, within); {
 		case s.err == nil && !s.exists:
 			return t.end(plan.Gone, "")
 		case s.err == nil:
@@ -215,7 +215,7 @@ func (t *task) observe(ctx context.Context, within time.Duration) bool {
 		case cloud.ClassOf(s.err) != cloud.Transient:
 			return t.end(plan.Failed, "cannot tell whether it is gone: "+s.err.Error())
 		default:
-			t.trouble, within = s.err, max(t.lane.pollInterval(), cloud.Backoff(failures, s.err))
+			t.trouble, within = s.err, max(t.batcher.pollInterval(), cloud.Backoff(failures, s.err))
 		}
 	}
 }
@@ -223,7 +223,7 @@ func (t *task) observe(ctx context.Context, within time.Duration) bool {
 // watch waits for someone else to delete the resource.
 func (t *task) watch(ctx context.Context) {
 	t.active.Store(true)
-	for t.observe(ctx, t.lane.pollInterval()) {
+	for t.observe(ctx, t.batcher.pollInterval()) {
 		reason, detail := plan.Policy{}.Recheck(t.planned, t.latest, t.pass.r.cloudTime())
 		if reason == plan.ReasonReleased || (reason == plan.ReasonNotOwned && t.latest.State != cloud.Deleting) {
 			t.spare(reason, detail)

@@ -42,8 +42,8 @@ func (m memory) overrule(saved *plan.Document) *plan.Document {
 	return &kept
 }
 
-// recollection gathers a memory.
-type recollection struct {
+// journalReader gathers a memory.
+type journalReader struct {
 	regions []*region
 	// since is the earliest time that counts.
 	since  time.Time
@@ -60,15 +60,15 @@ type note struct {
 	run int
 }
 
-func newRecollection(regions []*region, now time.Time) *recollection {
-	return &recollection{regions: regions, since: now.Add(-memorySpan),
+func newJournalReader(regions []*region, now time.Time) *journalReader {
+	return &journalReader{regions: regions, since: now.Add(-memorySpan),
 		models: map[string]plan.RememberedModel{}, items: map[plan.Key]note{}, struck: map[plan.Key]bool{}}
 }
 
-// recall returns what earlier runs set out to do in the regions. With an error
+// readJournal returns what earlier runs set out to do in the regions. With an error
 // it still returns all that it could read.
-func recall(stateDir string, regions []*region, now time.Time) (memory, error) {
-	r, dir := newRecollection(regions, now), journalDir(stateDir)
+func readJournal(stateDir string, regions []*region, now time.Time) (memory, error) {
+	r, dir := newJournalReader(regions, now), journalDir(stateDir)
 	files, failure := journalFiles(dir)
 	for _, info := range files {
 		if time.Since(info.ModTime()) > memorySpan {
@@ -97,11 +97,11 @@ func recall(stateDir string, regions []*region, now time.Time) (memory, error) {
 	return m, nil
 }
 
-func (r *recollection) covers(key plan.Key) bool {
+func (r *journalReader) covers(key plan.Key) bool {
 	return slices.ContainsFunc(r.regions, func(region *region) bool { return region.holds(key) })
 }
 
-func (r *recollection) read(journal io.Reader) error {
+func (r *journalReader) read(journal io.Reader) error {
 	lines := bufio.NewScanner(journal)
 	lines.Buffer(nil, maxJournalLine)
 	var header entry
@@ -143,7 +143,7 @@ func (r *recollection) read(journal io.Reader) error {
 	return lines.Err()
 }
 
-func (r *recollection) noteModel(model plan.RememberedModel) {
+func (r *journalReader) noteModel(model plan.RememberedModel) {
 	// A later run may see only leftovers, which have lost the name and the tags.
 	earlier := r.models[model.UUID]
 	if model.Name == "" {
@@ -158,7 +158,7 @@ func (r *recollection) noteModel(model plan.RememberedModel) {
 	r.models[model.UUID] = model
 }
 
-func (r *recollection) noteItem(e entry) {
+func (r *journalReader) noteItem(e entry) {
 	item, key := e.Resource, e.Resource.Key()
 	earlier, known := r.items[key]
 	switch {

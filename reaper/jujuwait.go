@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// lingerPatience is how long Juju's own teardown gets before its record is dropped.
-	lingerPatience = 10 * time.Second
+	// teardownPatience is how long Juju's own teardown gets before its record is dropped.
+	teardownPatience = 10 * time.Second
 	// launchGrace is how long after the destroy a launch in flight may still land.
 	launchGrace = 20 * time.Second
 	recordPoll  = time.Second
 )
 
-func (removal *recordRemoval) lingers() bool {
+func (removal *recordRemoval) stillListed() bool {
 	return removal.whole && !removal.told.IsZero() && !removal.gone && removal.failure == ""
 }
 
@@ -43,25 +43,25 @@ func (r *run) pollRecords(ctx context.Context) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(r.records, (*recordRemoval).lingers)
+	return slices.ContainsFunc(r.records, (*recordRemoval).stillListed)
 }
 
-// outlastRecords waits for Juju to let go. It drops a record that lingers over
-// a clean cloud, and gives up on one that lingers over leftovers: that record is
+// awaitRecords waits for Juju to let go. It drops a record that stays over
+// a clean cloud, and gives up on one that stays over leftovers: that record is
 // the last thing that knows of them.
-func (r *run) outlastRecords(ctx context.Context, doc *plan.Document) {
+func (r *run) awaitRecords(ctx context.Context, doc *plan.Document) {
 	c := newChanger(r, doc)
 	r.emit(Event{Waiting: "Juju to forget the model"})
 	for sleep(ctx, recordPoll) && r.pollRecords(ctx) {
 		for _, removal := range r.records {
 			drop := slices.IndexFunc(removal.steps, func(step plan.Step) bool { return step.Op == plan.OpDropRecord })
-			if drop < 0 || !removal.lingers() || removal.dropped || time.Since(removal.told) < r.patienceWith(removal) {
+			if drop < 0 || !removal.stillListed() || removal.dropped || time.Since(removal.told) < r.patienceWith(removal) {
 				continue
 			}
 			switch {
 			case r.seen.Before(removal.told.Add(r.patienceWith(removal))):
 				return // a look must first show that the cloud is still clean
-			case len(doc.Errors) > 0 || !r.ledger.clean(removal.model.UUID):
+			case len(doc.Errors) > 0 || !r.results.clean(removal.model.UUID):
 				removal.failure = "Juju is still destroying it, and its record is not dropped while the cloud is not clean"
 			case r.takeJujuStep(ctx, c, removal, drop, r.seen) != nil && ctx.Err() == nil:
 				removal.failure = "Juju did not drop its record: " + removal.steps[drop].Error
@@ -74,7 +74,7 @@ func (r *run) patienceWith(removal *recordRemoval) time.Duration {
 	if r.mayStillLaunch(removal.model) {
 		return launchGrace
 	}
-	return lingerPatience
+	return teardownPatience
 }
 
 // awaitsLaunch reports whether a pending machine's instance may yet appear. Juju
@@ -96,7 +96,7 @@ func (r *run) awaitsLaunch() bool {
 func (r *run) mayStillLaunch(model plan.RecordedModel) bool {
 	return slices.ContainsFunc(model.Machines, func(machine plan.Machine) bool {
 		return machine.Type == plan.PendingMachine && machine.Agent == "pending" &&
-			!slices.ContainsFunc(r.ledger.lines, func(l *line) bool {
+			!slices.ContainsFunc(r.results.all, func(l *result) bool {
 				return l.item.Kind == cloud.Instance && l.item.ModelUUID == model.UUID &&
 					l.late && strings.HasSuffix(l.item.Name, "-"+machine.ID)
 			})

@@ -49,12 +49,12 @@ type recordRemoval struct {
 
 // newRemovals returns the models of a plan whose Juju side has not begun, or was
 // held back by something that the given work may clear.
-func (r *run) newRemovals(doc *plan.Document, work []*line) []*recordRemoval {
+func (r *run) newRemovals(doc *plan.Document, work []*result) []*recordRemoval {
 	var removals []*recordRemoval
 	for _, m := range doc.Models {
 		watched := r.in.Purpose == plan.Wait && m.Left
 		begun := slices.ContainsFunc(r.records, func(other *recordRemoval) bool {
-			return other.model.UUID == m.UUID && (!other.withheld || !slices.ContainsFunc(work, func(l *line) bool { return l.item.ModelUUID == m.UUID }))
+			return other.model.UUID == m.UUID && (!other.withheld || !slices.ContainsFunc(work, func(l *result) bool { return l.item.ModelUUID == m.UUID }))
 		})
 		if model, listed := r.listedModel(m.UUID); listed && !begun && (len(m.Steps) > 0 || watched) {
 			removals = append(removals, &recordRemoval{controller: r.answering[model.ControllerUUID], model: model,
@@ -70,8 +70,8 @@ func (r *run) beginRemovals(removals []*recordRemoval) {
 	}
 }
 
-// tellJuju takes a model's steps once its instances are gone, so that no agent is left to run a hook.
-func (p *pass) tellJuju(ctx context.Context, removal *recordRemoval) {
+// runJujuSteps takes a model's steps once its instances are gone, so that no agent is left to run a hook.
+func (p *pass) runJujuSteps(ctx context.Context, removal *recordRemoval) {
 	defer close(removal.done)
 	if p.r.in.Purpose == plan.Wait {
 		removal.told = time.Now()

@@ -11,16 +11,16 @@ import (
 // maxTries is how many passes may take up the same resource.
 const maxTries = 4
 
-// ledger follows each resource through the passes of a run.
-type ledger struct {
+// results follows each resource through the passes of a run.
+type results struct {
 	purpose plan.Purpose
-	lines   []*line
-	byKey   map[plan.Key]*line
+	all     []*result
+	byKey   map[plan.Key]*result
 	plans   int
 }
 
-// line is one resource's entry. During a pass it belongs to that resource's task.
-type line struct {
+// result is one resource's entry. During a pass it belongs to that resource's task.
+type result struct {
 	item  plan.Item
 	tries int
 	// final means that no later pass may take it up: a refusal is not retried.
@@ -31,11 +31,11 @@ type line struct {
 	waited bool
 }
 
-func newLedger(purpose plan.Purpose) *ledger {
-	return &ledger{purpose: purpose, byKey: map[plan.Key]*line{}}
+func newResults(purpose plan.Purpose) *results {
+	return &results{purpose: purpose, byKey: map[plan.Key]*result{}}
 }
 
-func (l *line) settle(outcome plan.Outcome, detail string) {
+func (l *result) settle(outcome plan.Outcome, detail string) {
 	l.item.Outcome, l.item.Detail = outcome, detail
 	l.item.Left = outcome == plan.Blocked || outcome == plan.Failed || outcome == plan.Timeout
 	if outcome == plan.Gone {
@@ -43,28 +43,28 @@ func (l *line) settle(outcome plan.Outcome, detail string) {
 	}
 }
 
-func (g *ledger) size() int { return len(g.lines) }
+func (g *results) size() int { return len(g.all) }
 
 // actionable reports whether a plan's item calls for a task.
-func (g *ledger) actionable(item *plan.Item) bool {
+func (g *results) actionable(item *plan.Item) bool {
 	if g.purpose == plan.Wait {
 		return item.Left
 	}
 	return len(item.BlockedBy) == 0 && (item.Action == plan.Delete || len(item.Steps) > 0)
 }
 
-// absorb takes in a plan, and returns the lines that it gives work to.
-func (g *ledger) absorb(doc *plan.Document) []*line {
+// absorb takes in a plan, and returns the results that it gives work to.
+func (g *results) absorb(doc *plan.Document) []*result {
 	g.plans++
 	g.reopenSpared(doc)
 	held := g.heldBack(doc)
-	var work []*line
+	var work []*result
 	for _, item := range doc.Resources {
 		l := g.byKey[item.Key()]
 		switch {
 		case l == nil:
-			l = &line{late: g.plans > 1}
-			g.lines, g.byKey[item.Key()] = append(g.lines, l), l
+			l = &result{late: g.plans > 1}
+			g.all, g.byKey[item.Key()] = append(g.all, l), l
 		case l.final || (held[item.Key()] && l.item.Left):
 			continue
 		}
@@ -93,7 +93,7 @@ func marked(item *plan.Item) bool {
 
 // reopenSpared takes up again what was spared as not the model's, and now bears
 // the mark of a model that is to go.
-func (g *ledger) reopenSpared(doc *plan.Document) {
+func (g *results) reopenSpared(doc *plan.Document) {
 	for i := range doc.Resources {
 		item := &doc.Resources[i]
 		if l := g.byKey[item.Key()]; l != nil && marked(item) && (item.Action == plan.Delete || item.Left) &&
@@ -104,7 +104,7 @@ func (g *ledger) reopenSpared(doc *plan.Document) {
 }
 
 // heldBack returns the deletions that must not be tried again, and those that wait on them.
-func (g *ledger) heldBack(doc *plan.Document) map[plan.Key]bool {
+func (g *results) heldBack(doc *plan.Document) map[plan.Key]bool {
 	held := map[plan.Key]bool{}
 	for i := range doc.Resources {
 		item := &doc.Resources[i]
@@ -146,8 +146,8 @@ func (g *ledger) heldBack(doc *plan.Document) map[plan.Key]bool {
 }
 
 // noteVanished credits what was left and has gone since, by someone else's hand.
-func (g *ledger) noteVanished(isGone func(plan.Key) bool) {
-	for _, l := range g.lines {
+func (g *results) noteVanished(isGone func(plan.Key) bool) {
+	for _, l := range g.all {
 		if l.item.Left && l.item.Outcome != "" && isGone(l.item.Key()) {
 			l.settle(plan.Gone, "")
 			l.final = false
@@ -156,13 +156,13 @@ func (g *ledger) noteVanished(isGone func(plan.Key) bool) {
 }
 
 // clean reports whether nothing of a model is left that should go.
-func (g *ledger) clean(modelUUID string) bool {
-	return !slices.ContainsFunc(g.lines, func(l *line) bool { return l.item.ModelUUID == modelUUID && l.item.Left })
+func (g *results) clean(modelUUID string) bool {
+	return !slices.ContainsFunc(g.all, func(l *result) bool { return l.item.ModelUUID == modelUUID && l.item.Left })
 }
 
-func (g *ledger) items() []plan.Item {
-	items := make([]plan.Item, len(g.lines))
-	for i, l := range g.lines {
+func (g *results) items() []plan.Item {
+	items := make([]plan.Item, len(g.all))
+	for i, l := range g.all {
 		items[i] = l.item
 	}
 	return items

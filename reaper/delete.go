@@ -46,8 +46,8 @@ type progress struct {
 	trouble error
 }
 
-// drive deletes the resource, frees it if it sticks, and watches it go.
-func (t *task) drive(ctx context.Context) {
+// deleteLoop deletes the resource, frees it if it sticks, and watches it go.
+func (t *task) deleteLoop(ctx context.Context) {
 	confirming := t.awaited || t.pass.r.job.Wait
 	for first := true; ; {
 		if !t.advance(ctx) {
@@ -64,7 +64,7 @@ func (t *task) drive(ctx context.Context) {
 				t.announceAccepted(ctx)
 			}
 		}
-		within := t.lane.pollInterval()
+		within := t.batcher.pollInterval()
 		if t.accepts > 0 && !t.awaited && t.latest.State == cloud.Ready && t.ref.Kind != cloud.Instance {
 			within = min(within, firstPoll) // announceAccepted has waited already
 		}
@@ -72,7 +72,7 @@ func (t *task) drive(ctx context.Context) {
 			return
 		}
 		if t.accepts == 0 && t.latest.State != cloud.Deleting && t.latest.State != cloud.SoftDeleted {
-			t.pass.changer.doubtLinks(t.lane.region, t.ref)
+			t.pass.changer.doubtLinks(t.batcher.region, t.ref)
 		}
 	}
 }
@@ -127,7 +127,7 @@ func (t *task) sendDelete(ctx context.Context) bool {
 	if !t.prepare(ctx, cloud.Change{Op: gate.Delete}) {
 		return false
 	}
-	err := t.lane.delete(ctx, t.change(cloud.Change{Op: gate.Delete}))
+	err := t.batcher.delete(ctx, t.change(cloud.Change{Op: gate.Delete}))
 	t.readAfter = justNow()
 	denied, isDenied := errors.AsType[denial](err)
 	switch class := cloud.ClassOf(err); {
@@ -139,7 +139,7 @@ func (t *task) sendDelete(ctx context.Context) bool {
 	case isDenied:
 		return t.refused(denied.Verdict)
 	case class == cloud.NotFound:
-		t.pass.changer.facts.noteGone(t.lane.region, t.ref)
+		t.pass.changer.facts.noteGone(t.batcher.region, t.ref)
 		return t.end(plan.Gone, "")
 	case ctx.Err() != nil:
 		return t.timedOut(ctx, "its delete was not answered")

@@ -12,8 +12,8 @@ import (
 	"github.com/juju-reaper/reaper/plan"
 )
 
-// site is what one plan covers: one target of a sweep, or all those of a kill.
-type site struct {
+// targetSet is what one plan covers: one target of a sweep, or all those of a kill.
+type targetSet struct {
 	job     *Job
 	targets []Target
 	started time.Time
@@ -63,23 +63,23 @@ func (r *region) String() string { return r.place.Cloud + " " + r.place.Account 
 
 func (r *region) holds(key plan.Key) bool { return r.place.Key(key.Ref) == key }
 
-// sitesFor plans each target alone, unless models are selected: a name must be
+// targetSetsFor plans each target alone, unless models are selected: a name must be
 // resolved over everything that it could mean.
-func sitesFor(job *Job, purpose plan.Purpose) []*site {
+func targetSetsFor(job *Job, purpose plan.Purpose) []*targetSet {
 	if !job.Selection.Empty() {
-		return []*site{newSite(job, purpose, job.Targets)}
+		return []*targetSet{newTargetSet(job, purpose, job.Targets)}
 	}
-	sites := make([]*site, len(job.Targets))
+	sets := make([]*targetSet, len(job.Targets))
 	for i := range job.Targets {
-		sites[i] = newSite(job, purpose, job.Targets[i:i+1])
-		sites[i].emit = sites[0].emit
+		sets[i] = newTargetSet(job, purpose, job.Targets[i:i+1])
+		sets[i].emit = sets[0].emit
 	}
-	return sites
+	return sets
 }
 
-func newSite(job *Job, purpose plan.Purpose, targets []Target) *site {
+func newTargetSet(job *Job, purpose plan.Purpose, targets []Target) *targetSet {
 	var speaking sync.Mutex
-	s := &site{
+	s := &targetSet{
 		job: job, targets: targets, started: time.Now(), gone: map[plan.Key]bool{},
 		in: plan.Input{Purpose: purpose, Selection: job.Selection, Policy: strictest(targets)},
 		emit: func(event Event) {
@@ -122,8 +122,8 @@ func strictest(targets []Target) plan.Policy {
 }
 
 // connect signs in to each target. It returns nil, or a document that says why
-// the site cannot be used.
-func (s *site) connect(ctx context.Context) *plan.Document {
+// the targetSet cannot be used.
+func (s *targetSet) connect(ctx context.Context) *plan.Document {
 	type connection struct {
 		providers []cloud.Provider
 		err       error
@@ -162,7 +162,7 @@ func (s *site) connect(ctx context.Context) *plan.Document {
 }
 
 // followSaved keeps to a saved plan's scopes, and refuses credentials for others.
-func (s *site) followSaved(regions []*region, doc *plan.Document) []*region {
+func (s *targetSet) followSaved(regions []*region, doc *plan.Document) []*region {
 	saved := s.job.Saved
 	var shared []*region
 	for _, scope := range saved.Scopes {
@@ -190,10 +190,10 @@ func (job *Job) hasOtherTarget(own, name string) bool {
 }
 
 // follow makes later surveys keep to an earlier plan's models.
-func (s *site) follow(earlier *plan.Document, shrink bool) {
+func (s *targetSet) follow(earlier *plan.Document, shrink bool) {
 	s.in.Earlier, s.in.Shrink = earlier, shrink
 }
 
-func (s *site) regionOf(key plan.Key) *region {
+func (s *targetSet) regionOf(key plan.Key) *region {
 	return s.regions[slices.IndexFunc(s.regions, func(r *region) bool { return r.holds(key) })]
 }

@@ -23,9 +23,9 @@ const (
 	maxInFlight = 64
 )
 
-// lane makes the calls for one kind in one region, so that the cost of polling
+// batcher makes the calls for one kind in one region, so that the cost of polling
 // goes by the round and not by the resource.
-type lane struct {
+type batcher struct {
 	changer *changer
 	region  *region
 	kind    cloud.Kind
@@ -55,12 +55,12 @@ type deleteRequest struct {
 	reply chan error
 }
 
-// newLane makes a lane for so many tasks. Without shared slots it has its own,
+// newBatcher makes a batcher for so many tasks. Without shared slots it has its own,
 // since each kind has its own service or its own rate limit: few for a small
 // job, which a small cloud can bear, and more for a large one. Batches get few,
 // since what waits inside the provider can no longer be sent back.
-func newLane(c *changer, r *region, kind cloud.Kind, tasks int, shared chan struct{}) *lane {
-	l := &lane{changer: c, region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks), slots: shared}
+func newBatcher(c *changer, r *region, kind cloud.Kind, tasks int, shared chan struct{}) *batcher {
+	l := &batcher{changer: c, region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks), slots: shared}
 	if shared == nil {
 		l.slots = make(chan struct{}, max(min(tasks/10, maxInFlight)/r.BatchSize(kind), minInFlight))
 	}
@@ -70,7 +70,7 @@ func newLane(c *changer, r *region, kind cloud.Kind, tasks int, shared chan stru
 
 // read returns the resource as the next poll shows it. That poll comes no later
 // than within, and sooner if another task needs one.
-func (l *lane) read(ctx context.Context, id string, within time.Duration) sighting {
+func (l *batcher) read(ctx context.Context, id string, within time.Duration) sighting {
 	request := readRequest{id: id, due: time.Now().Add(within), reply: make(chan sighting, 1)}
 	l.reads <- request
 	select {
@@ -81,9 +81,9 @@ func (l *lane) read(ctx context.Context, id string, within time.Duration) sighti
 	}
 }
 
-func (l *lane) pollInterval() time.Duration { return time.Duration(l.interval.Load()) }
+func (l *batcher) pollInterval() time.Duration { return time.Duration(l.interval.Load()) }
 
-func (l *lane) serveReads(ctx context.Context) {
+func (l *batcher) serveReads(ctx context.Context) {
 	started := time.Now()
 	timer := time.NewTimer(0)
 	timer.Stop()
@@ -109,7 +109,7 @@ func (l *lane) serveReads(ctx context.Context) {
 	}
 }
 
-func (l *lane) poll(ctx context.Context, requests []readRequest, elapsed time.Duration) {
+func (l *batcher) poll(ctx context.Context, requests []readRequest, elapsed time.Duration) {
 	ids := make([]string, len(requests))
 	for i, request := range requests {
 		ids[i] = request.id
@@ -133,7 +133,7 @@ func (l *lane) poll(ctx context.Context, requests []readRequest, elapsed time.Du
 }
 
 // delete sends one deletion, in a batch if the cloud takes batches.
-func (l *lane) delete(ctx context.Context, deletion change) error {
+func (l *batcher) delete(ctx context.Context, deletion change) error {
 	request := deleteRequest{change: deletion, reply: make(chan error, 1)}
 	l.deletes <- request
 	select {
@@ -144,7 +144,7 @@ func (l *lane) delete(ctx context.Context, deletion change) error {
 	}
 }
 
-func (l *lane) serveDeletes(ctx context.Context) {
+func (l *batcher) serveDeletes(ctx context.Context) {
 	var calls sync.WaitGroup
 	defer calls.Wait()
 	size := l.region.BatchSize(l.kind)
@@ -179,13 +179,13 @@ func (l *lane) serveDeletes(ctx context.Context) {
 
 // sendBack empties a queue in which facts have grown stale, behind a rate limit
 // or a slow cloud, so that all of it shares one poll.
-func (l *lane) sendBack() {
+func (l *batcher) sendBack() {
 	for _, request := range l.dequeue(cap(l.deletes)) {
 		request.reply <- cloud.ErrExpired
 	}
 }
 
-func (l *lane) dequeue(most int) (requests []deleteRequest) {
+func (l *batcher) dequeue(most int) (requests []deleteRequest) {
 	for range most {
 		select {
 		case request := <-l.deletes:
@@ -198,7 +198,7 @@ func (l *lane) dequeue(most int) (requests []deleteRequest) {
 }
 
 // apply makes a change other than a delete.
-func (l *lane) apply(ctx context.Context, c change) error {
+func (l *batcher) apply(ctx context.Context, c change) error {
 	if !l.acquire(ctx) {
 		return ctx.Err()
 	}
@@ -206,7 +206,7 @@ func (l *lane) apply(ctx context.Context, c change) error {
 	return l.changer.apply(ctx, l.region, c)
 }
 
-func (l *lane) acquire(ctx context.Context) bool {
+func (l *batcher) acquire(ctx context.Context) bool {
 	select {
 	case l.slots <- struct{}{}:
 		if ctx.Err() == nil {
