@@ -11,9 +11,6 @@ import (
 )
 
 const (
-	// gather is how long a request waits for others to share its call.
-	gather = 20 * time.Millisecond
-
 	firstPoll  = 250 * time.Millisecond
 	usualPoll  = time.Second
 	midwayPoll = 2 * time.Second

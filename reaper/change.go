@@ -17,16 +17,13 @@ import (
 // changer is the only thing that changes a cloud or Juju. It asks the gate at
 // the last moment, sends once, and never retries: its callers come back through it.
 type changer struct {
+	// facts are those of the plan in hand.
 	facts   *facts
 	journal *journal
-	changed *atomic.Bool
+	changed atomic.Bool
 	// vouched holds, by the key of a delete's subject, the links that were journalled for it.
 	mu      sync.Mutex
 	vouched map[plan.Key][]gate.Link
-}
-
-func newChanger(r *run, doc *plan.Document) *changer {
-	return &changer{facts: newFacts(r.targetSet, doc, r.results.items()), journal: r.journal, changed: &r.changed, vouched: map[plan.Key][]gate.Link{}}
 }
 
 // change is one change to one resource. Its Op may be gate.Delete.

@@ -2,6 +2,7 @@ package reaper
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -50,4 +51,13 @@ func await(ctx context.Context, signal <-chan struct{}) bool {
 	case <-signal:
 		return true
 	}
+}
+
+func interrupted(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
+
+func cutShort(ctx context.Context, before string) string {
+	if interrupted(ctx) {
+		return "interrupted before " + before
+	}
+	return "time ran out before " + before + ": run it again, or raise --timeout"
 }

@@ -30,25 +30,9 @@ const (
 	lazyConfirm = 15 * time.Second
 )
 
-// progress is how far a task's delete has come.
-type progress struct {
-	// since is when the resource's present state was first seen, prerequisites gone.
-	since time.Time
-	// notBefore is the earliest time for the next delete.
-	notBefore  time.Time
-	accepts    int
-	failures   int
-	inUseSince time.Time
-	unlocked   bool
-	tried      []cloud.Remedy
-	lastRemedy time.Time
-	// trouble is the latest error that was not the end of the matter.
-	trouble error
-}
-
 // deleteLoop deletes the resource, frees it if it sticks, and watches it go.
 func (t *task) deleteLoop(ctx context.Context) {
-	confirming := t.awaited || t.pass.r.job.Wait
+	confirming := t.awaited || t.set.job.Wait
 	for first := true; ; {
 		if !t.advance(ctx) {
 			return
@@ -72,7 +56,7 @@ func (t *task) deleteLoop(ctx context.Context) {
 			return
 		}
 		if t.accepts == 0 && t.latest.State != cloud.Deleting && t.latest.State != cloud.SoftDeleted {
-			t.pass.changer.doubtLinks(t.batcher.region, t.ref)
+			t.changer.doubtLinks(t.batcher.region, t.ref)
 		}
 	}
 }
@@ -80,12 +64,12 @@ func (t *task) deleteLoop(ctx context.Context) {
 func (t *task) announceAccepted(ctx context.Context) {
 	item := t.item
 	item.Outcome = plan.Accepted
-	t.pass.r.emit(Event{Settled: &item})
+	t.set.emit(Event{Settled: &item})
 	if !t.awaited && t.ref.Kind != cloud.Instance {
 		// All wait for the same tick, or deletes that trickle would each get a poll.
-		patience, cancel := context.WithTimeout(ctx, lazyConfirm-time.Since(t.pass.r.started)%lazyConfirm)
+		patience, cancel := context.WithTimeout(ctx, lazyConfirm-time.Since(t.set.started)%lazyConfirm)
 		defer cancel()
-		await(patience, t.pass.allAsked)
+		await(patience, t.allAsked)
 	}
 }
 
@@ -123,7 +107,7 @@ func (t *task) deletable() bool {
 }
 
 func (t *task) sendDelete(ctx context.Context) bool {
-	r := t.pass.r
+	r := t.set
 	if !t.prepare(ctx, cloud.Change{Op: gate.Delete}) {
 		return false
 	}
@@ -139,7 +123,7 @@ func (t *task) sendDelete(ctx context.Context) bool {
 	case isDenied:
 		return t.refused(denied.Verdict)
 	case class == cloud.NotFound:
-		t.pass.changer.facts.noteGone(t.batcher.region, t.ref)
+		t.changer.facts.noteGone(t.batcher.region, t.ref)
 		return t.end(plan.Gone, "")
 	case ctx.Err() != nil:
 		return t.timedOut(ctx, "its delete was not answered")
@@ -170,7 +154,7 @@ func (t *task) outOfPatience() bool {
 		t.inUseSince = time.Now()
 	}
 	patience := inUsePatience
-	if r := t.pass.r; r.job.Wait && r.in.Purpose == plan.Kill {
+	if r := t.set; r.job.Wait && r.in.Purpose == plan.Kill {
 		patience = briefInUsePatience
 	}
 	// After an accepted delete, "in use" is only a lagging read's doing.
@@ -215,24 +199,81 @@ func (t *task) tryRemedy(ctx context.Context, remedy cloud.Remedy) bool {
 	return true
 }
 
-// standing says where the resource had got to, and leaves a command that may help.
-func (t *task) standing() string {
-	// A wait has deleted nothing, so what it watches may be in good use.
-	if remedies := t.latest.Remedies; t.item.Command == "" && len(remedies) > 0 && t.pass.r.in.Purpose != plan.Wait {
-		t.item.Command = remedies[len(remedies)-1].Command
-	}
-	standing := "it is still there"
+func (t *task) run(ctx context.Context) {
 	switch {
-	case t.latest.State == cloud.Deleting:
-		standing = "it is still being deleted"
-	case t.accepts > 0:
-		standing = "its delete was accepted, and not confirmed"
+	case t.set.in.Purpose == plan.Wait:
+		t.markAsked()
+		t.watch(ctx)
+	case t.isRelease:
+		t.release(ctx)
+	default:
+		t.stepsTaken = t.awaitTurn(ctx) && t.prepare(ctx, cloud.Change{Op: gate.Delete}) && t.takeSteps(ctx)
+		close(t.stepped)
+		if t.stepsTaken && t.awaitRevokers(ctx) {
+			t.deleteLoop(ctx)
+		}
 	}
-	if t.latest.Status != "" {
-		standing += " (" + t.latest.Status + ")"
+	t.active.Store(false)
+	t.markAsked()
+	item := t.item
+	t.changer.journal.note(entry{Event: eventOutcome, Resource: &item})
+	if !t.isRelease {
+		t.set.emit(Event{Settled: &item})
 	}
-	if t.trouble != nil {
-		standing += "; last error: " + t.trouble.Error()
+	close(t.done)
+}
+
+func (t *task) awaitTurn(ctx context.Context) bool {
+	if !await(ctx, t.start) {
+		return t.timedOut(ctx, "not asked for yet")
 	}
-	return standing
+	for _, other := range t.prerequisites {
+		switch {
+		case !await(ctx, other.done) || other.item.Outcome == plan.Timeout:
+			t.item.BlockedBy = []plan.Blocker{{Ref: other.ref, Name: other.planned.Name}}
+			return t.timedOut(ctx, "waiting for "+other.ref.String())
+		case other.item.Outcome != plan.Gone:
+			return t.blockedBy(other, other.ref.String()+" must go first, and did not")
+		}
+	}
+	if t.item.Reason == plan.ReasonGhost && (t.ghostsRemoved == nil || !t.ghostsRemoved(ctx)) {
+		return t.end(plan.Blocked, "its machine must go first, and did not")
+	}
+	t.active.Store(true)
+	t.since = time.Now()
+	// It may have changed hands as its instance went. Clouds refuse to delete a group in use.
+	if t.ref.Kind != cloud.SecurityGroup && (t.waited || len(t.planned.Linked(cloud.AttachedTo, cloud.BoundTo, cloud.DiesWith, cloud.AssociatedWith)) > 0) {
+		t.readAfter = justNow()
+	}
+	return true
+}
+
+func (t *task) awaitRevokers(ctx context.Context) bool {
+	for _, other := range t.revokers {
+		if !await(ctx, other.stepped) {
+			return t.timedOut(ctx, "waiting for a rule of "+other.ref.String())
+		}
+		if !other.stepsTaken && (!await(ctx, other.done) || other.item.Outcome != plan.Gone) {
+			return t.blockedBy(other, "a rule of "+other.ref.String()+" still names it")
+		}
+	}
+	return true
+}
+
+func (t *task) blockedBy(other *task, detail string) bool {
+	t.item.BlockedBy = []plan.Blocker{{Ref: other.ref, Name: other.planned.Name}}
+	return t.end(plan.Blocked, detail)
+}
+
+// watch waits for someone else to delete the resource.
+func (t *task) watch(ctx context.Context) {
+	t.active.Store(true)
+	for t.observe(ctx, t.batcher.pollInterval()) {
+		reason, detail := plan.Policy{}.Recheck(t.planned, t.latest, t.set.cloudTime())
+		if reason == plan.ReasonReleased || (reason == plan.ReasonNotOwned && t.latest.State != cloud.Deleting) {
+			t.spare(reason, detail)
+			t.final = false
+			return
+		}
+	}
 }

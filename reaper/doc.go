@@ -1,4 +1,9 @@
-// Package reaper carries out a command: it surveys clouds and controllers, has
-// package plan decide, executes the plan and confirms the result. It also keeps
-// the journal, the sweep's lock and the metrics file.
+// Package reaper carries out a command, in four stages:
+//
+//   - survey (survey.go) reads the clouds, the journal and Juju's record;
+//   - package plan decides;
+//   - execute (execute.go) journals the plan and runs a pass over it;
+//   - confirm (confirm.go) surveys and plans again, until two looks are quiet.
+//
+// Only change.go can change a cloud or Juju, and it asks package gate first.
 package reaper

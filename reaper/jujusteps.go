@@ -25,6 +25,14 @@ var jujuVerbs = map[plan.Op]string{
 	plan.OpRemoveGhost:    "remove ghost machine",
 }
 
+// jujuSide is the part of a run that deals with Juju's records.
+type jujuSide struct {
+	*targetSet
+	changer *changer
+	results *results
+	records []*recordRemoval
+}
+
 // recordRemoval follows Juju's side of one model.
 type recordRemoval struct {
 	controller Controller
@@ -49,37 +57,37 @@ type recordRemoval struct {
 
 // newRemovals returns the models of a plan whose Juju side has not begun, or was
 // held back by something that the given work may clear.
-func (r *run) newRemovals(doc *plan.Document, work []*result) []*recordRemoval {
+func (j *jujuSide) newRemovals(doc *plan.Document, work []*result) []*recordRemoval {
 	var removals []*recordRemoval
 	for _, m := range doc.Models {
-		watched := r.in.Purpose == plan.Wait && m.Left
-		begun := slices.ContainsFunc(r.records, func(other *recordRemoval) bool {
+		watched := j.in.Purpose == plan.Wait && m.Left
+		begun := slices.ContainsFunc(j.records, func(other *recordRemoval) bool {
 			return other.model.UUID == m.UUID && (!other.withheld || !slices.ContainsFunc(work, func(l *result) bool { return l.item.ModelUUID == m.UUID }))
 		})
-		if model, listed := r.listedModel(m.UUID); listed && !begun && (len(m.Steps) > 0 || watched) {
-			removals = append(removals, &recordRemoval{controller: r.answering[model.ControllerUUID], model: model,
+		if model, listed := j.listedModel(m.UUID); listed && !begun && (len(m.Steps) > 0 || watched) {
+			removals = append(removals, &recordRemoval{controller: j.answering[model.ControllerUUID], model: model,
 				steps: slices.Clone(m.Steps), whole: m.Action != plan.Prune, done: make(chan struct{})})
 		}
 	}
 	return removals
 }
 
-func (r *run) beginRemovals(removals []*recordRemoval) {
+func (j *jujuSide) beginRemovals(removals []*recordRemoval) {
 	for _, removal := range removals {
-		r.records = append(slices.DeleteFunc(r.records, func(other *recordRemoval) bool { return other.model.UUID == removal.model.UUID }), removal)
+		j.records = append(slices.DeleteFunc(j.records, func(other *recordRemoval) bool { return other.model.UUID == removal.model.UUID }), removal)
 	}
 }
 
 // runJujuSteps takes a model's steps once its instances are gone, so that no agent is left to run a hook.
-func (p *pass) runJujuSteps(ctx context.Context, removal *recordRemoval) {
+func (j *jujuSide) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []*task) {
 	defer close(removal.done)
-	if p.r.in.Purpose == plan.Wait {
+	if j.in.Purpose == plan.Wait {
 		removal.told = time.Now()
 		return
 	}
 	// Cutting a relation between two models runs hooks in both.
 	related := len(removal.model.Offers)+len(removal.model.Consumed) > 0
-	for _, t := range p.tasks {
+	for _, t := range tasks {
 		if removal.whole && (t.modelUUID == removal.model.UUID || related) && (t.ref.Kind == cloud.Instance || t.isRelease) && !await(ctx, t.done) {
 			removal.failure = "Juju is not told to destroy it: " + t.ref.String() + " is not gone"
 			return
@@ -90,7 +98,7 @@ func (p *pass) runJujuSteps(ctx context.Context, removal *recordRemoval) {
 		if step.IfStuck || removal.gone {
 			continue
 		}
-		err := p.r.takeJujuStep(ctx, p.changer, removal, i, readAfter)
+		err := j.takeJujuStep(ctx, removal, i, readAfter)
 		_, denied := errors.AsType[denial](err)
 		switch {
 		case err == nil && step.Op == plan.OpDestroyModel:
@@ -109,20 +117,20 @@ func (p *pass) runJujuSteps(ctx context.Context, removal *recordRemoval) {
 }
 
 // takeJujuStep looks again after a call that fails, since it may have worked all the same.
-func (r *run) takeJujuStep(ctx context.Context, c *changer, removal *recordRemoval, i int, readAfter time.Time) error {
+func (j *jujuSide) takeJujuStep(ctx context.Context, removal *recordRemoval, i int, readAfter time.Time) error {
 	step := &removal.steps[i]
 	for attempt := 1; ; attempt++ {
-		err := c.callJuju(ctx, removal.controller, removal.model, *step, readAfter)
+		err := j.changer.callJuju(ctx, removal.controller, removal.model, *step, readAfter)
 		_, denied := errors.AsType[denial](err)
 		if err != nil && !denied && sleep(ctx, cloud.Backoff(attempt+1, nil)) {
-			c.facts.rereadRecord(ctx, removal.model.UUID)
+			j.changer.facts.rereadRecord(ctx, removal.model.UUID)
 		}
-		latest := c.facts.latestRecord(removal.model.UUID)
+		latest := j.changer.facts.latestRecord(removal.model.UUID)
 		removal.gone = removal.whole && latest.Failure == "" && !latest.Listed
 		switch {
 		case err == nil || (!denied && (removal.gone || latest.shows(*step, removal.model))):
 			step.Done, removal.dropped = true, removal.dropped || step.Op == plan.OpDropRecord
-			r.emit(Event{Note: strings.TrimSpace(fmt.Sprintf("%s: told Juju to %s %s", removal.model.Name, jujuVerbs[step.Op], step.Arg))})
+			j.emit(Event{Note: strings.TrimSpace(fmt.Sprintf("%s: told Juju to %s %s", removal.model.Name, jujuVerbs[step.Op], step.Arg))})
 			return nil
 		case removal.gone || (step.Op == plan.OpRemoveGhost && latest.shows(*step, removal.model)):
 			return nil
@@ -148,17 +156,6 @@ func (latest record) shows(step plan.Step, planned plan.RecordedModel) bool {
 	}
 	return step.Op != plan.OpDropRecord && m.HasMachines &&
 		!slices.ContainsFunc(m.Machines, func(machine plan.Machine) bool { return machine.ID == step.Arg && !machine.Dying })
-}
-
-// noteWithheld keeps the report's word on untold models in step with the latest look.
-func (r *run) noteWithheld(doc *plan.Document) {
-	r.report.Models = slices.Clone(r.report.Models)
-	for _, latest := range doc.Models {
-		i := slices.IndexFunc(r.report.Models, func(m plan.Model) bool { return m.UUID == latest.UUID })
-		if i >= 0 && r.report.Models[i].Left && r.in.Purpose == plan.Kill && len(latest.Steps) == 0 {
-			r.report.Models[i].Left, r.report.Models[i].Detail = latest.Left, latest.Detail
-		}
-	}
 }
 
 // reportTo writes how it went into the model's entry.

@@ -15,13 +15,12 @@ import (
 // pass does one plan's work. Each resource has a task, which starts as soon as
 // its own prerequisites are gone; batchers batch the tasks' calls.
 type pass struct {
-	r        *run
+	*jujuSide
 	tasks    []*task
 	batchers []*batcher
 	waves    [waveCount]wave
 	// allAsked is closed when no task has a first delete still to send.
 	allAsked chan struct{}
-	changer  *changer
 }
 
 // wave is tasks that start once those of the earlier waves have been asked for.
@@ -39,14 +38,15 @@ const (
 	waveCount
 )
 
-func newPass(r *run, doc *plan.Document, work []*result) *pass {
-	p := &pass{r: r, allAsked: make(chan struct{}), changer: newChanger(r, doc)}
+func newPass(j *jujuSide, doc *plan.Document, work []*result) *pass {
+	p := &pass{jujuSide: j, allAsked: make(chan struct{})}
+	p.changer.facts = newFacts(p.targetSet, doc, p.results.items())
 	for i := range p.waves {
 		p.waves[i].start = make(chan struct{})
 	}
 	byKey := make(map[plan.Key]*task, len(work))
 	for _, l := range work {
-		t := newTask(p, l)
+		t := newTask(p.changer, l, p.allAsked)
 		p.tasks, byKey[l.item.Key()] = append(p.tasks, t), t
 	}
 	p.giveResources(byKey)
@@ -72,7 +72,7 @@ func newPass(r *run, doc *plan.Document, work []*result) *pass {
 // giveResources hands each task its resource, and tells the instances that have
 // a volume which stays.
 func (p *pass) giveResources(byKey map[plan.Key]*task) {
-	for _, view := range p.r.in.Views {
+	for _, view := range p.in.Views {
 		place := view.Place()
 		for _, resource := range view.Resources {
 			t := byKey[place.Key(resource.Ref())]
@@ -92,10 +92,10 @@ func (p *pass) giveResources(byKey map[plan.Key]*task) {
 }
 
 func (p *pass) openBatchers() {
-	for _, region := range p.r.regions {
+	for _, region := range p.regions {
 		var shared chan struct{}
-		if p.r.job.Concurrency > 0 {
-			shared = make(chan struct{}, p.r.job.Concurrency)
+		if p.job.Concurrency > 0 {
+			shared = make(chan struct{}, p.job.Concurrency)
 		}
 		for _, kind := range cloud.Kinds() {
 			tasks := slices.DeleteFunc(slices.Clone(p.tasks), func(t *task) bool {
@@ -127,9 +127,7 @@ func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 			// Juju is told only once the agents are gone, and a ghost's group goes after the ghost.
 			if t.modelUUID == removal.model.UUID {
 				t.awaited = t.awaited || (removal.whole && t.ref.Kind == cloud.Instance)
-				if t.item.Reason == plan.ReasonGhost {
-					t.ghosts = removal
-				}
+				t.ghostsRemoved = func(ctx context.Context) bool { return await(ctx, removal.done) && removal.failure == "" }
 			}
 		}
 	}
@@ -137,7 +135,7 @@ func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 		workers.Go(func() { t.run(ctx) })
 	}
 	for _, removal := range removals {
-		workers.Go(func() { p.runJujuSteps(ctx, removal) })
+		workers.Go(func() { p.runJujuSteps(ctx, removal, p.tasks) })
 	}
 	for _, wave := range p.waves {
 		close(wave.start)
@@ -174,7 +172,7 @@ func (p *pass) narrate(ctx context.Context) {
 			waiting = last.ref.String()
 		}
 		if waiting != said && waiting != "" {
-			p.r.emit(Event{Waiting: waiting})
+			p.emit(Event{Waiting: waiting})
 			said = waiting
 		}
 	}

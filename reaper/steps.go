@@ -109,3 +109,19 @@ func hasTags(resource cloud.Resource, tags map[string]string) bool {
 	}
 	return true
 }
+
+// noteStep records how a step went, adding it if the plan could not foresee it.
+func (t *task) noteStep(op plan.Op, arg string, err error) {
+	if errors.Is(err, errSettled) {
+		return
+	}
+	i := slices.IndexFunc(t.item.Steps, func(s plan.Step) bool { return s.Op == op && s.Arg == arg && !s.Done })
+	if i < 0 {
+		i, t.item.Steps = len(t.item.Steps), append(t.item.Steps, plan.Step{Op: op, Arg: arg, IfStuck: true})
+	}
+	if t.item.Steps[i].Done, t.item.Steps[i].Error = err == nil, ""; err != nil {
+		t.item.Steps[i].Error = err.Error()
+		return
+	}
+	t.set.emit(Event{Note: t.ref.String() + ": " + string(op) + " done"})
+}

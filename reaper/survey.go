@@ -10,8 +10,12 @@ import (
 	"github.com/juju-reaper/reaper/plan"
 )
 
-// briefOutage tells a listing that failed at once from one that hung.
-const briefOutage = 15 * time.Second
+const (
+	// briefOutage tells a listing that failed at once from one that hung.
+	briefOutage = 15 * time.Second
+	// maxFailedLooks is how often a listing that fails in passing is tried again.
+	maxFailedLooks = 4
+)
 
 // buildPlan is a variable so that the simulation can put a reckless planner in its place.
 var buildPlan = plan.Build
@@ -71,9 +75,6 @@ func (s *targetSet) takeInventory(ctx context.Context) {
 		s.in.Earlier = s.journals.overrule(s.job.Saved)
 	}
 }
-
-// cloudTime is the present by the clouds' clock, which dated their resources.
-func (s *targetSet) cloudTime() time.Time { return time.Now().Add(s.skew) }
 
 // failedInPassing reports whether a listing of the latest look may work next time.
 func (s *targetSet) failedInPassing() bool {
@@ -180,16 +181,6 @@ func (s *targetSet) viewPointers() []*plan.View {
 		views[i] = &s.in.Views[i]
 	}
 	return views
-}
-
-func idsIn(r *region, kind cloud.Kind, keys []plan.Key) []string {
-	var ids []string
-	for _, key := range keys {
-		if key.Kind == kind && r.holds(key) {
-			ids = append(ids, key.ID)
-		}
-	}
-	return ids
 }
 
 // addQuotas adds what the clouds tell of their limits. Many hide them, and a

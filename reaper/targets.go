@@ -41,28 +41,6 @@ type targetSet struct {
 	problems []plan.Problem
 }
 
-// region is a provider and the place that it reaches.
-type region struct {
-	reader
-	place plan.Place
-	// writer is for change.go alone.
-	writer cloud.Provider
-}
-
-// reader is the part of a cloud.Provider that changes nothing.
-type reader interface {
-	Scope() cloud.Scope
-	Inventory(ctx context.Context) cloud.Inventory
-	Observe(ctx context.Context, kind cloud.Kind, ids []string) (map[string]cloud.Resource, error)
-	ReadLocks(ctx context.Context, ids []string) (map[string]cloud.Lock, error)
-	Quotas(ctx context.Context) ([]cloud.Quota, error)
-	BatchSize(kind cloud.Kind) int
-}
-
-func (r *region) String() string { return r.place.Cloud + " " + r.place.Account + "/" + r.place.Region }
-
-func (r *region) holds(key plan.Key) bool { return r.place.Key(key.Ref) == key }
-
 // targetSetsFor plans each target alone, unless models are selected: a name must be
 // resolved over everything that it could mean.
 func targetSetsFor(job *Job, purpose plan.Purpose) []*targetSet {
@@ -122,7 +100,7 @@ func strictest(targets []Target) plan.Policy {
 }
 
 // connect signs in to each target. It returns nil, or a document that says why
-// the targetSet cannot be used.
+// the targets cannot be used.
 func (s *targetSet) connect(ctx context.Context) *plan.Document {
 	type connection struct {
 		providers []cloud.Provider
@@ -197,3 +175,6 @@ func (s *targetSet) follow(earlier *plan.Document, shrink bool) {
 func (s *targetSet) regionOf(key plan.Key) *region {
 	return s.regions[slices.IndexFunc(s.regions, func(r *region) bool { return r.holds(key) })]
 }
+
+// cloudTime is the present by the clouds' clock, which dated their resources.
+func (s *targetSet) cloudTime() time.Time { return time.Now().Add(s.skew) }

@@ -2,8 +2,6 @@ package reaper
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,7 +15,8 @@ import (
 // settled that outcome.
 type task struct {
 	*result
-	pass    *pass
+	set     *targetSet
+	changer *changer
 	batcher *batcher
 	// These repeat parts of the item, for other tasks to read while it changes.
 	ref       cloud.Ref
@@ -33,8 +32,10 @@ type task struct {
 	// dropped their rules, before this one is deleted.
 	start                   <-chan struct{}
 	prerequisites, revokers []*task
-	// ghosts must have been removed, if this is a ghost's group.
-	ghosts *recordRemoval
+	// ghostsRemoved waits for Juju's answer, if this is a ghost's group.
+	ghostsRemoved func(context.Context) bool
+	// allAsked is closed when no task of the pass has a first delete still to send.
+	allAsked <-chan struct{}
 	// awaited means that another task needs this one confirmed gone.
 	awaited bool
 
@@ -52,9 +53,9 @@ type task struct {
 	progress
 }
 
-func newTask(p *pass, l *result) *task {
+func newTask(c *changer, l *result, allAsked <-chan struct{}) *task {
 	l.item.Outcome = ""
-	return &task{result: l, pass: p, ref: l.item.Ref(), modelUUID: l.item.ModelUUID, isRelease: l.item.Reason == plan.ReasonKeepStorage,
+	return &task{result: l, set: c.facts.targetSet, changer: c, allAsked: allAsked, ref: l.item.Ref(), modelUUID: l.item.ModelUUID, isRelease: l.item.Reason == plan.ReasonKeepStorage,
 		asked: make(chan struct{}), stepped: make(chan struct{}), done: make(chan struct{})}
 }
 
@@ -71,30 +72,6 @@ func (t *task) link(byKey map[plan.Key]*task) {
 			named.revokers = append(named.revokers, t)
 		}
 	}
-}
-
-func (t *task) run(ctx context.Context) {
-	switch {
-	case t.pass.r.in.Purpose == plan.Wait:
-		t.markAsked()
-		t.watch(ctx)
-	case t.isRelease:
-		t.release(ctx)
-	default:
-		t.stepsTaken = t.awaitTurn(ctx) && t.prepare(ctx, cloud.Change{Op: gate.Delete}) && t.takeSteps(ctx)
-		close(t.stepped)
-		if t.stepsTaken && t.awaitRevokers(ctx) {
-			t.deleteLoop(ctx)
-		}
-	}
-	t.active.Store(false)
-	t.markAsked()
-	item := t.item
-	t.pass.r.journal.note(entry{Event: eventOutcome, Resource: &item})
-	if !t.isRelease {
-		t.pass.r.emit(Event{Settled: &item})
-	}
-	close(t.done)
 }
 
 func (t *task) markAsked() { t.askedOnce.Do(func() { close(t.asked) }) }
@@ -118,62 +95,17 @@ func (t *task) timedOut(ctx context.Context, detail string) bool {
 func (t *task) spare(reason plan.Reason, detail string) bool {
 	t.end(plan.Kept, detail)
 	t.item.Action, t.item.Reason, t.final = plan.Keep, reason, true
-	t.pass.changer.facts.noteKept(t.batcher.region, t.ref)
+	t.changer.facts.noteKept(t.batcher.region, t.ref)
 	stillTheModels := reason != plan.ReasonNotOwned && reason != plan.ReasonReleased && (reason != plan.ReasonInUse || marked(&t.item))
-	t.item.Left = stillTheModels && t.pass.r.in.Purpose == plan.Kill
+	t.item.Left = stillTheModels && t.set.in.Purpose == plan.Kill
 	return false
-}
-
-func (t *task) blockedBy(other *task, detail string) bool {
-	t.item.BlockedBy = []plan.Blocker{{Ref: other.ref, Name: other.planned.Name}}
-	return t.end(plan.Blocked, detail)
-}
-
-func (t *task) awaitTurn(ctx context.Context) bool {
-	if !await(ctx, t.start) {
-		return t.timedOut(ctx, "not asked for yet")
-	}
-	for _, other := range t.prerequisites {
-		switch {
-		case !await(ctx, other.done) || other.item.Outcome == plan.Timeout:
-			t.item.BlockedBy = []plan.Blocker{{Ref: other.ref, Name: other.planned.Name}}
-			return t.timedOut(ctx, "waiting for "+other.ref.String())
-		case other.item.Outcome != plan.Gone:
-			return t.blockedBy(other, other.ref.String()+" must go first, and did not")
-		}
-	}
-	if t.ghosts != nil && !await(ctx, t.ghosts.done) {
-		return t.timedOut(ctx, "waiting for Juju to remove its machine")
-	}
-	if t.item.Reason == plan.ReasonGhost && (t.ghosts == nil || t.ghosts.failure != "") {
-		return t.end(plan.Blocked, "its machine must go first, and did not")
-	}
-	t.active.Store(true)
-	t.since = time.Now()
-	// It may have changed hands as its instance went. Clouds refuse to delete a group in use.
-	if t.ref.Kind != cloud.SecurityGroup && (t.waited || len(t.planned.Linked(cloud.AttachedTo, cloud.BoundTo, cloud.DiesWith, cloud.AssociatedWith)) > 0) {
-		t.readAfter = justNow()
-	}
-	return true
-}
-
-func (t *task) awaitRevokers(ctx context.Context) bool {
-	for _, other := range t.revokers {
-		if !await(ctx, other.stepped) {
-			return t.timedOut(ctx, "waiting for a rule of "+other.ref.String())
-		}
-		if !other.stepsTaken && (!await(ctx, other.done) || other.item.Outcome != plan.Gone) {
-			return t.blockedBy(other, "a rule of "+other.ref.String()+" still names it")
-		}
-	}
-	return true
 }
 
 // prepare has read again whatever the gate will want for a change, and settles
 // the task if the answer is no already.
 func (t *task) prepare(ctx context.Context, c cloud.Change) bool {
 	for {
-		switch v := t.pass.changer.facts.consult(ctx, t.batcher.region, t.change(c).request()); {
+		switch v := t.changer.facts.consult(ctx, t.batcher.region, t.change(c).request()); {
 		case v.Allowed:
 			return true
 		case ctx.Err() != nil:
@@ -220,31 +152,40 @@ func (t *task) observe(ctx context.Context, within time.Duration) bool {
 	}
 }
 
-// watch waits for someone else to delete the resource.
-func (t *task) watch(ctx context.Context) {
-	t.active.Store(true)
-	for t.observe(ctx, t.batcher.pollInterval()) {
-		reason, detail := plan.Policy{}.Recheck(t.planned, t.latest, t.pass.r.cloudTime())
-		if reason == plan.ReasonReleased || (reason == plan.ReasonNotOwned && t.latest.State != cloud.Deleting) {
-			t.spare(reason, detail)
-			t.final = false
-			return
-		}
-	}
+// progress is how far a task's delete has come.
+type progress struct {
+	// since is when the resource's present state was first seen, prerequisites gone.
+	since time.Time
+	// notBefore is the earliest time for the next delete.
+	notBefore  time.Time
+	accepts    int
+	failures   int
+	inUseSince time.Time
+	unlocked   bool
+	tried      []cloud.Remedy
+	lastRemedy time.Time
+	// trouble is the latest error that was not the end of the matter.
+	trouble error
 }
 
-// noteStep records how a step went, adding it if the plan could not foresee it.
-func (t *task) noteStep(op plan.Op, arg string, err error) {
-	if errors.Is(err, errSettled) {
-		return
+// standing says where the resource had got to, and leaves a command that may help.
+func (t *task) standing() string {
+	// A wait has deleted nothing, so what it watches may be in good use.
+	if remedies := t.latest.Remedies; t.item.Command == "" && len(remedies) > 0 && t.set.in.Purpose != plan.Wait {
+		t.item.Command = remedies[len(remedies)-1].Command
 	}
-	i := slices.IndexFunc(t.item.Steps, func(s plan.Step) bool { return s.Op == op && s.Arg == arg && !s.Done })
-	if i < 0 {
-		i, t.item.Steps = len(t.item.Steps), append(t.item.Steps, plan.Step{Op: op, Arg: arg, IfStuck: true})
+	standing := "it is still there"
+	switch {
+	case t.latest.State == cloud.Deleting:
+		standing = "it is still being deleted"
+	case t.accepts > 0:
+		standing = "its delete was accepted, and not confirmed"
 	}
-	if t.item.Steps[i].Done, t.item.Steps[i].Error = err == nil, ""; err != nil {
-		t.item.Steps[i].Error = err.Error()
-		return
+	if t.latest.Status != "" {
+		standing += " (" + t.latest.Status + ")"
 	}
-	t.pass.r.emit(Event{Note: t.ref.String() + ": " + string(op) + " done"})
+	if t.trouble != nil {
+		standing += "; last error: " + t.trouble.Error()
+	}
+	return standing
 }

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
@@ -101,36 +100,4 @@ func (c *check) machineOf(r *cloud.Resource) string {
 		return name.Machine
 	}
 	return c.shortName(r).Machine
-}
-
-// around returns what exists at the other end of any link to or from a resource.
-func (r *Region) around(resource *cloud.Resource) (found []*cloud.Resource) {
-	refs := slices.Clone(r.linkedTo[resource.Ref()])
-	for _, link := range resource.Links {
-		if !slices.Contains(refs, link.To) {
-			refs = append(refs, link.To)
-		}
-	}
-	for _, ref := range slices.Compact(refs) {
-		if other := r.get(ref); other != nil && ref != resource.Ref() {
-			found = append(found, other)
-		}
-	}
-	return found
-}
-
-// bearersOf returns the resources from which part has its owner.
-func (r *Region) bearersOf(part *cloud.Resource) []*cloud.Resource {
-	return slices.DeleteFunc(r.around(part), func(other *cloud.Resource) bool { return !r.lends(part, other) })
-}
-
-// lends reports whether a link gives part the owner of bearer.
-func (r *Region) lends(part, bearer *cloud.Resource) bool {
-	if bearer.Kind == cloud.Instance {
-		return rules.PartOf(r.scope.Cloud, part, bearer)
-	}
-	return slices.ContainsFunc(part.Links, func(link cloud.Link) bool {
-		row := rules.Link(link.Type)
-		return link.To == bearer.Ref() && row.Lends != "" && !row.Reversed
-	})
 }

@@ -1,7 +1,9 @@
 package reaper
 
 import (
+	"context"
 	"slices"
+	"time"
 
 	"github.com/juju-reaper/reaper/plan"
 )
@@ -81,4 +83,35 @@ func appendNew[T comparable](list []T, more ...T) []T {
 		}
 	}
 	return list
+}
+
+func failure(purpose plan.Purpose, target, detail string) *plan.Document {
+	doc := plan.NewDocument(purpose, time.Now())
+	doc.Errors = []plan.Problem{{Target: target, Detail: detail}}
+	return doc
+}
+
+func declined(doc *plan.Document) *plan.Document {
+	doc.Refusals = append(doc.Refusals, plan.Refusal{Reason: plan.ReasonDeclined, Detail: "the plan was not approved; nothing was changed"})
+	return doc
+}
+
+// inheritTrouble keeps an earlier plan's errors and refusals in one that follows
+// it. What they left out of the first stays out of the second.
+func inheritTrouble(doc, earlier *plan.Document) {
+	doc.Errors = appendNew(doc.Errors, earlier.Errors...)
+	doc.Refusals = appendNew(doc.Refusals, earlier.Refusals...)
+}
+
+func refused(doc *plan.Document) bool {
+	return len(doc.Refusals) > 0 || (len(doc.Errors) > 0 && !doc.HasWork())
+}
+
+// halted reports whether a kill must not start. If time is the cause, it says so in the plan.
+func halted(ctx context.Context, doc *plan.Document) bool {
+	if ctx.Err() != nil {
+		doc.Errors = append(doc.Errors, plan.Problem{Detail: cutShort(ctx, "the plan was complete; nothing was changed")})
+		return true
+	}
+	return refused(doc)
 }

@@ -1,0 +1,45 @@
+package gate
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
+)
+
+// Window is the age at which a read no longer justifies a change.
+const Window = 30 * time.Second
+
+// check is one request under judgement. Its tests return the zero Verdict to pass.
+type check struct {
+	Request
+	Facts
+	policy     Policy
+	protection rules.Protection
+	now        time.Time
+	// oldest is the earliest of the reads that the verdict rests on.
+	oldest time.Time
+	// erases gathers the proofs that the change destroys.
+	erases []Link
+}
+
+func no(reason, format string, args ...any) Verdict {
+	return Verdict{Reason: reason, Detail: fmt.Sprintf(format, args...)}
+}
+
+func unread(again Reading, format string, args ...any) Verdict {
+	return Verdict{Reread: again, Reason: "unread", Detail: fmt.Sprintf(format, args...)}
+}
+
+func (v Verdict) refuses() bool { return v.Reason != "" || v.Reread != 0 }
+
+func (c *check) subject() *cloud.Resource { return c.Region.get(c.Subject) }
+
+// stale reports whether a read is too old to go by.
+func (c *check) stale(read, since time.Time) bool {
+	if read.Before(c.oldest) {
+		c.oldest = read
+	}
+	return read.Before(since) || c.now.Sub(read) >= Window
+}

@@ -1,0 +1,170 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
+)
+
+func (c *check) subjectMayGo() Verdict {
+	if _, planned := c.Plan.Takes[c.Subject]; !planned {
+		return no("not-in-plan", "the plan did not have it")
+	}
+	if c.subject() == nil || c.stale(c.Region.seen[c.Subject].read, c.Since) {
+		return Verdict{Reread: TheSubject}
+	}
+	return c.mayGo(c.subject())
+}
+
+// mayGo is the test of each thing that a change could destroy.
+func (c *check) mayGo(r *cloud.Resource) Verdict {
+	was, planned := c.Plan.Takes[r.Ref()]
+	if !planned {
+		was = *r
+	}
+	if reason, detail := rules.ChangedSince(c.Region.scope.Cloud, &was, r); reason != "" {
+		return no(reason, "%s", detail)
+	}
+	switch protected, evidence := c.protection.Of(r, c.CloudTime), c.evidence(r); {
+	case protected != "":
+		return no("protected", "%s", protected)
+	case r.Manager != "":
+		return no("managed", "it belongs to %s", r.Manager)
+	case r.Lock == cloud.Locked && !c.policy.Unlock:
+		return no("locked", "it is locked against deletion; --unlock lifts that")
+	case r.Lock == cloud.LockUnread && planned && was.Lock == cloud.LockUnread:
+		return no("unread", "its termination protection could not be read")
+	case rules.IsController(r) && !c.policy.KillController:
+		return no("controller", "it runs a controller, which needs --kill-controller")
+	case evidence == "":
+		return no("not-owned", "nothing proves it the model's now")
+	case !rules.MayTake(r.Kind, evidence, c.policy.Include):
+		return no("not-included", "it may be your own, and --include does not cover it")
+	case c.Plan.Keeps[r.Ref()]:
+		return no("not-in-plan", "the plan keeps it")
+	case !planned && !c.Plan.MayGrow:
+		return no("not-in-plan", "the plan did not have it")
+	}
+	return Verdict{}
+}
+
+// subjectIsFree takes nothing away from what stays.
+func (c *check) subjectIsFree() Verdict {
+	if c.isKeptStorage(c.subject()) {
+		return no("keep-storage", "it is storage, which --keep-storage keeps")
+	}
+	for _, link := range c.subject().Links {
+		row := rules.Link(link.Type)
+		mayGoFirst := row.First == rules.Near || row.First == rules.Either
+		if !row.NearMayGo && !row.Reversed && !c.Region.absent(link.To) && (!mayGoFirst || c.stays(link.To)) {
+			return no("in-use", "it serves %s, which stays", link.To)
+		}
+	}
+	return Verdict{}
+}
+
+// stays reports whether a resource, or one that it serves, will outlast the plan.
+func (c *check) stays(ref cloud.Ref) bool {
+	_, taken := c.Plan.Takes[ref]
+	r := c.Region.get(ref)
+	return !c.Region.absent(ref) && (r == nil || !taken || c.mayGo(r).refuses() || slices.ContainsFunc(rules.Uses(r), c.stays))
+}
+
+// isKeptStorage tells a data volume under --keep-storage from an instance's own disk.
+func (c *check) isKeptStorage(r *cloud.Resource) bool {
+	return c.policy.KeepStorage && r.Kind == cloud.Volume && c.Region.remembered[r.Ref()].Via.ID == ""
+}
+
+// partsMayGo judges what an instance takes along. Only a listing shows all of that.
+func (c *check) partsMayGo() Verdict {
+	if c.Subject.Kind != cloud.Instance {
+		return Verdict{}
+	}
+	if c.stale(c.Region.listed, time.Time{}) {
+		return Verdict{Reread: TheRegion}
+	}
+	return c.partsOf(c.subject())
+}
+
+func (c *check) partsOf(instance *cloud.Resource) Verdict {
+	for kind, err := range c.Region.unread {
+		if err != nil && !slices.Contains(rules.Kind(cloud.Instance).DespiteUnread, kind) {
+			return unread(TheRegion, "deleting it may take along %ss, which could not be listed: %v", kind, err)
+		}
+	}
+	for _, ref := range instance.Linked(cloud.TakesAlong) {
+		if !c.Region.gone[ref] && c.Region.get(ref) == nil {
+			return unread(TheRegion, "deleting it would take along %s, which could not be read", ref)
+		}
+	}
+	for _, part := range c.Region.around(instance) {
+		v := Verdict{Detail: c.protection.Of(part, c.CloudTime)}
+		if rules.PartOf(c.Region.scope.Cloud, part, instance) {
+			v = c.mayGo(part)
+		}
+		if v.Detail != "" && rules.MayDieWith(part, instance) {
+			return no("holds-kept", "deleting it would take along %s, and %s", part.Ref(), v.Detail)
+		}
+	}
+	return Verdict{}
+}
+
+// groupHasNoMember stands in for the cloud, which refuses to delete a group in
+// use, but lets its rules be revoked.
+func (c *check) groupHasNoMember() Verdict {
+	if c.stale(c.Region.listed, time.Time{}) {
+		return Verdict{Reread: TheRegion}
+	}
+	if err := cmp.Or(c.Region.unread[cloud.Instance], c.Region.unread[cloud.Port]); err != nil {
+		return unread(TheRegion, "what uses it could not be listed: %v", err)
+	}
+	for _, member := range c.Region.around(c.subject()) {
+		if _, taken := c.Plan.Takes[member.Ref()]; !taken && slices.Contains(member.Linked(cloud.MemberOf), c.Subject) {
+			return no("in-use", "it is used by %s, which stays", member.Ref())
+		}
+	}
+	return Verdict{}
+}
+
+// groundsHold asks Juju again wherever its word is the reason for a delete.
+func (c *check) groundsHold() Verdict {
+	switch grounds := c.Plan.Grounds; {
+	case grounds == Chosen:
+	case c.stale(c.Record.Read, time.Time{}):
+		return Verdict{Reread: TheRecord}
+	case c.Record.Failure != "":
+		return unread(TheRecord, "its controller could not be asked again: %s", c.Record.Failure)
+	case grounds == Forgotten && c.Record.Gone:
+	case grounds != Surplus || !c.Record.Listed || c.Record.Migrating:
+		return no("alive", "its controller's word on the model has changed")
+	case !c.Record.Whole:
+		return unread(TheRecord, "the model's record could not be read again")
+	case !c.surplus(c.subject()):
+		return no("alive", "the model's record does not show it to be surplus")
+	}
+	return Verdict{}
+}
+
+// surplus reports whether a live model can do without a resource.
+func (c *check) surplus(r *cloud.Resource) bool {
+	machine, recorded := c.Record.Machines[c.machineOf(r)]
+	bearers, formerBearer := c.Region.bearersOf(r), c.Region.remembered[r.Ref()].Via
+	switch {
+	case c.Record.Holds[r.Ref()]:
+		return false
+	case len(bearers) > 0:
+		return !slices.ContainsFunc(bearers, func(bearer *cloud.Resource) bool { return !c.surplus(bearer) })
+	case r.Kind == cloud.Instance && (!standing(r) || standing(c.Region.get(machine.Instance))):
+		return true // a duplicate, whose twin exists
+	case r.Kind == cloud.Instance && recorded && machine.Instance.ID == "":
+		return false // it may be the pending machine's
+	case formerBearer.ID != "" && c.Region.absent(formerBearer):
+		return true
+	case r.Kind == cloud.SecurityGroup && c.Region.gone[c.Plan.Record.Machines[c.machineOf(r)].Instance]:
+		return slices.Contains(c.policy.Include, "ghosts") || slices.Contains(c.policy.Include, "unrecorded")
+	}
+	return slices.Contains(c.policy.Include, "unrecorded")
+}

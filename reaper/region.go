@@ -1,0 +1,40 @@
+package reaper
+
+import (
+	"context"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// region is a provider and the place that it reaches.
+type region struct {
+	reader
+	place plan.Place
+	// writer is for change.go alone.
+	writer cloud.Provider
+}
+
+// reader is the part of a cloud.Provider that changes nothing.
+type reader interface {
+	Scope() cloud.Scope
+	Inventory(ctx context.Context) cloud.Inventory
+	Observe(ctx context.Context, kind cloud.Kind, ids []string) (map[string]cloud.Resource, error)
+	ReadLocks(ctx context.Context, ids []string) (map[string]cloud.Lock, error)
+	Quotas(ctx context.Context) ([]cloud.Quota, error)
+	BatchSize(kind cloud.Kind) int
+}
+
+func (r *region) String() string { return r.place.Cloud + " " + r.place.Account + "/" + r.place.Region }
+
+func (r *region) holds(key plan.Key) bool { return r.place.Key(key.Ref) == key }
+
+func idsIn(r *region, kind cloud.Kind, keys []plan.Key) []string {
+	var ids []string
+	for _, key := range keys {
+		if key.Kind == kind && r.holds(key) {
+			ids = append(ids, key.ID)
+		}
+	}
+	return ids
+}
