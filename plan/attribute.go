@@ -200,9 +200,6 @@ func (b *builder) recalled(n *node) *Item {
 	m := b.model(item.ModelUUID)
 	// Waiting for a stranger's port harms nothing.
 	memory := rules.Memory{Model: m.uuid, Name: item.Name, Via: item.Via, Tentative: b.tentative[item] && b.in.Purpose != Wait}
-	if host := b.memory[item.Place.Key(item.Via)]; host != nil {
-		memory.ViaName = host.Name
-	}
 	var via *cloud.Resource
 	if listed := n.view.byRef[item.Via]; listed != nil {
 		via = listed.Resource

@@ -134,6 +134,8 @@ func (b *builder) unreadBecause(n *node) string {
 		switch {
 		case takesAlong || (matters && n.Kind == cloud.Instance):
 			return "deleting it would take along " + string(kind) + "s, which could not be listed"
+		case slices.ContainsFunc(rules.Uses(n.Resource), func(ref cloud.Ref) bool { return ref.Kind == kind && n.view.byRef[ref] == nil }):
+			return "it serves some " + string(kind) + " that could not be listed"
 		case row.Bearer == n.Kind && rules.MayTake(kind, row.Only, b.included):
 			return "its " + rules.Evidence(row.Only).Include + " could not be listed, and only it shows whose they are"
 		case matters && (kind != cloud.Instance || !n.onListedInstances()):

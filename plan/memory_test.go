@@ -46,6 +46,8 @@ func TestMemoryCountsOnlyWhileAResourceIsAsItWas(t *testing.T) {
 		record(func(m *RecordedModel) { m.Machines, m.Life = m.Machines[:1], "dying" }))
 	cases["a living record has let go of it"] = contrast{"delete bare", recorded, record(func(m *RecordedModel) { m.Life = "alive" })}
 	cases["a recorded server is renamed"] = contrast{"delete bare", recorded, set("bare", named("mine"))}
+	cases["its port is unread, not gone"] = contrast{"delete trunk",
+		all(parts, add(cloud.Trunk, "trunk", link(cloud.ParentPort, cloud.Port, "port")), approved, remove("server", "port")), unread(cloud.Port)}
 	cases["nothing bears out a tentative link"] = contrast{"delete port", all(parts, journalled, freed), onlyPlanned}
 	cases["this run has seen it detached"] = contrast{"left port", all(parts, journalled, protect("port"), remove("server"), set("port", unlinked)),
 		all(add(cloud.Instance, "server", of(shopUUID)), approved, underway, remove("server"))}

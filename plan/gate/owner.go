@@ -47,7 +47,7 @@ func (c *check) lentEvidence(r *cloud.Resource) (lent string) {
 
 // stillHolds reports whether a remembered link proves r the model's.
 func (c *check) stillHolds(link Link, r *cloud.Resource) bool {
-	memory := rules.Memory{Model: link.Model, Name: link.Name, Via: link.Via, ViaName: link.ViaName, Tentative: link.Tentative}
+	memory := rules.Memory{Model: link.Model, Name: link.Name, Via: link.Via, Tentative: link.Tentative}
 	isModels := func(ref cloud.Ref) bool {
 		return c.Region.absent(ref) || (c.Region.get(ref) != nil && c.evidence(c.Region.get(ref)) != "")
 	}

@@ -48,7 +48,10 @@ var shortNames = map[cloud.Kind][]*regexp.Regexp{
 	cloud.SecurityGroup: {form(`juju-<model>`), form(`juju-<model>-<n>`)}, // Juju 1.x
 }
 
-var machineTag = form(`<model>-machine-<n>`)
+var (
+	machineTag  = form(`<model>-machine-<n>`)
+	afterServer = form(`juju-<digits>(?:-<model>)?-<n>(?:[^\pL\pN].*)?`)
+)
 
 // Name is one reading of a name that Juju gave. Empty fields say nothing.
 type Name struct {

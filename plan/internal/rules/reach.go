@@ -14,12 +14,12 @@ import (
 // user's own. It is then merely attached: its BoundTo link counts as AttachedTo.
 func UsersOwn(cloudName string, port, instance *cloud.Resource) bool {
 	model := MarkOf(cloudName, instance).Model
-	return port.Name != "" && !NamedAfter(port.Name, instance.Name) && MarkOf(cloudName, port) == Mark{} &&
+	return port.Name != "" && !namedAfter(port.Name, instance.Name) && MarkOf(cloudName, port) == Mark{} &&
 		!slices.ContainsFunc(ShortNames(port.Kind, port.Name), func(name Name) bool { return name.Fits(model, "") })
 }
 
-// NamedAfter reports whether a name is a server's, alone or with a separator and more.
-func NamedAfter(name, server string) bool {
+// namedAfter reports whether a name is a server's, alone or with a separator and more.
+func namedAfter(name, server string) bool {
 	rest, found := strings.CutPrefix(name, server)
 	next, _ := utf8.DecodeRuneInString(rest)
 	return found && server != "" && !unicode.IsLetter(next) && !unicode.IsDigit(next)

@@ -31,9 +31,8 @@ func ChangedSince(cloudName string, planned, latest *cloud.Resource) (reason, de
 // Memory is what a journal or a plan says of a resource of a model.
 type Memory struct {
 	Model, Name string
-	// Via is what it was part of, if anything, and ViaName the name of that.
-	Via     cloud.Ref
-	ViaName string
+	// Via is what it was part of, if anything.
+	Via cloud.Ref
 	// Tentative means that nobody saw the link hold as Via's delete was sent.
 	Tentative bool
 }
@@ -55,8 +54,8 @@ func (m Memory) Holds(r, via *cloud.Resource, isModels func(cloud.Ref) bool) boo
 	if r.Name != m.Name || newUse || (alive && (via.Kind == cloud.Instance || !stillLinked)) {
 		return false
 	}
-	// An edited plan can give its server any name, but not one of Juju's to a stranger's port.
-	namedAfter := r.Kind == cloud.Port && NamedAfter(r.Name, m.ViaName) &&
-		slices.ContainsFunc(ShortNames(cloud.Instance, m.ViaName), func(name Name) bool { return name.Fits(m.Model, "") })
-	return !m.Tentative || stillLinked || namedAfter
+	// The server's name is Juju's to give, and no edited plan's.
+	server, _ := read(afterServer, r.Name)
+	namedForIt := r.Kind == cloud.Port && server.Fits(m.Model, "")
+	return !m.Tentative || stillLinked || namedForIt
 }
