@@ -62,7 +62,7 @@ linters:
           deny:
             - {pkg: github.com/gophercloud, desc: only the adapter imports its SDK}
         aws-sdk:
-          files: ["!**/cloud/ec2/*.go"]
+          files: ["!**/cloud/ec2/*.go", "!**/cloud/ec2/internal/xml/*.go"]
           deny:
             - {pkg: github.com/aws, desc: only the adapter imports its SDK}
 

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cloud/ec2/internal/xml"
 )
 
 // concurrency bounds the requests that one call of a method has in flight.
@@ -31,7 +32,7 @@ func newProvider(cfg aws.Config, opts Options, scope cloud.Scope) *provider {
 	api := sdk.NewFromConfig(cfg, func(o *sdk.Options) {
 		o.Region, o.Retryer, o.RetryMaxAttempts = scope.Region, aws.NopRetryer{}, 0
 		o.APIOptions = append(slices.Clip(o.APIOptions), s.checkReplies)
-		o.Protocol = quickProtocol{o.Protocol}
+		o.Protocol = xml.Protocol{ClientProtocol: o.Protocol}
 	})
 	return &provider{session: s, api: api, scope: scope, profile: opts.Profile}
 }

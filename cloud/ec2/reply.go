@@ -10,6 +10,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cloud/ec2/internal/xml"
 )
 
 const maxReplyBytes = 128 << 20
@@ -34,16 +35,10 @@ func (s *session) checkReplies(stack *middleware.Stack) error {
 	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("CheckReply", check), middleware.After)
 }
 
-// wholeBody is a reply's body that is all in memory.
-type wholeBody struct {
-	io.ReadCloser
-	bytes []byte
-}
-
 func checkReply(operation string, reply *http.Response) error {
 	body, err := io.ReadAll(io.LimitReader(reply.Body, maxReplyBytes))
 	_ = reply.Body.Close()
-	reply.Body = wholeBody{io.NopCloser(bytes.NewReader(body)), body}
+	reply.Body = xml.Body{ReadCloser: io.NopCloser(bytes.NewReader(body)), Bytes: body}
 	if err != nil {
 		return failure(cloud.Transient, "the reply was cut short: %v", err)
 	}
@@ -65,7 +60,7 @@ func checkReply(operation string, reply *http.Response) error {
 // document ends by closing it.
 func completeRoot(body []byte) string {
 	body = bytes.TrimSpace(body)
-	root, end := rootOf(body)
+	root, end := xml.RootOf(body)
 	selfClosed := end == len(body) && bytes.HasSuffix(body, []byte("/>"))
 	if selfClosed || bytes.HasSuffix(body, []byte("</"+root.Local+">")) {
 		return root.Local

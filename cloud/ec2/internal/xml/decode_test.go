@@ -1,4 +1,4 @@
-package ec2
+package xml_test
 
 import (
 	"bytes"
@@ -22,6 +22,8 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
+	"github.com/juju-reaper/reaper/cloud/ec2"
+	"github.com/juju-reaper/reaper/cloud/ec2/internal/xml"
 	"github.com/juju-reaper/reaper/cloud/sim"
 )
 
@@ -37,24 +39,27 @@ var listings = map[string]struct {
 	"DescribeVolumes":           {schemas.DescribeVolumes, reflect.TypeFor[sdk.DescribeVolumesOutput]()},
 }
 
+var theirs = ec2query.New(schemas.AmazonEC2)
+
+func newOutput(action string) smithy.Deserializable {
+	return reflect.New(listings[action].output).Interface().(smithy.Deserializable)
+}
+
+func decode(t testing.TB, protocol smithyhttp.ClientProtocol, action string, body []byte) (smithy.Deserializable, error) {
+	reply := &http.Response{StatusCode: http.StatusOK, Body: xml.Body{ReadCloser: io.NopCloser(bytes.NewReader(body)), Bytes: body}}
+	out, operation := newOutput(action), smithy.NewOperationSchema(listings[action].schema, nil, nil)
+	return out, protocol.DeserializeResponse(t.Context(), operation, sdk.TypeRegistry, &smithyhttp.Response{Response: reply}, out)
+}
+
 // decodesAsTheSDKDoes compares every field, and tells whether the quick way was taken.
 func decodesAsTheSDKDoes(t *testing.T, action string, body []byte) (quick bool) {
 	t.Helper()
-	newOutput := func() smithy.Deserializable {
-		return reflect.New(listings[action].output).Interface().(smithy.Deserializable)
-	}
-	decode := func(protocol smithyhttp.ClientProtocol) (smithy.Deserializable, error) {
-		reply := &http.Response{StatusCode: http.StatusOK, Body: wholeBody{io.NopCloser(bytes.NewReader(body)), body}}
-		out, operation := newOutput(), smithy.NewOperationSchema(listings[action].schema, nil, nil)
-		return out, protocol.DeserializeResponse(t.Context(), operation, sdk.TypeRegistry, &smithyhttp.Response{Response: reply}, out)
-	}
-	theirs := ec2query.New(schemas.AmazonEC2)
-	want, wantErr := decode(theirs)
-	got, err := decode(quickProtocol{theirs})
+	want, wantErr := decode(t, theirs, action, body)
+	got, err := decode(t, xml.Protocol{ClientProtocol: theirs}, action, body)
 	if (err == nil) != (wantErr == nil) || err == nil && !reflect.DeepEqual(got, want) {
 		t.Errorf("%s is read otherwise than by the SDK (error %v, want %v):\n%.3000s", action, err, wantErr, body)
 	}
-	return decodePlain(body, action, newOutput())
+	return xml.DecodePlain(body, action, newOutput(action))
 }
 
 func volumesReply(item string) string {
@@ -135,14 +140,7 @@ func compareListings(t *testing.T, stage cloudtest.Stage) {
 		add(cloud.Address, cloud.Link{Type: cloud.AssociatedWith, To: add(cloud.Port, attached)})
 		add(cloud.Snapshot, cloud.Link{Type: cloud.CopyOf, To: add(cloud.Volume, attached)})
 	}
-	tap := &wiretap{replies: map[string][][]byte{}}
-	providers, err := Connect(t.Context(), Options{Transport: tap})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if unread := providers[0].Inventory(t.Context()).Unread; len(unread) > 0 {
-		t.Fatal(unread)
-	}
+	tap := tapInventory(t)
 	for action := range listings {
 		if !bytes.Contains(bytes.Join(tap.replies[action], nil), []byte("<item>")) {
 			t.Errorf("%s listed nothing", action)
@@ -152,6 +150,27 @@ func compareListings(t *testing.T, stage cloudtest.Stage) {
 				t.Errorf("%s is not read the quick way:\n%.3000s", action, body)
 			}
 		}
+	}
+}
+
+// BenchmarkListing reads the simulator's reply for 1,000 instances.
+func BenchmarkListing(b *testing.B) {
+	const action = "DescribeInstances"
+	stage := cloudtest.SimStage(b, sim.New(sim.Options{Cloud: "ec2"}))
+	cloudtest.Isolate(b, stage.Env())
+	for range 1000 {
+		stage.Add(cloud.Resource{Kind: cloud.Instance, Name: "web", Tags: map[string]string{"team": "db"}})
+	}
+	body := tapInventory(b).replies[action][0]
+	for name, protocol := range map[string]smithyhttp.ClientProtocol{"sdk": theirs, "plain": xml.Protocol{ClientProtocol: theirs}} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(body)))
+			for b.Loop() {
+				if _, err := decode(b, protocol, action, body); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
 
@@ -176,4 +195,16 @@ func (w *wiretap) RoundTrip(request *http.Request) (*http.Response, error) {
 	defer w.mu.Unlock()
 	w.replies[form.Get("Action")] = append(w.replies[form.Get("Action")], body)
 	return reply, err
+}
+
+func tapInventory(t testing.TB) *wiretap {
+	tap := &wiretap{replies: map[string][][]byte{}}
+	providers, err := ec2.Connect(t.Context(), ec2.Options{Transport: tap})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if unread := providers[0].Inventory(t.Context()).Unread; len(unread) > 0 {
+		t.Fatal(unread)
+	}
+	return tap
 }

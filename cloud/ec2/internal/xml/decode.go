@@ -1,8 +1,12 @@
-package ec2
+// Package xml reads EC2's listings several times as fast as the SDK, which
+// parses each, writes it out and parses it again. Delete it when
+// BenchmarkListing shows that the SDK has caught up.
+package xml
 
 import (
 	"bytes"
 	"context"
+	"io"
 	"math/big"
 	"net/http"
 	"strconv"
@@ -16,17 +20,23 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
-// quickProtocol is the SDK's protocol with a quicker way through a listing,
-// which the SDK would parse, write out and parse again. The SDK's own schemas
-// and code still fill the result, and the SDK reads any reply that is not plain.
-type quickProtocol struct{ smithyhttp.ClientProtocol }
+// Protocol is the SDK's protocol with a quicker way through a listing. The SDK's
+// own schemas and code still fill the result, and it reads any reply that is not plain.
+type Protocol struct{ smithyhttp.ClientProtocol }
 
-func (p quickProtocol) DeserializeResponse(ctx context.Context, operation *smithy.OperationSchema, types *smithy.TypeRegistry,
+// Body is a reply's body that is all in memory, as Protocol needs it.
+type Body struct {
+	io.ReadCloser
+	Bytes []byte
+}
+
+// DeserializeResponse fills out from the reply.
+func (p Protocol) DeserializeResponse(ctx context.Context, operation *smithy.OperationSchema, types *smithy.TypeRegistry,
 	reply *smithyhttp.Response, out smithy.Deserializable,
 ) error {
 	name := operation.ID().Name
-	body, isWhole := reply.Body.(wholeBody)
-	if isWhole && reply.StatusCode == http.StatusOK && strings.HasPrefix(name, "Describe") && decodePlain(body.bytes, name, out) {
+	body, isWhole := reply.Body.(Body)
+	if isWhole && reply.StatusCode == http.StatusOK && strings.HasPrefix(name, "Describe") && decodePlain(body.Bytes, name, out) {
 		return nil
 	}
 	// What was decoded before a stop is overwritten, since the SDK passes it too.

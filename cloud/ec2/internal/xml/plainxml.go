@@ -1,4 +1,4 @@
-package ec2
+package xml
 
 import (
 	"bytes"
@@ -22,13 +22,13 @@ type plainXML struct {
 
 // enterRoot leaves the prolog and the root's attributes to encoding/xml.
 func enterRoot(body []byte, name string) plainXML {
-	root, end := rootOf(body)
+	root, end := RootOf(body)
 	stopped := root != xml.Name{Local: name} || bytes.HasSuffix(body[:end], []byte("/>"))
 	return plainXML{rest: body[end:], open: [][]byte{[]byte(name)}, stopped: stopped}
 }
 
-// rootOf returns the name of a document's first element, and where its tag ends.
-func rootOf(body []byte) (name xml.Name, end int) {
+// RootOf returns the name of a document's first element, and where its tag ends.
+func RootOf(body []byte) (name xml.Name, end int) {
 	decoder := xml.NewDecoder(bytes.NewReader(body))
 	for {
 		token, err := decoder.RawToken()

@@ -1,0 +1,3 @@
+package xml
+
+var DecodePlain = decodePlain
