@@ -1,9 +1,6 @@
 package view
 
-import (
-	"bytes"
-	"io"
-)
+import "io"
 
 // Check is one line of "reaper doctor".
 type Check struct {
@@ -21,14 +18,7 @@ func RenderChecks(w io.Writer, checks []Check, opts Options) error {
 	if opts.Format != "json" && opts.Format != "yaml" {
 		return writePage(w, checksPage(checks), opts)
 	}
-	return writeData(w, opts.Format, func(emit func([]byte)) error {
-		var whole bytes.Buffer
-		err := newEncoder(&whole, "").Encode(struct {
-			Checks []Check `json:"checks"`
-		}{notNil(checks)})
-		emit(whole.Bytes())
-		return err
-	})
+	return writeData(w, opts.Format, map[string][]Check{"checks": notNil(checks)})
 }
 
 func checksPage(checks []Check) page {

@@ -72,20 +72,6 @@ func TestYAMLKeepsHostileText(t *testing.T) {
 	}
 }
 
-type largestWrite int
-
-func (l *largestWrite) Write(p []byte) (int, error) {
-	*l = max(*l, largestWrite(len(p)))
-	return len(p), nil
-}
-
-func TestResourcesAreStreamed(t *testing.T) {
-	var largest largestWrite
-	if err := Render(&largest, large(2000).Document, Options{Format: "json"}); err != nil || largest > 64<<10 {
-		t.Errorf("a write of %d bytes, %v", largest, err)
-	}
-}
-
 func BenchmarkRender100k(b *testing.B) {
 	doc := large(100_000).Document
 	for _, format := range formats {

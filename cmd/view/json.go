@@ -13,64 +13,31 @@ import (
 	"github.com/juju-reaper/reaper/plan"
 )
 
-// writeData writes indented JSON, which encode emits in pieces, as JSON or YAML.
-func writeData(w io.Writer, format string, encode func(emit func([]byte)) error) error {
+// writeData writes a value as JSON, or as the same document in YAML.
+func writeData[T any](w io.Writer, format string, value T) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
 	// The first failed write is kept, and comes back from Flush.
 	out := bufio.NewWriterSize(w, 64<<10)
-	emit := func(piece []byte) { writeInert(out, piece, jsonEscape) }
 	if format == "yaml" {
-		emit = (&yamlWriter{out: out}).write
-	}
-	if err := encode(emit); err != nil {
-		return err
+		(&yamlWriter{out: out}).write(text.Bytes())
+	} else {
+		writeInert(out, text.Bytes(), jsonEscape)
 	}
 	return out.Flush()
 }
 
-// encodeDocument emits one resource at a time, so that memory does not grow
-// with their number. Each piece ends at the end of a line.
-func encodeDocument(doc *plan.Document, emit func([]byte)) error {
-	shell := *doc
-	shell.Scopes, shell.Controllers, shell.Models = notNil(doc.Scopes), notNil(doc.Controllers), notNil(doc.Models)
-	shell.Findings, shell.Refusals = notNil(doc.Findings), notNil(doc.Refusals)
-	shell.Errors, shell.Warnings = notNil(doc.Errors), notNil(doc.Warnings)
-	shell.Resources = []plan.Item{}
-	var whole, item bytes.Buffer
-	if err := newEncoder(&whole, "").Encode(shell); err != nil {
-		return err
-	}
-	if len(doc.Resources) == 0 {
-		emit(whole.Bytes())
-		return nil
-	}
-	// No string holds a raw newline, so only the top-level key can match.
-	before, after, _ := bytes.Cut(whole.Bytes(), []byte("\n  \"resources\": [],\n"))
-	emit(before)
-	emit([]byte("\n  \"resources\": [\n"))
-	const indent = "    "
-	encoder := newEncoder(&item, indent)
-	for i := range doc.Resources {
-		item.Reset()
-		item.WriteString(indent)
-		if err := encoder.Encode(&doc.Resources[i]); err != nil {
-			return err
-		}
-		if i < len(doc.Resources)-1 {
-			item.Truncate(item.Len() - 1)
-			item.WriteString(",\n")
-		}
-		emit(item.Bytes())
-	}
-	emit([]byte("  ],\n"))
-	emit(after)
-	return nil
-}
-
-func newEncoder(w io.Writer, prefix string) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent(prefix, "  ")
-	return encoder
+// withEmptyLists spares a reader of the document from meeting null.
+func withEmptyLists(doc plan.Document) plan.Document {
+	doc.Scopes, doc.Controllers, doc.Models = notNil(doc.Scopes), notNil(doc.Controllers), notNil(doc.Models)
+	doc.Resources, doc.Findings, doc.Refusals = notNil(doc.Resources), notNil(doc.Findings), notNil(doc.Refusals)
+	doc.Errors, doc.Warnings = notNil(doc.Errors), notNil(doc.Warnings)
+	return doc
 }
 
 func notNil[T any](list []T) []T {

@@ -29,7 +29,7 @@ type Options struct {
 // form leaves errors, refusals and warnings to Diagnostics.
 func Render(w io.Writer, doc *plan.Document, opts Options) error {
 	if opts.Format == "json" || opts.Format == "yaml" {
-		return writeData(w, opts.Format, func(emit func([]byte)) error { return encodeDocument(doc, emit) })
+		return writeData(w, opts.Format, withEmptyLists(*doc))
 	}
 	p := newScreen(doc, opts).page()
 	p.diagnostics = diagnostics(doc)

@@ -14,8 +14,8 @@ var (
 )
 
 // yamlWriter turns indented JSON into block YAML line by line. That keeps the
-// two the same document by construction, with no tree in memory. It relies on
-// the document having plain keys, and no array directly inside another.
+// two the same document by construction, and yaml.v3 takes ten times as long.
+// It relies on the document having plain keys, and no array directly inside another.
 type yamlWriter struct {
 	out *bufio.Writer
 	// opening means that the next key is the first of an element of an array.
