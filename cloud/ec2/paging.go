@@ -18,7 +18,8 @@ const (
 )
 
 // allPages follows a listing to its end, which only a missing token marks: a
-// short or empty page may have a successor.
+// short or empty page may have a successor. The SDK's paginators neither
+// fail a listing that loops nor restart one.
 func allPages[T any](page func(token *string) ([]T, *string, error)) ([]T, error) {
 	var all []T
 	var token *string

@@ -40,7 +40,8 @@ type page struct {
 }
 
 // list reads all pages, and starts again when they do not lead to an end. Its
-// error is never NotFound.
+// error is never NotFound. gophercloud's pager would take "{}" for an empty list,
+// and follow a link to any host.
 func (p *provider) list(ctx context.Context, c *collection, query url.Values) (listing, error) {
 	for tries := 1; ; tries++ {
 		all, err := p.listOnce(ctx, c, query)
