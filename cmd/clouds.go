@@ -4,49 +4,101 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/ec2"
 	"github.com/juju-reaper/reaper/cloud/openstack"
 	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/reaper/juju"
 )
 
 type connector = func(context.Context) ([]cloud.Provider, error)
 
+// adapter is how one type of cloud is found and reached.
+type adapter struct {
+	title string
+	// configured tells whether this machine has credentials for it.
+	configured func() bool
+	// connector uses Juju's credential, if it is given one.
+	connector func(*wiring, config.Target, *juju.Credential) connector
+}
+
+var adapters = map[string]adapter{
+	config.OpenStack: {"OpenStack", openstack.Configured, (*wiring).openStack},
+	config.EC2:       {"AWS", ec2.Configured, (*wiring).ec2},
+}
+
 // connector chooses a target's cloud and credentials.
 func (w *wiring) connector(t config.Target) (connector, error) {
-	forOpenStack := openstack.Options{Cloud: t.OSCloud, Regions: t.Regions, Transport: w.host.Transport, Log: w.log, Warn: w.warn}
-	forEC2 := ec2.Options{Profile: t.Profile, Regions: t.Regions, Transport: w.host.Transport, Log: w.log}
-	kind := t.Cloud
+	name := t.Cloud
+	var borrowed *juju.Credential
 	var err error
 	switch {
 	case t.JujuCredential != "":
-		kind, err = w.borrowCredential(t, &forOpenStack, &forEC2)
-	case kind == "":
-		kind, err = w.inferCloud(t)
+		borrowed = new(juju.Credential)
+		*borrowed, err = w.borrowCredential(t)
+		name = borrowed.Type
+	case name == "":
+		name, err = w.inferCloud(t)
 	}
 	if err != nil {
 		return nil, err
 	}
+	chosen, known := adapters[name]
+	if !known {
+		return nil, fmt.Errorf("reaper has no adapter for the cloud %q: it has %s", name, strings.Join(slices.Sorted(maps.Keys(adapters)), ", "))
+	}
+	connect := chosen.connector(w, t, borrowed)
 	return func(ctx context.Context) ([]cloud.Provider, error) {
-		return interruptibly(ctx, "a file of the cloud's credentials", func() ([]cloud.Provider, error) {
-			if kind == config.EC2 {
-				return ec2.Connect(ctx, forEC2)
-			}
-			return openstack.Connect(ctx, forOpenStack)
-		})
+		return interruptibly(ctx, "a file of the cloud's credentials", func() ([]cloud.Provider, error) { return connect(ctx) })
 	}, nil
 }
 
+func (w *wiring) openStack(t config.Target, c *juju.Credential) connector {
+	options := openstack.Options{Cloud: t.OSCloud, Regions: t.Regions, Transport: w.host.Transport, Log: w.log, Warn: w.warn}
+	if c != nil {
+		region := c.DefaultRegion
+		if len(t.Regions) > 0 && t.Regions[0] != "all" {
+			region = t.Regions[0]
+		}
+		options.Credential = &openstack.Credential{
+			AuthURL: c.Endpoint, Region: region, CACerts: c.CACerts, Insecure: c.Insecure,
+			Username: c.Username, Password: c.Password, ProjectName: c.ProjectName, ProjectID: c.ProjectID,
+			DomainName: c.DomainName, UserDomainName: c.UserDomainName, ProjectDomainName: c.ProjectDomainName,
+		}
+		if i := slices.IndexFunc(c.Regions, func(r juju.Region) bool { return r.Name == region }); i >= 0 {
+			options.Credential.AuthURL = c.Regions[i].Endpoint
+		}
+	}
+	return func(ctx context.Context) ([]cloud.Provider, error) { return openstack.Connect(ctx, options) }
+}
+
+func (w *wiring) ec2(t config.Target, c *juju.Credential) connector {
+	options := ec2.Options{Profile: t.Profile, Regions: t.Regions, Transport: w.host.Transport, Log: w.log}
+	if c != nil {
+		options.AccessKey, options.SecretKey = c.AccessKey, c.SecretKey
+		if len(t.Regions) == 0 && c.DefaultRegion != "" {
+			options.Regions = []string{c.DefaultRegion}
+		}
+	}
+	return func(ctx context.Context) ([]cloud.Provider, error) { return ec2.Connect(ctx, options) }
+}
+
 func (w *wiring) inferCloud(t config.Target) (string, error) {
-	switch hasOpenStack, hasEC2 := openstack.Configured(), ec2.Configured(); {
-	case hasOpenStack && hasEC2:
-		return "", errors.New("both OpenStack and AWS credentials are configured: choose with --cloud openstack or --cloud ec2")
-	case hasOpenStack:
-		return config.OpenStack, nil
-	case hasEC2:
-		return config.EC2, nil
+	var names, titles []string
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(adapters))) {
+		if adapters[name].configured() {
+			names, titles = append(names, name), append(titles, adapters[name].title)
+		}
+	}
+	switch {
+	case len(names) == 1:
+		return names[0], nil
+	case len(names) > 1:
+		return "", fmt.Errorf("both %s credentials are configured: choose with --cloud %s", strings.Join(titles, " and "), strings.Join(names, " or --cloud "))
 	case t.Name == "" && len(w.cfg.Defined) > 0:
 		return "", fmt.Errorf("no cloud is configured outside the targets of %s: pass --target with %s or all", w.cfg.File, strings.Join(w.cfg.Defined, ", "))
 	}
@@ -54,39 +106,16 @@ func (w *wiring) inferCloud(t config.Target) (string, error) {
 		"(--cloud ec2 for an instance role); reaper demo needs none")
 }
 
-// borrowCredential fills in the options from the Juju client's credential, and
-// returns the type of its cloud.
-func (w *wiring) borrowCredential(t config.Target, forOpenStack *openstack.Options, forEC2 *ec2.Options) (string, error) {
+func (w *wiring) borrowCredential(t config.Target) (c juju.Credential, err error) {
 	store, err := w.store()
 	if err != nil {
-		return "", err
+		return c, err
 	}
 	if store == nil {
-		return "", fmt.Errorf("%s needs a Juju client, and there is none here: set JUJU_DATA", t.Sources["juju-credential"])
+		return c, fmt.Errorf("%s needs a Juju client, and there is none here: set JUJU_DATA", t.Sources["juju-credential"])
 	}
-	c, err := store.Credential(t.JujuCredential)
-	if err != nil {
-		return "", err
+	if c, err = store.Credential(t.JujuCredential); err == nil && t.Cloud != "" && t.Cloud != c.Type {
+		err = fmt.Errorf("credential %s is for %s, but %s says %s: drop one", t.JujuCredential, c.Type, t.Sources["cloud"], t.Cloud)
 	}
-	if t.Cloud != "" && t.Cloud != c.Type {
-		return "", fmt.Errorf("credential %s is for %s, but %s says %s: drop one", t.JujuCredential, c.Type, t.Sources["cloud"], t.Cloud)
-	}
-	forEC2.AccessKey, forEC2.SecretKey = c.AccessKey, c.SecretKey
-	region := c.DefaultRegion
-	if len(t.Regions) == 0 && region != "" {
-		forEC2.Regions = []string{region}
-	} else if len(t.Regions) > 0 && t.Regions[0] != "all" {
-		region = t.Regions[0]
-	}
-	forOpenStack.Credential = &openstack.Credential{
-		AuthURL: c.Endpoint, Region: region, CACerts: c.CACerts, Insecure: c.Insecure,
-		Username: c.Username, Password: c.Password, ProjectName: c.ProjectName, ProjectID: c.ProjectID,
-		DomainName: c.DomainName, UserDomainName: c.UserDomainName, ProjectDomainName: c.ProjectDomainName,
-	}
-	for _, r := range c.Regions {
-		if r.Name == region {
-			forOpenStack.Credential.AuthURL = r.Endpoint
-		}
-	}
-	return c.Type, nil
+	return c, err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,4 +99,15 @@ func TestPreviewWithoutAControllerWarns(t *testing.T) {
 		assertEqual(t, "", s.run(t, line).stderr)
 	}
 	s.run(t, "plan shop --check").expect(t, 2, "shop", "")
+}
+
+func TestEachCloudHasItsOwnAdapterOrNone(t *testing.T) {
+	newTwoModels(t, sim.Options{})
+	w := newApp(Host{}).newWiring(&config.Config{}, selection{}, nil)
+	flags := config.Flags()
+	offered := flags[slices.IndexFunc(flags, func(flag config.Flag) bool { return flag.Name == "cloud" })].Choices
+	for _, name := range append(slices.Clone(offered), "gce") {
+		_, err := w.connector(config.Target{Cloud: name})
+		assertEqual(t, slices.Contains(offered, name), err == nil)
+	}
 }
