@@ -1,12 +1,12 @@
 package cmd
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/cmd/internal/fixture"
 	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
@@ -30,6 +30,7 @@ func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 	controller := jujusim.New(jujusim.Options{Name: "lab", UUID: demoController, Cloud: c, Provider: kind, CloudName: "demo", Region: region})
 	deploy := func(model plan.RecordedModel, age time.Duration, application string, machines int) *deployment {
 		d := &deployment{RecordedModel: model, cloud: c, created: time.Now().Add(-age)}
+		d.made = fixture.Model{Cloud: kind, Name: model.Name, UUID: model.UUID, Controller: demoController}
 		d.start(application, machines)
 		return d
 	}
@@ -39,7 +40,7 @@ func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 
 	// Juju launched machine 1 twice, and machine 3 was terminated behind its back.
 	k8s := deploy(plan.RecordedModel{Name: "k8s", Owner: "alice", UUID: "84c0f6d3-5e19-4b72-a3d8-09e7f1c25b64"}, 9*day, "worker", 4)
-	k8s.launch("1")
+	k8s.launch(1)
 	c.Remove(cloud.Ref{Kind: cloud.Instance, ID: k8s.Machines[3].InstanceID})
 	k8s.Consumed = []string{"db"}
 	controller.Update(controller.AddModel(k8s.RecordedModel), func(m *jujusim.Model) { m.Shared = true })
@@ -69,57 +70,40 @@ func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 	return c, controller
 }
 
-// deployment puts a model into the cloud under the names and tags that Juju uses.
+// deployment puts a model into the cloud, and keeps Juju's record of it.
 type deployment struct {
 	plan.RecordedModel
+	made    fixture.Model
 	cloud   *sim.Cloud
 	created time.Time
 	group   cloud.Ref
 }
 
-func (d *deployment) add(r cloud.Resource) cloud.Ref {
-	if r.Tags == nil {
-		r.Tags = map[string]string{}
-	}
-	r.Tags["juju-model-uuid"], r.Tags["juju-controller-uuid"], r.Created = d.UUID, demoController, d.created
+func (d *deployment) add(r cloud.Resource, size cloud.Size) cloud.Ref {
+	r.Created, r.Size = d.created, size
 	return cloud.Ref{Kind: r.Kind, ID: d.cloud.Add(r)}
 }
 
-func (d *deployment) named(onOpenStack, onEC2 string) string {
-	if d.cloud.Name() == config.EC2 {
-		return "juju-" + onEC2
-	}
-	return "juju-" + onOpenStack
-}
-
-func (d *deployment) shortID() string { return d.UUID[len(d.UUID)-6:] }
-
 func (d *deployment) start(application string, machines int) {
-	d.group = d.add(cloud.Resource{Kind: cloud.SecurityGroup, Name: d.named(demoController+"-"+d.UUID, d.UUID), Description: "juju group"})
+	d.group = d.add(d.made.Group(""), cloud.Size{})
 	for n := range machines {
 		id := strconv.Itoa(n)
 		d.Machines = append(d.Machines, plan.Machine{
-			ID: id, Type: plan.CloudMachine, InstanceID: d.launch(id).ID, Agent: "started", Units: []string{application + "/" + id},
+			ID: id, Type: plan.CloudMachine, InstanceID: d.launch(n).ID, Agent: "started", Units: []string{application + "/" + id},
 		})
 	}
 }
 
-func (d *deployment) launch(machine string) cloud.Ref {
-	tags := map[string]string{"juju-machine-id": d.Name + "-machine-" + machine}
+func (d *deployment) launch(machine int) cloud.Ref {
+	instance := d.made.Instance(machine, cloud.Link{Type: cloud.MemberOf, To: d.group})
 	if d.IsController {
-		tags = map[string]string{"juju-is-controller": "true"}
+		instance.Tags["juju-is-controller"] = "true"
 	}
-	return d.add(cloud.Resource{
-		Kind: cloud.Instance, Name: d.named(d.shortID()+"-"+d.Name, d.shortID()) + "-" + machine, Tags: tags,
-		Size: cloud.Size{VCPUs: 4, RAMMiB: 8192}, Links: []cloud.Link{{Type: cloud.MemberOf, To: d.group}},
-	})
+	return d.add(instance, cloud.Size{VCPUs: 4, RAMMiB: 8192})
 }
 
 func (d *deployment) addVolume(machine int) {
-	n := len(d.Volumes)
-	volume := d.add(cloud.Resource{
-		Kind: cloud.Volume, Name: fmt.Sprintf("%s-volume-%d", d.named(d.shortID()+"-"+d.Name, d.Name), n), Size: cloud.Size{DiskGiB: 100},
-		Links: []cloud.Link{{Type: cloud.AttachedTo, To: cloud.Ref{Kind: cloud.Instance, ID: d.Machines[machine].InstanceID}}},
-	})
+	n, instance := len(d.Volumes), cloud.Ref{Kind: cloud.Instance, ID: d.Machines[machine].InstanceID}
+	volume := d.add(d.made.Volume(n, cloud.Link{Type: cloud.AttachedTo, To: instance}), cloud.Size{DiskGiB: 100})
 	d.Volumes = append(d.Volumes, plan.RecordedVolume{ID: strconv.Itoa(n), ProviderID: volume.ID})
 }

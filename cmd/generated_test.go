@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra/doc"
 	"github.com/spf13/pflag"
 
+	"github.com/juju-reaper/reaper/cmd/internal/check"
 	"github.com/juju-reaper/reaper/config"
 )
 
@@ -20,15 +21,6 @@ var (
 	writeCompletions = flag.Bool("completions", false, "rewrite the scripts in completions/")
 	manFolder        = flag.String("man", "", "write the man pages to this `folder`")
 )
-
-func fileText(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
 
 func allCommands() []*cobra.Command {
 	root := newApp(Host{}).rootCommand()
@@ -43,7 +35,7 @@ func TestCompletionsAreCurrent(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if script == "" || fileText(t, path) != script {
+		if script == "" || check.Read(t, path) != script {
 			t.Errorf("%s is stale: run go test ./cmd -run Completions -completions", path)
 		}
 	}
@@ -70,7 +62,7 @@ func TestManPages(t *testing.T) {
 	if err := doc.GenManTree(commands[0], &doc.GenManHeader{Section: "1", Source: "reaper", Manual: "reaper manual"}, dir); err != nil {
 		t.Fatal(err)
 	}
-	page := fileText(t, filepath.Join(dir, "reaper-kill.1"))
+	page := check.Read(t, filepath.Join(dir, "reaper-kill.1"))
 	for _, want := range []string{"--break-offers", `--timeout\fP \fIDURATION`, "EXIT STATUS", "reaper kill shop --wait"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page for kill lacks %q", want)
@@ -99,7 +91,7 @@ func manOptions(command *cobra.Command) string {
 }
 
 func TestManualListsEveryFlagWithItsCommands(t *testing.T) {
-	manual := fileText(t, "../docs/commands.md")
+	manual := check.Read(t, "../docs/commands.md")
 	documented := map[string][]string{}
 	for line := range strings.Lines(manual) {
 		if rest, isRow := strings.CutPrefix(line, "| `--"); isRow {
@@ -116,7 +108,7 @@ func TestManualListsEveryFlagWithItsCommands(t *testing.T) {
 	}
 	assertEqual(t, documented, actual)
 
-	keys := fileText(t, "../docs/configuration.md")
+	keys := check.Read(t, "../docs/configuration.md")
 	for _, f := range config.Flags() {
 		if !strings.Contains(keys, "`"+f.Name+"`") && f.Name != "config" {
 			t.Errorf("configuration.md lacks the key %s", f.Name)

@@ -19,6 +19,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
 	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/cmd/internal/fixture"
 )
 
 const (
@@ -91,10 +92,9 @@ func newTwoModels(t *testing.T, options sim.Options) twoModels {
 	t.Chdir(t.TempDir())
 	putConfig(t, "")
 	for name, uuid := range map[string]string{"shop": shopUUID, "blog": blogUUID} {
-		c.Add(cloud.Resource{
-			Kind: cloud.Instance, Name: "juju-" + uuid[30:] + "-" + name + "-0", Created: time.Now().Add(-48 * time.Hour),
-			Tags: map[string]string{"juju-model-uuid": uuid, "juju-controller-uuid": labUUID, "juju-machine-id": name + "-machine-0"},
-		})
+		instance := fixture.Model{Name: name, UUID: uuid, Controller: labUUID}.Instance(0)
+		instance.Created = time.Now().Add(-48 * time.Hour)
+		c.Add(instance)
 	}
 	refuse := func(context.Context, string, string) (net.Conn, error) {
 		return nil, errors.New("no controller listens")

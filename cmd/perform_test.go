@@ -14,6 +14,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/cmd/internal/check"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -114,7 +115,7 @@ func TestMetricsFollowEverySweep(t *testing.T) {
 		"refused.prom":   {"", 3},
 	} {
 		s.run(t, "sweep --metrics-file "+file+" "+c.flags).expect(t, c.code, "", "")
-		assertEqual(t, true, strings.Contains(fileText(t, file), "reaper_"))
+		assertEqual(t, true, strings.Contains(check.Read(t, file), "reaper_"))
 	}
 }
 

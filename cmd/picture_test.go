@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/juju-reaper/reaper/cmd/internal/check"
 	"github.com/juju-reaper/reaper/config"
 )
 
@@ -26,7 +27,7 @@ func TestPictureIsCurrent(t *testing.T) {
 		}
 	}
 	elapsed := regexp.MustCompile(`\([\dm.]+s\)`)
-	if elapsed.ReplaceAllString(fileText(t, path), "") != elapsed.ReplaceAllString(drawn, "") {
+	if elapsed.ReplaceAllString(check.Read(t, path), "") != elapsed.ReplaceAllString(drawn, "") {
 		t.Errorf("%s is stale: run go test ./cmd -run Picture -picture", path)
 	}
 }

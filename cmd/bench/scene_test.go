@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cmd/internal/fixture"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -42,26 +42,14 @@ type model struct {
 
 // deploy adds a model, with the names and tags that Juju gives.
 func (s scene) deploy(name string, machines int) model {
-	h := sha256.Sum256([]byte(name))
-	m := model{name, fmt.Sprintf("%x-%x-%x-%x-%x", h[:4], h[4:6], h[6:8], h[8:10], h[10:16]), make([]machine, machines)}
+	m := model{name, fixture.UUID(name), make([]machine, machines)}
 	inParallel(max(s.builders, 1), machines, func(i int) { m.machines[i] = s.addMachine(m, i) })
 	return m
 }
 
 func (s scene) addMachine(m model, number int) machine {
-	tags := func() map[string]string {
-		return map[string]string{"juju-model-uuid": m.uuid, "juju-controller-uuid": controllerUUID}
-	}
-	group := cloud.Resource{Kind: cloud.SecurityGroup, Name: fmt.Sprintf("juju-%s-%s-%d", controllerUUID, m.uuid, number)}
-	instance := cloud.Resource{Kind: cloud.Instance, Name: fmt.Sprintf("juju-%s-%s-%d", m.uuid[30:], m.name, number), Tags: tags()}
-	volume := cloud.Resource{Kind: cloud.Volume, Name: fmt.Sprintf("juju-%s-%s-volume-%d", m.uuid[30:], m.name, number), Tags: tags()}
-	instance.Tags["juju-machine-id"] = fmt.Sprintf("%s-machine-%d", m.name, number)
-	if s.cloud == "ec2" {
-		group.Name, group.Tags = fmt.Sprintf("juju-%s-%d", m.uuid, number), tags()
-		instance.Name = fmt.Sprintf("juju-%s-%d", m.uuid[30:], number)
-		volume.Name = fmt.Sprintf("juju-%s-volume-%d", m.name, number)
-	}
-	return s.assemble(instance, volume, group)
+	made := fixture.Model{Cloud: s.cloud, Name: m.name, UUID: m.uuid, Controller: controllerUUID}
+	return s.assemble(made.Instance(number), made.Volume(number), made.Group(fmt.Sprint("-", number)))
 }
 
 func (s scene) assemble(instance, volume, group cloud.Resource) machine {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cmd/internal/fixture"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -32,8 +32,7 @@ type model struct {
 
 // model returns a model of controller "lab". A salt makes a namesake.
 func (w *world) model(name string, salt ...string) *model {
-	h := sha256.Sum256(fmt.Append(nil, name, salt))
-	uuid := fmt.Sprintf("%x-%x-%x-%x-%x", h[:4], h[4:6], h[6:8], h[8:10], h[10:16])
+	uuid := fixture.UUID(fmt.Sprint(name, salt))
 	return &model{w: w, name: name, uuid: uuid, controller: labUUID, age: 3 * day,
 		record: plan.RecordedModel{UUID: uuid, Name: name, Owner: "admin"}}
 }
@@ -80,12 +79,17 @@ func (w *world) portNamedAfter(server cloud.Ref) cloud.Ref {
 	return w.add(cloud.Port, all[i].Name+"-data", link(cloud.BoundTo, server))
 }
 
+func (m *model) made() fixture.Model {
+	return fixture.Model{Cloud: m.w.cloud, Name: m.name, UUID: m.uuid, Controller: m.controller}
+}
+
 func (m *model) add(kind cloud.Kind, name string, options []option) cloud.Ref {
-	defaults := []option{aged(m.age)}
-	if m.w.cloud == "ec2" || kind == cloud.Instance || kind == cloud.Volume {
-		defaults = append(defaults, tag("juju-model-uuid", m.uuid), tag("juju-controller-uuid", m.controller))
-	}
-	ref := m.w.add(kind, name, append(defaults, options...)...)
+	return m.put(cloud.Resource{Kind: kind, Name: name, Tags: m.made().Tags(kind)}, options)
+}
+
+func (m *model) put(made cloud.Resource, options []option) cloud.Ref {
+	tagged := func(r *cloud.Resource) { r.Tags = made.Tags }
+	ref := m.w.add(made.Kind, made.Name, append([]option{aged(m.age), tagged}, options...)...)
 	m.all = append(m.all, ref)
 	return ref
 }
@@ -94,11 +98,7 @@ func (m *model) suffix() string { return m.uuid[30:] }
 
 // instance adds an instance for a machine, which the record does not know.
 func (m *model) instance(machine int, options ...option) cloud.Ref {
-	name := fmt.Sprintf("juju-%s-%s-%d", m.suffix(), m.name, machine)
-	if m.w.cloud == "ec2" {
-		name = fmt.Sprintf("juju-%s-%d", m.suffix(), machine)
-	}
-	return m.add(cloud.Instance, name, append([]option{tag("juju-machine-id", fmt.Sprintf("%s-machine-%d", m.name, machine))}, options...))
+	return m.put(m.made().Instance(machine), options)
 }
 
 // machine adds an instance, and records it with one unit.
@@ -118,11 +118,7 @@ func (m *model) pending(machine int) {
 }
 
 func (m *model) volume(number int, options ...option) cloud.Ref {
-	name := fmt.Sprintf("juju-%s-%s-volume-%d", m.suffix(), m.name, number)
-	if m.w.cloud == "ec2" {
-		name = fmt.Sprintf("juju-%s-volume-%d", m.name, number)
-	}
-	return m.add(cloud.Volume, name, options)
+	return m.put(m.made().Volume(number), options)
 }
 
 // storage adds a volume, and records it.
@@ -134,15 +130,11 @@ func (m *model) storage(number int, options ...option) cloud.Ref {
 
 // group adds the model's group, or with "-3" a machine's.
 func (m *model) group(ending string, options ...option) cloud.Ref {
-	name := "juju-" + m.controller + "-" + m.uuid + ending
-	if m.w.cloud == "ec2" {
-		name = "juju-" + m.uuid + ending
-	}
-	return m.add(cloud.SecurityGroup, name, options)
+	return m.put(m.made().Group(ending), options)
 }
 
 func (m *model) port(ending string, options ...option) cloud.Ref {
-	return m.add(cloud.Port, "juju-"+m.uuid+"-"+ending, options)
+	return m.put(m.made().Port(ending), options)
 }
 
 // deploy adds recorded machines, each with a group and a volume, and the model's group.

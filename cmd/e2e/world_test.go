@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"net"
@@ -19,6 +18,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
 	"github.com/juju-reaper/reaper/cloud/sim"
 	"github.com/juju-reaper/reaper/cmd"
+	"github.com/juju-reaper/reaper/cmd/internal/check"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
@@ -111,9 +111,7 @@ func (w *world) controller(options jujusim.Options) *jujusim.Controller {
 
 func (w *world) must(err error) {
 	w.t.Helper()
-	if err != nil {
-		w.t.Fatal(err)
-	}
+	check.Must(w.t, err)
 }
 
 func (w *world) file(name, content string) string {
@@ -131,28 +129,16 @@ type result struct {
 	plan.Document
 }
 
-// lockedBuffer takes progress and warnings from several goroutines.
-type lockedBuffer struct {
-	mu     sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.Write(p)
-}
-
 // exec runs a command line as it is.
 func (w *world) exec(ctx context.Context, args ...string) *result {
-	var stdout, stderr lockedBuffer
+	var stdout, stderr check.Buffer
 	if w.binary != "" {
 		command := w.command(ctx, args...)
 		command.Stdout, command.Stderr = &stdout, &stderr
 		if err := command.Run(); command.ProcessState == nil {
 			w.t.Fatal(err)
 		}
-		return &result{t: w.t, code: command.ProcessState.ExitCode(), stdout: stdout.buffer.String(), stderr: stderr.buffer.String()}
+		return &result{t: w.t, code: command.ProcessState.ExitCode(), stdout: stdout.String(), stderr: stderr.String()}
 	}
 	host := w.host
 	host.Stdout, host.Stderr = &stdout, &stderr
@@ -160,7 +146,7 @@ func (w *world) exec(ctx context.Context, args ...string) *result {
 		host.Stdin = strings.NewReader("")
 	}
 	code := cmd.Run(ctx, args, host)
-	return &result{t: w.t, code: code, stdout: stdout.buffer.String(), stderr: stderr.buffer.String()}
+	return &result{t: w.t, code: code, stdout: stdout.String(), stderr: stderr.String()}
 }
 
 func (w *world) command(ctx context.Context, args ...string) *exec.Cmd {
@@ -244,14 +230,7 @@ func (r *result) wantFaster(seconds float64) {
 	}
 }
 
-func wantText(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}
+var wantText = check.Text
 
 func (w *world) exists(ref cloud.Ref) bool {
 	return slices.ContainsFunc(w.Resources(), func(r cloud.Resource) bool { return r.Ref() == ref })

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cmd"
+	"github.com/juju-reaper/reaper/cmd/internal/check"
 )
 
 const (
@@ -67,19 +68,7 @@ func newMachine(t *testing.T) *machine {
 	return m
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func read(t *testing.T, path ...string) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(path...))
-	must(t, err)
-	return string(text)
-}
+var must, read, wantText = check.Must, check.Read, check.Text
 
 func (m *machine) path(name string) string { return filepath.Join(m.root, name) }
 

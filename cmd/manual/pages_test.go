@@ -89,10 +89,3 @@ func TestCommandsOfThePages(t *testing.T) {
 		})
 	}
 }
-
-func wantText(t *testing.T, text, part string) {
-	t.Helper()
-	if !strings.Contains(text, part) {
-		t.Errorf("%q is not in:\n%s", part, text)
-	}
-}

@@ -1,8 +1,6 @@
 package manual
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"net/http/httptest"
 	"slices"
 	"sync/atomic"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/cmd/internal/fixture"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
@@ -58,22 +57,17 @@ func (p *project) deploy(c *jujusim.Controller, name string, tags ...string) {
 
 // leak adds the resources of a model that c does not list. tags are keys and values in turn.
 func (p *project) leak(c *jujusim.Controller, name string, tags ...string) plan.RecordedModel {
-	h := sha256.Sum256([]byte(name))
-	uuid := fmt.Sprintf("%x-%x-%x-%x-%x", h[:4], h[4:6], h[6:8], h[8:10], h[10:16])
-	marks := func(more ...string) map[string]string {
-		all := map[string]string{"juju-model-uuid": uuid, "juju-controller-uuid": c.UUID()}
-		for pair := range slices.Chunk(slices.Concat(tags, more), 2) {
-			all[pair[0]] = pair[1]
+	m := fixture.Model{Name: name, UUID: fixture.UUID(name), Controller: c.UUID()}
+	tagged := func(r cloud.Resource) cloud.Resource {
+		for pair := range slices.Chunk(tags, 2) {
+			r.Tags[pair[0]] = pair[1]
 		}
-		return all
+		return r
 	}
-	prefix := "juju-" + uuid[30:] + "-" + name
-	group := p.add(name, cloud.Resource{Kind: cloud.SecurityGroup, Name: "juju-" + c.UUID() + "-" + uuid})
-	instance := p.add(name, cloud.Resource{Kind: cloud.Instance, Name: prefix + "-0", Tags: marks("juju-machine-id", name+"-machine-0"),
-		Links: []cloud.Link{{Type: cloud.MemberOf, To: group}}})
-	volume := p.add(name, cloud.Resource{Kind: cloud.Volume, Name: prefix + "-volume-0", Tags: marks(),
-		Links: []cloud.Link{{Type: cloud.AttachedTo, To: instance}}})
-	return plan.RecordedModel{Name: name, UUID: uuid,
+	group := p.add(name, m.Group(""))
+	instance := p.add(name, tagged(m.Instance(0, cloud.Link{Type: cloud.MemberOf, To: group})))
+	volume := p.add(name, tagged(m.Volume(0, cloud.Link{Type: cloud.AttachedTo, To: instance})))
+	return plan.RecordedModel{Name: name, UUID: m.UUID,
 		Machines: []plan.Machine{{ID: "0", Type: plan.CloudMachine, InstanceID: instance.ID, Agent: "started"}},
 		Volumes:  []plan.RecordedVolume{{ID: "0", ProviderID: volume.ID}}}
 }

@@ -1,11 +1,11 @@
 package view
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cmd/internal/fixture"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -16,10 +16,7 @@ var (
 	west   = plan.Place{Target: "ci", Cloud: "ec2", Account: "123456789012", Region: "us-west-2"}
 )
 
-func uuidOf(name string) string {
-	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
-}
+var uuidOf = fixture.UUID
 
 // scene builds a document. New resources belong to the latest model.
 type scene struct {

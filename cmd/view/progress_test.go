@@ -2,34 +2,23 @@ package view
 
 import (
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/juju-reaper/reaper/cmd/internal/check"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper"
 )
 
-type console struct {
-	mu  sync.Mutex
-	out strings.Builder
-}
-
-func (c *console) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.out.Write(p)
-}
+type console struct{ check.Buffer }
 
 // visible is what a terminal would show.
 func (c *console) visible() string {
 	synctest.Wait()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	pieces := strings.Split(c.out.String(), eraseLineAbove)
+	pieces := strings.Split(c.String(), eraseLineAbove)
 	shown := pieces[0]
 	for _, piece := range pieces[1:] {
 		shown = shown[:strings.LastIndex(strings.TrimSuffix(shown, "\n"), "\n")+1] + piece
@@ -88,7 +77,7 @@ func TestPlainProgressHasAHeartbeat(t *testing.T) {
 [30s] instances 1/2, volumes 0/1, 1 accepted; waiting for 1 instance
 [1m0s] instances 1/2, volumes 0/1, 1 accepted; waiting for 1 instance
 `)
-		assertInert(t, "plain progress", c.out.String())
+		assertInert(t, "plain progress", c.String())
 	})
 }
 
@@ -109,7 +98,7 @@ func TestLiveProgressRedrawsAndCleansUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var c console
 		const before = "prompt\n[5s] told Juju to drop shop\n"
-		c.out.WriteString("prompt\n")
+		_, _ = c.Write([]byte("prompt\n"))
 		p := NewProgress(&c, true, Options{Width: 80})
 		playRun(p)
 		c.expect(t, before+"[1m1s]  instances 1/2  volumes 0/1  1 accepted\nwaiting for 1 instance\n")

@@ -3,7 +3,6 @@ package view
 import (
 	"encoding/json"
 	"maps"
-	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -15,19 +14,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/juju-reaper/reaper/cmd/internal/check"
 	"github.com/juju-reaper/reaper/plan"
 )
 
 const schemaPath = "../../docs/document.schema.json"
 
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
+var read = check.Read
 
 // declaredWords reads the string constants of cloud and plan, by type.
 func declaredWords(t *testing.T) map[string][]string {
