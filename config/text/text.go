@@ -4,7 +4,6 @@
 package text
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -71,10 +70,26 @@ func Exists(path string) (bool, error) {
 
 // CheckJSON refuses JSON with too many objects and list items to decode.
 func CheckJSON(text []byte) error {
-	count := func(mark string) int { return bytes.Count(text, []byte(mark)) }
-	// Each value follows a comma or an opening bracket, and those with a key are not list items.
-	if listItems := count(",") + count("[") + count("{") - count(`":`); max(listItems, count("{")) > maxJSONItems {
-		return fmt.Errorf("it has more than the limit of %d objects or list items: is it the right file?", maxJSONItems)
+	objects, listItems, quoted := 0, 0, false
+	for i := 0; i < len(text); i++ {
+		// Each value follows a comma or an opening bracket, and one with a key is no list item.
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"', c == '\n' && quoted:
+			quoted = !quoted
+		case quoted:
+		case c == '{':
+			objects++
+			listItems++
+		case c == '[', c == ',':
+			listItems++
+		case c == ':' && listItems > 0:
+			listItems--
+		}
+		if max(objects, listItems) > maxJSONItems {
+			return fmt.Errorf("it has more than the limit of %d objects or list items: is it the right file?", maxJSONItems)
+		}
 	}
 	return nil
 }

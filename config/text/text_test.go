@@ -73,7 +73,7 @@ func TestYAMLIsBoundedAndNeverQuoted(t *testing.T) {
 }
 
 func TestJSONIsBoundedByItsItems(t *testing.T) {
-	for item, refused := range map[string]bool{`{},`: true, `0,0,`: true, `"k":{},"k":{},`: true, `"k":"v","k":"v",`: false} {
+	for item, refused := range map[string]bool{`{},`: true, `0,0,`: true, `"k":{},"k":{},`: true, `"k":"v","k":"v",`: false, `"\":","\":",`: true, `"k":"a,b,c",`: false} {
 		if err := CheckJSON([]byte(strings.Repeat(item, maxJSONItems*6/10))); (err != nil) != refused {
 			t.Errorf("%s: %v", item, err)
 		}
