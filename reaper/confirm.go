@@ -34,6 +34,9 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 		if ctx.Err() != nil || r.journalErr != nil {
 			return r.journalErr // finish reports what stays unconfirmed
 		}
+		if len(doc.Errors) == 0 {
+			r.in.Kept = slices.DeleteFunc(slices.Clone(doc.Resources), func(item plan.Item) bool { return item.Action != plan.Keep })
+		}
 		known := r.results.size()
 		work := r.results.absorb(doc)
 		r.results.noteVanished(r.isGone())

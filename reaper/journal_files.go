@@ -1,15 +1,15 @@
 package reaper
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/juju-reaper/reaper/config/text"
 )
 
 const (
@@ -32,37 +32,24 @@ func journalDir(stateDir string) string {
 
 // journalFiles returns the journals in dir, oldest first.
 func journalFiles(dir string) ([]fs.FileInfo, error) {
+	if exists, err := text.Exists(dir); dir == "" || !exists {
+		return nil, err
+	}
 	found, err := os.ReadDir(dir)
-	if dir == "" || isAbsent(dir, err) {
-		return nil, nil
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil // a file in the folder's place fails the first write
 	}
 	var files []fs.FileInfo
 	for _, file := range found {
 		if path := filepath.Join(dir, file.Name()); filepath.Ext(path) == journalSuffix {
-			// Another run may prune a file at any time.
-			if info, statErr := os.Stat(path); statErr == nil && info.Mode().IsRegular() {
+			if info, statErr := os.Stat(path); statErr == nil {
 				files = append(files, info)
-			} else if !isAbsent(path, statErr) {
-				err = cmp.Or(statErr, fmt.Errorf("%s is not a file", path))
+			} else if _, hidden := text.Exists(path); hidden != nil { // else another run has pruned it
+				err = hidden
 			}
 		}
 	}
 	return files, err
-}
-
-// isAbsent reports whether err means that nothing is at path. A link that leads
-// nowhere does not: what it led to may be on a disk that is not mounted.
-func isAbsent(path string, err error) bool {
-	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-		return false
-	}
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if _, err := os.Lstat(path); err == nil {
-			_, err = os.Stat(path)
-			return err == nil
-		}
-	}
-	return true
 }
 
 // prune bounds the journal's growth. A file written to in the last day stays,

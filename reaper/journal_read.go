@@ -1,20 +1,18 @@
 package reaper
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -22,9 +20,14 @@ const (
 	// memorySpan is how long a link counts as proof. A port that has lain about
 	// for longer may have found a use that nothing shows.
 	memorySpan = 30 * 24 * time.Hour
-	// maxJournalLine allows for a group that waits on tens of thousands of ports.
-	maxJournalLine = 16 << 20
+	// maxJournalBytes allows for a run over 100,000 resources.
+	maxJournalBytes = 256 << 20
 )
+
+// disowned reports whether a reason to spare something says that it has lost its proof.
+func disowned(reason plan.Reason) bool {
+	return reason == plan.ReasonNotOwned || reason == plan.ReasonReleased || reason == plan.ReasonNotIncluded || reason == plan.ReasonInUse
+}
 
 // memory is what the journals say of some regions.
 type memory struct {
@@ -75,9 +78,9 @@ func readJournal(stateDir string, regions []*region, now time.Time) (memory, err
 			continue
 		}
 		path := filepath.Join(dir, info.Name())
-		file, err := os.Open(path)
+		journal, err := text.ReadFile(path, maxJournalBytes)
 		if err == nil {
-			err = errors.Join(r.read(file), file.Close())
+			err = r.read(journal)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			failure = fmt.Errorf("%s: %w", path, err)
@@ -101,15 +104,12 @@ func (r *journalReader) covers(key plan.Key) bool {
 	return slices.ContainsFunc(r.regions, func(region *region) bool { return region.holds(key) })
 }
 
-func (r *journalReader) read(journal io.Reader) error {
-	lines := bufio.NewScanner(journal)
-	lines.Buffer(nil, maxJournalLine)
+func (r *journalReader) read(journal []byte) error {
 	var header entry
 	var damage error
 	r.runs++
-	for number := 1; lines.Scan(); number++ {
-		line := bytes.Trim(lines.Bytes(), " \t\r\x00")
-		if len(line) == 0 {
+	for i, line := range bytes.Split(journal, []byte("\n")) {
+		if line = bytes.Trim(line, " \t\r\x00"); len(line) == 0 {
 			continue
 		}
 		if damage != nil {
@@ -120,7 +120,7 @@ func (r *journalReader) read(journal io.Reader) error {
 		case e.Format > journalFormat:
 			return fmt.Errorf("it has format %d, from a newer reaper, so upgrade this one", e.Format)
 		case err != nil || e.Format < 1:
-			damage = fmt.Errorf("line %d is damaged", number)
+			damage = fmt.Errorf("line %d is damaged", i+1)
 			// A crash can tear the last line, before the change that it describes.
 			if _, torn := errors.AsType[*json.SyntaxError](err); !torn || line[0] != '{' {
 				return damage
@@ -140,7 +140,7 @@ func (r *journalReader) read(journal io.Reader) error {
 			r.noteItem(e)
 		}
 	}
-	return lines.Err()
+	return nil
 }
 
 func (r *journalReader) noteModel(model plan.RememberedModel) {
@@ -166,7 +166,7 @@ func (r *journalReader) noteItem(e entry) {
 		delete(r.items, key)
 	case e.Event == eventOutcome && item.Outcome == plan.Kept && !item.Left && item.Reason != plan.ReasonProtected:
 		delete(r.items, key)
-		r.struck[key] = item.Reason == plan.ReasonNotOwned || item.Reason == plan.ReasonInUse
+		r.struck[key] = disowned(item.Reason)
 	case e.Event == eventOutcome || !item.WorthRemembering():
 	case known && e.Tentative && !earlier.Tentative && earlier.run != r.runs && earlier.Resource.Via == item.Via:
 		// Only the run that vouched for a link can take that back.

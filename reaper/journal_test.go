@@ -48,6 +48,7 @@ func TestJournalFormat1OpensWhole(t *testing.T) {
 	for name, variant := range map[string][]byte{
 		"as written": text,
 		"CRLF":       bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")),
+		"with a BOM": append([]byte("\ufeff"), text...),
 		"torn":       append(bytes.Clone(text), `{"format":1,"event":"outc`...),
 		"zeroed end": append(bytes.Clone(text), make([]byte, 4096)...),
 	} {
@@ -133,7 +134,7 @@ func FuzzJournal(f *testing.F) {
 	f.Add(fixture(f))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		r := newJournalReader(demoRegion, fixtureTime)
-		_ = r.read(bytes.NewReader(text))
+		_ = r.read(text)
 		for key, item := range r.items {
 			if !r.covers(key) || !plan.IsUUID(item.Resource.ModelUUID) {
 				t.Errorf("it remembers %+v", item)
