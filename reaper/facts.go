@@ -94,20 +94,10 @@ func (f *facts) startRegion(r *region, listed cloud.Inventory, shown []plan.Item
 
 // earlierLinks returns the plan's own links, which prove nothing yet, and over them the journal's.
 func (f *facts) earlierLinks(r *region, present map[cloud.Ref]*cloud.Resource) (links []gate.Link) {
-	names := map[cloud.Ref]string{}
-	remembered := slices.Concat(f.in.Memory.Items, f.in.Memory.Tentative)
-	for _, doc := range []*plan.Document{f.job.Saved, f.in.Earlier} {
-		if doc != nil {
-			remembered = append(remembered, doc.Resources...)
-		}
-	}
-	for _, item := range remembered {
-		names[item.Ref()] = item.Name
-	}
 	add := func(item plan.Item, tentative bool) {
 		if r.holds(item.Key()) {
 			links = append(links, gate.Link{Ref: item.Ref(), Model: item.ModelUUID, Name: item.Name, Evidence: string(item.Evidence),
-				Via: item.Via, ViaName: names[item.Via], Tentative: tentative})
+				Via: item.Via, Tentative: tentative})
 		}
 	}
 	for _, item := range f.items {

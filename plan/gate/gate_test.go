@@ -139,7 +139,7 @@ func remove(refs ...cloud.Ref) step {
 
 func remember(ref, via cloud.Ref, change func(*Link)) step {
 	return func(f *fixture) {
-		link := Link{Ref: ref, Model: model, Name: f.resources[ref].Name, Evidence: "instance", Via: via, ViaName: "juju-7e41c9-shop-0"}
+		link := Link{Ref: ref, Model: model, Name: f.resources[ref].Name, Evidence: "instance", Via: via}
 		change(&link)
 		f.links = append(f.links, link)
 	}

@@ -14,7 +14,6 @@ type Link struct {
 	cloud.Ref
 	Model, Name, Evidence string
 	Via                   cloud.Ref
-	ViaName               string
 	// Tentative means that no delete of Via is known to have followed.
 	Tentative bool
 }
