@@ -59,18 +59,33 @@ func (c *check) subjectIsFree() Verdict {
 	for _, link := range c.subject().Links {
 		row := rules.Link(link.Type)
 		mayGoFirst := row.First == rules.Near || row.First == rules.Either
-		if !row.NearMayGo && !row.Reversed && !c.Region.absent(link.To) && (!mayGoFirst || c.stays(link.To)) {
+		if !row.NearMayGo && !row.Reversed && !mayGoFirst && !c.Region.absent(link.To) {
 			return no("in-use", "it serves %s, which stays", link.To)
 		}
 	}
-	return Verdict{}
+	return c.subjectServesNothingKept()
 }
 
-// stays reports whether a resource, or one that it serves, will outlast the plan.
-func (c *check) stays(ref cloud.Ref) bool {
-	_, taken := c.Plan.Takes[ref]
-	r := c.Region.get(ref)
-	return !c.Region.absent(ref) && (r == nil || !taken || c.mayGo(r).refuses() || slices.ContainsFunc(rules.Uses(r), c.stays))
+func (c *check) subjectServesNothingKept() Verdict { return c.servesNothingKept(c.subject()) }
+
+// servesNothingKept holds all that r hangs on, and so on, to the test of a delete.
+func (c *check) servesNothingKept(r *cloud.Resource) Verdict {
+	for _, ref := range slices.DeleteFunc(rules.Uses(r), c.Region.absent) {
+		_, taken := c.Plan.Takes[ref]
+		far := c.Region.get(ref)
+		switch {
+		case c.stale(c.Region.listed, time.Time{}):
+			return Verdict{Reread: TheRegion}
+		case far == nil:
+			return unread(TheRegion, "it serves %s, which could not be read", ref)
+		case !taken || c.mayGo(far).refuses() || (ref.Kind == cloud.Instance && c.partsOf(far).Reason == "holds-kept"):
+			return no("in-use", "it serves %s, which stays", ref)
+		}
+		if v := c.servesNothingKept(far); v.refuses() {
+			return v
+		}
+	}
+	return Verdict{}
 }
 
 // isKeptStorage tells a data volume under --keep-storage from an instance's own disk.

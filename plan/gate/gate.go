@@ -22,7 +22,7 @@ func Check(r Request, f Facts, p Policy, now time.Time) Verdict {
 	case string(cloud.RevokeRule):
 		tests = append(tests, c.subjectMayGo, c.groupHasNoMember, c.groundsHold)
 	case string(cloud.SetTags):
-		tests = append(tests, c.subjectMayGo, c.groundsHold)
+		tests = append(tests, c.subjectMayGo, c.subjectServesNothingKept, c.groundsHold)
 	case removeOffer, destroyModel, removeMachine, removeConsumed, dropRecord:
 		tests = append(tests, c.recordMayGo, c.teardownTakesNothingKept)
 	case removeGhost:
