@@ -37,6 +37,15 @@ func OpenStackLab(t testing.TB) *Lab {
 	if err != nil {
 		t.Fatalf("the OpenStack lab is not up (run cloud/cloudtest/lab/openstack up): %v", err)
 	}
+	lab := OpenStackProject(t, exports)
+	t.Cleanup(lab.empty)
+	return lab
+}
+
+// OpenStackProject joins a project of the lab, given the export lines that a
+// lab script printed for it. It leaves the project as it is when the test ends.
+func OpenStackProject(t testing.TB, exports string) *Lab {
+	t.Helper()
 	lab := &Lab{t: t, vars: map[string]string{}}
 	for line := range strings.Lines(exports) {
 		if assignment, ok := strings.CutPrefix(strings.TrimSpace(line), "export "); ok {
@@ -48,7 +57,6 @@ func OpenStackLab(t testing.TB) *Lab {
 	if err := lab.signIn(); err != nil {
 		t.Fatalf("signing in to the OpenStack lab: %v", err)
 	}
-	t.Cleanup(lab.empty)
 	return lab
 }
 

@@ -22,3 +22,14 @@ func (l *Lab) ToldToDie(serverID string) bool {
 	item, err := l.member.get(cloud.Ref{Kind: cloud.Instance, ID: serverID})
 	return errors.Is(err, errLabAbsent) || item.Task == "deleting" || item.Status == "DELETED"
 }
+
+// SetLock locks or unlocks a server. The lock is the administrator's, which a
+// member's delete does not pass.
+func (l *Lab) SetLock(server cloud.Ref, locked bool) {
+	l.t.Helper()
+	action := `{"unlock":null}`
+	if locked {
+		action = `{"lock":null}`
+	}
+	l.check("setting the lock of "+server.String(), l.admin.act(server, action))
+}
