@@ -54,9 +54,12 @@ type RecordedModel struct {
 	Since        time.Time
 	IsController bool
 	Migrating    bool
-	// IgnoresRelease is set from Juju 4.0 on, where a controller may delete
-	// the storage that it was asked to release.
+	// IgnoresRelease means that the controller may delete storage that it is
+	// asked to release. Juju 4.0 does, unless every storage instance is detached.
 	IgnoresRelease bool
+	// AttachedStorage names the storage instances that set IgnoresRelease, if
+	// detaching them would clear it.
+	AttachedStorage []string
 
 	// Source is the file that this came from. It is empty for a controller's
 	// own answer, the only kind that can justify deleting from a live model.

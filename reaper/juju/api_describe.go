@@ -23,6 +23,7 @@ func (a *api) describe(ctx context.Context, model *plan.RecordedModel) error {
 	var rights access
 	err := a.withModel(ctx, model.UUID, func(s *session) error {
 		rights = access{user: a.User, superuser: s.superuser(), level: s.User.ModelAccess}
+		model.IgnoresRelease = ignoresRelease(s.ServerVersion)
 		contents, storage = readStatus(ctx, s, model)
 		model.Blocks, blocks = listBlocks(ctx, s)
 		if lacksAge(*model, s.ServerVersion) {
@@ -115,7 +116,7 @@ func fromAPI(full wire.FullStatus, version string) status {
 	for name, offer := range full.Offers {
 		s.Offers[name] = offerCount{fallible: failed(offer.Err), Total: count(offer.Total)}
 	}
-	s.Storage = &storage{Volumes: volumesFromAPI(full.Volumes), instances: len(full.Storage)}
+	s.Storage = &storage{Volumes: volumesFromAPI(full.Volumes), Instances: storageFromAPI(full.Storage)}
 	return s
 }
 
@@ -132,6 +133,7 @@ func machinesFromAPI(in map[string]wire.Machine) map[string]machine {
 		out[id] = machine{
 			fallible: failed(m.Agent.Err, m.Instance.Err), InstanceID: m.InstanceID, DNSName: m.DNSName, IPs: m.IPs,
 			Agent:      state{Current: m.Agent.Status, Since: m.Agent.Since.Format(time.RFC3339Nano), Life: m.Agent.Life},
+			Instance:   state{Since: m.Instance.Since.Format(time.RFC3339Nano)},
 			Containers: machinesFromAPI(m.Containers),
 		}
 	}
@@ -142,6 +144,22 @@ func unitsFromAPI(in map[string]wire.Unit) map[string]unit {
 	out := make(map[string]unit, len(in))
 	for name, u := range in {
 		out[name] = unit{fallible: failed(u.Agent.Err, u.Workload.Err), Machine: u.Machine, Subordinates: unitsFromAPI(u.Subordinates)}
+	}
+	return out
+}
+
+func storageFromAPI(in []wire.Storage) map[string]storageInstance {
+	out := make(map[string]storageInstance, len(in))
+	for _, found := range in {
+		instance := storageInstance{Life: found.Life}
+		if found.OwnerTag != "" {
+			instance.Attachments.Units = map[string]struct{}{found.OwnerTag: {}}
+		}
+		id := strings.TrimPrefix(found.Tag, "storage-")
+		if i := strings.LastIndex(id, "-"); i >= 0 {
+			id = id[:i] + "/" + id[i+1:]
+		}
+		out[id] = instance
 	}
 	return out
 }

@@ -2,6 +2,7 @@ package juju
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +26,7 @@ func TestDescribe(t *testing.T) {
 	onEachVersion(t, jujusim.Options{}, func(t *testing.T, s *scene) {
 		want := described()
 		want.Blocks = []string{"destroy-model", "remove-object", "all"}
-		s.sim.Update(shopUUID, func(m *jujusim.Model) { m.Blocks = want.Blocks })
+		s.sim.Update(shopUUID, func(m *jujusim.Model) { m.Blocks, m.Detached = want.Blocks, true })
 		same(t, s.Describe(t.Context(), want), want)
 		same(t, s.Describe(t.Context(), namesake()).Offers, []plan.Offer{{Name: "shop-db", URL: "alice/shop.shop-db"}})
 	})
@@ -78,6 +79,25 @@ func TestDescribeTellsWhatItCouldNotRead(t *testing.T) {
 		same(t, got.HasGuards, false)
 		mentions(t, strings.Join(got.Problems, ""), "no charm")
 	})
+}
+
+func TestJuju4ReleasesOnlyDetachedStorage(t *testing.T) {
+	const volume = `,"volumes":[{"volume-tag":"volume-0"}]`
+	for storage, want := range map[string]string{
+		``: "false []",
+		`,"storage":[{"storage-tag":"storage-pg-data-0","life":"alive"}]` + volume:          "false []",
+		`,"storage":[{"storage-tag":"storage-pg-data-0","owner-tag":"unit-db-0"}]` + volume: "true [pg-data/0]",
+		`,"storage":[{"storage-tag":"storage-pg-data-0","life":"dying"}]` + volume:          "true []",
+		`,"storage":[{"storage-tag":"storage-pg-data-0"}]`:                                  "true []",
+		volume:          "true []",
+		`,"machines":7`: "true []",
+	} {
+		bubble(t, want, jujusim.Options{Version: "4.0.12"}, func(t *testing.T, s *scene) {
+			s.on("FullStatus", jujusim.Fault{Response: json.RawMessage(`{"model":{"name":"shop"}` + storage + `}`)})
+			got := s.Describe(t.Context(), shop())
+			same(t, fmt.Sprint(got.IgnoresRelease, got.AttachedStorage), want)
+		})
+	}
 }
 
 func TestListOutlastsAVanishingModel(t *testing.T) {
@@ -138,7 +158,7 @@ func removeEverything(t *testing.T, c *Controller) {
 }
 
 func TestRemovalsAreRepeatableAndSpareTheNamesake(t *testing.T) {
-	onEachVersion(t, jujusim.Options{}, func(t *testing.T, s *scene) {
+	onEachVersion(t, jujusim.Options{TeardownDelay: time.Second}, func(t *testing.T, s *scene) {
 		before, _ := s.sim.Model(namesakeUUID)
 		removeEverything(t, s.Controller)
 		var sent []string
@@ -155,7 +175,7 @@ func TestRemovalsAreRepeatableAndSpareTheNamesake(t *testing.T) {
 			`{"models":[{"model-tag":"model-` + shopUUID + `","destroy-storage":false,"force":true,"max-wait":0}]}`,
 			`{"models":[{"model-tag":"model-` + shopUUID + `","destroy-storage":true,"force":true,"max-wait":0,"timeout":0}]}`,
 		})
-		synctest.Wait()
+		time.Sleep(time.Minute)
 		_, exists := s.sim.Model(shopUUID)
 		same(t, exists, false)
 		removeEverything(t, s.Controller)

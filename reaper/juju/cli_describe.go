@@ -15,6 +15,7 @@ import (
 
 // describe reads each part on its own, so that one failure leaves the others standing.
 func (c *cli) describe(ctx context.Context, model *plan.RecordedModel) error {
+	model.IgnoresRelease = model.IgnoresRelease || ignoresRelease(c.Version)
 	status := c.readContents(ctx, "status", model)
 	var contents error
 	// In JSON a status always has storage, which one half-detached filesystem fails.
@@ -50,6 +51,9 @@ func (c *cli) readContents(ctx context.Context, name string, model *plan.Recorde
 	s := found.contents[0]
 	model.Machines, model.HasMachines, model.Volumes, model.HasStorage = s.Machines, s.HasMachines, s.Volumes, s.HasStorage
 	model.Offers, model.Consumed, model.Problems, model.Since = s.Offers, s.Consumed, s.Problems, s.Since
+	if name == "status" {
+		model.IgnoresRelease, model.AttachedStorage = s.IgnoresRelease, s.AttachedStorage
+	}
 	return nil
 }
 

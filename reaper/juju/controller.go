@@ -119,7 +119,7 @@ func metVanishingModel(message string) bool { return strings.Contains(message, "
 // and Gaps for any other part.
 func (c *Controller) Describe(ctx context.Context, model plan.RecordedModel) plan.RecordedModel {
 	model.HasMachines, model.HasStorage, model.HasGuards = false, false, false
-	model.Machines, model.Volumes, model.Offers = nil, nil, nil
+	model.Machines, model.Volumes, model.Offers, model.AttachedStorage = nil, nil, nil, nil
 	model.Consumed, model.Blocks, model.Problems, model.Gaps = nil, nil, nil, nil
 	if err := c.on(model.UUID, "read", func() error { return c.source.describe(ctx, &model) }); err != nil {
 		model.Problems = append(model.Problems, err.Error())

@@ -55,7 +55,7 @@ func TestStatusSamples(t *testing.T) {
 	for _, name := range samples[1:5] {
 		want := savedShop()
 		if name == "status-4.0.json" {
-			want.IgnoresRelease, want.Since = true, time.Time{}
+			want.IgnoresRelease, want.AttachedStorage, want.Since = true, []string{"pgdata/0", "pgdata/2"}, time.Time{}
 		}
 		same(t, readTexts(t, sample(t, name)), []plan.RecordedModel{want})
 	}

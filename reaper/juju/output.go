@@ -171,6 +171,7 @@ func (o *outputs) addContent(doc document, top map[string]json.RawMessage, base 
 	if s.Model.Name == "" || top["machines"] == nil {
 		return errNotJuju
 	}
+	c.IgnoresRelease = ignoresRelease(s.Model.Version)
 	s.fill(&c.RecordedModel)
 	c.Owner, c.Name = splitOwner(s.Model.Name)
 	c.ControllerName, c.Cloud, c.Region = s.Model.Controller, s.Model.Cloud, s.Model.Region
@@ -178,7 +179,7 @@ func (o *outputs) addContent(doc document, top map[string]json.RawMessage, base 
 	if datesModelStatus(s.Model.Version) {
 		c.Since = s.Model.State.since()
 	}
-	c.Migrating, c.IgnoresRelease = s.Model.State.Current == migratingStatus, ignoresRelease(s.Model.Version)
+	c.Migrating = s.Model.State.Current == migratingStatus
 	for _, m := range s.Machines {
 		if m.InstanceID == "" && m.Err == "" && doc.fromYAML {
 			return errTruncated

@@ -117,6 +117,9 @@ func (s status) fill(model *plan.RecordedModel) {
 	if s.Storage != nil {
 		model.Volumes = cloudVolumes(s.Storage.Volumes)
 		model.HasStorage = !mayHideVolumes(s.Model.Version) || len(s.Storage.Volumes) > 0 || s.Storage.empty()
+		if ignoresRelease(s.Model.Version) {
+			s.Storage.judgeRelease(model)
+		}
 	}
 	slices.Sort(w.problems)
 	model.Problems = append(model.Problems, w.problems...)
@@ -162,6 +165,10 @@ func (w *walk) addMachines(machines map[string]machine) {
 
 func (m machine) recorded(id string) plan.Machine {
 	out := plan.Machine{ID: id, Agent: cmp.Or(m.Agent.Current, m.OldAgent), Since: m.Agent.since(), Dying: ending(m.Agent.Life)}
+	// An agent is pending from the machine's creation, which may be long before its launch.
+	if launched := m.Instance.since(); out.Agent == "pending" && launched.After(out.Since) {
+		out.Since = launched
+	}
 	addresses := append([]string{m.DNSName}, m.IPs...)
 	host, manual := strings.CutPrefix(m.InstanceID, "manual:")
 	switch {

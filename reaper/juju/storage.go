@@ -10,21 +10,22 @@ import (
 
 // storage is the output of juju storage, which a status also holds.
 type storage struct {
-	Instances map[string]struct {
-		Attachments struct {
-			Units map[string]struct{} `json:"units"`
-		} `json:"attachments"`
-	} `json:"storage"`
-	Volumes map[string]volume `json:"volumes"`
-	// instances counts those of the API's status, which has no map of them.
-	instances int
+	Instances map[string]storageInstance `json:"storage"`
+	Volumes   map[string]volume          `json:"volumes"`
+}
+
+type storageInstance struct {
+	Life        string `json:"life"`
+	Attachments struct {
+		Units map[string]struct{} `json:"units"`
+	} `json:"attachments"`
 }
 
 type volume struct {
 	ProviderID string `json:"provider-id"`
 }
 
-func (s storage) empty() bool { return s.instances+len(s.Instances)+len(s.Volumes) == 0 }
+func (s storage) empty() bool { return len(s.Instances)+len(s.Volumes) == 0 }
 
 // units returns the units that use the storage.
 func (s storage) units() []string {
@@ -33,6 +34,23 @@ func (s storage) units() []string {
 		units = slices.AppendSeq(units, maps.Keys(instance.Attachments.Units))
 	}
 	return units
+}
+
+// judgeRelease says whether a released volume is safe from Juju 4.0. Its destroy
+// has what units own deleted by id, whatever was asked and whatever the tags
+// say. Detached storage it leaves to a last pass, which goes by the tags.
+func (s storage) judgeRelease(model *plan.RecordedModel) {
+	doomed := !model.HasStorage || len(s.Instances) == 0 && len(s.Volumes) > 0
+	var attached []string
+	for _, id := range slices.Sorted(maps.Keys(s.Instances)) {
+		doomed = doomed || ending(s.Instances[id].Life)
+		if len(s.Instances[id].Attachments.Units) > 0 {
+			attached = append(attached, id)
+		}
+	}
+	if model.IgnoresRelease = doomed || len(attached) > 0; !doomed {
+		model.AttachedStorage = attached
+	}
 }
 
 // mayHideVolumes reports whether this version of Juju can list no volumes, and

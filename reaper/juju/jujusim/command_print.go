@@ -100,6 +100,10 @@ func (c *client) printStatus() error {
 		application struct {
 			Units map[string]fields `json:"units,omitempty"`
 		}
+		instance struct {
+			Life        string                         `json:"life"`
+			Attachments map[string]map[string]struct{} `json:"attachments,omitempty"`
+		}
 		head struct {
 			Name    string       `json:"name"`
 			Cloud   string       `json:"cloud"`
@@ -115,7 +119,8 @@ func (c *client) printStatus() error {
 		Consumed     map[string]struct{}       `json:"application-endpoints,omitempty"`
 		Offers       map[string]map[string]int `json:"offers,omitempty"`
 		Storage      struct {
-			Volumes map[string]fields `json:"volumes,omitempty"`
+			Instances map[string]instance `json:"storage,omitempty"`
+			Volumes   map[string]fields   `json:"volumes,omitempty"`
 		} `json:"storage"`
 	}{
 		Model:    head{full.Model.Name, strings.TrimPrefix(full.Model.CloudTag, "cloud-"), full.Model.Region, full.Model.Version, c.printed(full.Model.Status)},
@@ -134,7 +139,14 @@ func (c *client) printStatus() error {
 	for name, offer := range full.Offers {
 		status.Offers[name] = map[string]int{"total-connected-count": offer.Total}
 	}
-	status.Storage.Volumes = map[string]fields{}
+	status.Storage.Instances, status.Storage.Volumes = map[string]instance{}, map[string]fields{}
+	for _, found := range full.Storage {
+		out := instance{Life: found.Life}
+		if found.OwnerTag != "" {
+			out.Attachments = map[string]map[string]struct{}{"units": {"db/0": {}}}
+		}
+		status.Storage.Instances[strings.Replace(found.Tag, "storage-data-", "data/", 1)] = out
+	}
 	for _, v := range full.Volumes {
 		status.Storage.Volumes[strings.ReplaceAll(strings.TrimPrefix(v.Tag, "volume-"), "-", "/")] = fields{"provider-id": v.Info.ID}
 	}

@@ -72,8 +72,8 @@ func uuidOf(seed string) string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", h[:4], h[4:6], h[6:8], h[8:10], h[10:16])
 }
 
-// Model is a model's state. Of the RecordedModel, Source, Gaps, IgnoresRelease
-// and the Has and Cannot fields are not read; each of its Problems is an error in its status.
+// Model is a model's state. Of the RecordedModel, Source, Gaps, IgnoresRelease,
+// AttachedStorage and the Has and Cannot fields are not read; each of its Problems is an error in its status.
 type Model struct {
 	plan.RecordedModel
 	// Linger keeps a destroyed model until it is destroyed with timeout 0.
@@ -89,6 +89,9 @@ type Model struct {
 	Shared bool
 	// Grants gives users "read", "write" or "admin" access. The owner has admin.
 	Grants map[string]string
+	// Detached means that no unit owns its storage. Until then 4.0 deletes even a
+	// released volume, as a real one may.
+	Detached bool
 	// HalfDetached fails, before 4.0, every listing that details its storage.
 	HalfDetached bool
 	// Suspended means that its credential is invalid, which hides its own status.

@@ -43,7 +43,7 @@ func (x *exchange) fullStatus(query wire.StatusQuery) (wire.FullStatus, *wire.Er
 		}
 	}
 	if query.IncludeStorage && !x.is2() {
-		status.Volumes = r.volumes()
+		status.Volumes, status.Storage = r.volumes(), r.storage()
 	}
 	return status, nil
 }
@@ -122,6 +122,18 @@ func (r *record) volumes() []wire.Volume {
 		volumes[i].Info.ID, volumes[i].Info.Persistent = v.ProviderID, true
 	}
 	return volumes
+}
+
+// storage has an instance "data/N" for each volume N.
+func (r *record) storage() (instances []wire.Storage) {
+	for _, v := range r.Volumes {
+		instance := wire.Storage{Tag: "storage-data-" + v.ID, Life: "alive"}
+		if !r.Detached {
+			instance.OwnerTag, instance.Life = "unit-db-0", r.Life
+		}
+		instances = append(instances, instance)
+	}
+	return instances
 }
 
 // listVolumes is a stub in early releases of 4.0: it succeeds, and lists nothing.

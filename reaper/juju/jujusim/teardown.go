@@ -71,6 +71,7 @@ func (c *Controller) emptyCloud(model Model) {
 		for _, r := range existing {
 			switch {
 			case r.Kind != kind || !model.claims(r):
+			case kind == cloud.Volume && c.is4() && model.Detached && r.Tags[modelTag] != model.UUID:
 			case kind == cloud.Volume && model.records(r) && model.ReleaseStorage && !c.is4():
 				c.release(r.Ref())
 			case c.refused(model, r, existing):

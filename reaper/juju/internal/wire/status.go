@@ -16,7 +16,7 @@ type FullStatus struct {
 	Applications map[string]Application       `json:"applications"`
 	Consumed     map[string]RemoteApplication `json:"remote-applications"`
 	Offers       map[string]OfferStatus       `json:"offers"`
-	Storage      []struct{}                   `json:"storage,omitempty"`
+	Storage      []Storage                    `json:"storage,omitempty"`
 	Volumes      []Volume                     `json:"volumes,omitempty"`
 	Relations    []struct{}                   `json:"relations"`
 	Branches     struct{}                     `json:"branches"`
@@ -132,6 +132,16 @@ type OfferStatus struct {
 	Active      int      `json:"active-connected-count"`
 	Total       int      `json:"total-connected-count"`
 	Endpoints   struct{} `json:"endpoints"`
+}
+
+// Storage is a storage instance, which a Volume may back.
+type Storage struct {
+	Tag        string `json:"storage-tag"`
+	OwnerTag   string `json:"owner-tag"`
+	Life       string `json:"life,omitempty"`
+	Kind       int    `json:"kind"`
+	Persistent bool   `json:"persistent"`
+	Status     State  `json:"status"`
 }
 
 // VolumeQuery is the parameter of Storage.ListVolumes, which gives one result
