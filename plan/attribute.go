@@ -2,8 +2,8 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
-	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
@@ -11,219 +11,205 @@ import (
 
 // attribute settles whose each resource is, strongest evidence first. A
 // resource keeps the first owner that it is given.
-func (b *builder) attribute() {
-	b.eachNode(b.claimByMark)
-	b.bindRecords()
-	b.recall()
-	b.eachNode(learnFromResource)
-	b.imagineNamedModels()
-	shortNames := newShortNameIndex(b.models)
-
-	// Nodes are in the order of their kinds, so an instance's owner is known
-	// before its ports', and a port's before its address's.
-	b.eachNode(func(n *node) {
+func attribute(r *request, g *graph) *owners {
+	o := &owners{request: r, graph: g, byUUID: map[string]*model{}, claims: make([]claim, len(g.nodes)), recollections: map[Key]recollection{}}
+	for _, n := range g.nodes {
+		o.claimByMark(n)
+	}
+	o.bindRecords()
+	o.readMemory()
+	for _, n := range g.nodes {
+		o.learnFrom(n)
+	}
+	o.addPlaceholders()
+	suggested := o.shortNameIndex()
+	for _, n := range g.nodes {
 		if n.mark.Model != "" {
-			b.noteHost(n)
+			o.noteBearer(n)
 		}
-		if n.claimable() {
-			n.claimByLink()
+		for _, claimBy := range []func(*node){o.claimByLink, o.claimByMemory, o.claimUnseenTrunk} {
+			if o.claimable(n) {
+				claimBy(n)
+			}
 		}
-		if n.claimable() {
-			b.claimByMemory(n)
+		c := o.claim(n)
+		if n.mark.Released {
+			c.formerly = suggested(n)
+		} else if o.claimable(n) && suggested(n) != nil {
+			c.model, c.evidence, c.byShortName = suggested(n), EvidenceShortName, true
 		}
-		if n.claimable() && n.Kind == cloud.Trunk {
-			b.claimUnseenTrunk(n)
+		if c.model != nil {
+			c.model.nodes = append(c.model.nodes, n)
 		}
-		if n.claimable() {
-			shortNames.claim(n)
-		}
-		if n.released {
-			n.shownWith = shortNames.only(n)
-		}
-		if n.model != nil {
-			n.model.nodes = append(n.model.nodes, n)
-		}
-	})
-	slices.SortFunc(b.models, compareModels)
+	}
+	slices.SortFunc(o.models, compareModels)
+	o.addAskedFor()
+	for _, m := range o.models {
+		o.sumUp(m)
+	}
+	return o
 }
-
-// claimable reports whether evidence short of a mark could make n a model's.
-func (n *node) claimable() bool { return n.model == nil && !n.barred && n.Manager == "" }
 
 // claimByMark gives n to the model that its own tag or name proves. On a kind
 // that Juju never marks, a tag is someone's copy, and proves less.
-func (b *builder) claimByMark(n *node) {
-	if n.barred, n.released = n.mark.Unownable, n.mark.Released; n.mark.Model == "" {
+func (o *owners) claimByMark(n *node) {
+	if n.mark.Model == "" {
 		return
 	}
-	m := b.model(n.mark.Model)
-	n.model, n.evidence = m, Evidence(cmp.Or(rules.Kind(n.Kind).Only, n.mark.By))
+	m := o.ensure(n.mark.Model)
+	*o.claim(n) = claim{model: m, evidence: Evidence(cmp.Or(rules.Kind(n.Kind).Only, n.mark.By))}
 	if controller := n.Tags[rules.TagController]; controller != "" {
-		m.controllers[controller] = m.controllers[controller] || n.marked()
+		m.named[controller] = m.named[controller] || o.marked(n)
 	}
-	if full, _ := rules.FullName(n.view.place.Cloud, n.Kind, n.Name); full.UUID == m.uuid && full.Controller != "" && !m.controllers[full.Controller] {
-		m.controllers[full.Controller] = false
-	}
-}
-
-// learnFromResource takes what a model's own resource says of it.
-func learnFromResource(n *node) {
-	m := n.model
-	if m == nil {
-		return
-	}
-	if rules.IsController(n.Resource) {
-		m.isController = true
-		m.learnAlias("controller") // on EC2 nothing of it tells its name
-	}
-	if m.nameRank == rankRecord || (n.Kind != cloud.Instance && n.Kind != cloud.Volume) {
-		return
-	}
-	if r, ok := rules.MachineTag(n.Resource); ok {
-		m.learnName(r.Model, rankMachineTag)
-		return
-	}
-	for _, r := range rules.ShortNames(n.Kind, n.Name) {
-		switch {
-		case r.Portable:
-			m.learnAlias(r.Model)
-			return
-		case r.UUID == "" || r.Fits(m.uuid, ""):
-			m.learnName(r.Model, rankResourceName)
-			return
-		}
+	if full := n.fullName(); full.UUID == m.uuid && full.Controller != "" && !m.named[full.Controller] {
+		m.named[full.Controller] = false
 	}
 }
 
-// claimByLink gives n the owner of what it is part of.
-func (n *node) claimByLink() {
-	lenders := slices.DeleteFunc(slices.Clone(n.out), func(e edge) bool {
-		return !lends(e) || (e.far.Kind == cloud.Port && e.far.offInstance())
+// learnFrom takes what a model's own resource says of it.
+func (o *owners) learnFrom(n *node) {
+	m := o.owner(n)
+	if m != nil && rules.IsController(n.Resource) {
+		m.isController, m.aliases = true, appendNew(m.aliases, "controller") // on EC2 nothing of it tells its name
+	}
+	if m == nil || m.nameRank == rankRecord || (n.Kind != cloud.Instance && n.Kind != cloud.Volume) {
+		return
+	}
+	if name, ok := rules.MachineTag(n.Resource); ok {
+		m.learnName(name.Model, rankMachineTag)
+		return
+	}
+	if name := first(n.shortNames(), func(name rules.Name) bool { return name.UUID == "" || name.Fits(m.uuid, "") }); name.Portable {
+		m.aliases = appendNew(m.aliases, name.Model)
+	} else {
+		m.learnName(name.Model, rankResourceName)
+	}
+}
+
+// claimByLink gives n the owner of what it is part of. A port lends nothing
+// unless it is itself part of an instance of its model.
+func (o *owners) claimByLink(n *node) {
+	lenders := filter(n.out, func(e edge) bool {
+		onInstance := slices.ContainsFunc(e.far.hosts(), func(host *node) bool { return o.owner(host) == o.owner(e.far) })
+		return lends(e) && (e.far.Kind != cloud.Port || onInstance)
 	})
-	if len(lenders) == 0 || slices.ContainsFunc(lenders, func(e edge) bool { return e.far.model != lenders[0].far.model }) {
+	if len(lenders) == 0 {
 		return
 	}
-	if bearer := lenders[0].far; bearer.model != nil {
-		n.model, n.evidence, n.via, n.weak = bearer.model, Evidence(lenders[0].Lends), bearer.Ref(), bearer.weak
+	c, bearer := o.claim(n), o.claim(lenders[0].far)
+	if bearer.model != nil && !slices.ContainsFunc(lenders, func(e edge) bool { return o.owner(e.far) != bearer.model }) {
+		c.model, c.evidence, c.via, c.byShortName = bearer.model, Evidence(lenders[0].Lends), lenders[0].far.Ref(), bearer.byShortName
 	}
 }
 
-// noteHost records what a marked resource is part of. Its mark outlives that link,
+// noteBearer records what a marked resource is part of. Its mark outlives that link,
 // but does not tell a root disk from storage, or a duplicate's port from a stray one.
-func (b *builder) noteHost(n *node) {
-	if bearers := n.fars(lends); len(bearers) > 0 && bearers[0].model == n.model {
-		n.via = bearers[0].Ref()
-	} else if item := b.recalled(n); item != nil && item.ModelUUID == n.model.uuid {
-		n.via = item.Via
+func (o *owners) noteBearer(n *node) {
+	c := o.claim(n)
+	if bearers := n.fars(lends); len(bearers) > 0 && o.owner(bearers[0]) == c.model {
+		c.via = bearers[0].Ref()
+	} else if item := o.recalled(n); item != nil && item.ModelUUID == c.model.uuid {
+		c.via = item.Via
 	}
 }
 
-// offInstance reports whether a port is not part of an instance of its own model.
-func (n *node) offInstance() bool {
-	return !slices.ContainsFunc(n.hosts(), func(host *node) bool { return host.model == n.model })
-}
-
-// claimUnseenTrunk claims a trunk that could not be listed while its port was
-// still bound. A trunk never changes its port, so its age shows that it was there.
-func (b *builder) claimUnseenTrunk(n *node) {
-	for _, port := range n.fars(lends) {
-		if port.evidence != EvidenceJournal || n.Created.IsZero() {
-			continue
-		}
-		var began time.Time
-		if port.model.memory != nil {
-			began = port.model.memory.Began
-		} else if b.in.Earlier != nil {
-			began = b.in.Earlier.Created
-		}
-		if n.Created.Before(began) {
-			n.model, n.evidence, n.via = port.model, EvidenceJournal, port.Ref()
+// shortNameIndex returns a lookup of the one model, if any, that a resource's short name suggests.
+func (o *owners) shortNameIndex() func(*node) *model {
+	lastDigits := func(uuid string) string { return uuid[max(len(uuid)-6, 0):] }
+	byHint := map[string][]*model{}
+	for _, m := range o.models {
+		for _, hint := range []string{lastDigits(m.uuid), m.name} {
+			byHint[hint] = append(byHint[hint], m)
 		}
 	}
-}
-
-// recall brings in the journal, and the links of the plan that this one follows.
-func (b *builder) recall() {
-	for i := range b.in.Memory.Models {
-		remembered := &b.in.Memory.Models[i]
-		if !IsUUID(remembered.UUID) {
-			continue
-		}
-		m := b.model(remembered.UUID)
-		if m.memory == nil || remembered.At.After(m.memory.At) {
-			m.memory = remembered
-		}
-	}
-	for _, m := range b.models {
-		if m.memory != nil {
-			m.learnName(m.memory.Name, rankJournal)
-			m.isController = m.isController || m.memory.IsController
-		}
-	}
-	remember := func(items []Item, tentative bool) {
-		for i := range items {
-			if item := &items[i]; item.WorthRemembering() && b.memory[item.Key()] == nil {
-				b.memory[item.Key()], b.tentative[item] = item, tentative
-				m := b.model(item.ModelUUID)
-				m.remembered = append(m.remembered, item)
+	delete(byHint, "")
+	return func(n *node) *model {
+		var known []*model
+		var placeholder *model
+		for _, name := range n.shortNames() {
+			for _, m := range slices.Concat(byHint[lastDigits(name.UUID)], byHint[name.Model]) {
+				if m.fits(name) && m.uuid == "" {
+					placeholder = m
+				} else if m.fits(name) {
+					known = appendNew(known, m)
+				}
 			}
 		}
-	}
-	remember(b.in.Memory.Items, false)
-	remember(b.in.Memory.Tentative, true)
-	if b.in.Earlier != nil {
-		remember(b.in.Earlier.Resources, true)
+		if len(known) > 1 {
+			return nil
+		}
+		return append(known, placeholder)[0]
 	}
 }
 
-// WorthRemembering reports whether a later run needs the item to finish the
-// job: it is an instance, which a listing may hide, or its link will be erased.
-func (i *Item) WorthRemembering() bool {
-	linked := i.Via != cloud.Ref{}
-	switch row := rules.Evidence(i.Evidence); {
-	case !IsUUID(i.ModelUUID) || i.Reason == ReasonNotOwned:
-		return false
-	case !row.Proof:
-		return linked
-	case row.Mark:
-		return i.Action == Delete && (i.Kind == cloud.Instance || i.Via.Kind == cloud.Instance || i.Reason == ReasonGhost)
+// addPlaceholders gives each name that was asked for, and that no model has, a
+// model with no UUID. Untagged resources with that name are shown under it.
+func (o *owners) addPlaceholders() {
+	exact := filter(o.selection.Models, func(ref ModelRef) bool { return ref.Name != "" && !ref.isGlob() })
+	names := mapTo(exact, func(ref ModelRef) string { return ref.Name })
+	if o.earlier != nil {
+		names = mapTo(filter(o.earlier.Models, func(m Model) bool { return m.UUID == "" }), func(m Model) string { return m.Name })
 	}
-	return i.Action == Delete || (linked && (i.Left || i.Reason == ReasonProtected))
+	for _, name := range names {
+		if !slices.ContainsFunc(o.models, func(m *model) bool { return m.name == name }) {
+			o.models = append(o.models, &model{name: name, aliases: []string{name}})
+		}
+	}
 }
 
-// recalled returns what is remembered of n, if that still counts.
-func (b *builder) recalled(n *node) *Item {
-	item := b.memory[n.key()]
-	if item == nil || b.shownKept[n.key()] == ReasonNotOwned {
-		return nil
+// addAskedFor adds the models that the command or its earlier plan gives by UUID.
+func (o *owners) addAskedFor() {
+	for _, earlier := range o.followedModels() {
+		if earlier.UUID != "" {
+			m := o.ensure(earlier.UUID)
+			m.learnName(earlier.Name, rankJournal)
+			m.isController = m.isController || earlier.IsController
+		}
 	}
-	m := b.model(item.ModelUUID)
-	// Waiting for a stranger's port harms nothing.
-	memory := rules.Memory{Model: m.uuid, Name: item.Name, Via: item.Via, Tentative: b.tentative[item] && b.in.Purpose != Wait}
-	var via *cloud.Resource
-	if listed := n.view.byRef[item.Via]; listed != nil {
-		via = listed.Resource
+	for _, ref := range o.selection.Models {
+		if ref.UUID != "" && !o.followsModels() {
+			o.ensure(ref.UUID)
+		}
 	}
-	if !memory.Holds(n.Resource, via, func(ref cloud.Ref) bool { return n.view.byRef[ref] != nil && n.view.byRef[ref].model == m }) {
-		return nil
-	}
-	return item
 }
 
-// claimByMemory restores a remembered link.
-func (b *builder) claimByMemory(n *node) {
-	item := b.memory[n.key()]
-	// What was marked and no longer is has been taken out of its model.
-	if item == nil || rules.Evidence(item.Evidence).Mark ||
-		(n.Kind == cloud.Instance && item.Evidence != EvidenceRecord && item.Evidence != EvidenceJournal) {
-		return
+// sumUp works out what follows from all that is known of m.
+func (o *owners) sumUp(m *model) {
+	m.proven = filter(m.nodes, o.proven)
+	if m.target = o.firstTarget(); len(m.nodes) > 0 {
+		m.target = m.nodes[0].region.Target
 	}
-	m := b.model(item.ModelUUID)
-	// So has what a living model's record has let go of.
-	letGo := item.Via == cloud.Ref{} && m.listed && !m.dying() && m.record.HasMachines && m.record.HasStorage && n.recordedBy != m
-	if letGo || b.recalled(n) == nil {
-		n.shownWith, n.lapsed = m, "an earlier plan had it as the model's, but it has changed since, or nothing bears that out"
-		return
+	// When neither its resources nor a listing name a controller, a saved file or the journal may.
+	m.controllers = filter(slices.Sorted(maps.Keys(m.named)), func(uuid string) bool { return m.named[uuid] || !m.listed })
+	if m.record != nil && m.record.ControllerUUID != "" && (m.listed || len(m.controllers) == 0) {
+		m.controllers = slices.Sorted(slices.Values(appendNew(m.controllers, m.record.ControllerUUID)))
 	}
-	n.model, n.evidence, n.via = m, Evidence(cmp.Or(rules.Kind(n.Kind).Only, rules.ByJournal)), item.Via
+	if len(m.controllers) == 0 && m.journal != nil && m.journal.ControllerUUID != "" {
+		m.controllers = []string{m.journal.ControllerUUID}
+	}
+	if m.listed {
+		m.controllerUUID = m.record.ControllerUUID
+	} else if len(m.controllers) == 1 {
+		m.controllerUUID = m.controllers[0]
+	}
+	m.controller = o.controllerWith(m.controllerUUID)
+	m.state = o.stateOf(m)
+}
+
+func (o *owners) stateOf(m *model) ModelState {
+	switch {
+	case m.moved || (m.listed && m.record.Migrating) || (!m.listed && len(m.controllers) > 1):
+		return StateMigrating
+	case !m.listed && m.listIsComplete() && m.departed:
+		return StateGone
+	case m.dying() && !m.record.Since.IsZero() && o.age(m.record.Since) > o.policy.OlderThan:
+		return StateStuck
+	case m.dying():
+		return StateDying
+	case m.record != nil:
+		return StateAlive
+	case m.controller == nil && m.controllerUUID != "" && len(o.record.Controllers) > 0:
+		return StateForeign
+	}
+	return StateUnknown
 }

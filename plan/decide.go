@@ -1,194 +1,183 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
-// decide turns the verdicts on models into a verdict on each resource.
-func (b *builder) decide() {
-	for _, m := range b.selected() {
-		for _, n := range m.nodes {
-			n.keep(m.reason, "")
-			if m.action == Delete {
-				n.action = Delete
-			}
-		}
-		if m.action == Prune {
-			b.prune(m)
-		}
-		for _, n := range m.nodes {
-			if n.action == Delete {
-				b.guardResource(n)
-			}
-		}
+// decide turns the rulings on models into a verdict on each resource. Locks are
+// read only for what would otherwise go, so until locksRead they count as open.
+func decide(r *rulings, locksRead bool) *verdicts {
+	v := &verdicts{rulings: r, onModel: maps.Clone(r.ruling), onNode: make([]verdict, len(r.nodes)), shownWith: make([]*model, len(r.nodes))}
+	for _, m := range r.chosenModels {
+		v.follow(m)
 	}
-	b.spread()
+	if r.watchOnly {
+		return v
+	}
+	v.spread()
+	halted := v.overTheCap() || r.halted
+	v.findBystanders()
+	if halted {
+		v.refuseEverything()
+	}
+	if locksRead {
+		v.guard(r.nodes, whyLockKeeps)
+		v.spread()
+		v.guard(r.nodes, v.whyPlanKeeps)
+		v.spread()
+	}
+	for _, n := range r.nodes {
+		v.releaseIfAsked(n)
+	}
+	v.findUnattributed()
+	return v
 }
 
-// keepIfShownKept holds to what an earlier plan of this run said would stay.
-func (b *builder) keepIfShownKept(n *node) {
-	switch reason, shown := b.shownKept[n.key()]; {
-	case !shown || n.action != Delete:
-	case reason != ReasonKeepStorage || !b.in.Policy.KeepStorage:
-		n.keep(ReasonNotInPlan, "the plan kept it ("+string(reason)+"); a new run judges it afresh")
-	case n.Kind != cloud.Volume:
-		n.keep(ReasonKeepStorage, "its volume is kept")
-	case !n.isStorage():
-		n.keep(ReasonNotInPlan, "the plan released it, and it has become part of an instance since")
-	}
-}
-
-// isStorage tells a data volume from a root disk.
-func (n *node) isStorage() bool {
-	return n.Kind == cloud.Volume && len(n.hosts()) == 0 && n.via.Kind != cloud.Instance
-}
-
-// prune picks what a live model does not need.
-func (b *builder) prune(m *model) {
-	include := b.in.Policy.Include
-	for _, n := range m.drift.duplicates {
-		n.action, n.reason = Delete, ReasonDuplicate
-	}
-	for _, n := range m.drift.unrecorded {
-		if n.action, n.reason = Delete, ReasonUnrecorded; !include.Unrecorded {
-			n.keep(ReasonNotIncluded, "the record does not list it; --include unrecorded deletes it")
-		}
-	}
-	b.planGhosts(m)
+// follow gives m's resources the ruling on m, less what their own state forbids.
+func (v *verdicts) follow(m *model) {
+	ruling := v.ruling[m]
 	for _, n := range m.nodes {
-		if n.action == Delete || n.recordedBy != nil {
-			continue
+		switch {
+		case ruling.action == Delete:
+			*v.verdict(n) = take(ruling.reason, "")
+		case v.watchOnly && !v.proven(n):
+			*v.verdict(n) = keep(ReasonNotIncluded, "it is not proven the model's, and is not waited for")
+		default:
+			*v.verdict(n) = keep(ruling.reason, "")
 		}
-		item := b.memory[n.key()]
-		prunedEarlier := item != nil && (item.Reason == ReasonDuplicate || item.Reason == ReasonUnrecorded)
-		if n.Kind == cloud.SecurityGroup {
-			// Juju leaves the group of a machine that it removes without its instance.
-			full, _ := rules.FullName(n.view.place.Cloud, n.Kind, n.Name)
-			removedEarlier := item != nil && item.Reason == ReasonGhost && !b.tentative[item] && slices.Contains(m.drift.unrecorded, n)
-			if (removedEarlier || slices.Contains(m.steps, Step{Op: OpRemoveGhost, Arg: full.Machine})) && len(n.nears(ofType(cloud.MemberOf))) == 0 {
-				n.action, n.reason, n.detail = Delete, ReasonGhost, ""
-			}
-			continue
-		}
-		if n.Kind == cloud.Instance {
-			if prunedEarlier && n.State == cloud.Deleting {
-				n.action, n.reason, n.detail = Delete, item.Reason, ""
-			}
-			continue
-		}
-		bearers := n.hosts()
-		if bearer := n.view.byRef[n.via]; bearer != nil {
-			bearers = append(bearers, bearer)
-		}
-		if i := slices.IndexFunc(bearers, func(o *node) bool { return o.model == m && o.action == Delete }); i >= 0 {
-			n.action, n.reason, n.detail = Delete, bearers[i].reason, ""
-			continue
-		}
-		// An earlier sweep removed its instance, and was cut short.
-		if prunedEarlier && len(bearers) == 0 && len(n.users()) == 0 && b.recalled(n) != nil {
-			n.action, n.reason, n.detail = Delete, item.Reason, ""
+	}
+	if ruling.action == Prune {
+		v.prune(m)
+	}
+	v.guard(m.nodes, v.whyKeep)
+	for _, n := range m.nodes {
+		if v.goes(n) && n.Lock == cloud.Locked {
+			v.verdict(n).steps = []Step{{Op: OpUnlock}}
 		}
 	}
 }
 
-// guardResource keeps n if anything about n itself says so.
-func (b *builder) guardResource(n *node) {
-	protection, unread := b.protection.Of(n.Resource, b.in.Now), b.unreadBecause(n)
+// whyKeep keeps n if anything about n itself says so.
+func (v *verdicts) whyKeep(n *node) verdict {
+	c, protection, unread := v.claim(n), v.protection.Of(n.Resource, v.now), v.whyUnreadKeeps(n)
 	switch {
 	case n.Manager != "":
-		n.keep(ReasonManaged, "it belongs to "+n.Manager)
+		return keep(ReasonManaged, "it belongs to "+n.Manager)
 	case protection != "":
-		n.keep(ReasonProtected, protection)
-	case n.weak && !b.in.Policy.Include.NameMatches:
-		n.keep(ReasonNotIncluded, "only a name suggests the model; --include name-matches deletes it")
+		return keep(ReasonProtected, protection)
+	case c.byShortName && !v.policy.Include.NameMatches:
+		return keep(ReasonNotIncluded, "only a name suggests the model; --include name-matches deletes it")
 	case !rules.Kind(n.Kind).Take:
-		n.keep(ReasonNotIncluded, "reaper does not delete this kind")
-	case !rules.MayTake(n.Kind, string(n.evidence), b.included):
-		n.keep(ReasonNotIncluded, "it may be your own; --include "+rules.Evidence(n.evidence).Include+" deletes it")
-	case n.recordedBy != nil && n.recordedBy != n.model && n.recordedBy.listed && n.recordedBy.action != Delete:
-		n.keep(ReasonInUse, "the record of "+n.recordedBy.label()+" lists it")
-	case b.in.Shrink && !b.approved(n):
-		n.keep(ReasonNotInPlan, "the plan did not have it")
-	case b.tooYoung(n):
-		n.keep(ReasonYoung, "it is not known to be older than --older-than "+roughly(b.in.Policy.OlderThan))
-	case b.adopter(n) != nil:
-		n.keep(ReasonInUse, "it is a manual machine of "+b.adopter(n).label())
+		return keep(ReasonNotIncluded, "reaper does not delete this kind")
+	case !rules.MayTake(n.Kind, string(c.evidence), v.included):
+		return keep(ReasonNotIncluded, "it may be your own; --include "+rules.Evidence(c.evidence).Include+" deletes it")
+	case c.recordedBy != nil && c.recordedBy != c.model && c.recordedBy.listed && !v.modelGoes(c.recordedBy):
+		return keep(ReasonInUse, "the record of "+c.recordedBy.label()+" lists it")
+	case !v.mayGrow && !v.approved(n):
+		return keep(ReasonNotInPlan, "the plan did not have it")
+	case v.tooYoung(n):
+		return keep(ReasonYoung, "it is not known to be older than --older-than "+roughly(v.policy.OlderThan))
+	case v.adopter(n) != nil:
+		return keep(ReasonInUse, "it is a manual machine of "+v.adopter(n).label())
 	case unread != "":
-		n.keep(ReasonUnread, unread)
-	case n.Lock == cloud.Locked && b.in.Policy.Unlock:
-		n.steps = append(n.steps, Step{Op: OpUnlock})
-	case n.Lock == cloud.Locked:
-		n.keep(ReasonLocked, "it is locked against deletion; --unlock lifts that")
+		return keep(ReasonUnread, unread)
+	case n.Lock == cloud.Locked && !v.policy.Unlock:
+		return keep(ReasonLocked, "it is locked against deletion; --unlock lifts that")
 	}
+	return verdict{}
 }
 
-// unreadBecause says how a kind that could not be listed keeps n, if one does.
-func (b *builder) unreadBecause(n *node) string {
-	for _, kind := range n.view.unread {
-		row := rules.Kind(kind)
-		takesAlong := slices.ContainsFunc(n.Linked(cloud.TakesAlong), func(ref cloud.Ref) bool { return ref.Kind == kind })
-		matters := !slices.Contains(rules.Kind(n.Kind).DespiteUnread, kind)
-		switch {
-		case takesAlong || (matters && n.Kind == cloud.Instance):
+// whyUnreadKeeps says how a kind that could not be listed keeps n, if one does.
+func (v *verdicts) whyUnreadKeeps(n *node) string {
+	for _, kind := range n.region.unread {
+		row, matters := rules.Kind(kind), !slices.Contains(rules.Kind(n.Kind).DespiteUnread, kind)
+		ofKind := func(ref cloud.Ref) bool { return ref.Kind == kind }
+		switch onListed := slices.ContainsFunc(rules.Uses(n.Resource), ofKind) || n.region.byRef[v.claim(n).via] != nil; {
+		case slices.ContainsFunc(n.Linked(cloud.TakesAlong), ofKind) || (matters && n.isInstance()):
 			return "deleting it would take along " + string(kind) + "s, which could not be listed"
-		case slices.ContainsFunc(rules.Uses(n.Resource), func(ref cloud.Ref) bool { return ref.Kind == kind && n.view.byRef[ref] == nil }):
+		case slices.ContainsFunc(n.unlistedUses(), ofKind):
 			return "it serves some " + string(kind) + " that could not be listed"
-		case row.Bearer == n.Kind && rules.MayTake(kind, row.Only, b.included):
+		case row.Bearer == n.Kind && rules.MayTake(kind, row.Only, v.included):
 			return "its " + rules.Evidence(row.Only).Include + " could not be listed, and only it shows whose they are"
-		case matters && (kind != cloud.Instance || !n.onListedInstances()):
+		case matters && (kind != cloud.Instance || !onListed):
 			return "some " + string(kind) + " that could not be listed may be using it"
 		}
 	}
 	return ""
 }
 
-func keepIfLockUnread(n *node) {
-	if n.action == Delete && n.Lock == cloud.LockUnread {
-		n.keep(ReasonUnread, "its termination protection could not be read")
-	}
-}
-
-// onListedInstances reports whether n hangs on something, all of which is known.
-func (n *node) onListedInstances() bool {
-	attached := slices.DeleteFunc(rules.Uses(n.Resource), func(ref cloud.Ref) bool { return ref.Kind != cloud.Instance })
-	return !slices.ContainsFunc(attached, func(ref cloud.Ref) bool { return n.view.byRef[ref] == nil }) &&
-		(len(attached) > 0 || n.view.byRef[n.via] != nil)
-}
-
 // approved reports whether the earlier plan deletes or releases n as the same model's.
-func (b *builder) approved(n *node) bool {
-	item := b.earlierItems[n.key()]
-	return item != nil && item.ModelUUID == n.model.uuid &&
-		(item.Action == Delete || (item.Reason == ReasonKeepStorage && b.in.Policy.KeepStorage))
+func (v *verdicts) approved(n *node) bool {
+	item := v.earlierItems[n.key()]
+	return item != nil && item.ModelUUID == v.owner(n).uuid && (item.Action == Delete || (item.Reason == ReasonKeepStorage && v.policy.KeepStorage))
 }
 
 // tooYoung applies --older-than to a single resource. A full kill is exempt once
 // its model has passed, so that it also takes what lands late.
-func (b *builder) tooYoung(n *node) bool {
-	if b.in.Purpose == Kill || (n.proven() && (n.reason == ReasonExpired || n.reason == ReasonStuck)) {
+func (v *verdicts) tooYoung(n *node) bool {
+	switch reason := v.verdict(n).reason; {
+	case v.requested || (v.proven(n) && (reason == ReasonExpired || reason == ReasonStuck)):
 		return false
+	case n.Created.IsZero():
+		return !rules.Kind(n.Kind).MayLackDate
 	}
-	if n.Created.IsZero() {
-		return n.expectsDate()
+	return v.age(n.Created) < v.policy.OlderThan
+}
+
+func whyLockKeeps(n *node) verdict {
+	if n.Lock == cloud.LockUnread {
+		return keep(ReasonUnread, "its termination protection could not be read")
 	}
-	return b.age(n.Created) < b.in.Policy.OlderThan
+	return verdict{}
+}
+
+// whyPlanKeeps holds to what an earlier plan of this run said would stay.
+func (v *verdicts) whyPlanKeeps(n *node) verdict {
+	switch reason, shown := v.shownKept[n.key()]; {
+	case !shown:
+	case reason != ReasonKeepStorage || !v.policy.KeepStorage:
+		return keep(ReasonNotInPlan, "the plan kept it ("+string(reason)+"); a new run judges it afresh")
+	case n.Kind != cloud.Volume:
+		return keep(ReasonKeepStorage, "its volume is kept")
+	case !v.isStorage(n):
+		return keep(ReasonNotInPlan, "the plan released it, and it has become part of an instance since")
+	}
+	return verdict{}
+}
+
+// isStorage tells a data volume from a root disk.
+func (v *verdicts) isStorage(n *node) bool {
+	return n.Kind == cloud.Volume && len(n.hosts()) == 0 && v.claim(n).via.Kind != cloud.Instance
 }
 
 // releaseIfAsked turns the deletion of a data volume into its release.
-func (b *builder) releaseIfAsked(n *node) {
-	if !b.in.Policy.KeepStorage || n.action != Delete || !n.isStorage() {
+func (v *verdicts) releaseIfAsked(n *node) {
+	if !v.policy.KeepStorage || v.stays(n) || !v.isStorage(n) {
 		return
 	}
-	n.keep(ReasonKeepStorage, "")
-	if n.proven() {
-		n.steps = []Step{{Op: OpRelease}}
+	if *v.verdict(n) = keep(ReasonKeepStorage, ""); v.proven(n) {
+		v.verdict(n).steps = []Step{{Op: OpRelease}}
 	}
-	for _, snapshot := range n.nears(lends) {
-		if snapshot.action == Delete {
-			snapshot.keep(ReasonKeepStorage, "its volume is kept")
-		}
+	v.guard(n.nears(lends), func(*node) verdict { return keep(ReasonKeepStorage, "its volume is kept") })
+}
+
+// overTheCap refuses a sweep that is larger than anyone expected.
+func (v *verdicts) overTheCap() bool {
+	count, limit := len(filter(filter(v.nodes, (*node).isInstance), v.goes)), v.policy.MaxInstances
+	if !v.unattended || v.underway || limit <= 0 || count <= limit {
+		return false
 	}
+	v.refuse(noModel, ReasonTooMany, "the sweep would delete %s, over --max-instances %d: read the plan, then raise the limit", plural(count, "instance"), limit)
+	return true
+}
+
+func (v *verdicts) refuseEverything() {
+	for _, m := range filter(v.chosenModels, func(m *model) bool { return v.onModel[m].action != Keep }) {
+		v.onModel[m] = keep(ReasonRefused, "")
+	}
+	v.guard(v.nodes, func(*node) verdict { return keep(ReasonRefused, "") })
 }

@@ -6,71 +6,50 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 )
 
-// Inquire returns what is still worth asking of the clouds and controllers.
-func Inquire(in Input) Questions {
-	b := newBuilder(in)
-	b.assumeUnlocked = true
-	b.judge()
-
-	q := Questions{Unlisted: map[string][]string{}, Unmatched: b.unmatched}
-	for _, m := range b.models {
-		// A sweep reads every model, since any of them may have adopted an
-		// orphan's instance as a manual machine.
-		if m.listed && (m.selected || in.Purpose == Sweep) {
+// questions returns what the verdicts turn on and nobody has asked yet.
+func questions(v *verdicts) Questions {
+	q := Questions{Unlisted: map[string][]string{}, Unmatched: v.unmatched}
+	for _, m := range v.models {
+		// A sweep reads every model, since any of them may have adopted an orphan's instance as a manual machine.
+		if m.listed && (v.isChosen[m] || v.unattended) {
 			q.Describe = append(q.Describe, m.uuid)
 		}
-		if !m.selected {
-			if m.nameless() {
-				q.Nameless = append(q.Nameless, m.uuid)
-			}
-			continue
+		if !v.isChosen[m] && m.nameless() {
+			q.Nameless = append(q.Nameless, m.uuid)
 		}
-		if !m.listed && m.uuid != "" {
-			for _, uuid := range m.controllerUUIDs() {
-				if c := b.controller(uuid); c != nil && c.Answered {
-					q.Unlisted[uuid] = append(q.Unlisted[uuid], m.uuid)
-				}
+	}
+	for _, m := range v.chosenModels {
+		for _, uuid := range m.controllers {
+			if c := v.controllerWith(uuid); c != nil && c.Answered && !m.listed && m.uuid != "" {
+				q.Unlisted[uuid] = append(q.Unlisted[uuid], m.uuid)
 			}
 		}
-		q.Missing = append(q.Missing, b.missing(m)...)
-		for _, n := range m.nodes {
-			if n.action == Delete && n.Lock == cloud.LockUnread && in.Purpose != Status {
-				q.Locks = append(q.Locks, n.key())
-			}
-		}
+		q.Missing = append(q.Missing, v.missing(m)...)
+		unread := filter(m.nodes, func(n *node) bool { return v.goes(n) && n.Lock == cloud.LockUnread && !v.reportOnly })
+		q.Locks = append(q.Locks, mapTo(unread, (*node).key)...)
 	}
 	return q
 }
 
 // missing returns what the record, the journal or an instance says of m and no
 // listing showed. Listings lag, and Nova's omit soft-deleted servers.
-func (b *builder) missing(m *model) []Key {
-	var keys []Key
-	want := func(v *view, ref cloud.Ref) {
-		if v.byRef[ref] == nil && v.Unread[ref.Kind] == nil {
-			keys = append(keys, v.place.Key(ref))
-		}
+func (v *verdicts) missing(m *model) (keys []Key) {
+	want := func(r *region, refs ...cloud.Ref) {
+		keys = append(keys, mapTo(filter(refs, func(ref cloud.Ref) bool { return r.byRef[ref] == nil && r.Unread[ref.Kind] == nil }), r.place.Key)...)
 	}
-	for _, n := range m.nodes {
-		if n.action == Delete {
-			for _, ref := range n.Linked(cloud.TakesAlong) {
-				want(n.view, ref)
-			}
-		}
+	for _, n := range filter(m.nodes, v.goes) {
+		want(n.region, n.Linked(cloud.TakesAlong)...)
 	}
-	for _, v := range b.views {
+	for _, r := range v.regions {
 		for _, item := range m.remembered {
-			if item.Kind == cloud.Instance && item.Key() == v.place.Key(item.Ref()) {
-				want(v, item.Ref())
+			if item.Kind == cloud.Instance && item.Key() == r.place.Key(item.Ref()) {
+				want(r, item.Ref())
 			}
 		}
-		if m.record == nil || !b.expectedIn(m, v) {
-			continue
-		}
-		for _, machine := range m.record.Machines {
-			if machine.Type == CloudMachine && b.find(cloud.Instance, machine.InstanceID) == nil {
-				want(v, cloud.Ref{Kind: cloud.Instance, ID: machine.InstanceID})
-			}
+	}
+	if m.record != nil {
+		for _, r := range v.homes(m) {
+			want(r, filter(m.recorded(), func(ref cloud.Ref) bool { return ref.Kind == cloud.Instance && v.find(ref.Kind, ref.ID) == nil })...)
 		}
 	}
 	slices.SortFunc(keys, compareKeys)

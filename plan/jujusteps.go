@@ -1,134 +1,110 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
-// planJuju lists the calls that finish Juju's side of each verdict.
-func (b *builder) planJuju() {
-	for _, m := range b.selected() {
+// jujuCalls finish Juju's side of each model that is deleted.
+type jujuCalls struct {
+	*verdicts
+	notes
+	destroy map[*model][]Step
+	// withheld says why Juju may not be told to destroy a model.
+	withheld map[*model]string
+}
+
+func planJuju(v *verdicts) *jujuCalls {
+	j := &jujuCalls{verdicts: v, destroy: map[*model][]Step{}, withheld: map[*model]string{}}
+	for _, m := range v.chosenModels {
+		// A controller whose instances are all deleted takes its records along.
+		falls := func(own *model) bool {
+			return own.isController && v.modelGoes(own) && own.controllerUUID == m.controllerUUID && j.whyControllerLives(own) == ""
+		}
 		switch {
-		case !m.listed || m.action != Delete:
+		case !m.listed || !v.modelGoes(m):
 		case m.isController:
-			m.withheld = m.outlivesThePlan()
-		case !b.controllerFalls(m.controllerUUID()):
-			if m.withheld = b.reasonToWithhold(m); m.withheld == "" {
-				m.steps = b.destroySteps(m)
+			j.withheld[m] = j.whyControllerLives(m)
+		case !slices.ContainsFunc(v.models, falls):
+			if j.withheld[m] = j.whyWithhold(m); j.withheld[m] == "" {
+				j.destroy[m] = j.destroySteps(m)
 			}
 		}
 	}
+	return j
 }
 
-func (m *model) instances() []*node {
-	return slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool { return n.Kind != cloud.Instance || !n.proven() })
-}
-
-// controllerFalls reports whether every instance of a controller is deleted,
-// which takes its records along.
-func (b *builder) controllerFalls(uuid string) bool {
-	return slices.ContainsFunc(b.models, func(m *model) bool {
-		return m.isController && m.action == Delete && m.controllerUUID() == uuid && m.outlivesThePlan() == ""
-	})
-}
-
-// outlivesThePlan says why a controller, whose own model is m, goes on running.
-func (m *model) outlivesThePlan() string {
-	instances := m.instances()
-	if kept := firstKept(instances); kept != nil {
+// whyControllerLives says why a controller, whose own model is m, goes on running.
+func (j *jujuCalls) whyControllerLives(m *model) string {
+	instances := filter(m.proven, (*node).isInstance)
+	if kept := first(instances, j.stays); kept != nil {
 		return kept.label() + " is kept"
 	}
-	deletedEarlier := m.memory != nil || slices.ContainsFunc(m.remembered, func(i *Item) bool { return i.Kind == cloud.Instance })
-	if len(instances) == 0 && !deletedEarlier {
+	if len(instances) == 0 && m.journal == nil && !slices.ContainsFunc(m.remembered, func(i *Item) bool { return i.Kind == cloud.Instance }) {
 		return "a controller ends with its instances, and this one has none here"
 	}
 	return ""
 }
 
-// reasonToWithhold says why Juju must not be told to destroy m. Its teardown
-// deletes everything that is marked or recorded, whatever reaper would spare.
-func (b *builder) reasonToWithhold(m *model) string {
-	if earlier := b.earlierModels[m.uuid]; b.in.Shrink && (earlier == nil || len(earlier.Steps) == 0) {
+// whyWithhold says why Juju must not be told to destroy m. Its teardown knows no protection.
+func (j *jujuCalls) whyWithhold(m *model) string {
+	if !j.mayGrow && len(j.earlierModels[m.uuid].Steps) == 0 {
 		return "the plan did not have that step"
 	}
-	for _, v := range b.views {
-		if kind := v.unreadJujuKind(); kind != "" && sameRegion(m.record, v) {
-			return "Juju's teardown could delete " + string(kind) + "s that could not be listed"
-		}
+	if r := first(j.regions, func(r *region) bool { return r.unreadJujuKind() != "" && m.recordedIn(r) }); r != nil {
+		return "Juju's teardown could delete " + string(r.unreadJujuKind()) + "s that could not be listed"
 	}
 	if record := m.record; !record.HasMachines || !record.HasStorage || len(record.Problems) > 0 {
-		b.warn("the record of %s could not be read whole, so the plan may lack untagged resources of it", m.label())
-		if n := b.mayBeRecorded(m); n != nil {
+		j.warn("the record of %s could not be read whole, so the plan may lack untagged resources of it", m.label())
+		if n := first(j.nodes, func(n *node) bool { return j.mayBeRecorded(m, n) }); n != nil {
 			return "its record could not be read whole, and may list " + n.label() + ", which is to be kept"
 		}
 	}
-	releasesReliably := b.in.Policy.KeepStorage && !m.record.IgnoresRelease
-	for _, n := range b.keptInJujusReach(m) {
-		releasing := n.released || n.reason == ReasonKeepStorage
-		switch {
-		case releasing && releasesReliably && n.Kind == cloud.Volume:
+	for _, n := range j.keptInReach(m) {
+		switch releasing := n.mark.Released || j.verdict(n).reason == ReasonKeepStorage; {
 		case releasing && m.record.IgnoresRelease:
 			return "this version of Juju may delete " + n.label() + " although it is released"
-		default:
+		case !releasing || !j.policy.KeepStorage || n.Kind != cloud.Volume:
 			return "Juju's teardown would delete " + n.label() + ", which is kept"
 		}
 	}
 	return ""
 }
 
-// keptInJujusReach returns what stays, and Juju's teardown of m could delete.
-// By then all that the plan deletes is gone, and only m's groups still tell anything.
-func (b *builder) keptInJujusReach(m *model) (found []*node) {
-	teardown := rules.Teardown{Model: m.uuid, Recorded: map[cloud.Ref]bool{}}
-	if c := b.controller(m.controllerUUID()); c != nil {
-		teardown.Version = c.Version
+// keptInReach returns what stays, and Juju's teardown of m could delete. By then
+// all that the plan deletes is gone, and only m's groups still tell anything.
+func (j *jujuCalls) keptInReach(m *model) (found []*node) {
+	teardown := rules.Teardown{Model: m.uuid, Version: cmp.Or(m.controller, &Controller{}).Version, Recorded: map[cloud.Ref]bool{}}
+	for _, ref := range m.recorded() {
+		teardown.Recorded[ref] = true
 	}
-	for _, machine := range m.record.Machines {
-		teardown.Recorded[cloud.Ref{Kind: cloud.Instance, ID: machine.InstanceID}] = machine.Type == CloudMachine
+	for _, r := range j.regions {
+		teardown.Cloud = r.place.Cloud
+		telling := filter(r.nodes, func(n *node) bool { return j.stays(n) || (j.owner(n) == m && n.Kind == cloud.SecurityGroup) })
+		reach := teardown.Reach(mapTo(telling, func(n *node) *cloud.Resource { return n.Resource }))
+		found = append(found, filter(telling, func(n *node) bool { return j.stays(n) && reach[n.Ref()] })...)
 	}
-	for _, volume := range m.record.Volumes {
-		teardown.Recorded[cloud.Ref{Kind: cloud.Volume, ID: volume.ProviderID}] = true
-	}
-	for _, v := range b.views {
-		var resources []*cloud.Resource
-		for _, n := range v.nodes {
-			if kept(n) || (n.model == m && n.Kind == cloud.SecurityGroup) {
-				resources = append(resources, n.Resource)
-			}
-		}
-		teardown.Cloud = v.place.Cloud
-		for ref := range teardown.Reach(resources) {
-			if n := v.byRef[ref]; n != nil && kept(n) {
-				found = append(found, n)
-			}
-		}
-	}
-	slices.SortFunc(found, func(a, b *node) int { return compareKeys(a.key(), b.key()) })
 	return found
 }
 
-// mayBeRecorded returns a released or protected resource that an unread part of
-// m's record may list, as nothing ties it to another model.
-func (b *builder) mayBeRecorded(m *model) (found *node) {
+// mayBeRecorded reports whether n is released or protected, and an unread part of
+// m's record may list it, as nothing ties it to another model.
+func (j *jujuCalls) mayBeRecorded(m *model, n *node) bool {
 	faulty := len(m.record.Problems) > 0
-	b.eachNode(func(n *node) {
-		unread := (n.Kind == cloud.Volume && (faulty || !m.record.HasStorage)) || (n.Kind == cloud.Instance && (faulty || !m.record.HasMachines))
-		if found != nil || !unread || !kept(n) || !sameRegion(m.record, n.view) || (!n.released && !b.protects(n)) {
-			return
-		}
-		names := rules.ShortNames(n.Kind, n.Name)
-		releasedByAnother := n.released && len(names) > 0 && !slices.ContainsFunc(names, func(name rules.Name) bool { return name.Fits(m.uuid, m.name) })
-		if !releasedByAnother && (n.model == nil || n.model == m) && (n.shownWith == nil || n.shownWith == m) {
-			found = n
-		}
-	})
-	return found
+	unread := (n.Kind == cloud.Volume && (faulty || !m.record.HasStorage)) || (n.isInstance() && (faulty || !m.record.HasMachines))
+	if !unread || j.goes(n) || !m.recordedIn(n.region) || cmp.Or(j.owner(n), m) != m || cmp.Or(j.shownWith[n.index], m) != m {
+		return false
+	}
+	if n.mark.Released {
+		return len(n.shortNames()) == 0 || slices.ContainsFunc(n.shortNames(), m.fits)
+	}
+	return j.protects(n)
 }
 
-func (b *builder) destroySteps(m *model) []Step {
-	var steps []Step
+func (j *jujuCalls) destroySteps(m *model) (steps []Step) {
 	for _, offer := range m.record.Offers {
 		if offer.Connected > 0 || len(offer.Connections) > 0 {
 			steps = append(steps, Step{Op: OpRemoveOffer, Arg: offer.Name})
@@ -136,58 +112,16 @@ func (b *builder) destroySteps(m *model) []Step {
 	}
 	steps = append(steps, Step{Op: OpDestroyModel})
 	// These two outlast a forced destroy.
-	var removals []Step
-	for _, machine := range m.record.Machines {
-		if machine.Type == ManualMachine {
-			removals = append(removals, Step{Op: OpRemoveMachine, Arg: machine.ID})
-		}
-	}
-	for _, name := range m.record.Consumed {
-		removals = append(removals, Step{Op: OpRemoveConsumed, Arg: name})
-	}
+	removals := append(mapTo(m.machines(ManualMachine), func(machine Machine) Step { return Step{Op: OpRemoveMachine, Arg: machine.ID} }),
+		mapTo(m.record.Consumed, func(name string) Step { return Step{Op: OpRemoveConsumed, Arg: name} })...)
 	if m.record.CannotRemove == "" {
 		steps = append(steps, removals...)
 	} else if len(removals) > 0 {
-		b.warn("the consumed offers and manual machines of %s are left to Juju's destroy, and may hold it up: %s", m.label(), m.record.CannotRemove)
+		j.warn("the consumed offers and manual machines of %s are left to Juju's destroy, and may hold it up: %s", m.label(), m.record.CannotRemove)
 	}
-	if b.elsewhere(m) {
+	if j.elsewhere(m) {
 		return steps // nothing here can show that its cloud is clean
 	}
 	// A model that is stuck over a clean cloud has lingered already.
 	return append(steps, Step{Op: OpDropRecord, IfStuck: m.state != StateStuck || m.present()})
 }
-
-func (b *builder) planGhosts(m *model) {
-	if !b.in.Policy.Include.Ghosts {
-		return
-	}
-	for _, machine := range m.drift.ghosts {
-		step := Step{Op: OpRemoveGhost, Arg: machine.ID}
-		switch why := b.whyGhostStays(m, machine); {
-		case b.in.Shrink && (b.earlierModels[m.uuid] == nil || !slices.Contains(b.earlierModels[m.uuid].Steps, step)):
-		case why == "":
-			m.steps = append(m.steps, step)
-		case why == m.record.CannotRemove && b.in.Purpose == Sweep:
-			b.refuse(m, ReasonForbidden, "the ghosts of %s stay: %s", m.label(), why)
-			return
-		default:
-			b.warn("ghost machine %s of %s stays: %s", machine.ID, m.label(), why)
-		}
-	}
-}
-
-// whyGhostStays says why --include ghosts would not remove a machine's record, if so.
-func (b *builder) whyGhostStays(m *model, machine Machine) string {
-	switch {
-	case slices.ContainsFunc(m.nodes, func(n *node) bool { return n.recordedBy == m && n.Kind == cloud.Volume && b.protects(n) }):
-		return "removing a machine can destroy its storage, and a volume is protected"
-	case machine.Agent == "pending" && machine.Since.IsZero():
-		return "its agent never started and Juju does not date it, so the cloud may not show it yet; if it is old, run " +
-			cloud.Command("juju", "remove-machine", "-m", m.uuid, machine.ID, "--force", "--keep-instance")
-	case machine.Agent == "pending" && b.age(machine.Since) <= b.in.Policy.OlderThan:
-		return "its agent never started and it is younger than --older-than, so the cloud may not show it yet"
-	}
-	return m.record.CannotRemove
-}
-
-func (b *builder) protects(n *node) bool { return b.protection.Of(n.Resource, b.in.Now) != "" }

@@ -2,50 +2,41 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
-// model is what all sources say of one model, and the verdict on it.
+// model is what all sources say of one model. Only attribute writes it.
 type model struct {
-	// uuid is empty for a model that only short names suggest.
-	uuid  string
-	name  string
-	owner string
+	// uuid is empty for a placeholder: a name that was asked for, and that no model has.
+	uuid, name, owner string
 	// nameRank is how far the source of name is trusted.
 	nameRank int
-	// aliases are all names that anything suggests. They protect and hint, but
-	// select nothing.
+	// aliases are all names that anything suggests. They protect, but select nothing.
 	aliases []string
+	target  string
 
 	record *RecordedModel
-	// listed means that a controller in play has it now.
-	listed       bool
-	moved        bool
-	departed     bool
-	isController bool
-	// controllers are the UUIDs that its resources name: true for a tag of Juju's,
+	// listed means that a consulted controller has it now.
+	listed, moved, departed, isController bool
+	state                                 ModelState
+	// named are the controllers that its resources name: true for a tag of Juju's,
 	// and false for a name or a copied tag, which a migration may not have renewed.
-	controllers map[string]bool
-	memory      *RememberedModel
-	remembered  []*Item
-	nodes       []*node
-	// bystanders are reported beside it, and are not its own.
-	bystanders []*node
+	named map[string]bool
+	// controllers are all that it may be on. controllerUUID is set if there is one
+	// answer, and controller if that one is consulted.
+	controllers    []string
+	controllerUUID string
+	controller     *Controller
 
-	selected bool
-	state    ModelState
-	action   Action
-	reason   Reason
-	detail   string
-	steps    []Step
-	// withheld says why Juju may not be told to destroy it.
-	withheld string
-	drift    drift
+	journal    *RememberedModel
+	remembered []*Item
+	// proven are those of its nodes that need no --include.
+	nodes, proven []*node
 }
 
 // The sources of a model's name, least trusted first.
@@ -61,7 +52,7 @@ func (m *model) learnName(name string, rank int) {
 	if name == "" {
 		return
 	}
-	m.learnAlias(name)
+	m.aliases = appendNew(m.aliases, name)
 	switch {
 	case rank > m.nameRank:
 		m.name, m.nameRank = name, rank
@@ -70,52 +61,92 @@ func (m *model) learnName(name string, rank int) {
 	}
 }
 
-func (m *model) learnAlias(name string) {
-	if !slices.Contains(m.aliases, name) {
-		m.aliases = append(m.aliases, name)
-	}
+// fits reports whether a short name, read this way, could be one of m's.
+func (m *model) fits(name rules.Name) bool { return name.Fits(m.uuid, m.name) }
+
+// present reports whether anything proven to be m's is listed.
+func (m *model) present() bool { return len(m.proven) > 0 }
+
+// exists reports whether anything is left of m, in the cloud or in a record.
+func (m *model) exists() bool {
+	return m.uuid != "" && (m.present() || m.listed || (m.record != nil && !m.departed))
 }
 
-// controllerUUIDs returns every controller that m's resources or its listing
-// name. When none does, the journal or a saved file may still tell.
-func (m *model) controllerUUIDs() []string {
-	uuids := slices.DeleteFunc(slices.Collect(maps.Keys(m.controllers)), func(uuid string) bool { return m.listed && !m.controllers[uuid] })
-	if m.record != nil && m.record.ControllerUUID != "" && (m.listed || len(uuids) == 0) {
-		uuids = append(uuids, m.record.ControllerUUID)
-	}
-	if len(uuids) == 0 && m.memory != nil && m.memory.ControllerUUID != "" {
-		uuids = append(uuids, m.memory.ControllerUUID)
-	}
-	slices.Sort(uuids)
-	return slices.Compact(uuids)
-}
-
-// controllerUUID returns m's controller, or "" if there is none or no one answer.
-func (m *model) controllerUUID() string {
-	if m.listed {
-		return m.record.ControllerUUID
-	}
-	if uuids := m.controllerUUIDs(); len(uuids) == 1 {
-		return uuids[0]
-	}
-	return ""
-}
-
-// present reports whether anything proven to be m's is in the views.
-func (m *model) present() bool { return slices.ContainsFunc(m.nodes, (*node).proven) }
+// nameless reports whether something is left of m, and none of it tells its name.
+func (m *model) nameless() bool { return m.name == "" && m.exists() && !m.isController }
 
 func (m *model) dying() bool {
 	return m.record != nil && (m.record.Life == "dying" || m.record.Life == "dead")
 }
 
-// span returns the times of m's oldest and youngest proven resources. They are
-// zero if none has one. undated means that a kind that should have one lacks it.
-func (m *model) span() (oldest, youngest time.Time, undated bool) {
-	for _, n := range m.nodes {
+// dyingUndated reports whether m is dying, and Juju does not tell since when.
+func (m *model) dyingUndated() bool { return m.state == StateDying && m.record.Since.IsZero() }
+
+func (m *model) knownOwner() string {
+	if m.owner == "" && m.journal != nil {
+		return m.journal.Owner
+	}
+	return m.owner
+}
+
+// anotherUsers reports whether m is listed as someone's other than the user's.
+func (m *model) anotherUsers() bool {
+	return m.listed && m.controller != nil && m.controller.User != "" && m.owner != "" && m.owner != m.controller.User
+}
+
+// listIsComplete reports whether m's controller would have listed it.
+func (m *model) listIsComplete() bool { return m.controller != nil && m.controller.Complete }
+
+// matches reports whether --match [owner/]name is known to cover m.
+func (m *model) matches(glob string) bool {
+	owner, name, owned := strings.Cut(glob, "/")
+	if !owned {
+		return rules.Glob(glob, m.name)
+	}
+	return m.knownOwner() != "" && rules.Glob(owner, m.knownOwner()) && rules.Glob(name, m.name)
+}
+
+// machines returns the recorded machines of one type.
+func (m *model) machines(machineType MachineType) []Machine {
+	if m.record == nil {
+		return nil
+	}
+	return filter(m.record.Machines, func(machine Machine) bool { return machine.Type == machineType })
+}
+
+// recorded returns the instances and volumes that m's record lists.
+func (m *model) recorded() []cloud.Ref {
+	return append(mapTo(m.machines(CloudMachine), func(machine Machine) cloud.Ref { return cloud.Ref{Kind: cloud.Instance, ID: machine.InstanceID} }),
+		mapTo(m.record.Volumes, func(volume RecordedVolume) cloud.Ref { return cloud.Ref{Kind: cloud.Volume, ID: volume.ProviderID} })...)
+}
+
+func (m *model) launching() bool { return len(m.machines(PendingMachine)) > 0 }
+
+func (m *model) whyRecordIsUnread() string {
+	return listSome(slices.Concat(m.record.Problems, m.record.Gaps))
+}
+
+// recordedIn reports whether the record puts m in r's cloud and region, as far as it tells.
+func (m *model) recordedIn(r *region) bool {
+	return (m.record.Provider == "" || m.record.Provider == r.place.Cloud) &&
+		(m.record.Region == "" || r.place.Region == "" || strings.EqualFold(m.record.Region, r.place.Region))
+}
+
+// machineOf returns the number of the machine that one of m's instances was launched for.
+func (m *model) machineOf(n *node) string {
+	if name, ok := rules.MachineTag(n.Resource); ok {
+		return name.Machine
+	}
+	return first(n.shortNames(), m.fits).Machine
+}
+
+// span returns the earliest and the latest date of some resources, or zeros.
+// undated means that one lacks the date that its kind should have.
+func span(nodes []*node) (oldest, youngest time.Time, undated bool) {
+	for _, n := range nodes {
 		switch {
-		case !n.proven():
 		case n.Created.IsZero():
-			undated = undated || n.expectsDate()
+			undated = undated || !rules.Kind(n.Kind).MayLackDate
 		case oldest.IsZero():
 			oldest, youngest = n.Created, n.Created
 		case n.Created.Before(oldest):
@@ -127,10 +158,6 @@ func (m *model) span() (oldest, youngest time.Time, undated bool) {
 	return oldest, youngest, undated
 }
 
-// expectsDate reports whether every cloud dates resources of n's kind.
-func (n *node) expectsDate() bool { return !rules.Kind(n.Kind).MayLackDate }
-
-// label names m in a sentence.
 func (m *model) label() string {
 	switch {
 	case m.name == "" || m.uuid == "":
@@ -141,27 +168,14 @@ func (m *model) label() string {
 	return m.owner + "/" + m.name + " (" + m.uuid + ")"
 }
 
-func (m *model) keep(reason Reason, detail string) {
-	m.action, m.reason, m.detail, m.steps = Keep, reason, detail, nil
+// command returns a reaper command for m's target.
+func (m *model) command(words ...string) string {
+	if m.target != "" {
+		words = append(words, "--target", m.target)
+	}
+	return "reaper " + cloud.Command(words...)
 }
 
 func compareModels(a, b *model) int {
 	return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.uuid, b.uuid))
-}
-
-func labels(models []*model) string {
-	names := make([]string, len(models))
-	for i, m := range models {
-		names[i] = m.label()
-	}
-	return listSome(names)
-}
-
-// listSome joins the first few of many words.
-func listSome(words []string) string {
-	const most = 10
-	if len(words) > most {
-		return strings.Join(words[:most], ", ") + " and " + plural(len(words)-most, "other")
-	}
-	return strings.Join(words, ", ")
 }

@@ -8,81 +8,86 @@ import (
 	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
+// schedule is what must come before each delete, and what stands in its way.
+type schedule struct {
+	*verdicts
+	slots []slot
+}
+
+type slot struct {
+	after     []*node
+	blockedBy []Blocker
+	// command would free it.
+	command string
+	steps   []Step
+}
+
 // order gives each deletion its prerequisites, its blockers and its steps.
-func (b *builder) order() {
-	b.eachNode(func(n *node) {
-		if n.action == Delete {
-			n.findPrerequisites()
+func order(v *verdicts) *schedule {
+	s := &schedule{verdicts: v, slots: make([]slot, len(v.nodes))}
+	going := filter(v.nodes, v.goes)
+	for _, n := range going {
+		after := append(n.fars(goesFirst(rules.Far)), n.nears(goesFirst(rules.Near))...)
+		for _, port := range n.fars(ofType(cloud.ParentPort)) {
+			after = append(after, port.users()...)
 		}
-	})
-	for changed := true; changed; {
-		changed = false
-		b.eachNode(func(n *node) {
-			if n.action == Delete && len(n.blockedBy) == 0 {
-				n.findBlockers()
-				changed = changed || len(n.blockedBy) > 0
-			}
-		})
+		slices.SortFunc(after, func(a, b *node) int { return a.index - b.index })
+		s.slots[n.index].after = filter(slices.Compact(after), v.goes)
 	}
-	b.eachNode(func(n *node) {
-		if n.action == Delete && len(n.blockedBy) == 0 {
-			n.planSteps()
+	for free := -1; free != len(going); going = filter(going, s.unblocked) {
+		free = len(going)
+		for _, n := range going {
+			s.findBlockers(n)
 		}
-	})
+	}
+	for _, n := range going {
+		s.slots[n.index].steps = s.stepsFor(n)
+	}
+	return s
 }
 
-func (n *node) findPrerequisites() {
-	n.after = append(n.fars(func(e edge) bool { return e.First == rules.Far }), n.nears(func(e edge) bool { return e.First == rules.Near })...)
-	for _, port := range n.fars(ofType(cloud.ParentPort)) {
-		n.after = append(n.after, port.users()...)
-	}
-	n.after = slices.DeleteFunc(n.after, kept)
-	slices.SortFunc(n.after, func(a, b *node) int { return compareRefs(a.Ref(), b.Ref()) })
-	n.after = slices.Compact(n.after)
-}
+// unblocked reports whether n is to go, and nothing known holds it.
+func (s *schedule) unblocked(n *node) bool { return s.goes(n) && len(s.slots[n.index].blockedBy) == 0 }
 
-func (n *node) findBlockers() {
-	stays := func(o *node) bool { return kept(o) || len(o.blockedBy) > 0 }
-	named := map[*node]bool{}
-	block := func(o *node, detail string) {
-		if !named[o] {
-			named[o] = true
-			n.blockedBy = append(n.blockedBy, Blocker{Ref: o.Ref(), Name: o.Name, Detail: detail})
+func (s *schedule) findBlockers(n *node) {
+	slot, named := &s.slots[n.index], map[*node]bool{}
+	block := func(by *node, detail string) {
+		if !named[by] {
+			named[by], slot.blockedBy = true, append(slot.blockedBy, Blocker{Ref: by.Ref(), Name: by.Name, Detail: detail})
 		}
 	}
 	for _, e := range n.in {
 		switch {
-		case !stays(e.near):
+		case s.unblocked(e.near):
 		case e.First == rules.Revoked:
 			block(e.near, "a rule of it names this group")
-			n.command = cmp.Or(n.command, e.link.Command)
-		case e.link.Type == cloud.Pins && e.near.reason == ReasonNotIncluded:
+			slot.command = cmp.Or(slot.command, e.link.Command)
+		case e.link.Type == cloud.Pins && s.verdict(e.near).reason == ReasonNotIncluded:
 			block(e.near, "--include snapshots deletes both")
 		case e.First == rules.Near:
 			block(e.near, cmp.Or(e.near.Manager, e.near.Description))
 		}
 	}
-	for _, prerequisite := range n.after {
-		if stays(prerequisite) {
+	for _, prerequisite := range slot.after {
+		if !s.unblocked(prerequisite) {
 			block(prerequisite, "it is blocked itself")
 		}
 	}
 }
 
-// planSteps shows the changes that deleting n may take.
-func (n *node) planSteps() {
+// stepsFor shows the changes that deleting n may take.
+func (s *schedule) stepsFor(n *node) (steps []Step) {
 	// No order of deletes frees groups that name each other.
-	for _, named := range slices.Compact(n.fars(func(e edge) bool { return e.First == rules.Revoked })) {
-		if named.action == Delete && len(named.blockedBy) == 0 {
-			n.steps = append(n.steps, Step{Op: OpRevokeRule, Arg: named.ID})
-		}
+	for _, named := range filter(slices.Compact(n.fars(goesFirst(rules.Revoked))), s.unblocked) {
+		steps = append(steps, Step{Op: OpRevokeRule, Arg: named.ID})
 	}
 	// A volume in ordinary use is freed by its instance's deletion.
 	if n.State == cloud.Ready && len(n.users()) > 0 {
-		return
+		return steps
 	}
 	for i, remedy := range n.Remedies {
-		n.steps = append(n.steps, Step{Op: Op(remedy.Change.Op), Arg: remedy.Change.Arg,
-			IfStuck: i > 0 || !remedy.Essential && remedy.After > 0 || len(n.after) > 0})
+		steps = append(steps, Step{Op: Op(remedy.Change.Op), Arg: remedy.Change.Arg,
+			IfStuck: i > 0 || !remedy.Essential && remedy.After > 0 || len(s.slots[n.index].after) > 0})
 	}
+	return steps
 }

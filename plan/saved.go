@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/config/text"
 )
 
@@ -72,7 +73,7 @@ func (d *Document) checkSaved() error {
 	}
 	for _, item := range d.Resources {
 		switch {
-		case item.ID == "" || !slices.Contains(kindOrder, item.Kind):
+		case item.ID == "" || !slices.Contains(cloud.Kinds(), item.Kind):
 			return fmt.Errorf("%q is not a resource", item.Ref())
 		case item.Action != Delete && item.Action != Keep:
 			return fmt.Errorf("%q has the action %q", item.Ref(), item.Action)

@@ -34,3 +34,16 @@ func resembles(asked, name string) bool {
 	asked = strings.Trim(asked, "*?")
 	return len(asked) > 2 && (strings.Contains(name, asked) || levenshtein.ComputeDistance(asked, name) <= 2)
 }
+
+func labels[T interface{ label() string }](things []T) string {
+	return listSome(mapTo(things, T.label))
+}
+
+// listSome joins the first few of many words.
+func listSome(words []string) string {
+	const most = 10
+	if len(words) > most {
+		return strings.Join(words[:most], ", ") + " and " + plural(len(words)-most, "other")
+	}
+	return strings.Join(words, ", ")
+}

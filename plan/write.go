@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/juju-reaper/reaper/cloud"
 )
 
 // NewDocument returns a document with nothing in it.
@@ -14,211 +13,147 @@ func NewDocument(purpose Purpose, now time.Time) *Document {
 	return &Document{Format: Format, Purpose: purpose, Created: now.UTC().Truncate(time.Second)}
 }
 
-// write sets the verdicts down in the document.
-func (b *builder) write() {
-	doc, policy := b.doc, b.in.Policy
-	doc.Selected = !b.in.Selection.Empty() || b.in.Purpose == Kill || b.in.Purpose == Wait
-	doc.Options = Options{Include: policy.Include, KeepStorage: policy.KeepStorage, Protect: policy.Protect}
-	if b.in.Purpose == Sweep {
-		doc.Options.OlderThanSeconds, doc.Options.TTLSeconds = policy.OlderThan.Seconds(), policy.TTL.Seconds()
-		doc.Options.Match = policy.Match
+// write sets the verdicts down in a document that has its notes.
+func write(doc *Document, s *schedule, juju *jujuCalls) {
+	doc.Selected = !s.selection.Empty() || !s.byPolicy
+	doc.Options = Options{Include: s.policy.Include, KeepStorage: s.policy.KeepStorage, Protect: s.policy.Protect}
+	if s.unattended {
+		doc.Options.OlderThanSeconds, doc.Options.TTLSeconds, doc.Options.Match = s.policy.OlderThan.Seconds(), s.policy.TTL.Seconds(), s.policy.Match
 	}
-	doc.Controllers = slices.Clone(b.in.Record.Controllers)
-	for _, v := range b.views {
-		doc.Scopes = append(doc.Scopes, b.writeScope(v))
+	doc.Controllers = slices.Clone(s.record.Controllers)
+	for _, r := range s.regions {
+		doc.Scopes, doc.Errors = append(doc.Scopes, s.scopeOf(r)), append(doc.Errors, unreadErrors(r)...)
 	}
-	slices.SortFunc(b.models, compareModels)
-	for _, m := range b.selected() {
-		doc.Models = append(doc.Models, b.writeModel(m))
+	for _, m := range slices.SortedFunc(slices.Values(s.chosenModels), compareModels) {
+		doc.Models = append(doc.Models, juju.modelOf(m, doc))
 	}
-	b.eachNode(func(n *node) {
-		switch {
-		case n.model != nil && n.model.selected:
-			doc.Resources = append(doc.Resources, b.writeItem(n, n.model, n.evidence))
-		case n.shownWith != nil && n.shownWith.selected && n.reason != "":
-			doc.Resources = append(doc.Resources, b.writeItem(n, n.shownWith, n.bystanderEvidence()))
-		case n.released && !doc.Selected:
-			doc.Resources = append(doc.Resources, b.writeItem(n, &model{}, EvidenceTag))
+	for _, n := range s.nodes {
+		switch beside := s.shownWith[n.index]; {
+		case s.isChosen[s.owner(n)]:
+			doc.Resources = append(doc.Resources, s.itemOf(n, s.owner(n), s.claim(n).evidence))
+		case s.isChosen[beside]:
+			doc.Resources = append(doc.Resources, s.itemOf(n, beside, s.bystanderEvidence(n)))
+		case n.mark.Released && !doc.Selected:
+			doc.Resources = append(doc.Resources, s.itemOf(n, noModel, EvidenceTag))
 		}
+	}
+}
+
+func (o *owners) scopeOf(r *region) Scope {
+	others := filter(r.nodes, func(n *node) bool { return !o.proven(n) && n.Manager == "" })
+	return Scope{Place: r.place, AccountName: r.Scope.AccountName, Unread: r.unread, Other: usageOf(others)}
+}
+
+func usageOf(nodes []*node) (usage Usage) {
+	for _, n := range nodes {
+		usage.Add(n.Kind, n.Size)
+	}
+	return usage
+}
+
+// unreadErrors tells each cause, such as a region that is down, once.
+func unreadErrors(r *region) []Problem {
+	var causes []string
+	kinds := map[string][]string{}
+	for _, kind := range r.unread {
+		cause := r.Unread[kind].Error()
+		causes, kinds[cause] = appendNew(causes, cause), append(kinds[cause], string(kind))
+	}
+	return mapTo(causes, func(cause string) Problem {
+		return Problem{Target: r.Target, Detail: fmt.Sprintf("%s could not be listed in full (%s): %s", r.label(), listSome(kinds[cause]), cause)}
 	})
 }
 
-func (b *builder) writeScope(v *view) Scope {
-	scope := Scope{Place: v.place, AccountName: v.Scope.AccountName}
-	for _, n := range v.nodes {
-		if !n.proven() && n.Manager == "" {
-			scope.Other.Add(n.Kind, n.Size)
-		}
-	}
-	// One cause, such as a region that is down, is told once.
-	var causes []string
-	kinds := map[string][]string{}
-	for _, kind := range kindOrder {
-		if err := v.Unread[kind]; err != nil {
-			scope.Unread = append(scope.Unread, kind)
-			if kinds[err.Error()] == nil {
-				causes = append(causes, err.Error())
-			}
-			kinds[err.Error()] = append(kinds[err.Error()], string(kind))
-		}
-	}
-	for _, cause := range causes {
-		b.doc.Errors = append(b.doc.Errors, Problem{Target: v.Target,
-			Detail: fmt.Sprintf("%s could not be listed in full (%s): %s", describeScope(v.Scope), listSome(kinds[cause]), cause)})
-	}
-	return scope
-}
-
-func (b *builder) writeItem(n *node, m *model, evidence Evidence) Item {
-	item := Item{
-		Kind: n.Kind, ID: n.ID, Name: n.Name, ModelUUID: m.uuid, Action: n.action, Reason: n.reason, Evidence: evidence,
-		Place: n.view.place, Status: n.Status, Created: n.Created.UTC(), Size: n.Size, Via: n.via,
-		Steps: n.steps, BlockedBy: n.blockedBy, Detail: n.detail, Command: n.command,
-	}
-	for _, prerequisite := range n.after {
-		item.After = append(item.After, prerequisite.Ref())
-	}
+func (s *schedule) itemOf(n *node, m *model, evidence Evidence) Item {
+	verdict, slot := s.verdict(n), s.slots[n.index]
 	// What a sweep keeps, it keeps on purpose, unless the cloud will not let go of it.
-	owed := n.model == m && n.proven() && (b.in.Purpose == Kill || b.in.Purpose == Wait || (b.in.Purpose == Sweep && n.reason == ReasonManaged))
-	item.Left = len(n.blockedBy) > 0 || (owed && kept(n) && n.reason != ReasonKeepStorage && n.reason != ReasonRefused)
-	return item
+	owed := s.owner(n) == m && s.proven(n) && (s.keptIsLeft || (s.unattended && verdict.reason == ReasonManaged))
+	return Item{
+		Kind: n.Kind, ID: n.ID, Name: n.Name, ModelUUID: m.uuid, Action: verdict.action, Reason: verdict.reason, Evidence: evidence,
+		Place: n.region.place, Status: n.Status, Created: n.Created.UTC(), Size: n.Size, Via: s.claim(n).via, After: mapTo(slot.after, (*node).Ref),
+		Steps: slices.Concat(verdict.steps, slot.steps), BlockedBy: slot.blockedBy, Detail: verdict.detail, Command: slot.command,
+		Left: len(slot.blockedBy) > 0 || (owed && s.stays(n) && verdict.reason != ReasonKeepStorage && verdict.reason != ReasonRefused),
+	}
 }
 
-func (b *builder) writeModel(m *model) Model {
-	oldest, _, _ := m.span()
+func (j *jujuCalls) modelOf(m *model, doc *Document) Model {
+	verdict := j.onModel[m]
+	oldest, _, _ := span(m.proven)
 	out := Model{
-		UUID: m.uuid, Name: m.name, Owner: m.knownOwner(), Target: b.targetOf(m), ControllerUUID: m.controllerUUID(),
-		IsController: m.isController, State: m.state, Action: m.action, Reason: m.reason, Detail: m.detail,
-		Created: oldest.UTC(), Steps: m.steps,
+		UUID: m.uuid, Name: m.name, Owner: m.knownOwner(), Target: m.target, ControllerUUID: m.controllerUUID,
+		Controller: cmp.Or(m.controller, &Controller{}).Name, IsController: m.isController, State: m.state,
+		Action: verdict.action, Reason: verdict.reason, Detail: verdict.detail, Created: oldest.UTC(), Usage: usageOf(m.proven),
+		Steps: slices.Concat(verdict.steps, j.destroy[m]), Left: j.watchOnly && m.listed,
 	}
-	if c := b.controller(out.ControllerUUID); c != nil {
-		out.Controller = c.Name
+	if out.Action == Prune {
+		out.Action, out.Reason = j.sumUpPrune(m)
 	}
-	for _, n := range m.nodes {
-		if n.proven() {
-			out.Usage.Add(n.Kind, n.Size)
-		}
+	if j.withheld[m] != "" {
+		out.Detail, out.Left = "Juju is not told to destroy it: "+j.withheld[m], j.keptIsLeft
 	}
-	if m.action == Prune {
-		out.Action, out.Reason = pruneVerdict(m)
-	}
-	switch {
-	case m.withheld != "":
-		out.Detail = "Juju is not told to destroy it: " + m.withheld
-		out.Left = b.in.Purpose == Kill
-	case b.in.Purpose == Wait:
-		out.Left = m.listed
-	}
-	if b.in.Purpose == Status && b.doc.Selected {
+	if j.reportOnly && doc.Selected {
 		out.Machines = machineStatuses(m)
 	}
-	if b.in.Purpose == Status || b.in.Purpose == Sweep {
-		out.Next = b.nextCommand(m, out.Action)
+	if j.byPolicy {
+		out.Next = j.nextCommand(m, out, doc)
 	}
 	return out
 }
 
-// pruneVerdict sums up what, if anything, is taken from a live model.
-func pruneVerdict(m *model) (Action, Reason) {
-	for _, n := range m.nodes {
-		if n.action == Delete || len(n.steps) > 0 {
-			return Prune, cmp.Or(map[Action]Reason{Delete: n.reason}[n.action], ReasonUnrecorded)
-		}
-	}
-	if len(m.steps) > 0 {
+// sumUpPrune says what, if anything, is taken from a live model.
+func (v *verdicts) sumUpPrune(m *model) (Action, Reason) {
+	switch n := first(m.nodes, func(n *node) bool { return v.goes(n) || len(v.verdict(n).steps) > 0 }); {
+	case n != nil && v.goes(n):
+		return Prune, v.verdict(n).reason
+	case n != nil:
+		return Prune, ReasonUnrecorded
+	case len(v.onModel[m].steps) > 0:
 		return Prune, ReasonGhost
 	}
 	return Keep, ReasonAlive
 }
 
 // machineStatuses sets each machine beside the instances that are, or claim to be, its own.
-func machineStatuses(m *model) []MachineStatus {
-	var rows []MachineStatus
+func machineStatuses(m *model) (rows []MachineStatus) {
 	byID, byInstance := map[string]int{}, map[string]int{}
-	if m.record != nil {
-		for _, machine := range m.record.Machines {
-			byID[machine.ID], byInstance[machine.InstanceID] = len(rows), len(rows)
-			rows = append(rows, MachineStatus{Machine: machine})
-		}
+	for _, machine := range cmp.Or(m.record, &RecordedModel{}).Machines {
+		byID[machine.ID], byInstance[machine.InstanceID] = len(rows), len(rows)
+		rows = append(rows, MachineStatus{Machine: machine})
 	}
-	for _, n := range m.instances() {
+	for _, n := range filter(m.proven, (*node).isInstance) {
+		number := m.machineOf(n)
 		row, recorded := byInstance[n.ID]
+		if _, known := byID[number]; !recorded && !known {
+			byID[number], rows = len(rows), append(rows, MachineStatus{Machine: Machine{ID: number}})
+		}
 		if !recorded {
-			var known bool
-			if row, known = byID[n.machine()]; !known {
-				row, byID[n.machine()] = len(rows), len(rows)
-				rows = append(rows, MachineStatus{Machine: Machine{ID: n.machine()}})
-			}
+			row = byID[number]
 		}
 		rows[row].Instances = append(rows[row].Instances, MachineInstance{ID: n.ID, Name: n.Name, Status: n.Status, Recorded: recorded})
 	}
-	slices.SortStableFunc(rows, func(a, b MachineStatus) int { return compareMachineIDs(a.ID, b.ID) })
+	// By host number, a host before its containers.
+	hostLength := func(id string) int { return strings.Index(id+"/", "/") }
+	slices.SortStableFunc(rows, func(a, b MachineStatus) int {
+		return cmp.Or(hostLength(a.ID)-hostLength(b.ID), cmp.Compare(a.ID, b.ID))
+	})
 	return rows
 }
 
-// compareMachineIDs orders by host number, a host before its containers.
-func compareMachineIDs(a, b string) int {
-	hostLength := func(id string) int {
-		if i := slices.Index([]byte(id), '/'); i >= 0 {
-			return i
-		}
-		return len(id)
-	}
-	return cmp.Or(cmp.Compare(hostLength(a), hostLength(b)), cmp.Compare(a, b))
-}
-
 // nextCommand suggests what a person would do about m.
-func (b *builder) nextCommand(m *model, action Action) string {
+func (o *owners) nextCommand(m *model, out Model, doc *Document) string {
+	// A model may be in good health on a controller that did not answer.
+	mayHaveIt := func(c Controller) bool { return !c.Answered && cmp.Or(m.controllerUUID, c.UUID) == c.UUID }
 	switch {
-	case action == Delete && b.in.Purpose == Status:
-		return b.command(m, "sweep")
-	case action == Delete:
+	case out.Action == Delete && o.reportOnly:
+		return m.command("sweep")
+	case out.Action == Delete, !m.listed && m.state != StateGone && slices.ContainsFunc(o.record.Controllers, mayHaveIt):
 		return ""
-	case !m.listed && m.state != StateGone && b.mayBeOnSilentController(m):
-		return ""
-	case m.state == StateStuck, m.dyingUndated(), m.reason == ReasonForeign, m.reason == ReasonUnproven:
-		return b.killCommand(m)
-	case m.state == StateGone && m.reason == ReasonYoung:
-		return b.killCommand(m)
-	case !b.doc.Selected && slices.ContainsFunc(b.doc.Findings, func(f Finding) bool { return f.ModelUUID == m.uuid }):
-		return b.command(m, "status", b.handle(m))
-	case action == Prune && b.in.Purpose == Status:
-		return b.command(m, "sweep")
+	case m.state == StateStuck, m.dyingUndated(), out.Reason == ReasonForeign, out.Reason == ReasonUnproven, m.state == StateGone && out.Reason == ReasonYoung:
+		return o.killCommand(m)
+	case !doc.Selected && slices.ContainsFunc(doc.Findings, func(f Finding) bool { return f.ModelUUID == m.uuid }):
+		return m.command("status", o.handle(m))
+	case out.Action == Prune && o.reportOnly:
+		return m.command("sweep")
 	}
 	return ""
-}
-
-// mayBeOnSilentController reports whether m may be in good health on a controller that did not answer.
-func (b *builder) mayBeOnSilentController(m *model) bool {
-	uuid := m.controllerUUID()
-	return slices.ContainsFunc(b.in.Record.Controllers, func(c Controller) bool { return !c.Answered && (uuid == "" || uuid == c.UUID) })
-}
-
-func (b *builder) killCommand(m *model) string {
-	words := []string{"kill", b.handle(m)}
-	if m.listed && slices.ContainsFunc(m.record.Offers, func(offer Offer) bool {
-		return slices.ContainsFunc(offer.Connections, func(c Connection) bool { return b.consumerMayLive(m, c) })
-	}) {
-		words = append(words, "--break-offers")
-	}
-	return b.command(m, words...)
-}
-
-// handle returns the shortest argument that is sure to mean m.
-func (b *builder) handle(m *model) string {
-	namesake := slices.ContainsFunc(b.models, func(o *model) bool { return o != m && o.name == m.name && o.exists() })
-	switch {
-	case !m.listed || namesake || !isModelName(m.name):
-		return m.uuid
-	case b.anotherOwners(m):
-		return m.owner + "/" + m.name
-	}
-	return m.name
-}
-
-func (b *builder) command(m *model, words ...string) string {
-	if target := b.targetOf(m); target != "" {
-		words = append(words, "--target", target)
-	}
-	return "reaper " + cloud.Command(words...)
 }
