@@ -196,3 +196,19 @@ func (l *Lab) await(ref cloud.Ref, status string) error {
 	})
 	return cmp.Or(failed, err)
 }
+
+// OpenNetwork returns the id of the project's network without port security,
+// which it makes when first asked.
+func (l *Lab) OpenNetwork() string {
+	l.t.Helper()
+	found, err := l.member.list("network", "networks?name=open&project_id="+l.Account(), "networks")
+	if l.check("listing networks", err); len(found) > 0 {
+		return found[0].ID
+	}
+	id, err := l.member.create("network", "networks", "network", `{"name":"open","port_security_enabled":false}`)
+	if err == nil {
+		_, err = l.member.create("network", "subnets", "subnet", labJSON(`{"network_id":%s,"ip_version":4,"cidr":"10.30.0.0/20"}`, id))
+	}
+	l.check("adding a network", err)
+	return id
+}
