@@ -33,6 +33,8 @@ type change struct {
 	resource  cloud.Resource
 	graceful  bool
 	readAfter time.Time
+	// underway means that an earlier delete of it was accepted.
+	underway bool
 }
 
 func (c change) request() request {
@@ -118,7 +120,9 @@ func (c *changer) admit(r *region, one change) (until time.Time, err error) {
 		return until, denial{v}
 	default:
 		c.mu.Lock()
-		c.vouched[one.item.Key()] = v.Erases
+		if c.vouched[one.item.Key()] = v.Erases; one.underway {
+			delete(c.vouched, one.item.Key()) // whatever this answer is, they stand
+		}
 		c.mu.Unlock()
 		return v.Until, c.vouch(r, v.Erases)
 	}
@@ -149,7 +153,7 @@ func (c *changer) doubtLinks(r *region, subject cloud.Ref) {
 	delete(c.vouched, r.place.Key(subject))
 	c.mu.Unlock()
 	for i := range links {
-		links[i].Tentative = links[i].Via.ID != ""
+		links[i].Tentative = true
 	}
 	c.journal.note(c.facts.remember(r, links)...)
 }

@@ -55,7 +55,7 @@ func (t *task) deleteLoop(ctx context.Context) {
 		if !t.observe(ctx, within) {
 			return
 		}
-		if t.accepts == 0 && t.latest.State != cloud.Deleting && t.latest.State != cloud.SoftDeleted {
+		if !t.underway() {
 			t.changer.doubtLinks(t.batcher.region, t.ref)
 		}
 	}
@@ -127,6 +127,8 @@ func (t *task) sendDelete(ctx context.Context) bool {
 		return t.end(plan.Gone, "")
 	case ctx.Err() != nil:
 		return t.timedOut(ctx, "its delete was not answered")
+	case class == cloud.Protected && r.in.Policy.Unlock && !t.unlocked && t.lockedSincePlan(ctx):
+		return t.spare(plan.ReasonLocked, "it was locked after the plan")
 	case class == cloud.Protected && r.in.Policy.Unlock && !t.unlocked:
 		t.unlocked = true
 		err = t.apply(ctx, cloud.Change{Op: cloud.Unlock})
@@ -142,6 +144,12 @@ func (t *task) sendDelete(ctx context.Context) bool {
 	t.failures++
 	t.trouble, t.notBefore = err, time.Now().Add(cloud.Backoff(t.failures, err))
 	return true
+}
+
+// lockedSincePlan tells a new lock, which no poll shows on EC2, from stop protection, which no plan reads.
+func (t *task) lockedSincePlan(ctx context.Context) bool {
+	locks, err := t.batcher.region.ReadLocks(ctx, []string{t.ref.ID})
+	return t.planned.Lock == cloud.Unlocked && (err != nil || locks[t.ref.ID] != cloud.Unlocked)
 }
 
 func (t *task) noteAccepted() {
@@ -236,7 +244,7 @@ func (t *task) awaitTurn(ctx context.Context) bool {
 			return t.blockedBy(other, other.ref.String()+" must go first, and did not")
 		}
 	}
-	if t.item.Reason == plan.ReasonGhost && (t.ghostsRemoved == nil || !t.ghostsRemoved(ctx)) {
+	if t.item.Reason == plan.ReasonGhost && t.ghostsRemoved != nil && !t.ghostsRemoved(ctx) {
 		return t.end(plan.Blocked, "its machine must go first, and did not")
 	}
 	t.active.Store(true)

@@ -2,6 +2,7 @@ package reaper
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -18,6 +19,7 @@ type facts struct {
 	*targetSet
 	policy  gate.Policy
 	models  map[string]plan.Model
+	names   map[string][]string
 	items   map[plan.Key]plan.Item
 	reading singleflight.Group
 
@@ -26,6 +28,8 @@ type facts struct {
 	records  map[string]record
 	// slowReads counts, by source, the latest reads that took over half the gate's window.
 	slowReads map[string]int
+	// vouchedHere tells this pass's links from those of other runs.
+	vouchedHere map[plan.Key]bool
 }
 
 type regionFacts struct {
@@ -44,11 +48,12 @@ type record struct {
 // newFacts starts from the survey that doc was made from. shown is all that the run has reported so far.
 func newFacts(s *targetSet, doc *plan.Document, shown []plan.Item) *facts {
 	policy := s.in.Policy
-	f := &facts{targetSet: s, models: map[string]plan.Model{}, items: map[plan.Key]plan.Item{},
-		byRegion: map[*region]*regionFacts{}, records: map[string]record{}, slowReads: map[string]int{},
+	f := &facts{targetSet: s, models: map[string]plan.Model{}, names: map[string][]string{}, items: map[plan.Key]plan.Item{},
+		byRegion: map[*region]*regionFacts{}, records: map[string]record{}, slowReads: map[string]int{}, vouchedHere: map[plan.Key]bool{},
 		policy: gate.Policy{Protect: policy.Protect, Include: policy.Include.Words(), KeepStorage: policy.KeepStorage,
 			Unlock: policy.Unlock, BreakOffers: policy.BreakOffers, KillController: policy.KillController}}
 	for _, m := range doc.Models {
+		f.names[m.UUID] = append(f.names[m.UUID], m.Name)
 		l := listing{models: s.in.Record.Models}
 		if i := slices.IndexFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.UUID == m.ControllerUUID }); i >= 0 {
 			l.Controller = s.in.Record.Controllers[i]
@@ -67,7 +72,7 @@ func newFacts(s *targetSet, doc *plan.Document, shown []plan.Item) *facts {
 func (f *facts) startRegion(r *region, listed cloud.Inventory, shown []plan.Item) *regionFacts {
 	known := &regionFacts{plans: map[string]*gate.Plan{}, keeps: map[cloud.Ref]bool{}}
 	for uuid, m := range f.models {
-		known.plans[uuid] = &gate.Plan{Model: uuid, Name: m.Name, Owner: m.Owner, Grounds: groundsOf(m), MayGrow: !f.in.Shrink,
+		known.plans[uuid] = &gate.Plan{Model: uuid, Names: f.names[uuid], Owner: m.Owner, Grounds: f.groundsOf(m), MayGrow: !f.in.Shrink,
 			Takes: map[cloud.Ref]cloud.Resource{}, Keeps: known.keeps, Record: f.records[uuid].Record, Filed: f.filed(uuid)}
 	}
 	for _, item := range shown {
@@ -96,8 +101,7 @@ func (f *facts) startRegion(r *region, listed cloud.Inventory, shown []plan.Item
 func (f *facts) earlierLinks(r *region, present map[cloud.Ref]*cloud.Resource) (links []gate.Link) {
 	add := func(item plan.Item, tentative bool) {
 		if r.holds(item.Key()) {
-			links = append(links, gate.Link{Ref: item.Ref(), Model: item.ModelUUID, Name: item.Name, Evidence: string(item.Evidence),
-				Via: item.Via, Tentative: tentative})
+			links = append(links, linkOf(item, tentative))
 		}
 	}
 	for _, item := range f.items {
@@ -111,18 +115,28 @@ func (f *facts) earlierLinks(r *region, present map[cloud.Ref]*cloud.Resource) (
 	return links
 }
 
+func linkOf(item plan.Item, tentative bool) gate.Link {
+	return gate.Link{Ref: item.Ref(), Model: item.ModelUUID, Name: item.Name, Evidence: string(item.Evidence), Via: item.Via, Tentative: tentative}
+}
+
 func isRelease(item *plan.Item) bool {
 	return item.Reason == plan.ReasonKeepStorage && len(item.Steps) > 0
 }
 
-func groundsOf(m plan.Model) gate.Grounds {
+func (f *facts) groundsOf(m plan.Model) gate.Grounds {
+	// A controller that the plan deletes can bring no model back, nor be asked.
+	controllerFalls := slices.ContainsFunc(slices.Collect(maps.Values(f.models)), func(own plan.Model) bool {
+		return own.IsController && own.Action == plan.Delete && own.ControllerUUID == m.ControllerUUID
+	})
 	switch {
 	case m.Action == plan.Prune:
 		return gate.Surplus
 	case m.Action != plan.Delete:
 		return 0
-	case m.Reason == plan.ReasonModelGone:
+	case m.Reason == plan.ReasonModelGone && !controllerFalls:
 		return gate.Forgotten
+	case m.Reason == plan.ReasonDeadController:
+		return gate.Abandoned
 	}
 	return gate.Chosen
 }
@@ -151,7 +165,7 @@ func addRecorded(refs map[cloud.Ref]bool, model plan.RecordedModel) {
 
 // recordOf returns the listing's word on one model.
 func (l listing) recordOf(uuid string, read time.Time) record {
-	rec := record{Record: gate.Record{Read: read, Version: l.Version}}
+	rec := record{Record: gate.Record{Read: read, Version: l.Version, Silent: l.Silent || l.UUID == ""}}
 	i := slices.IndexFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == uuid && m.Source == "" })
 	if i < 0 {
 		if rec.Gone = l.Answered && l.Complete; !l.Answered {

@@ -34,14 +34,17 @@ type memory struct {
 	plan.Memory
 	// vouched says when each of the Items was written.
 	vouched map[plan.Key]time.Time
-	// struck holds what a run found to be no model's part any more.
-	struck map[plan.Key]bool
+	// struck says when a run found something to be no model's part any more.
+	struck map[plan.Key]time.Time
 }
 
 // overrule returns a saved plan without what has been struck out since.
 func (m memory) overrule(saved *plan.Document) *plan.Document {
 	kept := *saved
-	kept.Resources = slices.DeleteFunc(slices.Clone(saved.Resources), func(item plan.Item) bool { return m.struck[item.Key()] })
+	kept.Resources = slices.DeleteFunc(slices.Clone(saved.Resources), func(item plan.Item) bool {
+		struck, is := m.struck[item.Key()]
+		return is && !struck.Before(saved.Created)
+	})
 	return &kept
 }
 
@@ -52,7 +55,7 @@ type journalReader struct {
 	since  time.Time
 	models map[string]plan.RememberedModel
 	items  map[plan.Key]note
-	struck map[plan.Key]bool
+	struck map[plan.Key]time.Time
 	// runs counts the journals so far.
 	runs int
 }
@@ -65,7 +68,7 @@ type note struct {
 
 func newJournalReader(regions []*region, now time.Time) *journalReader {
 	return &journalReader{regions: regions, since: now.Add(-memorySpan),
-		models: map[string]plan.RememberedModel{}, items: map[plan.Key]note{}, struck: map[plan.Key]bool{}}
+		models: map[string]plan.RememberedModel{}, items: map[plan.Key]note{}, struck: map[plan.Key]time.Time{}}
 }
 
 // readJournal returns what earlier runs set out to do in the regions. With an error
@@ -166,11 +169,13 @@ func (r *journalReader) noteItem(e entry) {
 		delete(r.items, key)
 	case e.Event == eventOutcome && item.Outcome == plan.Kept && !item.Left && item.Reason != plan.ReasonProtected:
 		delete(r.items, key)
-		r.struck[key] = disowned(item.Reason)
+		if disowned(item.Reason) {
+			r.struck[key] = e.Time
+		}
 	case e.Event == eventOutcome || !item.WorthRemembering():
-	case known && e.Tentative && !earlier.Tentative && earlier.run != r.runs && earlier.Resource.Via == item.Via:
+	case known && e.Tentative && !earlier.Tentative && (earlier.run != r.runs || e.Event != eventLinked) && earlier.Resource.Via == item.Via:
 		// Only the run that vouched for a link can take that back.
 	default:
-		r.items[key], r.struck[key] = note{e, r.runs}, false
+		r.items[key] = note{e, r.runs}
 	}
 }

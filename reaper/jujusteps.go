@@ -47,8 +47,9 @@ type recordRemoval struct {
 	gone    bool
 	// failure says why the record stays. Nothing more is tried once it is set.
 	failure string
-	// withheld means that the gate said no before Juju was told.
-	withheld bool
+	// withheld means that the gate said no before Juju was told, and unread that a read failed.
+	withheld, unread bool
+	tries            int
 	// done is closed when the steps that wait for nothing else are over.
 	done chan struct{}
 	// silence is why the controller did not answer the latest poll.
@@ -62,7 +63,8 @@ func (j *jujuSide) newRemovals(doc *plan.Document, work []*result) []*recordRemo
 	for _, m := range doc.Models {
 		watched := j.in.Purpose == plan.Wait && m.Left
 		begun := slices.ContainsFunc(j.records, func(other *recordRemoval) bool {
-			return other.model.UUID == m.UUID && (!other.withheld || !slices.ContainsFunc(work, func(l *result) bool { return l.item.ModelUUID == m.UUID }))
+			mayPass := (other.unread && other.tries < maxTries) || slices.ContainsFunc(work, func(l *result) bool { return l.item.ModelUUID == m.UUID })
+			return other.model.UUID == m.UUID && (!other.withheld || !mayPass)
 		})
 		if model, listed := j.listedModel(m.UUID); listed && !begun && (len(m.Steps) > 0 || watched) {
 			removals = append(removals, &recordRemoval{controller: j.answering[model.ControllerUUID], model: model,
@@ -74,7 +76,11 @@ func (j *jujuSide) newRemovals(doc *plan.Document, work []*result) []*recordRemo
 
 func (j *jujuSide) beginRemovals(removals []*recordRemoval) {
 	for _, removal := range removals {
-		j.records = append(slices.DeleteFunc(j.records, func(other *recordRemoval) bool { return other.model.UUID == removal.model.UUID }), removal)
+		if i := slices.IndexFunc(j.records, func(other *recordRemoval) bool { return other.model.UUID == removal.model.UUID }); i >= 0 {
+			removal.tries, j.records[i] = j.records[i].tries+1, removal
+		} else {
+			j.records = append(j.records, removal)
+		}
 	}
 }
 
@@ -99,7 +105,7 @@ func (j *jujuSide) runJujuSteps(ctx context.Context, removal *recordRemoval, tas
 			continue
 		}
 		err := j.takeJujuStep(ctx, removal, i, readAfter)
-		_, denied := errors.AsType[denial](err)
+		no, denied := errors.AsType[denial](err)
 		switch {
 		case err == nil && step.Op == plan.OpDestroyModel:
 			removal.told = time.Now()
@@ -108,6 +114,7 @@ func (j *jujuSide) runJujuSteps(ctx context.Context, removal *recordRemoval, tas
 			removal.failure = fmt.Sprintf("Juju did not remove machine %s: %v", step.Arg, err)
 		case denied && removal.told.IsZero():
 			removal.failure, removal.withheld = "Juju is not told to destroy it: "+err.Error(), true
+			removal.unread = no.Reread != 0
 			return
 		case step.Op == plan.OpDestroyModel:
 			removal.failure = "Juju did not accept the destroy: " + err.Error()
@@ -123,7 +130,7 @@ func (j *jujuSide) takeJujuStep(ctx context.Context, removal *recordRemoval, i i
 		err := j.changer.callJuju(ctx, removal.controller, removal.model, *step, readAfter)
 		_, denied := errors.AsType[denial](err)
 		if err != nil && !denied && sleep(ctx, cloud.Backoff(attempt+1, nil)) {
-			j.changer.facts.rereadRecord(ctx, removal.model.UUID)
+			j.changer.facts.reread(removal.model.UUID, j.changer.facts.readRecordOf(ctx, removal.model.UUID))
 		}
 		latest := j.changer.facts.latestRecord(removal.model.UUID)
 		removal.gone = removal.whole && latest.Failure == "" && !latest.Listed

@@ -39,7 +39,8 @@ func (j *jujuSide) pollRecords(ctx context.Context) bool {
 				removal.silence = "controller " + l.Name + ": " + l.Detail
 			default:
 				removal.silence = ""
-				removal.gone = !slices.ContainsFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == removal.model.UUID })
+				removal.gone = !slices.ContainsFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == removal.model.UUID }) &&
+					(!removal.told.IsZero() || !l.hasMoved(ctx, removal.model.UUID))
 			}
 		}
 	}

@@ -23,6 +23,15 @@ func list(ctx context.Context, controllers []Controller) []listing {
 	})
 }
 
+// hasMoved reports whether a model that has left the list lives on elsewhere.
+func (l listing) hasMoved(ctx context.Context, uuid string) bool {
+	if !l.Answered {
+		return false
+	}
+	moved, err := l.source.Moved(ctx, uuid)
+	return err == nil && moved
+}
+
 // readRecord asks each controller for its models, and then for the details that
 // the plan turns on.
 func (s *targetSet) readRecord(ctx context.Context) {

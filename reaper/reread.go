@@ -48,18 +48,41 @@ func (f *facts) consult(ctx context.Context, r *region, asked request) gate.Verd
 			v.Detail = cmp.Or(v.Detail, cutShort(ctx, "it could be read again"))
 			return v
 		}
-		key, read := asked.model, func() { f.rereadRecord(ctx, asked.model) }
-		if v.Reread == gate.TheRegion {
-			key, read = r.String(), func() { f.relist(ctx, r) }
+		source, reads := asked.model, []read{f.readRecordOf(ctx, asked.model)}
+		if f.wasSlow(asked.model) { // one after the other, each might outlast the other
+			source, reads = r.String()+source, append(reads, f.readRegion(ctx, r))
+		} else if v.Reread == gate.TheRegion {
+			source, reads = r.String(), []read{f.readRegion(ctx, r)}
 		}
 		// All who want the same read share it.
-		_, _, _ = f.reading.Do(key, func() (any, error) {
+		_, _, _ = f.reading.Do(source, func() (any, error) {
 			if f.ask(r, asked).Reread == v.Reread {
-				read()
+				f.reread(source, reads...)
 			}
 			return nil, nil
 		})
 	}
+}
+
+// read fetches something, and returns how to file it under a date.
+type read func() func(time.Time)
+
+// reread makes some reads at once, and gives them one date.
+func (f *facts) reread(source string, reads ...read) {
+	began := time.Now()
+	answers := inParallel(reads, func(fetch read) func(time.Time) { return fetch() })
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	date := f.readTime(source, began)
+	for _, file := range answers {
+		file(date)
+	}
+}
+
+func (f *facts) wasSlow(source string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.slowReads[source] > 0
 }
 
 // readTime dates a read by its start, until its source has proved so slow that
@@ -75,26 +98,42 @@ func (f *facts) readTime(source string, began time.Time) time.Time {
 	return began.Add(excess)
 }
 
-func (f *facts) relist(ctx context.Context, r *region) {
-	began := time.Now()
-	listed := r.Inventory(ctx)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	listed.Scope = r.Scope()
-	f.byRegion[r].NoteListing(listed, f.readTime(r.String(), began))
+func (f *facts) readRegion(ctx context.Context, r *region) read {
+	return func() func(time.Time) {
+		listed := r.Inventory(ctx)
+		listed.Scope = r.Scope()
+		return func(date time.Time) { f.byRegion[r].NoteListing(listed, date) }
+	}
 }
 
-func (f *facts) rereadRecord(ctx context.Context, uuid string) {
-	began, l := time.Now(), listing{}
-	if c := f.answering[f.models[uuid].ControllerUUID]; c != nil {
-		l = list(ctx, []Controller{c})[0]
+func (f *facts) readRecordOf(ctx context.Context, uuid string) read {
+	return func() func(time.Time) {
+		var l listing
+		if c := f.answering[f.models[uuid].ControllerUUID]; c != nil {
+			l = list(ctx, []Controller{c})[0]
+		}
+		if i := slices.IndexFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == uuid }); i >= 0 {
+			l.models[i] = l.source.Describe(ctx, l.models[i])
+		} else if planned, listed := f.listedModel(uuid); listed && l.hasMoved(ctx, uuid) {
+			planned.Migrating = true
+			l.models = append(l.models, planned)
+		}
+		return func(date time.Time) { f.records[uuid] = l.recordOf(uuid, date) }
 	}
-	if i := slices.IndexFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == uuid }); i >= 0 {
-		l.models[i] = l.source.Describe(ctx, l.models[i])
-	}
+}
+
+// learnFromOtherRuns takes in a link that another run has vouched for since the survey.
+func (f *facts) learnFromOtherRuns(r *region, key plan.Key) bool {
+	latest, _ := readJournal(f.job.StateDir, f.regions, f.cloudTime()) // the next look reports what cannot be read
+	i := slices.IndexFunc(latest.Items, func(item plan.Item) bool { return item.Key() == key })
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.records[uuid] = l.recordOf(uuid, f.readTime(uuid, began))
+	own := f.vouchedHere[key]
+	f.mu.Unlock()
+	if i < 0 || own || latest.vouched[key].Equal(f.journals.vouched[key]) {
+		return false
+	}
+	f.remember(r, []gate.Link{linkOf(latest.Items[i], false)})
+	return true
 }
 
 func (f *facts) latestRecord(uuid string) record {
@@ -133,6 +172,7 @@ func (f *facts) remember(r *region, links []gate.Link) (entries []entry) {
 	defer f.mu.Unlock()
 	f.byRegion[r].Remember(links)
 	for _, link := range links {
+		f.vouchedHere[r.place.Key(link.Ref)] = !link.Tentative
 		item, planned := f.items[r.place.Key(link.Ref)]
 		if !planned {
 			item = plan.Item{Kind: link.Kind, ID: link.ID, Place: r.place, Action: plan.Delete, Reason: f.models[link.Model].Reason}

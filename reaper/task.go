@@ -104,12 +104,14 @@ func (t *task) spare(reason plan.Reason, detail string) bool {
 // prepare has read again whatever the gate will want for a change, and settles
 // the task if the answer is no already.
 func (t *task) prepare(ctx context.Context, c cloud.Change) bool {
-	for {
+	for askedOthers := false; ; {
 		switch v := t.changer.facts.consult(ctx, t.batcher.region, t.change(c).request()); {
 		case v.Allowed:
 			return true
 		case ctx.Err() != nil:
 			return t.timedOut(ctx, t.standing())
+		case disowned(plan.Reason(v.Reason)) && !askedOthers && t.changer.facts.learnFromOtherRuns(t.batcher.region, t.item.Key()):
+			askedOthers = true
 		case v.Reread != gate.TheSubject:
 			return t.refused(v)
 		case !t.observe(ctx, gather):
@@ -119,7 +121,11 @@ func (t *task) prepare(ctx context.Context, c cloud.Change) bool {
 }
 
 func (t *task) change(c cloud.Change) change {
-	return change{Change: c, item: t.item, resource: t.latest, graceful: t.graceful, readAfter: t.readAfter}
+	return change{Change: c, item: t.item, resource: t.latest, graceful: t.graceful, readAfter: t.readAfter, underway: t.underway()}
+}
+
+func (t *task) underway() bool {
+	return t.accepts > 0 || t.latest.State == cloud.Deleting || t.latest.State == cloud.SoftDeleted
 }
 
 // refused settles a task to which the gate said no. What could not be read may be in a later pass.

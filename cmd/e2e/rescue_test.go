@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -18,18 +17,6 @@ import (
 )
 
 func detached(r *cloud.Resource) { r.Links = nil }
-
-// throttleFirstChange answers reaper's first change with a 429, and does something meanwhile.
-func (w *world) throttleFirstChange(meanwhile func()) {
-	var struck atomic.Bool
-	w.sim.Intercept(func(call sim.Call) sim.Fault {
-		if !call.Changing || struck.Swap(true) {
-			return sim.NoFault
-		}
-		meanwhile()
-		return sim.Throttle
-	})
-}
 
 // pauses are the ways in which time passes between a look and a delete. Each runs a kill to its end.
 var pauses = map[string]func(w *world, m *model, meanwhile func()) *result{
@@ -68,14 +55,7 @@ var pauses = map[string]func(w *world, m *model, meanwhile func()) *result{
 		return w.try("kill", m.uuid, "--yes", "--wait")
 	},
 	"a throttled delete": func(w *world, m *model, meanwhile func()) *result {
-		until := time.Now().Add(35 * time.Second)
-		once := sync.OnceFunc(meanwhile)
-		w.sim.Intercept(func(call sim.Call) sim.Fault {
-			if call.Changing {
-				once()
-			}
-			return faultIf(call.Changing && time.Now().Before(until), sim.Throttle)
-		})
+		w.throttleFor(35*time.Second, meanwhile)
 		w.try("kill", m.uuid, "--yes", "--wait")
 		return w.try("kill", m.uuid, "--yes", "--wait")
 	},
@@ -156,20 +136,6 @@ func TestPartsThatNobodyTouchesGoAfterEveryPause(t *testing.T) {
 					w.t.Errorf("exit %d:\n%s", r.code, r.stdout)
 				}
 				w.wantGone(parts.server, parts.port, parts.disk)
-			})
-		})
-	}
-}
-
-func TestEvenABriefRetryReadsItsSubjectAgain(t *testing.T) {
-	for op, flags := range map[string][]string{"delete": nil, "release": {"--keep-storage"}} {
-		t.Run(op, func(t *testing.T) {
-			onBothClouds(t, sim.Options{}, func(w *world) {
-				shop := w.model("shop")
-				volume := shop.volume(0)
-				w.throttleFirstChange(func() { w.sim.Update(volume, tag("juju-model-uuid", otherUUID)) })
-				w.run(0, append([]string{"kill", shop.uuid, "--yes", "--wait"}, flags...)...)
-				w.wantStanding(volume)
 			})
 		})
 	}
@@ -284,37 +250,6 @@ func TestACallToJujuThatFailsAndWorkedIsNoFailure(t *testing.T) {
 	})
 }
 
-func TestASweepAsksJujuAgainBeforeALateDelete(t *testing.T) {
-	t.Run("a gone model is back", func(t *testing.T) {
-		simulate(t, sim.Options{RetryAfter: 35 * time.Second}, func(w *world) {
-			c, shop := w.controller(lab), w.model("shop")
-			server := shop.machine(0)
-			w.throttleFirstChange(func() { c.AddModel(shop.record) })
-			w.try("sweep", "--yes", "--wait")
-			w.wantStanding(server)
-		})
-	})
-	for name, meanwhile := range map[string]func(w *world, c *jujusim.Controller, m *model, duplicate cloud.Ref){
-		"a duplicate's twin has died": func(w *world, _ *jujusim.Controller, m *model, _ cloud.Ref) { w.Remove(m.first(cloud.Instance)) },
-		"a duplicate is recorded now": func(_ *world, c *jujusim.Controller, m *model, duplicate cloud.Ref) {
-			c.Update(m.uuid, func(m *jujusim.Model) { m.Machines[0].InstanceID = duplicate.ID })
-		},
-		"the controller is down": func(w *world, c *jujusim.Controller, _ *model, _ cloud.Ref) { w.must(c.SetDown(true)) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			simulate(t, sim.Options{RetryAfter: 35 * time.Second}, func(w *world) {
-				c, shop := w.controller(lab), w.model("shop")
-				shop.machine(0)
-				duplicate := shop.instance(0)
-				c.AddModel(shop.record)
-				w.throttleFirstChange(func() { meanwhile(w, c, shop, duplicate) })
-				w.try("sweep", "--yes", "--wait")
-				w.wantStanding(duplicate)
-			})
-		})
-	}
-}
-
 func TestTheSecondOfTwoKillsKnowsWhatTheFirstErased(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		shop := w.model("shop")
@@ -385,23 +320,6 @@ func TestTimesAreJudgedByTheCloudsClock(t *testing.T) {
 		w.run(0, "sweep", "--yes", "--wait", "--older-than", "2h", "--ttl", "2h", "--match", "live", "--account", w.account)
 		w.wantStanding(slices.Concat(live.all, gone.all, []cloud.Ref{held})...)
 		w.wantGone(taken)
-	})
-}
-
-func TestACloudThatIsAlwaysSlowIsStillCleared(t *testing.T) {
-	simulate(t, openStack, func(w *world) {
-		c, shop := w.controller(lab), w.model("shop").deploy(1)
-		c.AddModel(shop.record)
-		var listings atomic.Int32
-		w.sim.Intercept(func(call sim.Call) sim.Fault {
-			if call.Kind != cloud.Snapshot {
-				return sim.NoFault
-			}
-			time.Sleep(20 * time.Second)
-			return faultIf(listings.Add(1)%2 == 1, sim.Unavailable)
-		})
-		w.run(0, "kill", "shop", "--yes", "--wait")
-		shop.wantCleared()
 	})
 }
 

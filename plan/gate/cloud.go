@@ -93,13 +93,18 @@ func (c *check) isKeptStorage(r *cloud.Resource) bool {
 	return c.policy.KeepStorage && r.Kind == cloud.Volume && c.Region.remembered[r.Ref()].Via.ID == ""
 }
 
-// partsMayGo judges what an instance takes along. Only a listing shows all of that.
+// partsMayGo judges what an instance takes along. Only a listing shows all of
+// that, or that an address is still on the port that is to prove it the model's.
 func (c *check) partsMayGo() Verdict {
+	bears := slices.ContainsFunc(c.Region.around(c.subject()), func(r *cloud.Resource) bool {
+		link := c.Region.remembered[r.Ref()]
+		return link.Indirect && link.Via == c.Subject
+	})
+	if (bears || c.Subject.Kind == cloud.Instance) && c.stale(c.Region.listed, time.Time{}) {
+		return Verdict{Reread: TheRegion}
+	}
 	if c.Subject.Kind != cloud.Instance {
 		return Verdict{}
-	}
-	if c.stale(c.Region.listed, time.Time{}) {
-		return Verdict{Reread: TheRegion}
 	}
 	return c.partsOf(c.subject())
 }
@@ -117,8 +122,11 @@ func (c *check) partsOf(instance *cloud.Resource) Verdict {
 	}
 	for _, part := range c.Region.around(instance) {
 		v := Verdict{Detail: c.protection.Of(part, c.CloudTime)}
-		if rules.PartOf(c.Region.scope.Cloud, part, instance) {
+		if _, planned := c.Plan.Takes[part.Ref()]; planned || rules.PartOf(c.Region.scope.Cloud, part, instance) {
 			v = c.mayGo(part)
+		}
+		if c.Plan.Grounds == Surplus && c.Record.Holds[part.Ref()] {
+			v.Detail = "the model's record lists it"
 		}
 		if v.Detail != "" && rules.MayDieWith(part, instance) {
 			return no("holds-kept", "deleting it would take along %s, and %s", part.Ref(), v.Detail)
@@ -142,44 +150,4 @@ func (c *check) groupHasNoMember() Verdict {
 		}
 	}
 	return Verdict{}
-}
-
-// groundsHold asks Juju again wherever its word is the reason for a delete.
-func (c *check) groundsHold() Verdict {
-	switch grounds := c.Plan.Grounds; {
-	case grounds == Chosen:
-	case c.stale(c.Record.Read, time.Time{}):
-		return Verdict{Reread: TheRecord}
-	case c.Record.Failure != "":
-		return unread(TheRecord, "its controller could not be asked again: %s", c.Record.Failure)
-	case grounds == Forgotten && c.Record.Gone:
-	case grounds != Surplus || !c.Record.Listed || c.Record.Migrating:
-		return no("alive", "its controller's word on the model has changed")
-	case !c.Record.Whole:
-		return unread(TheRecord, "the model's record could not be read again")
-	case !c.surplus(c.subject()):
-		return no("alive", "the model's record does not show it to be surplus")
-	}
-	return Verdict{}
-}
-
-// surplus reports whether a live model can do without a resource.
-func (c *check) surplus(r *cloud.Resource) bool {
-	machine, recorded := c.Record.Machines[c.machineOf(r)]
-	bearers, formerBearer := c.Region.bearersOf(r), c.Region.remembered[r.Ref()].Via
-	switch {
-	case c.Record.Holds[r.Ref()]:
-		return false
-	case len(bearers) > 0:
-		return !slices.ContainsFunc(bearers, func(bearer *cloud.Resource) bool { return !c.surplus(bearer) })
-	case r.Kind == cloud.Instance && (!standing(r) || standing(c.Region.get(machine.Instance))):
-		return true // a duplicate, whose twin exists
-	case r.Kind == cloud.Instance && recorded && machine.Instance.ID == "":
-		return false // it may be the pending machine's
-	case formerBearer.ID != "" && c.Region.absent(formerBearer):
-		return true
-	case r.Kind == cloud.SecurityGroup && c.Region.gone[c.Plan.Record.Machines[c.machineOf(r)].Instance]:
-		return slices.Contains(c.policy.Include, "ghosts") || slices.Contains(c.policy.Include, "unrecorded")
-	}
-	return slices.Contains(c.policy.Include, "unrecorded")
 }

@@ -19,6 +19,8 @@ type Record struct {
 	// Read is when it was asked, and Failure why it gave no answer.
 	Read    time.Time
 	Failure string
+	// Silent means that nothing listens at its addresses.
+	Silent bool
 	// Listed means that it has the model, and Gone that it is sure not to.
 	Listed, Gone     bool
 	Dying, Migrating bool

@@ -39,7 +39,7 @@ func Check(r Request, f Facts, p Policy, now time.Time) Verdict {
 }
 
 func (c *check) modelIsUnprotected() Verdict {
-	if pattern := c.protection.OfModel(c.Plan.Model, c.Plan.Owner, []string{c.Plan.Name}); pattern != "" {
+	if pattern := c.protection.OfModel(c.Plan.Model, c.Plan.Owner, c.Plan.Names); pattern != "" {
 		return no("protected", "its model matches --protect %s", pattern)
 	}
 	return Verdict{}

@@ -67,7 +67,7 @@ func newFixture(op string, subject cloud.Ref) *fixture {
 			Machines: map[string]Machine{"0": {Instance: server}}, Holds: map[cloud.Ref]bool{}}
 	}
 	f.Record, f.CloudTime = record(), start
-	f.Request = Request{Op: op, Arg: "0", Subject: subject, Plan: &Plan{Model: model, Name: "shop", Grounds: Chosen, MayGrow: true,
+	f.Request = Request{Op: op, Arg: "0", Subject: subject, Plan: &Plan{Model: model, Names: []string{"shop"}, Grounds: Chosen, MayGrow: true,
 		Takes: maps.Clone(f.resources), Keeps: map[cloud.Ref]bool{}, Filed: map[cloud.Ref]bool{}, Record: record()}}
 	return f
 }
@@ -214,7 +214,7 @@ func TestTheZeroValueAllowsNothing(t *testing.T) {
 func TestOnlyTheModelsOwnGoes(t *testing.T) {
 	const short = "juju-7e41c9-shop-volume-0"
 	filed := func(f *fixture) { f.Plan.Filed[data] = true }
-	recorded := func(f *fixture) { f.Plan.Record.Holds[data] = true }
+	recorded := func(f *fixture) { f.Plan.Record.Holds[data], f.Record.Holds[data] = true, true }
 	wantVerdicts(t, map[string]scene{
 		"tagged":                        {Delete, data, all(), "yes"},
 		"named in full":                 {Delete, group, all(), "yes"},
@@ -224,6 +224,10 @@ func TestOnlyTheModelsOwnGoes(t *testing.T) {
 		"another's, and recorded":       {Delete, data, all(mark(data, stranger), recorded, replan), "not-owned"},
 		"released":                      {Delete, data, all(mark(data, ""), recorded, replan), "released"},
 		"recorded":                      {Delete, data, all(unmark(data), recorded, replan), "yes"},
+		"recorded no longer":            {Delete, data, all(unmark(data), recorded, replan, record(func(r *Record) { r.Holds = nil })), "not-owned"},
+		"shed by a dying record":        {Delete, data, all(unmark(data), recorded, replan, record(func(r *Record) { r.Holds, r.Dying = nil, true })), "yes"},
+		"missing from part of one":      {Delete, data, all(unmark(data), recorded, replan, record(func(r *Record) { r.Holds, r.Whole = nil, false })), "yes"},
+		"recorded a while ago":          {Delete, data, all(unmark(data), recorded, replan, after(Window), polled), "+record"},
 		"in a file":                     {Delete, data, all(unmark(data), rename(data, short), filed, replan), "yes"},
 		"in a file, and renamed":        {Delete, data, all(unmark(data), filed, replan), "not-owned"},
 		"a short name":                  {Delete, data, all(unmark(data), rename(data, short), replan), "not-included"},
@@ -266,6 +270,10 @@ func TestAMemoryProvesOnlyWhatADeleteBroke(t *testing.T) {
 			relink(data, to(cloud.AttachedTo, twin)), replan), "not-owned"},
 		"seen rescued": {Delete, port, all(rename(port, derived), replan, remember(port, server, tentative),
 			relisted(relink(port, nil)), relisted(hide(server))), "not-owned"},
+		"an address, seen off its port": {Delete, address, all(remember(address, port, func(l *Link) { l.Indirect = true }),
+			relisted(relink(address, nil)), relisted(hide(port))), "not-owned"},
+		"a port, by an old look at its address": {Delete, port, all(serverGone, remember(port, server, vouched),
+			remember(address, port, func(l *Link) { l.Indirect = true }), after(Window), polled), "+region"},
 		"seen in place": {Delete, port, all(rename(port, derived), replan, remember(port, server, tentative),
 			relisted(), relisted(relink(port, nil), hide(server))), "yes"},
 		"seen loose by a listing that lags": {Delete, port, all(remember(port, server, vouched), relisted(relink(port, nil)), relisted(hide(server))), "yes"},
@@ -313,8 +321,9 @@ func TestAChangeIsJudgedWithAllThatItTouches(t *testing.T) {
 		"a late disk":                 {Delete, server, all(late, unplanned(data)), "yes"},
 		"a late disk, unapproved":     {Delete, server, all(late, unplanned(data), shrink), "holds-kept"},
 		"a protected attachment":      {Delete, server, all(relink(data, to(cloud.AttachedTo, server)), protect(data)), "yes"},
-		"the user's port":             {Delete, server, all(rename(port, "mine"), kept(port)), "yes"},
-		"the user's protected port":   {Delete, server, all(rename(port, "mine"), protect(port)), "holds-kept"},
+		"the user's port":             {Delete, server, all(rename(port, "mine"), unplanned(port), kept(port)), "yes"},
+		"a port that was renamed":     {Delete, server, rename(port, "mine"), "holds-kept"},
+		"the user's protected port":   {Delete, server, all(rename(port, "mine"), unplanned(port), protect(port)), "holds-kept"},
 		"ports unread":                {Delete, server, unlisted(cloud.Port), "unread+region"},
 		"snapshots unread":            {Delete, server, unlisted(cloud.Snapshot), "yes"},
 		"a disk that is not listed":   {Delete, server, hide(disk), "unread+region"},
@@ -371,28 +380,37 @@ func TestFactsMustBeFresh(t *testing.T) {
 func TestASweepsGroundsMustStillHold(t *testing.T) {
 	forgotten := all(grounds(Forgotten), record(func(r *Record) { r.Listed, r.Gone = false, true }))
 	wantVerdicts(t, map[string]scene{
-		"gone":                       {Delete, data, forgotten, "yes"},
-		"not surely gone":            {Delete, data, all(forgotten, record(func(r *Record) { r.Gone = false })), "alive"},
-		"no answer":                  {Delete, data, all(forgotten, record(func(r *Record) { r.Failure = "down" })), "unread+record"},
-		"a duplicate":                {Delete, server, withTwin, "yes"},
-		"of a model that has gone":   {Delete, server, all(withTwin, record(func(r *Record) { r.Listed, r.Gone = false, true })), "alive"},
-		"of a model that moves":      {Delete, server, all(withTwin, record(func(r *Record) { r.Migrating = true })), "alive"},
-		"by part of a record":        {Delete, server, all(withTwin, record(func(r *Record) { r.Whole = false })), "unread+record"},
-		"recorded":                   {Delete, server, all(withTwin, holds(server)), "alive"},
-		"its twin is going":          {Delete, server, all(withTwin, state(twin, cloud.Deleting)), "alive"},
-		"its twin is soft-deleted":   {Delete, server, all(withTwin, state(twin, cloud.SoftDeleted)), "alive"},
-		"itself going":               {Delete, server, all(withTwin, remove(twin), state(server, cloud.Deleting)), "yes"},
-		"unrecorded":                 {Delete, server, all(withTwin, remove(twin), include("unrecorded")), "yes"},
-		"of no recorded machine":     {Delete, server, all(grounds(Surplus), include("unrecorded"), record(func(r *Record) { r.Machines = nil })), "yes"},
-		"a pending machine's":        {Delete, server, all(grounds(Surplus), include("unrecorded"), record(func(r *Record) { r.Machines["0"] = Machine{} })), "alive"},
-		"a duplicate's trunk":        {Delete, trunk, withTwin, "yes"},
-		"a duplicate's former port":  {Delete, port, all(withTwin, serverGone, remember(port, server, vouched)), "yes"},
-		"off a server that stays":    {Delete, data, all(withTwin, remember(data, twin, vouched)), "alive"},
-		"a stray volume":             {Delete, data, withTwin, "alive"},
-		"a recorded one's snapshot":  {Delete, snapshot, all(withTwin, holds(data), include("unrecorded", "snapshots")), "alive"},
-		"a live machine's group":     {Delete, group, withTwin, "alive"},
-		"a ghost's group":            {Delete, group, all(grounds(Surplus), serverGone), "yes"},
-		"a ghost's group, not asked": {Delete, group, all(grounds(Surplus), serverGone, include()), "alive"},
+		"gone":                        {Delete, data, forgotten, "yes"},
+		"not surely gone":             {Delete, data, all(forgotten, record(func(r *Record) { r.Gone = false })), "alive"},
+		"no answer":                   {Delete, data, all(forgotten, record(func(r *Record) { r.Failure = "down" })), "unread+record"},
+		"chosen, and now blocked":     {Delete, server, record(func(r *Record) { r.Blocks = []string{"all"} }), "blocked"},
+		"chosen, with no answer":      {Delete, server, record(func(r *Record) { *r = Record{Read: start, Failure: "down"} }), "yes"},
+		"chosen, by an old record":    {Delete, server, record(func(r *Record) { r.Read = start.Add(-Window) }), "+record"},
+		"chosen, and never listed":    {Delete, server, func(f *fixture) { f.Record, f.Plan.Record = Record{}, Record{} }, "yes"},
+		"of a dead controller":        {Delete, data, all(grounds(Abandoned), record(func(r *Record) { r.Silent = true })), "yes"},
+		"of one that refuses a login": {Delete, data, all(grounds(Abandoned), record(func(r *Record) { r.Failure = "no" })), "alive"},
+		"with a recorded disk":        {Delete, server, all(withTwin, holds(disk)), "holds-kept"},
+		"a removed ghost's group":     {Delete, group, all(grounds(Surplus), record(func(r *Record) { r.Machines = nil })), "yes"},
+		"the model's own group":       {Delete, group, all(grounds(Surplus), rename(group, "juju-"+stranger+"-"+model), replan), "alive"},
+		"a duplicate":                 {Delete, server, withTwin, "yes"},
+		"of a model that has gone":    {Delete, server, all(withTwin, record(func(r *Record) { r.Listed, r.Gone = false, true })), "alive"},
+		"of a model that moves":       {Delete, server, all(withTwin, record(func(r *Record) { r.Migrating = true })), "migrating"},
+		"by part of a record":         {Delete, server, all(withTwin, record(func(r *Record) { r.Whole = false })), "unread+record"},
+		"recorded":                    {Delete, server, all(withTwin, holds(server)), "alive"},
+		"its twin is going":           {Delete, server, all(withTwin, state(twin, cloud.Deleting)), "alive"},
+		"its twin is soft-deleted":    {Delete, server, all(withTwin, state(twin, cloud.SoftDeleted)), "alive"},
+		"itself going":                {Delete, server, all(withTwin, remove(twin), state(server, cloud.Deleting)), "yes"},
+		"unrecorded":                  {Delete, server, all(withTwin, remove(twin), include("unrecorded")), "yes"},
+		"of no recorded machine":      {Delete, server, all(grounds(Surplus), include("unrecorded"), record(func(r *Record) { r.Machines = nil })), "yes"},
+		"a pending machine's":         {Delete, server, all(grounds(Surplus), include("unrecorded"), record(func(r *Record) { r.Machines["0"] = Machine{} })), "alive"},
+		"a duplicate's trunk":         {Delete, trunk, withTwin, "yes"},
+		"a duplicate's former port":   {Delete, port, all(withTwin, serverGone, remember(port, server, vouched)), "yes"},
+		"off a server that stays":     {Delete, data, all(withTwin, remember(data, twin, vouched)), "alive"},
+		"a stray volume":              {Delete, data, withTwin, "alive"},
+		"a recorded one's snapshot":   {Delete, snapshot, all(withTwin, holds(data), include("unrecorded", "snapshots")), "alive"},
+		"a live machine's group":      {Delete, group, withTwin, "alive"},
+		"a ghost's group":             {Delete, group, all(grounds(Surplus), serverGone), "yes"},
+		"a ghost's group, not asked":  {Delete, group, all(grounds(Surplus), serverGone, include()), "alive"},
 	})
 }
 
@@ -463,14 +481,14 @@ func TestJujuIsToldOnlyWhatHarmsNothing(t *testing.T) {
 
 func TestAVerdictNamesTheProofsThatTheChangeErases(t *testing.T) {
 	recorded := func(ref cloud.Ref) step {
-		return all(unmark(ref), replan, func(f *fixture) { f.Plan.Record.Holds[ref] = true })
+		return all(unmark(ref), replan, holds(ref), func(f *fixture) { f.Plan.Record.Holds[ref] = true })
 	}
 	for name, c := range map[string]struct {
 		scene
 		want []string
 	}{
 		"a server":          {scene{Delete, server, all(), ""}, []string{"address address port", "disk instance server", "port instance server", "trunk instance port"}},
-		"the user's port":   {scene{Delete, server, rename(port, "mine"), ""}, []string{"disk instance server"}},
+		"the user's port":   {scene{Delete, server, all(rename(port, "mine"), unplanned(port)), ""}, []string{"disk instance server"}},
 		"a stranger's copy": {scene{Delete, data, mark(snapshot, stranger), ""}, nil},
 		"an unlock":         {scene{"unlock", server, all(), ""}, nil},
 		"a recorded volume": {scene{Delete, data, recorded(data), ""}, []string{"data record ", "snapshot snapshot data"}},

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
@@ -9,13 +10,13 @@ import (
 
 // evidence returns the word for what makes r the model's, or "" if nothing does.
 func (c *check) evidence(r *cloud.Resource) string {
-	mark, shortName := rules.MarkOf(c.Region.scope.Cloud, r), c.shortName(r) != rules.Name{}
+	mark := rules.MarkOf(c.Region.scope.Cloud, r)
 	switch {
 	case mark.Model != "" && mark.Model == c.Plan.Model:
 		return mark.By
 	case mark != rules.Mark{}:
 		return ""
-	case c.Plan.Record.Holds[r.Ref()], c.Plan.Filed[r.Ref()] && shortName:
+	case c.recorded(r):
 		return rules.ByRecord
 	}
 	if lent := c.lentEvidence(r); lent != "" {
@@ -24,10 +25,16 @@ func (c *check) evidence(r *cloud.Resource) string {
 	if link := c.Region.remembered[r.Ref()]; c.stillHolds(link, r) {
 		return link.Evidence
 	}
-	if shortName {
+	if c.shortName(r) != (rules.Name{}) {
 		return rules.ByShortName
 	}
 	return ""
+}
+
+// recorded reports whether Juju's record vouches for r. One that is being destroyed sheds what it had.
+func (c *check) recorded(r *cloud.Resource) bool {
+	letGo := c.Record.Whole && !c.Record.Dying && !c.Record.Holds[r.Ref()]
+	return (c.Plan.Record.Holds[r.Ref()] && !letGo) || (c.Plan.Filed[r.Ref()] && c.shortName(r) != rules.Name{})
 }
 
 // lentEvidence returns what r has from its bearers, all of which must be the model's.
@@ -64,7 +71,7 @@ func (c *check) noteErased() Verdict {
 }
 
 func (c *check) noteIfRecorded(r *cloud.Resource) {
-	if c.evidence(r) == rules.ByRecord {
+	if c.recorded(r) && c.evidence(r) == rules.ByRecord {
 		c.erases = append(c.erases, Link{Ref: r.Ref(), Model: c.Plan.Model, Name: r.Name, Evidence: rules.ByRecord})
 	}
 }
@@ -74,7 +81,8 @@ func (c *check) linksThrough(bearer *cloud.Resource) (links []Link) {
 	for _, part := range c.Region.around(bearer) {
 		if c.Region.lends(part, bearer) && c.evidence(part) != "" {
 			evidence := cmp.Or(rules.Kind(part.Kind).Only, c.evidence(part))
-			links = append(links, Link{Ref: part.Ref(), Model: c.Plan.Model, Name: part.Name, Evidence: evidence, Via: bearer.Ref()})
+			links = append(links, Link{Ref: part.Ref(), Model: c.Plan.Model, Name: part.Name, Evidence: evidence,
+				Via: bearer.Ref(), Indirect: bearer.Ref() != c.Subject})
 			links = append(links, c.linksThrough(part)...)
 		}
 	}
@@ -84,7 +92,7 @@ func (c *check) linksThrough(bearer *cloud.Resource) (links []Link) {
 // shortName returns the reading of r's name that fits the model, if any does.
 func (c *check) shortName(r *cloud.Resource) rules.Name {
 	for _, name := range rules.ShortNames(r.Kind, r.Name) {
-		if name.Fits(c.Plan.Model, c.Plan.Name) {
+		if slices.ContainsFunc(c.Plan.Names, func(model string) bool { return name.Fits(c.Plan.Model, model) }) {
 			return name
 		}
 	}

@@ -16,6 +16,8 @@ type Link struct {
 	Via                   cloud.Ref
 	// Tentative means that no delete of Via is known to have followed.
 	Tentative bool
+	// Indirect means that the delete was not Via's, but that of what Via is part of.
+	Indirect bool
 }
 
 // Region is what has been read of one region.
@@ -66,7 +68,7 @@ func (r *Region) NoteListing(listing cloud.Inventory, read time.Time) {
 	// Whoever takes a thing off a live bearer has rescued it, for good.
 	maps.DeleteFunc(r.remembered, func(ref cloud.Ref, link Link) bool {
 		part, bearer := r.get(ref), r.get(link.Via)
-		return link.Tentative && part != nil && standing(bearer) && !r.lends(part, bearer)
+		return (link.Tentative || link.Indirect) && part != nil && standing(bearer) && !r.lends(part, bearer)
 	})
 }
 

@@ -31,8 +31,10 @@ const (
 
 // Plan is what a plan says of one model in one region.
 type Plan struct {
-	Model, Name, Owner string
-	Grounds            Grounds
+	Model, Owner string
+	// Names has several only for models without a UUID, which share one Plan.
+	Names   []string
+	Grounds Grounds
 	// Takes is what it deletes or releases, as it saw them.
 	Takes map[cloud.Ref]cloud.Resource
 	// Keeps is what it showed as kept, of any model.
@@ -53,6 +55,8 @@ const (
 	Chosen Grounds = iota + 1
 	// Forgotten means that its controller no longer has it.
 	Forgotten
+	// Abandoned means that its controller was declared dead.
+	Abandoned
 	// Surplus means that it lives on, and has things that its record does not need.
 	Surplus
 )
