@@ -44,7 +44,24 @@ func (s *targetSet) planConnected(ctx context.Context) *plan.Document {
 		doc = s.survey(ctx)
 		s.looks++
 	}
+	// It can also bring back what an earlier run has just deleted, without its
+	// parts, which would then pass for rescued.
+	if s.bearerOutlivesItsDelete(doc) && sleep(ctx, s.job.Settle) {
+		doc = s.survey(ctx)
+	}
 	return doc
+}
+
+// bearerOutlivesItsDelete reports whether the plan disowns a part whose bearer
+// is listed, although its delete was sent.
+func (s *targetSet) bearerOutlivesItsDelete(doc *plan.Document) bool {
+	reasons := map[plan.Key]plan.Reason{}
+	for i := range doc.Resources {
+		reasons[doc.Resources[i].Key()] = doc.Resources[i].Reason
+	}
+	return slices.ContainsFunc(s.in.Memory.Items, func(part plan.Item) bool {
+		return reasons[part.Key()] == plan.ReasonNotOwned && reasons[part.Place.Key(part.Via)] != ""
+	})
 }
 
 // survey reads the clouds first and the record second, so that a model born in
