@@ -57,6 +57,9 @@ func (r *rulings) firstRuleThatFits(m *model) verdict {
 		return why
 	case r.partlyHidden():
 		return keep(ReasonUnread, "part of the cloud could not be listed, so its age and its controller are not certain")
+	case r.expired(m) && m.controller != nil && !m.controller.Answered && !m.controller.Silent:
+		r.fail("%s is past --ttl, but controller %s cannot be asked about it: %s", m.label(), m.controller.Name, m.controller.Detail)
+		return keep(ReasonUnproven, "controller "+m.controller.Name+" is up, and may have moved it or be holding it")
 	case r.expired(m):
 		return r.takeIfOld(m, ReasonExpired, "nothing of it is younger than --ttl "+roughly(r.policy.TTL))
 	case m.listed && m.state == StateStuck:
