@@ -261,6 +261,7 @@ func TestAMemoryProvesOnlyWhatADeleteBroke(t *testing.T) {
 		"vouched":                  {Delete, port, all(serverGone, remember(port, server, vouched)), "yes"},
 		"only planned":             {Delete, port, all(serverGone, remember(port, server, tentative)), "not-owned"},
 		"planned, and named after": {Delete, port, all(rename(port, derived), replan, serverGone, remember(port, server, tentative)), "yes"},
+		"named after, on nothing":  {Delete, port, all(rename(port, derived), replan, serverGone, remember(port, cloud.Ref{}, tentative)), "not-owned"},
 		"another model's":          {Delete, port, all(serverGone, remember(port, server, func(l *Link) { l.Model = stranger })), "not-owned"},
 		"of a mark that has gone":  {Delete, port, all(serverGone, remember(port, server, func(l *Link) { l.Evidence = "tag" })), "not-owned"},
 		"of another name":          {Delete, port, all(serverGone, remember(port, server, func(l *Link) { l.Name = "old" })), "not-owned"},

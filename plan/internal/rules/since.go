@@ -56,6 +56,6 @@ func (m Memory) Holds(r, via *cloud.Resource, isModels func(cloud.Ref) bool) boo
 	}
 	// The server's name is Juju's to give, and no edited plan's.
 	server, _ := read(afterServer, r.Name)
-	namedForIt := r.Kind == cloud.Port && server.Fits(m.Model, "")
+	namedForIt := r.Kind == cloud.Port && m.Via.Kind == cloud.Instance && server.Fits(m.Model, "")
 	return !m.Tentative || stillLinked || namedForIt
 }
