@@ -19,18 +19,25 @@ type command struct {
 	first manner
 	// refused means that a safeguard must stop it.
 	refused bool
+	// twice has two processes run it at once.
+	twice bool
+	// edited means that somebody has added deletes to its saved plan.
+	edited bool
+	// sloppy means that a protection is written so that reaper may refuse to start.
+	sloppy bool
 }
 
 // manner is what may differ between the first run and the rerun.
 type manner struct {
-	wait    bool
-	timeout time.Duration
-	output  []string
+	wait, prompt bool
+	timeout      time.Duration
+	output       []string
 }
 
 var (
 	asJSON  = []string{"--format", "json"}
 	patient = manner{wait: true, timeout: 15 * time.Minute, output: asJSON}
+	hurried = manner{wait: true, timeout: time.Minute, output: asJSON}
 )
 
 func (c *command) includes(word string) bool { return slices.Contains(c.include, word) }
@@ -70,6 +77,18 @@ func (w *world) chooseCommand() {
 	}
 }
 
+// chooseCompany has a person answer a prompt, or a second process run beside the first.
+func (w *world) chooseCompany() {
+	switch c := &w.command; {
+	case w.launching: // neither could know of a launch in flight
+	case !c.saved && w.twist("prompt", 18):
+		c.first.prompt = true
+	case !c.refused && w.twist("two at once", 8):
+		// A taker is sure to beat only the reads of the process that freed its prey.
+		c.twice, w.takers = true, nil
+	}
+}
+
 func planFile() string { return filepath.Join(os.Getenv("HOME"), "plan.json") }
 
 func (c *command) line(how manner) []string {
@@ -83,26 +102,13 @@ func (c *command) line(how manner) []string {
 	if how.wait {
 		args = append(args, "--wait")
 	}
-	return slices.Concat(args, []string{"--yes", "--timeout", how.timeout.String()}, how.output)
+	if !how.prompt {
+		args = append(args, "--yes")
+	}
+	return slices.Concat(args, []string{"--timeout", how.timeout.String()}, how.output)
 }
 
 // consent returns the flags of kill that a saved plan does not carry.
 func (c *command) consent() []string {
 	return slices.DeleteFunc(slices.Clone(c.flags), func(flag string) bool { return flag != "--unlock" && flag != "--break-offers" })
-}
-
-// savePlan makes the plan, and then lets it grow stale.
-func (w *world) savePlan() {
-	c := &w.command
-	events := w.events
-	w.events = nil
-	r := w.run(slices.Concat([]string{"plan", "--save", planFile()}, c.selection, c.flags, asJSON), trouble{})
-	if changes := w.cloud.Changes(); r.code != 0 || len(changes) > 0 {
-		w.failf("plan exits %d, and changes %v\n%s", r.code, changes, r.stderr)
-	}
-	w.events = events
-	for _, change := range w.afterPlan {
-		change()
-	}
-	time.Sleep(time.Minute)
 }

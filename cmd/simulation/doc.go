@@ -1,20 +1,36 @@
 // Package simulation tests the whole system on virtual time. It has only tests.
 //
-// One seed decides a cloud, a controller, the models to remove, bystanders,
-// what other people do meanwhile, a command line, faults on the wire and a
-// crash. The real command runs, and then runs again without faults. Both runs
-// are judged by the simulators' state and by what the generator knows of each
-// resource, never by reaper's own verdicts.
+// One seed decides a cloud, a controller, the models to remove, bystanders, a
+// command line, faults on the wire and a crash. Twists are added to that scene:
+// a skewed clock, a service missing from the catalog, long pauses after a 429,
+// sloppy protection, an edited plan, a prompt, a second run at the same time.
+// Other people protect, retag, rescue, attach and rename things at any request,
+// while a plan waits, and between the runs.
 //
-//	go test ./cmd/simulation                                 # 300 seeds
-//	go test ./cmd/simulation -v -first 10000 -seeds 10000    # and what they covered
-//	go test ./cmd/simulation -first 42 -seeds 1 -transcript  # one seed, in full
+// The real command runs, and then runs again without faults. Both runs are
+// judged by the simulators' state and by what the generator knows of each
+// resource, never by reaper's own verdicts. Somebody's change must be honoured
+// if it was made 30 seconds or more before a request was sent, or before every
+// read that the request may rest on. Some seeds also compare two plans: neither
+// a selector nor a failed read may add a delete.
+//
+// TestGateAlone plays an eighth as many seeds with a planner that deletes
+// everything it sees.
+//
+//	go test ./cmd/simulation
+//	go test ./cmd/simulation -v -run Simulation -seeds 2000                   # and what they covered
+//	go test ./cmd/simulation -run Simulation -first 42 -seeds 1 -transcript  # one seed, in full
+//
+// A seed takes about 65 ms of one 2.6 GHz core, mostly in the SDKs and in TLS.
+// Run many from a binary, in chunks, since a panic ends its process:
+//
+//	go test -c -o bin/simulation ./cmd/simulation
+//	seq 0 1000 99000 | GOMAXPROCS=1 xargs -P "$(nproc)" -I N bin/simulation -test.run Simulation -first N -seeds 1000
 //
 // A seed fixes the scene and the fault of each request, but not the order of
 // goroutines or the jitter of retries, so a rare failure may need -count.
 //
-// No scene has a race that a client cannot win. Nothing changes hands between
-// its last read and its delete, or after Juju has been told to destroy it.
 // Listings lag by less than --settle. A launch in flight lands within 15
 // seconds, has no units yet, and does not outlast the pause before the rerun.
+// Nobody changes a record in Juju but to add to it.
 package simulation

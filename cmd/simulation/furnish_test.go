@@ -2,7 +2,7 @@ package simulation
 
 import (
 	"strconv"
-	"time"
+	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
@@ -52,13 +52,16 @@ func (m *model) furnishMachine(group *thing, neighbour *model) {
 	if !w.isEC2() && w.chance(35) {
 		r.Links = append(r.Links, link(cloud.TakesAlong, m.addRootDisk())...)
 	}
+	if w.twist("untagged disk that dies with its instance", 20) {
+		r.Links = append(r.Links, link(cloud.TakesAlong, m.beside("scratch disk", cloud.Resource{Kind: cloud.Volume}))...)
+	}
 	if w.chance(10) {
 		r.Lock = cloud.Locked
 	}
 	instance := m.addMachine(r)
 	instance.protected = r.Lock == cloud.Locked && !w.command.unlock
 	m.perhapsProtect(instance)
-	if !w.isEC2() && w.chance(5) {
+	if !w.isEC2() && w.chance(5) && !instance.protected {
 		instance.region.SetQuirks(instance.Ref, sim.Quirks{DeadHost: true})
 	}
 	if first || w.chance(40) {
@@ -71,10 +74,20 @@ func (m *model) furnishMachine(group *thing, neighbour *model) {
 		m.attachPort(instance, neighbour)
 	}
 	if w.chance(35) {
-		address := m.beside("address", cloud.Resource{Kind: cloud.Address, Links: link(cloud.AssociatedWith, instance)})
-		address.wanted, address.sparedWith = m.doomed && w.command.includes("addresses"), []*thing{instance}
+		address := m.beside("address", cloud.Resource{Kind: cloud.Address, Tags: m.perhapsCopyTags(), Links: link(cloud.AssociatedWith, instance)})
+		placed, _ := address.region.Get(address.Ref)
+		port := w.byRef[placed.Linked(cloud.AssociatedWith)[0]]
+		address.wanted, address.sparedWith = m.doomed && w.command.includes("addresses"), []*thing{instance, port}
 		w.takeWhenFreed(address, instance, cloud.AssociatedWith, neighbour)
 	}
+}
+
+// perhapsCopyTags returns the model's tags, as a backup tool copies them, or none.
+func (m *model) perhapsCopyTags() map[string]string {
+	if !m.w.twist("copied tags", 30) {
+		return nil
+	}
+	return map[string]string{modelTag: m.uuid, controllerTag: m.controller()}
 }
 
 // addRootDisk adds a Cinder volume to boot from, which only some versions of Juju tag.
@@ -112,19 +125,30 @@ func (m *model) attachStorage(instance *thing) {
 }
 
 func (m *model) addSnapshot(volume *thing) {
-	snapshot := m.beside("snapshot", cloud.Resource{Kind: cloud.Snapshot, Name: "nightly", Links: link(cloud.Pins, volume)})
+	snapshot := m.beside("snapshot", cloud.Resource{Kind: cloud.Snapshot, Name: "nightly", Tags: m.perhapsCopyTags(), Links: link(cloud.Pins, volume)})
 	snapshot.wanted, snapshot.sparedWith = m.doomed && m.w.command.includes("snapshots"), []*thing{volume}
 	if !m.w.isEC2() {
 		volume.heldBy = append(volume.heldBy, snapshot)
 	}
 }
 
-// attachPort adds a port made beforehand: part of its server on OpenStack, and the user's own on EC2.
+// attachPort adds a port made beforehand. It is the user's own, unless on
+// OpenStack it is named after its server.
 func (m *model) attachPort(instance *thing, neighbour *model) {
 	w := m.w
+	r := cloud.Resource{Kind: cloud.Port, Name: "data-net", Links: link(cloud.AttachedTo, instance)}
+	if w.isEC2() || w.twist("port named by its user", 30) {
+		if port := m.beside("user's port", r); w.twist("address on the user's port", 40) {
+			m.beside("user's address", cloud.Resource{Kind: cloud.Address, Links: link(cloud.AssociatedWith, port)})
+		}
+		return
+	}
 	server, _ := instance.region.Get(instance.Ref)
-	port := m.beside("pre-made port", cloud.Resource{Kind: cloud.Port, Name: server.Name + "-data", Links: link(cloud.AttachedTo, instance)})
-	if w.isEC2() {
+	r.Name = server.Name + vary(w, "_ext-port", "-data")
+	port := m.beside("pre-made port", r)
+	if w.twist("port protected by its id", 8) {
+		port.owner, port.protected = m, true
+		w.protectByPattern(port.ID)
 		return
 	}
 	port.owner, port.wanted, port.sparedWith = m, m.doomed, []*thing{instance}
@@ -135,38 +159,7 @@ func (m *model) attachPort(instance *thing, neighbour *model) {
 	subPort := m.beside("user's subport", cloud.Resource{Kind: cloud.Port, Name: "vlan-7"})
 	trunk := m.beside("trunk", cloud.Resource{Kind: cloud.Trunk, Name: "trunk", Links: append(link(cloud.ParentPort, port), link(cloud.SubPort, subPort)...)})
 	trunk.owner, trunk.wanted, trunk.sparedWith = m, m.doomed, []*thing{port}
-}
-
-func setTag(th *thing, key, value string) {
-	th.region.Update(th.Ref, func(r *cloud.Resource) {
-		if r.Tags == nil {
-			r.Tags = map[string]string{}
-		}
-		r.Tags[key] = value
-	})
-}
-
-func protect(th *thing) {
-	th.protected = true
-	setTag(th, keepTag, "true")
-}
-
-func (m *model) perhapsProtect(th *thing) {
-	w := m.w
-	switch w.random.IntN(80) {
-	case 0:
-		protect(th)
-	case 1:
-		th.protected = true
-		setTag(th, "permanent", "true")
-	case 2:
-		th.protected = true
-		w.command.flags = append(w.command.flags, "--protect", th.ID)
-	case 3, 4:
-		setTag(th, keepTag, pick(w, "false", time.Now().Add(-3*day).Format(time.DateOnly)))
-	case 5, 6, 7:
-		w.afterPlan = append(w.afterPlan, func() { protect(th) })
-	}
+	port.heldBy = []*thing{trunk}
 }
 
 func (m *model) addStuckVolume() {
@@ -203,7 +196,10 @@ func (m *model) holdGroup(group *thing) {
 		cloud.Resource{Kind: cloud.Port, Name: "balancer", Manager: "Octavia"},
 		cloud.Resource{Kind: cloud.Instance, Name: "bastion"})
 	member.Links = link(cloud.MemberOf, group)
-	group.heldBy = append(group.heldBy, m.beside(member.Name+" in the model's group", member))
+	holder := m.beside(member.Name+" in the model's group", member)
+	group.heldBy = append(group.heldBy, holder)
+	// On EC2, Juju 2.9 terminates every member of the model's group.
+	holder.inJujusReach = holder.Kind == cloud.Instance && group == m.group && w.isEC2() && strings.HasPrefix(w.jujuOptions.Version, "2.")
 }
 
 // complicateRecord adds what outlasts a forced destroy, and an offer whose consumer is gone.

@@ -16,33 +16,74 @@ import (
 	"github.com/juju-reaper/reaper/plan"
 )
 
-// judge holds a run to what is promised whatever goes wrong.
-func (w *world) judge(r *result) {
-	w.freeze()
-	defer w.mu.Unlock()
-	topic, how := "first exit", w.command.first
-	if w.rerunning {
-		topic, how = "rerun exit", patient
+// checkPromises holds a process, as it exits, to its deadline, its report and its exit code.
+func (p *process) checkPromises(r *result) {
+	w := p.w
+	if r.took > r.how.timeout {
+		w.failf("the run took %s, with --timeout %s", r.took, r.how.timeout)
 	}
-	w.decideFates()
-	w.checkUnharmed()
-	w.checkForSecrets("the output", r.stdout+r.stderr)
-	if r.crashed {
-		w.cover(topic, "crash")
+	if w.mode == gateAlone {
 		return
 	}
-	w.cover(topic, strconv.Itoa(r.code))
-	if r.took > how.timeout {
-		w.failf("the run took %s, with --timeout %s", r.took, how.timeout)
-	}
-	if slices.Equal(how.output, asJSON) {
+	if slices.Equal(r.how.output, asJSON) && (r.stdout != "" || r.code == 0 || w.rerunning) {
 		w.checkReport(r)
 	}
-	if r.code == 0 && how.wait {
-		if want := w.finalExitCode(); want != 0 {
-			w.failf("%s 0, in a scene that calls for %d", topic, want)
+	if !r.confirmsAllGone() {
+		return
+	}
+	if w.decideWhatMayGo(); w.finalExitCode() != 0 && len(w.claims) == 0 {
+		w.failf("exit 0, in a scene that calls for %d", w.finalExitCode())
+	}
+	w.checkNothingLeft("at exit 0")
+	p.checkNothingMarked()
+}
+
+func (r *result) confirmsAllGone() bool { return r.code == 0 && r.how.wait && !r.crashed }
+
+// checkNothingMarked checks that a kill has left nothing with its model's mark,
+// whoever has claimed it, unless that arrived after the last look.
+func (p *process) checkNothingMarked() {
+	w := p.w
+	for _, th := range w.things {
+		m := th.owner
+		if w.command.sweep || m == nil || !m.doomed || th.claim != nil && !p.readSince(th.claim) {
+			continue
 		}
-		w.checkNothingLeft(topic + " 0")
+		r, exists := th.region.Get(th.Ref)
+		if tag, tagged := r.Tags[modelTag]; exists && (tag == m.uuid || !tagged && strings.Contains(r.Name, m.uuid)) {
+			w.failf("at exit 0: %s is left, with its model's mark", th)
+		}
+	}
+	for _, m := range w.models {
+		if !w.command.sweep && m.doomed && m.listed() && w.hasRecord(m) {
+			w.failf("at exit 0: the record of %s is left", m.name)
+		}
+	}
+}
+
+func (w *world) hasRecord(m *model) bool {
+	_, exists := w.juju.Model(m.uuid)
+	return exists
+}
+
+// judge holds runs that have ended to what is promised whatever goes wrong.
+func (w *world) judge(results ...*result) {
+	w.freeze()
+	defer w.mu.Unlock()
+	topic := "first exit"
+	if w.rerunning {
+		topic = "rerun exit"
+	}
+	w.checkUnharmed()
+	for _, r := range results {
+		w.checkForSecrets("the output", r.stdout+r.stderr)
+		if r.crashed {
+			w.cover(topic, "crash")
+		} else {
+			w.cover(topic, strconv.Itoa(r.code))
+		}
+	}
+	if w.mode != gateAlone && slices.ContainsFunc(results, (*result).confirmsAllGone) {
 		w.letAMinutePass()
 		w.checkNothingLeft("a minute after " + topic + " 0")
 	}
@@ -59,13 +100,13 @@ func (w *world) letAMinutePass() {
 	w.mu.Unlock()
 	time.Sleep(time.Minute)
 	w.freeze()
-	w.decideFates()
 	w.checkUnharmed()
 }
 
 // checkUnharmed checks that neither reaper nor the teardown that it set off
 // changed what had to stay.
 func (w *world) checkUnharmed() {
+	w.decideWhatMayGo()
 	for who, changes := range map[string][]sim.Change{"reaper": w.cloud.Changes(), "Juju": w.touchedByJuju} {
 		for _, change := range changes {
 			th := w.byRef[change.Ref]
@@ -96,7 +137,7 @@ func (w *world) checkUnharmed() {
 		w.failf("a hook of %s ran on %s, which had not been told to die", hook.Unit, hook.InstanceID)
 	}
 	for _, m := range w.models {
-		if m.listed() && !w.recordGoes(m) {
+		if m.listed() && !w.recordGoes(m) && (w.mode != gateAlone || !m.doomed) {
 			w.checkRecordUnharmed(m)
 		}
 	}
@@ -146,8 +187,10 @@ func (w *world) checkReport(r *result) {
 
 // checkNothingLeft checks that all that can be done is done.
 func (w *world) checkNothingLeft(when string) {
+	w.decideWhatMustGo()
 	for _, th := range w.things {
 		switch r, exists := th.region.Get(th.Ref); {
+		case w.outgrewItsPlan(th.near):
 		case exists && th.fate == goes:
 			w.failf("%s: %s is left, and %s", when, th, r.Status)
 		case exists && th.fate == released && r.Tags[modelTag] != "":
@@ -159,7 +202,7 @@ func (w *world) checkNothingLeft(when string) {
 			continue
 		}
 		switch known, exists := w.juju.Model(m.uuid); {
-		case exists && w.recordGoes(m):
+		case exists && w.recordGoes(m) && !w.claimStands():
 			w.failf("%s: the record of %s is left", when, m.name)
 		case hasMachine(known.RecordedModel, m.ghost):
 			w.failf("%s: ghost %s of %s is left", when, m.ghost, m.name)
@@ -167,11 +210,20 @@ func (w *world) checkNothingLeft(when string) {
 	}
 }
 
+// outgrewItsPlan reports whether a sweep may spare all of m, as in use since its plan was shown.
+func (w *world) outgrewItsPlan(m *model) bool {
+	c := w.command
+	return m != nil && m.grown && m.doomed && c.sweep && (c.saved || c.first.prompt && !w.rerunning)
+}
+
 // checkConverged checks that the rerun left exactly what nothing can remove.
 func (w *world) checkConverged(r *result) {
 	w.freeze()
 	defer w.mu.Unlock()
-	if want := w.finalExitCode(); r.code != want {
+	w.decideWhatMayGo()
+	// What somebody has claimed may count as left, and may have been all that was.
+	disputed := len(w.claims) > 0 && r.code == 0 || (w.claimStands() || w.command.edited) && r.code == 4
+	if want := w.finalExitCode(); r.code != want && (!disputed || want == 1 || want == 3) {
 		w.failf("the rerun exits %d, want %d", r.code, want)
 	}
 	if r.code != 0 {

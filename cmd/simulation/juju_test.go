@@ -40,6 +40,7 @@ func (h jujuHands) touch(ref cloud.Ref, effect sim.Effect) *sim.Region {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.cover("juju", "teardown")
+	w.checkClaimsAgainstJuju(w.byRef[ref], effect)
 	w.touchedByJuju = append(w.touchedByJuju, sim.Change{Ref: ref, Effect: effect})
 	return w.byRef[ref].region
 }

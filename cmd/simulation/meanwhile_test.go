@@ -4,27 +4,56 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cloud/sim"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
 // event is something that other people do just before a request of the first run.
 type event struct {
-	request int
-	name    string
-	happen  func()
+	// It is due at the request with that number, or else at the change with that number.
+	request, change int
+	// happen is given what the request would change, if anything.
+	happen func(subject *thing)
 }
 
 func (w *world) meanwhile(name string, happen func()) {
-	w.events = append(w.events, event{1 + w.random.IntN(40), name, happen})
+	w.events = append(w.events, event{request: 1 + w.random.IntN(40), happen: func(*thing) {
+		w.cover("meanwhile", name)
+		happen()
+	}})
 }
 
-func (w *world) letEventsHappen(request int) {
+func (w *world) letEventsHappen(subject *thing) {
+	if w.requests++; subject != nil {
+		w.changes++
+	}
 	for _, e := range w.events {
-		if e.request == request {
-			w.cover("meanwhile", e.name)
-			e.happen()
+		if e.request == w.requests || subject != nil && e.change == w.changes {
+			e.happen(subject)
 		}
+	}
+}
+
+// happen calls each function of a list, and empties it.
+func happen(list *[]func()) {
+	for _, f := range *list {
+		f()
+	}
+	*list = nil
+}
+
+func (w *world) letPlanGrowStale() {
+	happen(&w.lapses)
+	happen(&w.afterPlan)
+}
+
+// planLapses ends protections at the first change of a run that shows no plan
+// beforehand, provided that it has seen them by then.
+func (w *world) planLapses(t trouble) {
+	c := w.command
+	if !c.saved && !c.first.prompt && !c.twice && t.cloudRate == 0 && t.brokenKind == "" && t.listing == sim.Listed {
+		w.events = append(w.events, event{change: 1, happen: func(*thing) { happen(&w.lapses) }})
 	}
 }
 
@@ -95,7 +124,7 @@ func (w *world) letTakersAct() {
 		if t.instance.exists() {
 			return false
 		}
-		if t.freed.exists() {
+		if t.freed.exists() && t.freed.claim == nil && t.instance.claim == nil {
 			w.cover("meanwhile", "freed resource is taken")
 			t.take()
 		}

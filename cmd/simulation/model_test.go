@@ -45,6 +45,10 @@ type model struct {
 	record  plan.RecordedModel
 	// ghost is a machine that the command is to remove from the record.
 	ghost string
+	// told means that Juju has been asked to destroy it.
+	told bool
+	// grown means that it has gained a resource since the command began.
+	grown bool
 
 	group    *thing
 	machines int
@@ -73,6 +77,11 @@ func (m *model) controller() string {
 		return otherUUID
 	}
 	return labUUID
+}
+
+// records reports whether a controller lists the thing as the model's.
+func (m *model) records(th *thing) bool {
+	return m.listed() && (th.storage || th.Kind == cloud.Instance && th.role != "duplicate of "+m.name)
 }
 
 func (m *model) suffix() string { return m.uuid[30:] }
@@ -108,7 +117,7 @@ func (m *model) beside(role string, r cloud.Resource) *thing {
 		r.Created = time.Now().Add(-10 * day)
 	}
 	region := m.w.cloud.Region(m.region)
-	th := m.w.know(&thing{Ref: cloud.Ref{Kind: r.Kind, ID: region.Add(r)}, region: region, role: role + ", " + m.name})
+	th := m.w.know(&thing{Ref: cloud.Ref{Kind: r.Kind, ID: region.Add(r)}, region: region, role: role + ", " + m.name, near: m})
 	m.w.knowParts(th)
 	return th
 }
@@ -120,12 +129,15 @@ func (m *model) own(role string, r cloud.Resource) *thing {
 	}
 	region := m.w.cloud.Region(m.region)
 	th := m.w.know(&thing{Ref: cloud.Ref{Kind: r.Kind, ID: region.Add(r)}, region: region, role: role + " of " + m.name,
-		owner: m, wanted: m.doomed, inJujusReach: true})
+		owner: m, near: m, wanted: m.doomed, inJujusReach: true})
 	m.w.knowParts(th)
 	for _, ref := range r.Linked(cloud.MemberOf) {
 		if group := m.w.byRef[ref]; r.Kind == cloud.Instance {
 			group.sparedWith = append(group.sparedWith, th)
 		}
+	}
+	if r.Kind == cloud.Port {
+		m.w.knowGroups(th, r)
 	}
 	for _, ref := range r.Linked(cloud.AttachedTo) {
 		if instance := m.w.byRef[ref]; instance != nil {

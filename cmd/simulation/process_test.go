@@ -4,26 +4,33 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync"
+	"slices"
 	"testing/synctest"
 	"time"
 
+	"github.com/juju-reaper/reaper/cloud/sim"
 	"github.com/juju-reaper/reaper/cmd"
+	"github.com/juju-reaper/reaper/cmd/internal/check"
 )
 
 // process is one run of reaper, and its wires. The world's lock guards it.
 type process struct {
 	w *world
 	trouble
-	interrupt context.CancelFunc
-	requests  int
-	repeats   map[string]int
-	crashed   bool
+	interrupt   context.CancelFunc
+	interrupted <-chan struct{}
+	requests    int
+	repeats     map[string]int
+	// reads are those since the process began, or since its prompt was answered.
+	reads []read
+	// prompted is how long the person took to answer.
+	prompted time.Duration
+	crashed  bool
 	// journalSizes are those at the instant of the crash.
 	journalSizes map[string]int64
 }
@@ -31,43 +38,86 @@ type process struct {
 // result is what a run gave back. After a crash nobody would have seen it.
 type result struct {
 	args           []string
+	how            manner
 	trouble        trouble
 	code           int
 	crashed        bool
+	requests       int
 	stdout, stderr string
 	took           time.Duration
 }
 
-// lockedBuffer takes progress and warnings from several goroutines.
-type lockedBuffer struct {
-	sync.Mutex
-	text strings.Builder
+// runFirst runs the command in trouble, and perhaps once more at the same time.
+func (w *world) runFirst() []*result {
+	w.mu.Lock()
+	how, t := w.command.first, w.planTrouble()
+	args := w.command.line(how)
+	w.requests, w.changes = 0, 0
+	w.planLapses(t)
+	w.mu.Unlock()
+	if !w.command.twice {
+		return []*result{w.run(args, how, t)}
+	}
+	delay := vary(w, 0, 0, 3*w.cloudOptions.Latency, time.Second, 5*time.Second, 20*time.Second)
+	other := trouble{throttledReads: vary(w, 0, 0, 1, 7)}
+	second := make(chan *result)
+	go func() {
+		time.Sleep(delay)
+		second <- w.run(args, how, other)
+	}()
+	return []*result{w.run(args, how, t), <-second}
 }
 
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.Lock()
-	defer b.Unlock()
-	return b.text.Write(p)
-}
-
-func (w *world) run(args []string, t trouble) *result {
+// run runs a process to its end, and holds it to what it says at that instant.
+func (w *world) run(args []string, how manner, t trouble) *result {
 	ctx, cancel := context.WithCancel(w.t.Context())
 	defer cancel()
-	p := &process{w: w, trouble: t, interrupt: cancel, repeats: map[string]int{}}
-	w.cloud.Intercept(p.cloudFault)
-	if w.juju != nil {
+	if t.listing != sim.Listed {
+		w.cloud.SetListing(t.service, t.listing)
+		defer w.cloud.SetListing(t.service, sim.Listed)
+	}
+	p := &process{w: w, trouble: t, interrupt: cancel, interrupted: ctx.Done(), repeats: map[string]int{}}
+	w.mu.Lock()
+	// The controller cannot tell its clients apart, so they share the first one's trouble.
+	if w.running = append(w.running, p); w.juju != nil && len(w.running) == 1 {
 		w.juju.Intercept(p.controllerFault)
 	}
-	var stdout, stderr lockedBuffer
+	w.mu.Unlock()
+
+	var stdout, stderr check.Buffer
 	began := time.Now()
-	code := cmd.Run(ctx, args, cmd.Host{Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr, Transport: p, Dial: p.dial})
-	synctest.Wait()
-	r := &result{args: args, trouble: t, code: code, crashed: p.crashed, stdout: stdout.text.String(), stderr: stderr.text.String(), took: time.Since(began)}
+	code := cmd.Run(ctx, args, cmd.Host{Stdin: p, Interactive: how.prompt, Stdout: &stdout, Stderr: &stderr, Transport: p, Dial: p.dial})
+	if !w.command.twice {
+		synctest.Wait()
+	}
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	r := &result{args: args, how: how, trouble: t, code: code, crashed: p.crashed, requests: p.requests,
+		stdout: stdout.String(), stderr: stderr.String(), took: time.Since(began) - p.prompted}
 	if p.crashed {
 		p.rewindJournals()
+	} else if args[0] != "plan" {
+		p.checkPromises(r)
 	}
-	w.runs = append(w.runs, r)
+	w.runs, w.running = append(w.runs, r), slices.DeleteFunc(w.running, func(other *process) bool { return other == p })
 	return r
+}
+
+// Read is the person at the prompt, who says yes to a plan that has grown stale.
+func (p *process) Read(answer []byte) (int, error) {
+	w := p.w
+	select {
+	case <-p.interrupted:
+		return 0, io.EOF
+	default:
+	}
+	w.mu.Lock()
+	w.letPlanGrowStale()
+	p.reads, p.prompted = nil, vary(w, settle, 45*time.Second, 20*time.Minute)
+	w.mu.Unlock()
+	time.Sleep(p.prompted)
+	return copy(answer, "y\n"), nil
 }
 
 // RoundTrip lets takers act before reaper hears that an instance has gone.
@@ -77,7 +127,7 @@ func (p *process) RoundTrip(request *http.Request) (*http.Response, error) {
 		defer p.w.mu.Unlock()
 		p.w.letTakersAct()
 	}()
-	return p.w.cloud.Transport().RoundTrip(request)
+	return p.w.cloud.TransportWith(p.cloudFault).RoundTrip(request)
 }
 
 func (p *process) dial(ctx context.Context, network, addr string) (net.Conn, error) {
@@ -94,12 +144,13 @@ func (p *process) dial(ctx context.Context, network, addr string) (net.Conn, err
 }
 
 // admit counts a request, and reports whether the process lived to send it.
-func (p *process) admit() bool {
+// subject is what the request would change, if anything.
+func (p *process) admit(subject *thing) bool {
 	if p.crashed {
 		return false
 	}
 	p.requests++
-	p.w.letEventsHappen(p.requests)
+	p.w.letEventsHappen(subject)
 	switch p.requests {
 	case p.crashAt:
 		p.crashed, p.journalSizes = true, map[string]int64{}

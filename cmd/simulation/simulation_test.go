@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -19,7 +20,10 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 )
 
-const defaultSeeds = 300
+const (
+	defaultSeeds = 160
+	gcPercent    = 800
+)
 
 var (
 	firstSeed  = flag.Uint64("first", 0, "the first seed")
@@ -28,10 +32,10 @@ var (
 )
 
 func TestSimulation(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(800))
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	covered := coverage{}
 	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
-		runSeed(t, seed, covered)
+		runSeed(t, seed, full, covered)
 	}
 	t.Log(covered)
 	if *seedCount < defaultSeeds {
@@ -58,30 +62,33 @@ func TestSeedsThatFoundFaults(t *testing.T) {
 		4391, // a volume that waited in one pass, and changes hands before the next
 		7763, // the groups of a kept instance, while ports cannot be listed
 	} {
-		runSeed(t, seed, coverage{})
+		runSeed(t, seed, untwisted, coverage{})
 	}
 }
 
-func runSeed(t *testing.T, seed uint64, covered coverage) {
+func runSeed(t *testing.T, seed uint64, how mode, covered coverage) {
 	t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
-		synctest.Test(t, func(t *testing.T) { simulate(t, seed, covered) })
+		synctest.Test(t, func(t *testing.T) { simulate(generate(t, seed, how, covered)) })
 	})
 }
 
-func simulate(t *testing.T, seed uint64, covered coverage) {
-	w := generate(t, seed, covered)
+func simulate(w *world) {
 	defer w.explainFailure()
+	if w.refusesSloppyProtection() {
+		return
+	}
+	w.checkLessNeverDeletesMore()
 	if w.command.saved {
 		w.savePlan()
 	}
 
-	w.judge(w.run(w.command.line(w.command.first), w.planTrouble()))
+	w.judge(w.runFirst()...)
 	if w.failed {
 		return
 	}
 	w.pause()
 
-	rerun := w.run(w.command.line(patient), trouble{})
+	rerun := w.run(w.command.line(patient), patient, trouble{})
 	w.judge(rerun)
 	w.checkConverged(rerun)
 	w.checkFilesForSecrets()
@@ -100,7 +107,8 @@ func (w *world) explainFailure() {
 	for _, r := range w.runs {
 		w.t.Logf("reaper %s: exit %d after %s, with %s", strings.Join(r.args, " "), r.code, r.took.Round(time.Millisecond), r.trouble)
 	}
-	w.t.Logf("to repeat: go test ./cmd/simulation -first %d -seeds 1 -transcript", w.seed)
+	w.t.Logf("twists: %s", strings.Join(w.twisted, ", "))
+	w.t.Logf("to repeat: go test ./cmd/simulation -run %s -first %d -seeds 1 -transcript", w.t.Name(), w.seed)
 	if *transcript {
 		w.t.Log(w.transcript())
 	}
@@ -115,6 +123,9 @@ func (w *world) transcript() string {
 	for _, th := range w.things {
 		fmt.Fprintf(&text, "%s: %s\n", th, th.fate)
 	}
+	for _, c := range w.claims {
+		fmt.Fprintln(&text, c)
+	}
 	for _, call := range w.cloud.Calls() {
 		fmt.Fprintf(&text, "%s %s %v: %d %s %s\n", call.Time.Format("04:05.000"), call.Action, call.IDs, call.Status, call.Code, faultNames[call.Fault])
 	}
@@ -122,6 +133,11 @@ func (w *world) transcript() string {
 		for _, call := range w.juju.Calls() {
 			fmt.Fprintf(&text, "%s.%s %s: answered %t %s\n", call.Facade, call.Method, call.Model, call.Response != nil, call.Error)
 		}
+	}
+	for _, path := range journals() {
+		data, err := os.ReadFile(path)
+		w.must(err)
+		fmt.Fprintf(&text, "--- journal\n%s", data)
 	}
 	for _, r := range w.runs {
 		fmt.Fprintf(&text, "--- %s\n%s%s", r.args[0], r.stderr, r.stdout)
@@ -153,6 +169,11 @@ func requiredCategories() []string {
 	for _, kind := range cloud.Kinds() {
 		kinds = append(kinds, string(kind))
 	}
+	// What a deed finds depends on the order of requests, so the rare ones need more seeds.
+	deeds := []string{"protected", "released", "given to another model", "rescued", "made as a kept volume"}
+	if *seedCount >= 1000 {
+		deeds = deedNames()
+	}
 	var categories []string
 	for topic, instances := range map[string][]string{
 		"cloud":            {"openstack", "ec2", "admin", "several regions"},
@@ -167,6 +188,12 @@ func requiredCategories() []string {
 		"changed":          {"retagged", "unlocked", "rule-revoked", "detached"},
 		"juju":             {"launch", "teardown", "record removed"},
 		"meanwhile":        {"model grows", "model is born", "third party removes", "freed resource is taken"},
+		"deed":             deeds,
+		"claim":            {"binding by its age", "binding by a read", "too late"},
+		"twist": {
+			"skewed clock", "long Retry-After", "prompt", "two at once", "edited plan", "service missing", "sloppy protection",
+			"port named by its user", "copied tags", "tag with two values", "plan with a failed read", "plan with a selector",
+		},
 	} {
 		for _, instance := range instances {
 			categories = append(categories, topic+": "+instance)

@@ -29,7 +29,7 @@ func (w *world) addKillTargets(neighbour *model) {
 	}
 	if w.chance(25) {
 		w.afterPlan = append(w.afterPlan, func() {
-			m.add("volume that the plan lacks", cloud.Resource{Kind: cloud.Volume, Name: m.nextVolumeName()}).wanted = false
+			m.add("volume that the plan lacks", cloud.Resource{Kind: cloud.Volume, Name: m.nextVolumeName()}).lateStorage()
 		})
 	}
 	if w.chance(15) && w.command.selection[0] != "--tag" {
@@ -85,7 +85,7 @@ func (w *world) addRefusedTarget(neighbour *model) {
 		}
 		fallthrough
 	default:
-		c.flags = append(c.flags, "--protect", "sh*")
+		w.protectByPattern("sh*")
 	}
 }
 
@@ -123,7 +123,7 @@ func (w *world) addOrphans(neighbour *model) {
 	}
 	if w.chance(25) {
 		w.newModel("prod-db", gone).deploy()
-		c.flags = append(c.flags, "--protect", "prod-*")
+		w.protectByPattern("prod-*")
 	}
 	if w.chance(30) {
 		young := w.newModel("young", gone).deploy()

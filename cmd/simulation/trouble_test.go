@@ -38,6 +38,11 @@ type trouble struct {
 	brokenKind                    cloud.Kind
 	brokenBy                      sim.Fault
 	cloudOutage, controllerOutage outage
+	// So many of the first reads, and of the first changes, are throttled.
+	throttledReads, throttledChanges int
+	// listing is how the catalog shows service.
+	service string
+	listing sim.Listing
 	// The process is killed, or interrupted, at the request with that number.
 	crashAt, interruptAt int
 	tearsJournal         bool
@@ -86,6 +91,14 @@ func (w *world) planTrouble() trouble {
 	case w.chance(12):
 		t.interruptAt = at
 	}
+	if w.cloudOptions.RetryAfter > 0 && w.twist("throttled changes", 60) {
+		t.throttledChanges = vary(w, 1, 2, 5)
+	}
+	if w.command.twice {
+		t.crashAt = 0 // rewinding one journal would rewind both
+	} else if !w.isEC2() && w.twist("service missing", 10) {
+		t.service, t.listing = vary(w, "volume", "volume", "volume", "network", "compute"), vary(w, sim.Unlisted, sim.Miscased)
+	}
 	return t
 }
 
@@ -99,14 +112,30 @@ func (p *process) roll(request ...string) uint64 {
 func (p *process) cloudFault(call sim.Call) sim.Fault {
 	p.w.mu.Lock()
 	defer p.w.mu.Unlock()
-	if !p.admit() {
+	subjects := p.w.subjectsOf(call)
+	var subject *thing
+	if len(subjects) > 0 {
+		subject = subjects[0]
+	}
+	if !p.admit(subject) {
 		return sim.ResetBefore
 	}
+	fault := p.chooseFault(call)
+	p.noteRead(call, fault)
+	p.checkClaims(call, subjects)
+	return fault
+}
+
+func (p *process) chooseFault(call sim.Call) sim.Fault {
 	fault := sim.NoFault
 	roll := p.roll(append([]string{call.Region, call.Action}, slices.Sorted(slices.Values(call.IDs))...)...)
 	switch {
 	case p.cloudOutage.covers(p.requests) && call.Kind == p.brokenKind:
 		fault = p.brokenBy
+	case call.Changing && p.throttledChanges > 0:
+		fault, p.throttledChanges = sim.Throttle, p.throttledChanges-1
+	case call.Listing && p.throttledReads > 0:
+		fault, p.throttledReads = sim.Throttle, p.throttledReads-1
 	case roll%100 < p.cloudRate:
 		fault = cloudFaultList[roll/100%uint64(len(cloudFaultList))]
 	default:
@@ -119,12 +148,13 @@ func (p *process) cloudFault(call sim.Call) sim.Fault {
 func (p *process) controllerFault(call jujusim.Call) jujusim.Fault {
 	p.w.mu.Lock()
 	defer p.w.mu.Unlock()
-	if !p.admit() {
+	if !p.admit(nil) {
 		return jujusim.Fault{Disconnect: true}
 	}
 	name := "down"
 	if roll := p.roll(call.Model, call.Method); !p.controllerOutage.covers(p.requests) {
 		if roll%100 >= p.controllerRate {
+			p.w.noteDestroy(call)
 			return jujusim.Fault{}
 		}
 		name = controllerFaultList[roll/100%uint64(len(controllerFaultList))]

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
@@ -17,18 +18,25 @@ type thing struct {
 	role   string
 	// owner is the model that it is proven to be of, if any.
 	owner *model
+	// near is the model that it was made for or beside, if any.
+	near *model
 	// wanted means that the command is to delete it, unless something below prevents that.
 	wanted bool
-	// inJujusReach means that its owner's teardown would delete it.
+	// inJujusReach means that the teardown of the near model would delete it.
 	inJujusReach bool
 	// storage is what --keep-storage releases.
 	storage   bool
 	protected bool
+	// unapproved means that a plan showed it as kept, or did not show it.
+	unapproved bool
+	claim      *claim
+	// asked is when a change to it was last sent.
+	asked time.Time
 	// jammed means that these credentials can never delete it.
 	jammed bool
 	// It is spared if one of sparedWith is, and cannot go while one of heldBy is there.
-	sparedWith, heldBy []*thing
-	removedByOthers    bool
+	sparedWith, heldBy               []*thing
+	removedByOthers, goneBeforeRerun bool
 
 	fate fate
 }
@@ -38,6 +46,12 @@ func (th *thing) String() string { return fmt.Sprintf("%s (%s)", th.Ref, th.role
 func (th *thing) exists() bool {
 	_, exists := th.region.Get(th.Ref)
 	return exists
+}
+
+// intact reports whether it is there, with no delete under way.
+func (th *thing) intact() bool {
+	r, exists := th.region.Get(th.Ref)
+	return exists && r.State != cloud.Deleting
 }
 
 // fate is what must become of a thing.
@@ -54,10 +68,21 @@ func anyHas(things []*thing, fates ...fate) bool {
 	return slices.ContainsFunc(things, func(th *thing) bool { return slices.Contains(fates, th.fate) })
 }
 
-// decideFates applies the rules of protection and blocking to the scene as it is now.
-func (w *world) decideFates() {
+// decideFates applies the rules of protection and blocking to the scene as it is
+// now. Of the claims only those count that binds accepts, and they keep only
+// what can still be saved.
+func (w *world) decideFates(binds func(*claim) bool, savable func(*thing) bool) {
 	for _, th := range w.things {
 		th.fate = goes
+	}
+	if w.mode == gateAlone {
+		// What merely needs a kept thing, or was not approved, is the planner's to spare.
+		for _, th := range w.things {
+			if !th.wanted || th.protected || w.claimedWith(th, binds) {
+				th.fate = spared
+			}
+		}
+		return
 	}
 	spread := func(f fate, applies func(*thing) bool) {
 		for changed := true; changed; {
@@ -69,10 +94,27 @@ func (w *world) decideFates() {
 			}
 		}
 	}
-	spread(spared, func(th *thing) bool { return !th.wanted || th.protected || anyHas(th.sparedWith, spared) })
+	// A rerun makes a plan of its own, unless it is given one.
+	samePlan := !w.rerunning || w.command.saved
+	spread(spared, func(th *thing) bool {
+		return !th.wanted || th.protected || th.unapproved && samePlan || anyHas(th.sparedWith, spared)
+	})
+	spread(spared, func(th *thing) bool {
+		return (th.claim != nil && binds(th.claim) || anyHas(th.sparedWith, spared)) && savable(th)
+	})
 	spread(released, func(th *thing) bool { return th.storage && w.command.keepStorage })
 	spread(spared, func(th *thing) bool { return anyHas(th.sparedWith, released) })
 	spread(held, func(th *thing) bool { return th.jammed || anyHas(th.heldBy, spared, held) })
+}
+
+// decideWhatMayGo leaves claims out: each request is held to those as it is sent.
+func (w *world) decideWhatMayGo() {
+	w.decideFates(func(*claim) bool { return false }, (*thing).exists)
+}
+
+// decideWhatMustGo lets every claim keep whatever the run may have seen.
+func (w *world) decideWhatMustGo() {
+	w.decideFates(func(*claim) bool { return true }, func(th *thing) bool { return !th.goneBeforeRerun })
 }
 
 // recordGoes reports whether the command is to make Juju forget m.
@@ -80,8 +122,8 @@ func (w *world) recordGoes(m *model) bool {
 	ignoresRelease := strings.HasPrefix(w.jujuOptions.Version, "4.")
 	lingers := m.lingers || len(m.record.Offers) > 0 && !ignoresRelease // a broken offer holds a model before 4.0
 	return m.doomed && m.listed() && !slices.ContainsFunc(w.things, func(th *thing) bool {
-		return th.owner == m &&
-			(th.fate == spared && th.inJujusReach || th.fate == released && ignoresRelease || th.fate == held && lingers)
+		return th.near == m && th.fate == spared && th.inJujusReach || th.owner == m &&
+			(th.fate == released && ignoresRelease || th.fate == held && lingers)
 	})
 }
 
@@ -115,10 +157,22 @@ func (w *world) knowParts(instance *thing) {
 		if part == nil {
 			part = w.know(&thing{Ref: ref, region: instance.region, role: "part of " + instance.role})
 		}
-		part.owner, part.wanted = instance.owner, instance.wanted
+		if made, _ := part.region.Get(ref); ref.Kind == cloud.Port {
+			w.knowGroups(part, made)
+		}
+		part.owner, part.near, part.wanted = instance.owner, instance.near, instance.wanted
 		part.sparedWith, instance.sparedWith = append(part.sparedWith, instance), append(instance.sparedWith, part)
 	}
 }
+
+func (w *world) knowGroups(port *thing, r cloud.Resource) {
+	for _, ref := range r.Linked(cloud.MemberOf) {
+		w.byRef[ref].heldBy = append(w.byRef[ref].heldBy, port)
+	}
+}
+
+// lateStorage marks a data volume that came after the plan was shown.
+func (th *thing) lateStorage() { th.unapproved, th.storage = true, true }
 
 // want has the command delete an instance that is surplus to a live model.
 func (th *thing) want() {

@@ -38,10 +38,12 @@ var jujuVersions = []string{"2.9.47", "3.6.14", "4.0.12"}
 
 // world is one seed's scene.
 type world struct {
-	t      *testing.T
-	seed   uint64
-	random *rand.Rand
-	failed bool
+	t    *testing.T
+	seed uint64
+	mode mode
+	// random draws the scene, and twists what is then added to it, so that a new
+	// twist leaves the scene of a seed as it was.
+	random, twists *rand.Rand
 
 	cloudOptions sim.Options
 	cloud        *sim.Cloud
@@ -49,16 +51,28 @@ type world struct {
 	// juju is nil where there is no controller.
 	juju    *jujusim.Controller
 	command command
-	runs    []*result
-	// afterPlan happens between saving a plan and carrying it out.
-	afterPlan []func()
+	// afterPlan happens between showing or saving a plan and carrying it out,
+	// and beforeRerun in the pause between the runs.
+	afterPlan, beforeRerun []func()
+	// lapses end protections that a plan has seen.
+	lapses []func()
 	// launching means that a target's machine is pending as the first run starts.
 	launching bool
 	rerunning bool
 
 	// mu guards the rest once the controller's goroutines or a run have started.
 	mu      sync.Mutex
+	failed  bool
 	covered coverage
+	// twisted names the twists of this seed.
+	twisted []string
+	running []*process
+	runs    []*result
+	// requests and changes count what every process has sent since the events began.
+	requests, changes int
+	claims            []*claim
+	// adopter is the foreign model that things are given to.
+	adopter *model
 	models  []*model
 	things  []*thing
 	byRef   map[cloud.Ref]*thing
@@ -68,8 +82,18 @@ type world struct {
 	touchedByJuju []sim.Change
 }
 
-func generate(t *testing.T, seed uint64, covered coverage) *world {
-	w := &world{t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0x5eed)), covered: covered, byRef: map[cloud.Ref]*thing{}}
+// mode is how a seed is played.
+type mode int
+
+const (
+	full      mode = iota
+	untwisted      // the bare scene
+	gateAlone      // with a reckless planner, and judged only by what it must spare
+)
+
+func generate(t *testing.T, seed uint64, how mode, covered coverage) *world {
+	w := &world{t: t, seed: seed, mode: how, covered: covered, byRef: map[cloud.Ref]*thing{},
+		random: rand.New(rand.NewPCG(seed, 0x5eed)), twists: rand.New(rand.NewPCG(seed, 0x7715))}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.chooseCloud()
@@ -84,6 +108,8 @@ func generate(t *testing.T, seed uint64, covered coverage) *world {
 	}
 	w.addBystanders(neighbour)
 	w.addEvents(neighbour)
+	w.addDeeds(neighbour)
+	w.chooseCompany()
 	time.Sleep(settle) // for listings to catch up with the scene
 	w.startController()
 	return w
@@ -92,6 +118,19 @@ func generate(t *testing.T, seed uint64, covered coverage) *world {
 func (w *world) chance(percent int) bool { return w.random.IntN(100) < percent }
 
 func pick[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
+
+// twist decides whether the scene gets the named twist.
+func (w *world) twist(name string, percent int) bool {
+	if w.twists.IntN(100) >= percent || w.mode == untwisted {
+		return false
+	}
+	w.cover("twist", name)
+	w.twisted = append(w.twisted, name)
+	return true
+}
+
+// vary is pick for the details of a twist.
+func vary[T any](w *world, choices ...T) T { return choices[w.twists.IntN(len(choices))] }
 
 // hash is a random number that depends on the seed and the words, and not on
 // the order in which goroutines ask.
@@ -117,7 +156,17 @@ func (w *world) chooseCloud() {
 		PageSize: pick(w, 0, 0, 0, 5, 12), Latency: pick(w, 0, 10*time.Millisecond, 300*time.Millisecond),
 		ListLag: lag(), Flicker: lag(), IgnoreFilters: w.chance(15),
 	}
-	if longest := pick(w, 0, time.Second, 3*time.Second, 12*time.Second); longest > 0 {
+	if w.twist("skewed clock", 20) {
+		o.Skew = vary(w, -3*time.Hour, -9*time.Hour, 9*time.Hour)
+	}
+	if w.twist("long Retry-After", 40) {
+		o.RetryAfter = vary(w, 20*time.Second, 35*time.Second, 50*time.Second)
+	}
+	longest := pick(w, 0, time.Second, 3*time.Second, 12*time.Second)
+	if w.twist("slow deletes", 6) {
+		longest = 50 * time.Second
+	}
+	if longest > 0 {
 		o.DeleteTime = func(r cloud.Resource) time.Duration { return time.Duration(w.hash(r.ID) % uint64(longest)) }
 	}
 	if o.Cloud == "ec2" {
@@ -183,8 +232,16 @@ func (w *world) pause() {
 	}
 	time.Sleep(length)
 	w.mu.Lock()
-	defer w.mu.Unlock()
 	w.letTakersAct()
-	// From here on a take could fall between the rerun's listing and its delete.
+	happen(&w.beforeRerun)
+	for _, th := range w.things {
+		th.goneBeforeRerun = !th.exists()
+	}
+	// The rerun is left in peace, so that it can be held to finishing the job.
 	w.takers, w.events, w.rerunning = nil, nil, true
+	claimed := len(w.claims) > 0
+	w.mu.Unlock()
+	if claimed {
+		time.Sleep(settle) // for listings to catch up with the claims
+	}
 }
