@@ -6,6 +6,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 var (
@@ -43,7 +45,7 @@ func ParseModelRef(arg string) (ModelRef, error) {
 			*part.field, rest = before, after
 		}
 	}
-	if id := strings.ToLower(rest); IsUUID(id) && ref.Owner == "" {
+	if id := strings.ToLower(rest); rules.IsUUID(id) && ref.Owner == "" {
 		ref.UUID = id
 		return ref, nil
 	}

@@ -39,7 +39,7 @@ func uses(t *testing.T, dir string) (map[string]map[string]string, map[string]*a
 }
 
 func TestTheCoresFilesDependOneWay(t *testing.T) {
-	for _, dir := range []string{"reaper", "plan/gate"} {
+	for _, dir := range []string{"reaper", "plan", "plan/gate", "plan/internal/rules"} {
 		left, _ := uses(t, dir)
 		for before := 0; before != len(left); {
 			before = len(left)

@@ -95,9 +95,6 @@ func ShortNames(kind cloud.Kind, name string) (readings []Name) {
 	return readings
 }
 
-// MachineTag reads the model and machine that an instance was launched for.
-func MachineTag(r *cloud.Resource) (Name, bool) { return read(machineTag, r.Tags[TagMachine]) }
-
 // Fits reports whether the reading could be of a model, whose UUID or name may be unknown.
 func (n Name) Fits(uuid, name string) bool {
 	if n.UUID == "" || uuid == "" {

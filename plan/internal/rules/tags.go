@@ -45,6 +45,9 @@ func MarkOf(cloudName string, r *cloud.Resource) Mark {
 	return Mark{}
 }
 
+// MachineTag reads the model and machine that an instance was launched for.
+func MachineTag(r *cloud.Resource) (Name, bool) { return read(machineTag, r.Tags[TagMachine]) }
+
 // IsController reports whether r is an instance that runs a controller.
 func IsController(r *cloud.Resource) bool {
 	return r.Kind == cloud.Instance && (saysTrue(r.Tags[TagIsController]) || saysTrue(r.Tags[tagOldIsController]))
