@@ -1,8 +1,15 @@
 package plan
 
+import "fmt"
+
 // Build makes the plan. The order of the input does not matter, and the input is not changed.
 func Build(in Input) *Document {
+	doc := NewDocument(in.Purpose, in.Now)
 	mode, judge := modeOf(in)
+	if judge == nil {
+		doc.Errors = []Problem{{Detail: fmt.Sprintf("%q is no purpose that reaper knows", in.Purpose)}}
+		return doc
+	}
 	owners := attribute(newRequest(in, mode), index(in.Views))
 	chosen := choose(owners)
 	compared := compare(chosen)
@@ -10,7 +17,6 @@ func Build(in Input) *Document {
 	verdicts := decide(rulings, !mode.reportOnly)
 	juju := planJuju(verdicts)
 
-	doc := NewDocument(in.Purpose, in.Now)
 	for _, notes := range []notes{owners.notes, chosen.notes, compared.notes, rulings.notes, verdicts.notes, juju.notes, idlePatterns(owners)} {
 		notes.addTo(doc, owners.firstTarget())
 	}
@@ -21,21 +27,23 @@ func Build(in Input) *Document {
 // Inquire returns what is still worth asking of the clouds and controllers.
 func Inquire(in Input) Questions {
 	mode, judge := modeOf(in)
+	if judge == nil {
+		return Questions{}
+	}
 	return questions(decide(judge(compare(choose(attribute(newRequest(in, mode), index(in.Views))))), false))
 }
 
-// modeOf alone reads why a plan is made, and returns the way to judge its models.
-func modeOf(in Input) (mode, func(*compared) *rulings) {
-	m, judge := mode{byPolicy: true}, judgeSweep
+// modeOf alone reads why a plan is made. An unknown purpose has no judge.
+func modeOf(in Input) (m mode, judge func(*compared) *rulings) {
 	switch in.Purpose {
 	case Kill:
 		m, judge = mode{requested: true, keptIsLeft: true}, judgeKill
 	case Wait:
 		m, judge = mode{watchOnly: true, keptIsLeft: true}, judgeWait
 	case Sweep:
-		m.unattended = true
+		m, judge = mode{byPolicy: true, unattended: true}, judgeSweep
 	case Status:
-		m.reportOnly = true
+		m, judge = mode{byPolicy: true, reportOnly: true}, judgeSweep
 	}
 	m.mayGrow, m.underway = !in.Shrink, in.Underway
 	return m, judge

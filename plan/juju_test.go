@@ -123,3 +123,12 @@ func TestASavedStatusWarnsOfAnOfferInUse(t *testing.T) {
 	saved := all(shop, killShop, listed(shopUUID, "shop", func(m *RecordedModel) { m.Source, m.Offers = "status.json", []Offer{{Name: "db"}} }))
 	changeCauses(t, map[string]contrast{"connected": {"warn", saved, record(func(m *RecordedModel) { m.Offers[0].Connected = 1 })}})
 }
+
+func TestStorageThatJujuWouldNotReleaseHasAWayOn(t *testing.T) {
+	for want, attached := range map[string][]string{"juju detach-storage -m lab:admin/shop --force data/0,": {"data/0"}, "juju destroy-model lab:admin/shop": nil} {
+		doc := build(all(liveShop, killShop, keepStorage, record(func(m *RecordedModel) { m.ControllerName, m.IgnoresRelease, m.AttachedStorage = "lab", true, attached })))
+		if m := doc.Models[0]; !m.Left || len(m.Steps) > 0 || !strings.Contains(m.Detail, want) {
+			t.Errorf("want %q: %+v", want, m)
+		}
+	}
+}

@@ -66,12 +66,22 @@ func (j *jujuCalls) whyWithhold(m *model) string {
 	for _, n := range j.keptInReach(m) {
 		switch releasing := n.mark.Released || j.verdict(n).reason == ReasonKeepStorage; {
 		case releasing && m.record.IgnoresRelease:
-			return "this version of Juju may delete " + n.label() + " although it is released"
+			return "this version of Juju may delete " + n.label() + " although it is released: " + wayPastRelease(m)
 		case !releasing || !j.policy.KeepStorage || n.Kind != cloud.Volume:
 			return "Juju's teardown would delete " + n.label() + ", which is kept"
 		}
 	}
 	return ""
+}
+
+// wayPastRelease gives the command that lets a kill with --keep-storage end.
+func wayPastRelease(m *model) string {
+	name := m.record.ControllerName + ":" + m.owner + "/" + m.name
+	if attached := m.record.AttachedStorage; len(attached) > 0 {
+		return "run " + cloud.Command(append([]string{"juju", "detach-storage", "-m", name, "--force"}, attached...)...) +
+			", and repeat this command once juju storage shows no unit"
+	}
+	return "to end the model at that risk, run " + cloud.Command("juju", "destroy-model", name, "--force", "--no-wait", "--release-storage")
 }
 
 // keptInReach returns what stays, and Juju's teardown of m could delete. By then

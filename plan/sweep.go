@@ -57,9 +57,9 @@ func (r *rulings) firstRuleThatFits(m *model) verdict {
 		return why
 	case r.partlyHidden():
 		return keep(ReasonUnread, "part of the cloud could not be listed, so its age and its controller are not certain")
-	case r.expired(m) && m.controller != nil && !m.controller.Answered && !m.controller.Silent:
-		r.fail("%s is past --ttl, but controller %s cannot be asked about it: %s", m.label(), m.controller.Name, m.controller.Detail)
-		return keep(ReasonUnproven, "controller "+m.controller.Name+" is up, and may have moved it or be holding it")
+	case r.expired(m) && unheardOf(m):
+		r.fail("%s is past --ttl, and stays: controller %s is there, but did not say whether it is blocked, in use or migrated", m.label(), m.controller.Name)
+		return keep(ReasonUnproven, "controller "+m.controller.Name+" did not answer for it")
 	case r.expired(m):
 		return r.takeIfOld(m, ReasonExpired, "nothing of it is younger than --ttl "+roughly(r.policy.TTL))
 	case m.listed && m.state == StateStuck:
@@ -86,6 +86,13 @@ func (r *rulings) firstRuleThatFits(m *model) verdict {
 		return keep(ReasonForeign, "its resources name no controller")
 	}
 	return keep(ReasonForeign, "its controller "+m.controllerUUID+" is not in play")
+}
+
+// unheardOf reports whether m's controller could have spoken for it, had a call not failed.
+// One at whose address nothing listens may well have ended with its run.
+func unheardOf(m *model) bool {
+	c := m.controller
+	return c != nil && !c.Silent && !m.listed && (!c.Answered || (c.Complete && !m.departed))
 }
 
 // youngest returns the time of m's youngest resource; for a controller, of any

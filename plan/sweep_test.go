@@ -116,3 +116,14 @@ func TestTheCapCountsOnlyDeletions(t *testing.T) {
 func TestWhatTheCloudHoldsOnToIsLeftByASweep(t *testing.T) {
 	changeCauses(t, map[string]contrast{"a volume in transfer": {"left data", all(goneShop, set("data", protected)), set("data", func(r *cloud.Resource) { r.Manager = "a transfer" })}})
 }
+
+func TestAFailedCallToJujuLetsTTLTakeNoMore(t *testing.T) {
+	silent := all(shop, ttl, withLab, lab(func(c *Controller) { c.Answered, c.Complete, c.Silent = false, false, true }))
+	refusing := lab(func(c *Controller) { c.Silent = false })
+	changeStops(t, map[string]contrast{
+		"a login fails":               {"delete server", silent, refusing},
+		"it may have been migrated":   {"delete server", all(goneShop, ttl), func(in *Input) { in.Record.Departed = nil }},
+		"the purpose is none of ours": {"delete server", goneShop, func(in *Input) { in.Purpose = "tidy" }},
+	})
+	changeCauses(t, map[string]contrast{"and that is loud": {"error", silent, refusing}})
+}
