@@ -11,6 +11,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - exhaustive
     - gocritic
     - misspell
     - nilerr
@@ -22,9 +23,13 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # The simulators and tests switch on the few cases that they stage.
+      - {linters: [exhaustive], path: '(_test\.go|/sim/|/jujusim/|/cloudtest/)'}
       # The closures of a test's table share one signature.
       - {linters: [unparam], path: _test\.go, text: '\$\d+ - result'}
   settings:
+    exhaustive:
+      default-signifies-exhaustive: true
     depguard:
       # Imports run one way: cmd, reaper, plan, cloud.
       rules:

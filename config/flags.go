@@ -74,6 +74,7 @@ func (v *flagValue) Type() string {
 		return "bool"
 	case list, whole:
 		return "stringArray"
+	default:
+		return "string"
 	}
-	return "string"
 }

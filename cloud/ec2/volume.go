@@ -57,6 +57,7 @@ func (p *provider) convertVolume(volume types.Volume) entry {
 		r.State = cloud.Busy
 	case types.VolumeStateDeleting:
 		r.State, r.Remedies = cloud.Deleting, nil
+	default: // its links say what it waits for
 	}
 	return entry{r, volume.State == types.VolumeStateDeleted}
 }

@@ -56,6 +56,7 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 			if _, err := p.staleAttachments(ctx, r, ""); err != nil {
 				return err
 			}
+		default: // the table of actions has the rest, or refuses them
 		}
 	}
 	if r.Kind == cloud.Instance && change.Op == cloud.RepeatDelete {
