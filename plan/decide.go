@@ -79,6 +79,8 @@ func (v *verdicts) whyKeep(n *node) verdict {
 		return keep(ReasonInUse, "the record of "+c.recordedBy.label()+" lists it")
 	case !v.mayGrow && !v.approved(n):
 		return keep(ReasonNotInPlan, "the plan did not have it")
+	case v.weakened(n):
+		return keep(ReasonNotInPlan, "it has lost the evidence that the plan had")
 	case v.tooYoung(n):
 		return keep(ReasonYoung, "it is not known to be older than --older-than "+roughly(v.policy.OlderThan))
 	case v.adopter(n) != nil:
@@ -87,6 +89,8 @@ func (v *verdicts) whyKeep(n *node) verdict {
 		return keep(ReasonUnread, unread)
 	case n.Lock == cloud.Locked && !v.policy.Unlock:
 		return keep(ReasonLocked, "it is locked against deletion; --unlock lifts that")
+	case n.Lock == cloud.Locked && !v.mayGrow && !hasStep(v.earlierItems[n.key()].Steps, Step{Op: OpUnlock}):
+		return keep(ReasonLocked, "it was locked after the plan")
 	}
 	return verdict{}
 }
@@ -114,6 +118,16 @@ func (v *verdicts) whyUnreadKeeps(n *node) string {
 func (v *verdicts) approved(n *node) bool {
 	item := v.earlierItems[n.key()]
 	return item != nil && item.ModelUUID == v.owner(n).uuid && (item.Action == Delete || (item.Reason == ReasonKeepStorage && v.policy.KeepStorage))
+}
+
+// weakened reports whether n has lost the mark, or the proof, on which the earlier plan took it.
+func (v *verdicts) weakened(n *node) bool {
+	item := v.earlierItems[n.key()]
+	if item == nil || rules.Kind(n.Kind).Only != "" {
+		return false
+	}
+	was, is := rules.Evidence(item.Evidence), rules.Evidence(v.claim(n).evidence)
+	return (was.Mark && !is.Mark) || (was.Proof && !is.Proof)
 }
 
 // tooYoung applies --older-than to a single resource. A full kill is exempt once

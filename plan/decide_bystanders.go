@@ -43,10 +43,10 @@ func (v *verdicts) whyNotOwned(n *node) string {
 		return "it belongs to " + v.owner(n).label()
 	case len(n.nears(ofType(cloud.SubPort))) > 0:
 		return "it is a subport of the model's trunk, and nothing proves it the model's"
+	case slices.ContainsFunc(n.users(), func(server *node) bool { return rules.MayDieWith(n.Resource, server.Resource) && v.goes(server) }):
+		return "it has a name of its own; but Nova deletes it with the server if Nova made it, and protecting it keeps the server"
 	case v.claim(n).lapsed != "":
 		return v.claim(n).lapsed
-	case slices.ContainsFunc(n.users(), func(server *node) bool { return rules.MayDieWith(n.Resource, server.Resource) && v.goes(server) }):
-		return "it has a name of its own; but if Nova made it, it goes with its server unless you protect or detach it"
 	}
 	return "nothing proves it the model's"
 }

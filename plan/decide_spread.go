@@ -17,8 +17,11 @@ func (v *verdicts) spread() {
 
 func (v *verdicts) whyNeeded(n *node) verdict {
 	for _, e := range n.in {
-		// A port of the user's own keeps its server only if it is protected.
-		if v.stays(e.near) && rules.MayDieWith(e.near.Resource, n.Resource) && (!e.FarMayGo || v.protects(e.near)) {
+		if v.goes(e.near) || !rules.MayDieWith(e.near.Resource, n.Resource) {
+			continue
+		}
+		// A port of the user's own keeps its server only if it is protected, or was renamed to rescue it.
+		if earlier := v.recollections[e.near.key()]; !e.FarMayGo || v.protects(e.near) || (earlier.Item != nil && earlier.Via == n.Ref() && earlier.Name != e.near.Name) {
 			return keep(ReasonHoldsKept, "deleting it would take along "+e.near.label()+", which is kept")
 		}
 	}

@@ -86,6 +86,8 @@ func (r *rulings) jujuAllows(m *model) bool {
 			case r.ruling[consumer].action == Delete:
 			case alive && !r.policy.BreakOffers:
 				r.refuse(m, ReasonOffer, "%s: %s; remove that relation, or pass --break-offers", m.label(), described)
+			case alive && !r.mayGrow && !r.shownAsConsumer(connection.ConsumerUUID):
+				r.refuse(m, ReasonOffer, "%s: %s, which the plan did not show: make a new plan", m.label(), described)
 			case alive:
 				r.warn("--break-offers overrides a live consumer: %s", described)
 			case !consumer.listed && consumer.journal == nil:
@@ -94,6 +96,15 @@ func (r *rulings) jujuAllows(m *model) bool {
 		}
 	}
 	return len(r.refusals) == refusals
+}
+
+// shownAsConsumer reports whether the earlier plan told of an offer that this model consumes.
+func (r *rulings) shownAsConsumer(uuid string) bool {
+	earlier := cmp.Or(r.earlier, &Document{})
+	return slices.ContainsFunc(append(mapTo(earlier.Findings, func(f Finding) string { return f.Detail }), earlier.Warnings...), func(sentence string) bool {
+		_, consumer, _ := strings.Cut(sentence, consumedByModel)
+		return strings.Contains(consumer, uuid)
+	})
 }
 
 // warnOfSavedOffers tells of consumers that only a saved file knows of, which is too little to refuse.

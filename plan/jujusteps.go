@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
@@ -29,8 +30,9 @@ func planJuju(v *verdicts) *jujuCalls {
 		case m.isController:
 			j.withheld[m] = j.whyControllerLives(m)
 		case !slices.ContainsFunc(v.models, falls):
-			if j.withheld[m] = j.whyWithhold(m); j.withheld[m] == "" {
-				j.destroy[m] = j.destroySteps(m)
+			steps := j.destroySteps(m)
+			if j.withheld[m] = j.whyWithhold(m, steps); j.withheld[m] == "" {
+				j.destroy[m] = steps
 			}
 		}
 	}
@@ -50,9 +52,9 @@ func (j *jujuCalls) whyControllerLives(m *model) string {
 }
 
 // whyWithhold says why Juju must not be told to destroy m. Its teardown knows no protection.
-func (j *jujuCalls) whyWithhold(m *model) string {
-	if !j.mayGrow && len(j.earlierModels[m.uuid].Steps) == 0 {
-		return "the plan did not have that step"
+func (j *jujuCalls) whyWithhold(m *model, steps []Step) string {
+	if step := first(steps, func(step Step) bool { return !hasStep(j.earlierModels[m.uuid].Steps, step) }); !j.mayGrow && step.Op != "" {
+		return strings.TrimSpace("the plan did not have the step " + string(step.Op) + " " + step.Arg)
 	}
 	if r := first(j.regions, func(r *region) bool { return r.unreadJujuKind() != "" && m.recordedIn(r) }); r != nil {
 		return "Juju's teardown could delete " + string(r.unreadJujuKind()) + "s that could not be listed"

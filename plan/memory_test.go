@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -77,4 +78,25 @@ func TestWhatWasShownAsKeptStaysKept(t *testing.T) {
 			all(add(cloud.Volume, "data", of(shopUUID)), approved, underway, remove("data"))},
 		"storage becomes a root disk": {"delete server", all(storage, approved), set("data", link(cloud.DiesWith, cloud.Instance, "server"))},
 	})
+}
+
+func TestAnApprovalDoesNotOutliveWhatItRestedOn(t *testing.T) {
+	locked := set("server", func(r *cloud.Resource) { r.Lock = cloud.Locked })
+	unlocking := all(shop, killShop, policy(func(p *Policy) { p.Unlock = true }))
+	breaking := all(liveShop, killShop, listed(heirUUID, "heir"), listed(twinUUID, "twin"), record(consumedBy(heirUUID)), policy(func(p *Policy) { p.BreakOffers = true }))
+	novas := all(namedServer, killShop, add(cloud.Port, "port", on("server")))
+	changeStops(t, map[string]contrast{
+		"its tag is gone, and its name is left": {"delete server", all(namedServer, killShop, include(Include{NameMatches: true}), approved), set("server", untagged)},
+		"its tag is gone, and its link is left": {"delete data", all(shop, killShop, set("data", link(cloud.DiesWith, cloud.Instance, "server")), approved), set("data", untagged)},
+		"its link is gone, and its name is left": {"delete port",
+			all(novas, set("port", named(serverName+"_ext-port")), include(Include{NameMatches: true}), approved), set("port", unlinked)},
+		"a lock":             {"delete server", all(unlocking, approved), locked},
+		"a new consumer":     {"delete server", all(breaking, approved), record(consumedBy(twinUUID))},
+		"a new call to Juju": {"destroy-model shop", all(liveShop, killShop, approved), record(machine("1", ManualMachine, ""))},
+		"a port is renamed":  {"delete server", all(novas, approved), set("port", named("rescued"))},
+		"and in a rerun":     {"delete server", all(novas, journalled), set("port", named("rescued"))},
+	})
+	if got := effects(build(all(unlocking, locked, approved))); !slices.Contains(got, "unlock server") {
+		t.Errorf("an unlock that was shown: %q", got)
+	}
 }

@@ -107,9 +107,11 @@ func (o *owners) consumerMayLive(m *model, connection Connection) bool {
 	return consumer.moved || (consumer.present() && consumer.controllerUUID != m.controllerUUID) || !m.listIsComplete()
 }
 
+const consumedByModel = " is consumed by model "
+
 func (o *owners) describeConnection(offer Offer, connection Connection) string {
 	consumer := cmp.Or(o.byUUID[connection.ConsumerUUID], &model{uuid: connection.ConsumerUUID})
-	return fmt.Sprintf("offer %s is consumed by model %s through relation %d (%s)", offer.Name, consumer.label(), connection.RelationID, connection.Status)
+	return fmt.Sprintf("offer %s"+consumedByModel+"%s through relation %d (%s)", offer.Name, consumer.label(), connection.RelationID, connection.Status)
 }
 
 // handle returns the shortest argument that is sure to mean m.

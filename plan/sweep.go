@@ -80,6 +80,8 @@ func (r *rulings) firstRuleThatFits(m *model) verdict {
 		return r.takeIfOld(m, ReasonModelGone, "controller "+m.controller.Name+" no longer has it")
 	case m.record != nil:
 		return keep(ReasonAlive, "only "+m.record.Source+" describes it, and a saved file proves nothing to a sweep")
+	case m.controller != nil && !m.controller.Answered:
+		return keep(ReasonUnproven, "") // the controller's own error says it for all its models
 	case m.controller != nil:
 		return keep(ReasonUnproven, "controller "+m.controller.Name+" cannot prove that it is gone")
 	case m.controllerUUID == "":

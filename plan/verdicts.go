@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // verdicts say what happens to each resource and, finally, to each model.
 type verdicts struct {
 	*rulings
@@ -29,4 +31,8 @@ func (v *verdicts) guard(nodes []*node, why func(*node) verdict) (changed bool) 
 		}
 	}
 	return changed
+}
+
+func hasStep(steps []Step, step Step) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Op == step.Op && s.Arg == step.Arg })
 }
