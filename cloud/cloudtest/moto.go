@@ -89,6 +89,9 @@ func (m *motoLab) Env() map[string]string {
 	}
 }
 
+// Send is for a test that changes something as its owner would.
+func (m *motoLab) Send(action string, params ...string) { m.send(action, params...) }
+
 // send makes one query call, whose parameters are names and values in turn.
 func (m *motoLab) send(action string, params ...string) []byte {
 	m.t.Helper()

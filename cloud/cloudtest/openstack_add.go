@@ -181,6 +181,15 @@ func (l *Lab) Reserve(volumeID, serverID string) string {
 }
 
 // await waits for a status with no task, and gives up at once on a failed one.
+// Attach is Reserve with a connection, which makes Cinder ask Nova about the
+// server before it lets the attachment go.
+func (l *Lab) Attach(volumeID, serverID string) {
+	l.t.Helper()
+	_, err := l.member.create("volumev3", "attachments", "attachment", labJSON(`{"volume_uuid":%s,"instance_uuid":%s,
+		"connector":{"host":"lab","initiator":"iqn.lab","ip":"127.0.0.1"}}`, volumeID, serverID))
+	l.check("attaching volume "+volumeID, err)
+}
+
 func (l *Lab) await(ref cloud.Ref, status string) error {
 	var failed error
 	err := labWait(func() error {

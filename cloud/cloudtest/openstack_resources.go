@@ -29,6 +29,12 @@ func (u *labUser) send(method string, ref cloud.Ref, below, body string) error {
 	return err
 }
 
+// Send changes a resource as its owner would: below is the path under its own, and body is JSON.
+func (l *Lab) Send(method string, ref cloud.Ref, below, body string) {
+	l.t.Helper()
+	l.check(method+" "+ref.String()+below, l.member.send(method, ref, below, body))
+}
+
 func (u *labUser) act(ref cloud.Ref, body string) error {
 	return u.send(http.MethodPost, ref, "/action", body)
 }
