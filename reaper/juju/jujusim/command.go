@@ -43,8 +43,13 @@ var commands = map[string]func(*client) error{
 func (c *Controller) Command(_ context.Context, store string, args []string, stdout, stderr io.Writer) error {
 	run := &client{Controller: c, args: args, stdout: stdout, stderr: stderr}
 	run.user, run.currentModel = c.stored(store, "accounts.yaml").User, c.stored(store, "models.yaml").Current
-	err := errors.New("that command is not simulated")
-	if len(args) > 0 && commands[args[0]] != nil {
+	var err error
+	switch _, known := c.Model(run.modelUUID()); {
+	case len(args) == 0 || commands[args[0]] == nil:
+		err = errors.New("that command is not simulated")
+	case run.modelUUID() != "" && !known:
+		err = fmt.Errorf("%s not found", run.modelUUID())
+	default:
 		err = commands[args[0]](run)
 	}
 	if err != nil && !errors.Is(err, errSilent) {
@@ -77,7 +82,7 @@ func (c *client) modelUUID() string {
 			return uuid
 		}
 	}
-	return "unnamed"
+	return ""
 }
 
 // ask logs in, to the model if the facade is a model's, and makes one call.
@@ -130,8 +135,9 @@ func (c *client) destroyModel() error {
 		model.Timeout = new(time.Duration(0))
 	}
 	refusal, err := change(c, "ModelManager", "DestroyModels", wire.DestroyModels{Models: []wire.DestroyModel{model}})
+	fmt.Fprint(c.stderr, "Destroying model")
 	if err = cmp.Or(err, refusal); err == nil {
-		fmt.Fprint(c.stderr, "Destroying model\nWaiting for model to be removed...")
+		fmt.Fprint(c.stderr, "\nWaiting for model to be removed...")
 	}
 	return err
 }

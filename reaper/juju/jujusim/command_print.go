@@ -12,6 +12,7 @@ type printedState struct {
 	Current string `json:"current,omitempty"`
 	Since   string `json:"since,omitempty"`
 	Life    string `json:"life,omitempty"`
+	Message string `json:"message,omitempty"`
 }
 
 type printedMachine struct {
@@ -49,7 +50,7 @@ func (c *client) printModels() error {
 		models = append(models, model{
 			s.Qualifier + strings.TrimPrefix(s.OwnerTag, "user-") + "/" + s.Name, s.Name, s.UUID, s.ControllerUUID, s.IsController,
 			strings.TrimPrefix(s.CloudTag, "cloud-"), s.Region, s.ProviderType, s.Life,
-			printedState{Current: s.Status.Status, Since: "just now"}, s.UserAccess, s.AgentVersion,
+			printedState{Current: s.Status.Status, Since: "just now", Message: s.Status.Info}, s.UserAccess, s.AgentVersion,
 		})
 	}
 	return printJSON(c, map[string][]model{"models": models}, err)

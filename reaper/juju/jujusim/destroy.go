@@ -1,6 +1,7 @@
 package jujusim
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +13,7 @@ import (
 type outcomes = wire.Results[wire.Outcome]
 
 var (
-	errBlocked   = &wire.Error{Message: "the operation has been disabled", Code: wire.CodeBlocked}
+	errBlocked   = &wire.Error{Message: "the operation has been blocked", Code: wire.CodeBlocked}
 	errMigrating = &wire.Error{Message: "the model is migrating", Code: "model migration in progress"}
 )
 
@@ -126,7 +127,9 @@ func (x *exchange) destroyMachines(params wire.DestroyMachines) (outcomes, *wire
 				staying = append(staying, m)
 			}
 		}
-		if len(going) == 0 {
+		if len(going) == 0 && x.is4() {
+			return &wire.Error{Message: fmt.Sprintf("machine %q: machine not found", id)}
+		} else if len(going) == 0 {
 			return notFound("machine " + id)
 		}
 		if !params.Force || !params.Keep {
@@ -145,11 +148,13 @@ func (x *exchange) destroyConsumed(params wire.DestroyConsumed) (outcomes, *wire
 	}
 	x.changed = append(x.changed, r)
 	return each(params.Applications, func(asked wire.Consumed) *wire.Error {
-		i := slices.Index(r.Consumed, strings.TrimPrefix(asked.Tag, "application-"))
-		if i < 0 {
-			return notFound("saas application")
-		}
-		if asked.Force || !r.ConsumedDying {
+		name := strings.TrimPrefix(asked.Tag, "application-")
+		i := slices.Index(r.Consumed, name)
+		switch {
+		case i < 0 && x.is4():
+		case i < 0:
+			return notFound(fmt.Sprintf("saas application %q", name))
+		case asked.Force || !r.ConsumedDying:
 			r.Consumed = slices.Delete(r.Consumed, i, i+1)
 		}
 		return nil

@@ -3,6 +3,7 @@ package jujusim
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -124,7 +125,7 @@ func (c *Controller) missing(uuid string) *wire.Error {
 	if c.is4() && c.destroyed[uuid] {
 		return &wire.Error{Message: "database not found"}
 	}
-	return notFound("model")
+	return notFound(fmt.Sprintf("model %q", uuid))
 }
 
 func (x *exchange) login(params wire.Login) (session wire.Session, refusal *wire.Error) {
@@ -134,10 +135,10 @@ func (x *exchange) login(params wire.Login) (session wire.Session, refusal *wire
 	switch missing := x.peer.model != "" && x.model == nil; {
 	case missing && migrated && (x.grant(user, moved) != "" || anonymous || x.is4()):
 		return session, x.redirect()
-	case missing && (migrated || x.is4()):
+	case missing && migrated:
 		return session, badLogin
 	case missing:
-		return session, &wire.Error{Message: "unknown model", Code: wire.CodeModelNotFound}
+		return session, &wire.Error{Message: fmt.Sprintf("unknown model: %q", x.peer.model), Code: wire.CodeModelNotFound}
 	case anonymous:
 		return wire.Session{ControllerTag: "controller-" + x.uuid, ServerVersion: o.Version}, nil
 	case user != o.User && !slices.Contains(o.Others, user) || params.Credentials != o.Password:

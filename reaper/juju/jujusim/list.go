@@ -31,6 +31,9 @@ func (r *record) ownState() wire.State {
 
 func (x *exchange) state(r *record) wire.State {
 	state := r.ownState()
+	if r.ending && !x.is4() {
+		state.Info = "tearing down cloud environment"
+	}
 	if r.Suspended {
 		state = wire.State{Status: "suspended"}
 	}
@@ -75,8 +78,14 @@ func (x *exchange) summaries(query wire.SummaryQuery) (list wire.Results[wire.It
 		if r.Migrating {
 			summary.Migration = &wire.Migration{Status: "exporting model", Start: r.Since}
 		}
+		if x.is4() && query.All {
+			summary.UserAccess = ""
+		}
+		if x.is4() && r.IsController {
+			summary.ProviderType = ""
+		}
 		if !x.is4() {
-			summary.SLA = &wire.SLA{Level: "unsupported"}
+			summary.SLA = &wire.SLA{Owner: r.Owner}
 		}
 		list.Results = append(list.Results, wire.Item[wire.Summary]{Result: summary})
 	}

@@ -39,13 +39,22 @@ func (x *exchange) fullStatus(query wire.StatusQuery) (wire.FullStatus, *wire.Er
 	}
 	for _, offer := range r.Offers {
 		if connected := max(offer.Connected, len(offer.Connections)); x.administers(r) {
-			status.Offers[offer.Name] = wire.OfferStatus{Name: offer.Name, Active: connected, Total: connected}
+			status.Offers[offer.Name] = wire.OfferStatus{Name: offer.Name, Active: connected - joining(offer), Total: connected}
 		}
 	}
 	if query.IncludeStorage && !x.is2() {
 		status.Volumes, status.Storage = r.volumes(), r.storage()
 	}
 	return status, nil
+}
+
+func joining(offer plan.Offer) (n int) {
+	for _, c := range offer.Connections {
+		if c.Status == "joining" {
+			n++
+		}
+	}
+	return n
 }
 
 func (x *exchange) platform() (p wire.Platform) {
