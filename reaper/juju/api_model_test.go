@@ -157,8 +157,26 @@ func removeEverything(t *testing.T, c *Controller) {
 	must(t, c.DropModel(t.Context(), m, false))
 }
 
+func TestNoDestroyIsSentWhileJujuIsFinishing(t *testing.T) {
+	for _, viaCommand := range []bool{false, true} {
+		for delay, destroys := range map[time.Duration]int{finishPatience / 2: 1, time.Hour: 2} {
+			bubble(t, fmt.Sprint(viaCommand, delay), jujusim.Options{TeardownDelay: delay}, func(t *testing.T, s *scene) {
+				if viaCommand {
+					s.edit(t, "accounts.yaml", "password: "+canary, "last-known-access: superuser")
+					s.reopen(t, Options{Run: s.sim.Command})
+				}
+				must(t, s.DestroyModel(t.Context(), namesake(), false))
+				must(t, s.DropModel(t.Context(), namesake(), false))
+				_, exists := s.sim.Model(namesakeUUID)
+				same(t, exists, false)
+				same(t, strings.Count(strings.Join(s.methods(), " "), "DestroyModels"), destroys)
+			})
+		}
+	}
+}
+
 func TestRemovalsAreRepeatableAndSpareTheNamesake(t *testing.T) {
-	onEachVersion(t, jujusim.Options{TeardownDelay: time.Second}, func(t *testing.T, s *scene) {
+	onEachVersion(t, jujusim.Options{TeardownDelay: time.Minute}, func(t *testing.T, s *scene) {
 		before, _ := s.sim.Model(namesakeUUID)
 		removeEverything(t, s.Controller)
 		var sent []string

@@ -12,6 +12,24 @@ import (
 
 var atOnce = wire.Haste{Force: true}
 
+func (a *api) stage(ctx context.Context, uuid string) (found stage, err error) {
+	err = a.withController(ctx, func(s *session) error {
+		if major(s.ServerVersion) >= 4 {
+			return nil
+		}
+		reply, err := call[wire.Results[wire.Item[wire.Summary]]](ctx, s, "ModelManager", "ListModelSummaries",
+			wire.SummaryQuery{UserTag: "user-" + a.User, All: s.superuser()})
+		found = stageUnlisted
+		for _, item := range reply.Results {
+			if item.Result.UUID == uuid {
+				found = stageOf(item.Result.Life, item.Result.Status.Info)
+			}
+		}
+		return err
+	})
+	return found, err
+}
+
 func (a *api) destroy(ctx context.Context, uuid string, how destruction) error {
 	model := wire.DestroyModel{Tag: "model-" + uuid, DestroyStorage: !how.releaseStorage, Haste: atOnce}
 	if how.drop {
@@ -65,7 +83,7 @@ func remove[P any](ctx context.Context, s *session, facade, method string, param
 // removed judges a removal in a model: what is already gone is no failure.
 func (a *api) removed(ctx context.Context, uuid string, err error) error {
 	switch {
-	case isNotFound(err):
+	case isNotFound(err), err != nil && strings.HasSuffix(err.Error(), ": machine not found"): // 4.0 gives that no code
 		return nil
 	case (hasCode(err, wire.CodeUnauthorized) || err != nil && metVanishingModel(err.Error())) && a.confirmAbsent(ctx, uuid) == nil:
 		return nil

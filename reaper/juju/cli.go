@@ -56,12 +56,17 @@ func (c *cli) silent(ctx context.Context) bool {
 	return errors.Is(err, errSilent)
 }
 
-func (c *cli) models(ctx context.Context) ([]plan.RecordedModel, error) {
+func (c *cli) identities(ctx context.Context) ([]identity, error) {
 	args := []string{"models", "--controller", c.name, "--format=json"}
 	if c.superuser() {
 		args = append(args, "--all") // Juju 4.0 refuses it from anyone else
 	}
 	found, err := c.read(ctx, command{args: args})
+	return found.identities, err
+}
+
+func (c *cli) models(ctx context.Context) ([]plan.RecordedModel, error) {
+	identities, err := c.identities(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +74,7 @@ func (c *cli) models(ctx context.Context) ([]plan.RecordedModel, error) {
 	direct := c.CACert != "" && !c.OIDC
 	superuser := c.superuser()
 	var models []plan.RecordedModel
-	for _, id := range found.identities {
+	for _, id := range identities {
 		if direct && !agree(id.ControllerUUID, c.UUID) {
 			return nil, anotherController(id.ControllerUUID, c.UUID)
 		}

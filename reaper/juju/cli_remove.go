@@ -16,6 +16,17 @@ import (
 // operand is a word that juju cannot take for a flag.
 var operand = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9@+._/:-]*$`)
 
+func (c *cli) stage(ctx context.Context, uuid string) (stage, error) {
+	if major(c.Version) >= 4 {
+		return stageEarlier, nil
+	}
+	found, err := c.identities(ctx)
+	if i := slices.IndexFunc(found, func(id identity) bool { return id.UUID == uuid }); i >= 0 {
+		return stageOf(found[i].Life, found[i].message), nil
+	}
+	return stageUnlisted, err
+}
+
 func (c *cli) destroy(ctx context.Context, uuid string, how destruction) error {
 	old, err := c.isOldClient(ctx)
 	if err != nil {

@@ -62,8 +62,9 @@ func execJuju(ctx context.Context, store string, args []string, stdout, stderr i
 	return process.Run()
 }
 
-// failureLine also matches the removals, which report a failure without "ERROR".
-var failureLine = regexp.MustCompile(errorLine.String() + `|^removing .* failed: .*`)
+// failureLine finds the error even after "Destroying model", which has no line
+// end, and that of a removal, which may have no "ERROR".
+var failureLine = regexp.MustCompile(`(?m)ERROR .*|^removing .* failed: .*`)
 
 // run returns what juju printed.
 func (c *cli) run(parent context.Context, cmd command) (stdout []byte, stderr string, err error) {

@@ -111,6 +111,7 @@ func TestCLIRemovals(t *testing.T) {
 		"version", "remove-machine --model lab:UUID --force --no-wait --keep-instance --no-prompt 1/lxd/0",
 		"remove-saas --model lab:UUID --force --no-wait prometheus",
 		"version", "destroy-model lab:UUID --no-prompt --release-storage --force --no-wait",
+		"models --controller lab --format=json --all",
 		"version", "destroy-model lab:UUID --no-prompt --destroy-storage --force --no-wait --timeout=0s",
 	})
 

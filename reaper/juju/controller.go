@@ -40,6 +40,7 @@ type source interface {
 	list(ctx context.Context) (plan.Controller, []plan.RecordedModel)
 	describe(ctx context.Context, model *plan.RecordedModel) error
 	moved(ctx context.Context, uuid string) (bool, error)
+	stage(ctx context.Context, uuid string) (stage, error)
 	destroy(ctx context.Context, uuid string, how destruction) error
 	removeMachine(ctx context.Context, uuid, machine string) error
 	removeOffer(ctx context.Context, model plan.RecordedModel, name string) error
@@ -124,6 +125,8 @@ func (c *Controller) Describe(ctx context.Context, model plan.RecordedModel) pla
 	if err := c.on(model.UUID, "read", func() error { return c.source.describe(ctx, &model) }); err != nil {
 		model.Problems = append(model.Problems, err.Error())
 	}
+	// All that is still to come for a dead model is the pass that goes by tags.
+	model.IgnoresRelease = model.IgnoresRelease && model.Life != "dead"
 	return model
 }
 
@@ -141,7 +144,7 @@ func (c *Controller) Moved(ctx context.Context, uuid string) (moved bool, err er
 // deleting everything that has the model's tag.
 func (c *Controller) DestroyModel(ctx context.Context, model plan.RecordedModel, releaseStorage bool) error {
 	return c.on(model.UUID, "destroy", func() error {
-		return c.source.destroy(ctx, model.UUID, destruction{releaseStorage: releaseStorage})
+		return c.destroy(ctx, model, destruction{releaseStorage: releaseStorage})
 	})
 }
 
@@ -149,8 +152,17 @@ func (c *Controller) DestroyModel(ctx context.Context, model plan.RecordedModel,
 // waiting for it to empty.
 func (c *Controller) DropModel(ctx context.Context, model plan.RecordedModel, releaseStorage bool) error {
 	return c.on(model.UUID, "drop", func() error {
-		return c.source.destroy(ctx, model.UUID, destruction{releaseStorage: releaseStorage, drop: true})
+		return c.destroy(ctx, model, destruction{releaseStorage: releaseStorage, drop: true})
 	})
+}
+
+func (c *Controller) destroy(ctx context.Context, model plan.RecordedModel, how destruction) error {
+	if how.drop || ending(model.Life) {
+		if gone, err := c.finishesAlone(ctx, model.UUID); gone || err != nil {
+			return err
+		}
+	}
+	return c.source.destroy(ctx, model.UUID, how)
 }
 
 // RemoveMachine removes a machine's record by force, and keeps its instance.

@@ -30,6 +30,8 @@ type identity struct {
 	shown bool
 	// access is that of whoever ran juju models.
 	access string
+	// message is that of its status.
+	message string
 }
 
 type content struct {
@@ -143,7 +145,7 @@ func (o *outputs) addIdentities(infos []modelInfo, base plan.RecordedModel, show
 		m.Provider, m.Cloud, m.Region, m.Life = info.Provider, info.Cloud, info.Region, info.Life
 		m.Migrating = info.State.Current == migratingStatus || info.State.Migration != "" && info.State.Ended == ""
 		m.IgnoresRelease = ignoresRelease(info.Version)
-		o.identities = append(o.identities, identity{RecordedModel: m, shown: shown, access: info.Access})
+		o.identities = append(o.identities, identity{RecordedModel: m, shown: shown, access: info.Access, message: info.State.Message})
 	}
 	return nil
 }

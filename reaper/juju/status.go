@@ -46,6 +46,7 @@ type state struct {
 	Current   string `json:"current"`
 	Since     string `json:"since"`
 	Life      string `json:"life"`
+	Message   string `json:"message"`
 	Migration string `json:"migration"`
 	Ended     string `json:"migration-end"`
 }
