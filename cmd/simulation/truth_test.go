@@ -123,7 +123,7 @@ func (w *world) recordGoes(m *model) bool {
 	lingers := m.lingers || len(m.record.Offers) > 0 && !ignoresRelease // a broken offer holds a model before 4.0
 	return m.doomed && m.listed() && !slices.ContainsFunc(w.things, func(th *thing) bool {
 		return th.near == m && th.fate == spared && th.inJujusReach || th.owner == m &&
-			(th.fate == released && ignoresRelease || th.fate == held && lingers)
+			(th.fate == released && ignoresRelease || th.fate == held && lingers && th.claim == nil)
 	})
 }
 
