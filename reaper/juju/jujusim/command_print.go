@@ -146,7 +146,7 @@ func (c *client) printStatus() error {
 		if found.OwnerTag != "" {
 			out.Attachments = map[string]map[string]struct{}{"units": {"db/0": {}}}
 		}
-		status.Storage.Instances[strings.Replace(found.Tag, "storage-data-", "data/", 1)] = out
+		status.Storage.Instances[strings.Replace(strings.TrimPrefix(found.Tag, "storage-"), "-", "/", 1)] = out
 	}
 	for _, v := range full.Volumes {
 		status.Storage.Volumes[strings.ReplaceAll(strings.TrimPrefix(v.Tag, "volume-"), "-", "/")] = fields{"provider-id": v.Info.ID}

@@ -10,7 +10,7 @@ import (
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
-var errHalfDetached = notFound(`cannot process storage instances: filesystem "0" on "machine 0"`)
+var errHalfDetached = notFound(`filesystem "0" on "machine 0"`)
 
 func (x *exchange) storageFails() bool { return x.model.HalfDetached && !x.is4() }
 
@@ -133,10 +133,14 @@ func (r *record) volumes() []wire.Volume {
 	return volumes
 }
 
-// storage has an instance "data/N" for each volume N.
+// storage has an instance for each volume N: "data/N", or "files/N" if it is half detached.
 func (r *record) storage() (instances []wire.Storage) {
+	name := "data"
+	if r.HalfDetached {
+		name = "files"
+	}
 	for _, v := range r.Volumes {
-		instance := wire.Storage{Tag: "storage-data-" + v.ID, Life: "alive"}
+		instance := wire.Storage{Tag: "storage-" + name + "-" + v.ID, Life: "alive"}
 		if !r.Detached {
 			instance.OwnerTag, instance.Life = "unit-db-0", r.Life
 		}
