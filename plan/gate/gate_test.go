@@ -257,16 +257,18 @@ func TestAMemoryProvesOnlyWhatADeleteBroke(t *testing.T) {
 		}
 	}
 	wantVerdicts(t, map[string]scene{
-		"none":                     {Delete, port, serverGone, "not-owned"},
-		"vouched":                  {Delete, port, all(serverGone, remember(port, server, vouched)), "yes"},
-		"only planned":             {Delete, port, all(serverGone, remember(port, server, tentative)), "not-owned"},
-		"planned, and named after": {Delete, port, all(rename(port, derived), replan, serverGone, remember(port, server, tentative)), "yes"},
-		"named after, on nothing":  {Delete, port, all(rename(port, derived), replan, serverGone, remember(port, cloud.Ref{}, tentative)), "not-owned"},
-		"another model's":          {Delete, port, all(serverGone, remember(port, server, func(l *Link) { l.Model = stranger })), "not-owned"},
-		"of a mark that has gone":  {Delete, port, all(serverGone, remember(port, server, func(l *Link) { l.Evidence = "tag" })), "not-owned"},
-		"of another name":          {Delete, port, all(serverGone, remember(port, server, func(l *Link) { l.Name = "old" })), "not-owned"},
-		"off a live server":        {Delete, port, all(relink(port, nil), remember(port, server, vouched)), "not-owned"},
-		"of a record":              {Delete, data, all(unmark(data), replan, remember(data, cloud.Ref{}, vouched)), "yes"},
+		"none":                          {Delete, port, serverGone, "not-owned"},
+		"vouched":                       {Delete, port, all(serverGone, remember(port, server, vouched)), "yes"},
+		"only planned":                  {Delete, port, all(serverGone, remember(port, server, tentative)), "not-owned"},
+		"planned, and named after":      {Delete, port, all(rename(port, derived), replan, serverGone, remember(port, server, tentative)), "yes"},
+		"named after, on nothing":       {Delete, port, all(rename(port, derived), replan, serverGone, remember(port, cloud.Ref{}, tentative)), "not-owned"},
+		"another model's":               {Delete, port, all(serverGone, remember(port, server, func(l *Link) { l.Model = stranger })), "not-owned"},
+		"of a mark that has gone":       {Delete, port, all(serverGone, remember(port, server, func(l *Link) { l.Evidence = "tag" })), "not-owned"},
+		"of another name":               {Delete, port, all(serverGone, remember(port, server, func(l *Link) { l.Name = "old" })), "not-owned"},
+		"off a live server":             {Delete, port, all(relink(port, nil), remember(port, server, vouched)), "not-owned"},
+		"of a record":                   {Delete, data, all(unmark(data), replan, remember(data, cloud.Ref{}, vouched)), "yes"},
+		"of a record, on a gone server": {Delete, data, all(unmark(data), remember(data, cloud.Ref{}, vouched), relink(data, to(cloud.AttachedTo, server)), replan, serverGone), "yes"},
+		"of a record, on the model's":   {"set-tags", data, all(unmark(data), remember(data, cloud.Ref{}, vouched), relink(data, to(cloud.AttachedTo, server)), replan), "yes"},
 		"of a record, now a stranger's": {Delete, data, all(unmark(data), remember(data, cloud.Ref{}, vouched), mark(twin, stranger),
 			relink(data, to(cloud.AttachedTo, twin)), replan), "not-owned"},
 		"seen rescued": {Delete, port, all(rename(port, derived), replan, remember(port, server, tentative),
@@ -332,6 +334,7 @@ func TestAChangeIsJudgedWithAllThatItTouches(t *testing.T) {
 
 		"a port on its server":                 {Delete, port, all(), "in-use"},
 		"a disk whose server has gone":         {Delete, data, all(late, replan, remove(server)), "yes"},
+		"a disk whose server is not listed":    {Delete, data, all(late, replan, hide(server)), "yes"},
 		"a disk on an unread server":           {Delete, data, all(late, replan, hide(server), unlisted(cloud.Instance)), "in-use"},
 		"a snapshot of a volume kept":          {Delete, snapshot, protect(data), "in-use"},
 		"a snapshot of a volume not taken":     {Delete, snapshot, unplanned(data), "in-use"},
@@ -493,6 +496,7 @@ func TestAVerdictNamesTheProofsThatTheChangeErases(t *testing.T) {
 		"a stranger's copy": {scene{Delete, data, mark(snapshot, stranger), ""}, nil},
 		"an unlock":         {scene{"unlock", server, all(), ""}, nil},
 		"a recorded volume": {scene{Delete, data, recorded(data), ""}, []string{"data record ", "snapshot snapshot data"}},
+		"a tagged one":      {scene{Delete, data, all(recorded(data), mark(data, model), replan), ""}, []string{"snapshot snapshot data"}},
 		"Juju's record":     {scene{destroyModel, server, all(recorded(data), serverGone), ""}, []string{"data record "}},
 	} {
 		f := newFixture(c.op, c.subject)
@@ -500,6 +504,9 @@ func TestAVerdictNamesTheProofsThatTheChangeErases(t *testing.T) {
 		var got []string
 		for _, link := range f.check().Erases {
 			got = append(got, link.ID+" "+link.Evidence+" "+link.Via.ID)
+			if link.Indirect != (link.Via == port) {
+				t.Errorf("%s: %+v", name, link)
+			}
 		}
 		if slices.Sort(got); !cmp.Equal(got, c.want) {
 			t.Errorf("%s erases %q, want %q", name, got, c.want)
