@@ -51,7 +51,9 @@ func stuckOnStorage(w *world) {
 		w.run(0, sweep(w, "--include=stuck", "--older-than=5s")...)
 		if !w.is4() {
 			w.wantGone(shop)
-		} else if !w.isListed(shop) {
+			return
+		}
+		if !w.isListed(shop) {
 			w.t.Error("a sweep took a model that has been dying for an unknown time")
 		}
 	}
