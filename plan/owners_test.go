@@ -125,3 +125,16 @@ func TestWhatIsWorthRemembering(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatOnlyAGoneRecordListedIsRememberedWhileItServesItsModel(t *testing.T) {
+	forgotten := all(liveShop, add(cloud.Instance, "other", of(heirUUID)), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID}), set("data", untagged),
+		add(cloud.Instance, "bare"), record(machine("1", CloudMachine, "bare")), journalled, func(in *Input) { in.Record.Models = nil })
+	changeStops(t, map[string]contrast{
+		"a volume moves to another model": {"delete data", forgotten, set("data", unlinked, link(cloud.AttachedTo, cloud.Instance, "other"))},
+		"no server is part of another": {"delete bare", all(forgotten, journalled), func(in *Input) {
+			for i := range in.Memory.Items {
+				in.Memory.Items[i].Evidence = EvidenceInstance
+			}
+		}},
+	})
+}
