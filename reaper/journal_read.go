@@ -38,12 +38,12 @@ type memory struct {
 	struck map[plan.Key]time.Time
 }
 
-// overrule returns a saved plan without what has been struck out since.
+// overrule returns a saved plan without the links that have been struck out since.
 func (m memory) overrule(saved *plan.Document) *plan.Document {
 	kept := *saved
 	kept.Resources = slices.DeleteFunc(slices.Clone(saved.Resources), func(item plan.Item) bool {
 		struck, is := m.struck[item.Key()]
-		return is && !struck.Before(saved.Created)
+		return is && !marked(&item) && !struck.Before(saved.Created)
 	})
 	return &kept
 }

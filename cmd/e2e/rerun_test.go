@@ -192,3 +192,23 @@ func TestAWithheldDestroyIsTriedAgainAfterAnOutage(t *testing.T) {
 		}
 	})
 }
+
+func TestARerunOfASavedSweepIsNotPutOffByAVolumeThatItSpared(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		w.controller(lab)
+		gone, taker, saved := w.model("gone").deploy(1), w.add(cloud.Instance, "taker"), w.file("plan.json", "")
+		volume := gone.first(cloud.Volume)
+		w.run(0, "plan", "--save", saved)
+		w.sim.Intercept(func(call sim.Call) sim.Fault {
+			if call.Action == "DELETE servers" {
+				w.sim.Update(volume, func(r *cloud.Resource) { r.Links = []cloud.Link{{Type: cloud.AttachedTo, To: taker}} })
+			}
+			return faultIf(call.Changing && call.Kind == cloud.SecurityGroup, sim.Forbidden)
+		})
+		w.run(4, "kill", "--plan", saved, "--yes", "--wait")
+		w.sim.Intercept(nil)
+		w.try("kill", "--plan", saved, "--yes", "--wait")
+		w.wantGone(gone.first(cloud.SecurityGroup))
+		w.wantStanding(volume, taker)
+	})
+}
