@@ -193,7 +193,7 @@ func TestRemovalsAreRepeatableAndSpareTheNamesake(t *testing.T) {
 			`{"models":[{"model-tag":"model-` + shopUUID + `","destroy-storage":false,"force":true,"max-wait":0}]}`,
 			`{"models":[{"model-tag":"model-` + shopUUID + `","destroy-storage":true,"force":true,"max-wait":0,"timeout":0}]}`,
 		})
-		time.Sleep(time.Minute)
+		time.Sleep(time.Minute + time.Second)
 		_, exists := s.sim.Model(shopUUID)
 		same(t, exists, false)
 		removeEverything(t, s.Controller)
