@@ -58,7 +58,7 @@ linters:
             - {pkg: charm.land/lipgloss, desc: only cmd imports lipgloss}
             - {pkg: github.com/juju-reaper/reaper/cmd, desc: imports run one way}
         adapters:
-          files: ["!**/cmd/*.go", "!**/cmd/**/*.go", "!$test"]
+          files: ["!**/cmd/*.go", "!**/cmd/**/*.go", "!**/cloud/ec2/*.go", "!$test"]
           deny:
             - {pkg: github.com/juju-reaper/reaper/cloud/openstack, desc: only cmd builds adapters}
             - {pkg: github.com/juju-reaper/reaper/cloud/ec2, desc: only cmd builds adapters}

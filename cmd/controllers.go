@@ -54,7 +54,7 @@ type wanted struct {
 	optional bool
 }
 
-// controllers returns those in play for a target, each once.
+// controllers returns those to consult for a target, each once.
 func (w *wiring) controllers(t config.Target) ([]*juju.Controller, error) {
 	list, err := w.wantedControllers(t)
 	if err != nil {

@@ -13,7 +13,7 @@ type Record struct {
 	Departed []string
 }
 
-// Controller is a controller in play, and what its list of models can prove.
+// Controller is a consulted controller, and what its list of models can prove.
 type Controller struct {
 	Name string `json:"name"`
 	// UUID is the one in the client store, even if nothing answered.

@@ -87,7 +87,7 @@ func (r *rulings) firstRuleThatFits(m *model) verdict {
 	case m.controllerUUID == "":
 		return keep(ReasonForeign, "its resources name no controller")
 	}
-	return keep(ReasonForeign, "its controller "+m.controllerUUID+" is not in play")
+	return keep(ReasonForeign, "its controller "+m.controllerUUID+" was not consulted")
 }
 
 // unheardOf reports whether m's controller could have spoken for it, had a call not failed.

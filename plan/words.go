@@ -44,7 +44,7 @@ const (
 	ReasonYoung       Reason = "young"        // younger than --older-than
 	ReasonAlive       Reason = "alive"        // its model is listed
 	ReasonMigrating   Reason = "migrating"    // its model is moving, or has moved
-	ReasonForeign     Reason = "foreign"      // no controller in play can vouch for its model
+	ReasonForeign     Reason = "foreign"      // no consulted controller can vouch for its model
 	ReasonUnproven    Reason = "unproven"     // its controller's list may be partial
 	ReasonRefused     Reason = "refused"      // a safeguard refused the model or the target
 )
@@ -103,7 +103,7 @@ const (
 	StateStuck     ModelState = "stuck" // dying for longer than --older-than
 	StateGone      ModelState = "gone"
 	StateMigrating ModelState = "migrating"
-	StateForeign   ModelState = "foreign" // of a controller that is not in play
+	StateForeign   ModelState = "foreign" // of a controller that was not consulted
 	StateUnknown   ModelState = "unknown"
 )
 

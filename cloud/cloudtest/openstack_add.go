@@ -180,7 +180,6 @@ func (l *Lab) Reserve(volumeID, serverID string) string {
 	return id
 }
 
-// await waits for a status with no task, and gives up at once on a failed one.
 // Attach is Reserve with a connection, which makes Cinder ask Nova about the
 // server before it lets the attachment go.
 func (l *Lab) Attach(volumeID, serverID string) {
@@ -190,6 +189,7 @@ func (l *Lab) Attach(volumeID, serverID string) {
 	l.check("attaching volume "+volumeID, err)
 }
 
+// await waits for a status with no task, and gives up at once on a failed one.
 func (l *Lab) await(ref cloud.Ref, status string) error {
 	var failed error
 	err := labWait(func() error {

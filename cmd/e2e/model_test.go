@@ -83,9 +83,6 @@ func (m *model) made() fixture.Model {
 	return fixture.Model{Cloud: m.w.cloud, Name: m.name, UUID: m.uuid, Controller: m.controller}
 }
 
-func (m *model) add(kind cloud.Kind, name string, options []option) cloud.Ref {
-	return m.put(cloud.Resource{Kind: kind, Name: name, Tags: m.made().Tags(kind)}, options)
-}
 
 func (m *model) put(made cloud.Resource, options []option) cloud.Ref {
 	tagged := func(r *cloud.Resource) { r.Tags = made.Tags }

@@ -285,7 +285,7 @@ func TestAJournalThatCannotBeReadStopsEverythingButAStatus(t *testing.T) {
 	for name, spoil := range map[string]func(*world, string){
 		"newer":           rewrite(func(text string) string { return strings.ReplaceAll(text, `"format":1`, `"format":2`) }),
 		"damaged":         rewrite(func(text string) string { return strings.Replace(text, `"event":"planned"`, `"event"`, 1) }),
-		"beheaded":        rewrite(func(text string) string { return text[strings.Index(text, "\n"):] }),
+		"beheaded":        rewrite(func(text string) string { return text[strings.Index(text, "\n")+1:] }),
 		"not a journal":   rewrite(func(string) string { return "\x1f\x8b\x08" }),
 		"dangling file":   dangle,
 		"dangling folder": func(w *world, path string) { dangle(w, filepath.Dir(filepath.Dir(path))) },
