@@ -83,7 +83,6 @@ func (m *model) made() fixture.Model {
 	return fixture.Model{Cloud: m.w.cloud, Name: m.name, UUID: m.uuid, Controller: m.controller}
 }
 
-
 func (m *model) put(made cloud.Resource, options []option) cloud.Ref {
 	tagged := func(r *cloud.Resource) { r.Tags = made.Tags }
 	ref := m.w.add(made.Kind, made.Name, append([]option{aged(m.age), tagged}, options...)...)
