@@ -74,7 +74,7 @@ func TestLabKillAsAMember(t *testing.T) {
 			shop.volume(1)
 			shop.port("abcd1234", link(cloud.MemberOf, shop.all[0]))
 			shop.port("efgh5678", link(cloud.BoundTo, active))
-			parent := w.add(cloud.Port, "data")
+			parent := w.add(cloud.Port, "juju-"+shop.suffix()+"-shop-0_data")
 			w.add(cloud.Trunk, "vlans", link(cloud.ParentPort, parent))
 			stage.Bind(parent, active)
 			stage.Pause("nova-compute")
