@@ -92,6 +92,9 @@ const (
 	SoftDeleted
 )
 
+// Leaving reports whether a delete has been accepted.
+func (s State) Leaving() bool { return s == Deleting || s == SoftDeleted }
+
 // Lock tells whether a Nova lock or EC2 termination protection is set.
 type Lock int
 

@@ -60,7 +60,7 @@ func (c *compared) findDrift(m *model) (d drift) {
 		machine := machines[finding.Machine]
 		switch twin := c.find(cloud.Instance, machine.InstanceID); {
 		case machine.Type == PendingMachine || machine.Dying || (finding.Machine == "" && m.launching()) || c.adopter(n) != nil:
-		case machine.Type == CloudMachine && twin != nil && twin.State != cloud.Deleting && twin.State != cloud.SoftDeleted:
+		case machine.Type == CloudMachine && twin != nil && !twin.State.Leaving():
 			d.duplicates = append(d.duplicates, n)
 			c.reportSurplus(m, finding, FindingDuplicate, "the record names "+twin.ID+" for this machine")
 		// Juju forgets a machine that it removes before the instance has gone.

@@ -108,7 +108,7 @@ func (f *facts) earlierLinks(r *region, present map[cloud.Ref]*cloud.Resource) (
 		add(item, true)
 	}
 	for _, item := range f.in.Memory.Items {
-		if via := present[item.Via]; via == nil || via.Kind != cloud.Instance || via.State == cloud.Deleting || via.State == cloud.SoftDeleted {
+		if via := present[item.Via]; via == nil || via.Kind != cloud.Instance || via.State.Leaving() {
 			add(item, false)
 		}
 	}

@@ -124,9 +124,7 @@ func (t *task) change(c cloud.Change) change {
 	return change{Change: c, item: t.item, resource: t.latest, graceful: t.graceful, readAfter: t.readAfter, underway: t.underway()}
 }
 
-func (t *task) underway() bool {
-	return t.accepts > 0 || t.latest.State == cloud.Deleting || t.latest.State == cloud.SoftDeleted
-}
+func (t *task) underway() bool { return t.accepts > 0 || t.latest.State.Leaving() }
 
 // refused settles a task to which the gate said no. What could not be read may be in a later pass.
 func (t *task) refused(v gate.Verdict) bool {

@@ -103,9 +103,7 @@ func (r *Region) absent(ref cloud.Ref) bool {
 }
 
 // standing reports whether a resource exists, and is not on its way out.
-func standing(r *cloud.Resource) bool {
-	return r != nil && r.State != cloud.Deleting && r.State != cloud.SoftDeleted
-}
+func standing(r *cloud.Resource) bool { return r != nil && !r.State.Leaving() }
 
 // around returns what exists at the other end of any link to or from a resource.
 func (r *Region) around(resource *cloud.Resource) (found []*cloud.Resource) {

@@ -50,7 +50,7 @@ func (m Memory) Holds(r, via *cloud.Resource, isModels func(cloud.Ref) bool) boo
 		return ref != m.Via
 	})
 	// A living instance shows what is part of it, so it needs no memory.
-	alive := via != nil && via.State != cloud.Deleting && via.State != cloud.SoftDeleted
+	alive := via != nil && !via.State.Leaving()
 	if r.Name != m.Name || newUse || (alive && (via.Kind == cloud.Instance || !stillLinked)) {
 		return false
 	}
