@@ -28,10 +28,13 @@ func TestLabWhatIsRescuedAfterTheLookStays(t *testing.T) {
 			port, disk := w.portNamedAfter(server), w.add(cloud.Volume, "", link(cloud.DiesWith, server))
 			stranger := w.add(cloud.Port, "vip")
 			rescue := func() {
+				// Nova accepts a detach at once, and carries it out later.
+				w.awaitStatus(port, "ACTIVE")
 				lab.Send(http.MethodDelete, server, "/os-interface/"+port.ID, "")
-				lab.Send(http.MethodPut, port, "", `{"port":{"name":"mine"}}`)
 				lab.Send(http.MethodDelete, server, "/os-volume_attachments/"+disk.ID, "")
+				w.awaitStatus(port, "DOWN")
 				w.awaitStatus(disk, "available")
+				lab.Send(http.MethodPut, port, "", `{"port":{"name":"mine"}}`)
 			}
 			switch way {
 			case "saved plan":
