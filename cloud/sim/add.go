@@ -130,7 +130,7 @@ func (r *Region) store(it *item, res cloud.Resource) {
 
 // tie makes a volume or port die with an instance.
 func (r *Region) tie(taken, instance *item) {
-	if _, ok := taken.linkTo(instance.Ref(), cloud.DiesWith); ok {
+	if taken.linksTo(instance, cloud.DiesWith) {
 		return
 	}
 	r.dropLinks(taken, func(link cloud.Link) bool { return link.To == instance.Ref() })

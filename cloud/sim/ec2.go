@@ -107,13 +107,10 @@ func (e *ec2) parse(req *http.Request, body []byte) (Call, func(Fault) reply) {
 // list returns the values of name.1, name.2 and so on.
 func (q *ec2Request) list(name string) []string {
 	var values []string
-	for {
-		next, ok := q.form[name+"."+strconv.Itoa(len(values)+1)]
-		if !ok {
-			return values
-		}
-		values = append(values, next[0])
+	for n := 1; q.form.Has(name + "." + strconv.Itoa(n)); n++ {
+		values = append(values, q.form.Get(name+"."+strconv.Itoa(n)))
 	}
+	return values
 }
 
 func (q *ec2Request) flag(name string) bool { return q.form.Get(name) == "true" }

@@ -82,8 +82,7 @@ func (q *ec2Request) showAttached(it *item, shown *ec2Instance) {
 		shown.PublicIP = it.IPs[1]
 	}
 	for _, volume := range q.holding(it, cloud.Volume, attachmentTypes...) {
-		_, dies := volume.linkTo(it.Ref(), cloud.DiesWith)
-		shown.Devices = append(shown.Devices, blockDevice{volume.ID, ec2AttachmentStatus(volume), dies})
+		shown.Devices = append(shown.Devices, blockDevice{volume.ID, ec2AttachmentStatus(volume), volume.linksTo(it, cloud.DiesWith)})
 	}
 	for _, port := range q.holding(it, cloud.Port, attachmentTypes...) {
 		shown.Interfaces = append(shown.Interfaces, q.showInterface(port)...)

@@ -12,16 +12,6 @@ type groupRef struct {
 	Name string `xml:"groupName,omitempty"`
 }
 
-func (q *ec2Request) groupsOf(port *item) []groupRef {
-	var groups []groupRef
-	for _, ref := range port.Linked(cloud.MemberOf) {
-		if group := q.live(ref); group != nil {
-			groups = append(groups, groupRef{group.ID, group.Name})
-		}
-	}
-	return groups
-}
-
 type ec2Interface struct {
 	ID               string         `xml:"networkInterfaceId"`
 	Description      string         `xml:"description"`

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -65,18 +66,19 @@ func (q *ec2Request) showSnapshot(it *item) []ec2Snapshot {
 }
 
 func (q *ec2Request) detachVolume(it *item) reply {
+	attachments := it.links(attachmentTypes...)
 	if !it.attached() {
 		return q.refuse("IncorrectState", "Volume '"+it.ID+"' is in the '"+it.Status+"' state.")
 	}
-	instance := cloud.Ref{Kind: cloud.Instance, ID: cmp.Or(q.form.Get("InstanceId"), it.link(attachmentTypes...).To.ID)}
-	link, ok := it.linkTo(instance, attachmentTypes...)
-	if !ok {
+	instance := cloud.Ref{Kind: cloud.Instance, ID: cmp.Or(q.form.Get("InstanceId"), attachments[0].To.ID)}
+	i := slices.IndexFunc(attachments, func(l cloud.Link) bool { return l.To == instance })
+	if i < 0 {
 		return q.refuse("InvalidAttachment.NotFound", "The volume "+it.ID+" is not attached to instance "+instance.ID)
 	}
 	if holder := q.live(instance); it.primary && holder != nil && holder.State != cloud.Down {
 		return q.refuse("IncorrectState", "Unable to detach root volume '"+it.ID+"' from instance '"+instance.ID+"'")
 	}
-	q.detach(it, func(l cloud.Link) bool { return l == link })
+	q.detach(it, func(l cloud.Link) bool { return l == attachments[i] })
 	q.changed(it, Detached)
 	return q.ok(element("volumeId", it.ID), element("instanceId", instance.ID), element("status", "detaching"))
 }

@@ -52,14 +52,9 @@ func (it *item) link(types ...cloud.LinkType) cloud.Link {
 
 func (it *item) attached() bool { return it.link(attachmentTypes...).To.ID != "" }
 
-// linkTo returns the link to ref that has one of the types.
-func (it *item) linkTo(ref cloud.Ref, types ...cloud.LinkType) (cloud.Link, bool) {
-	for _, link := range it.Links {
-		if link.To == ref && slices.Contains(types, link.Type) {
-			return link, true
-		}
-	}
-	return cloud.Link{}, false
+// linksTo tells whether a link of one of the types leads to target.
+func (it *item) linksTo(target *item, types ...cloud.LinkType) bool {
+	return slices.ContainsFunc(it.Links, func(link cloud.Link) bool { return link.To == target.Ref() && slices.Contains(types, link.Type) })
 }
 
 func (it *item) ip() string {
@@ -92,7 +87,7 @@ func (r *Region) listed(it *item) bool {
 func (r *Region) holding(target *item, kind cloud.Kind, types ...cloud.LinkType) []*item {
 	var found []*item
 	for holder := range r.holders[target.Ref()] {
-		if _, ok := holder.linkTo(target.Ref(), types...); ok && (kind == "" || holder.Kind == kind) {
+		if holder.linksTo(target, types...) && (kind == "" || holder.Kind == kind) {
 			found = append(found, holder)
 		}
 	}
@@ -103,7 +98,7 @@ func (r *Region) holding(target *item, kind cloud.Kind, types ...cloud.LinkType)
 // held tells whether holding would find anything but target itself, at less cost.
 func (r *Region) held(target *item, kind cloud.Kind, types ...cloud.LinkType) bool {
 	for holder := range r.holders[target.Ref()] {
-		if _, ok := holder.linkTo(target.Ref(), types...); ok && holder.Kind == kind && holder != target {
+		if holder.linksTo(target, types...) && holder.Kind == kind && holder != target {
 			return true
 		}
 	}
@@ -140,6 +135,17 @@ func (r *Region) unindex(it *item) {
 
 func (r *Region) dropLinks(it *item, drop func(cloud.Link) bool) {
 	r.setLinks(it, slices.DeleteFunc(slices.Clone(it.Links), drop))
+}
+
+// groupsOf returns the groups of a port that still exist.
+func (r *Region) groupsOf(port *item) []groupRef {
+	var groups []groupRef
+	for _, ref := range port.Linked(cloud.MemberOf) {
+		if group := r.live(ref); group != nil {
+			groups = append(groups, groupRef{group.ID, group.Name})
+		}
+	}
+	return groups
 }
 
 // findLink returns a link of one of the types by its id, and the item that

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"maps"
 	"slices"
 	"sort"
 	"time"
@@ -84,12 +85,7 @@ func (r *Region) finishDelete(it *item) {
 func (r *Region) remove(it *item, byRequest bool) {
 	it.goneAt, it.updated = r.now, r.now
 	r.unindex(it)
-	holders := make([]*item, 0, len(r.holders[it.Ref()]))
-	for holder := range r.holders[it.Ref()] {
-		holders = append(holders, holder)
-	}
-	slices.SortFunc(holders, inOrderAdded)
-	for _, holder := range holders {
+	for _, holder := range slices.SortedFunc(maps.Keys(r.holders[it.Ref()]), inOrderAdded) {
 		if holder.gone() {
 			continue
 		}
@@ -108,10 +104,7 @@ func (r *Region) remove(it *item, byRequest bool) {
 // release undoes holder's links to an item that has gone, and returns what
 // that means for holder.
 func (r *Region) release(holder, gone *item) Effect {
-	has := func(types ...cloud.LinkType) bool {
-		_, ok := holder.linkTo(gone.Ref(), types...)
-		return ok
-	}
+	has := func(types ...cloud.LinkType) bool { return holder.linksTo(gone, types...) }
 	effect := Detached
 	switch {
 	case has(cloud.CopyOf):

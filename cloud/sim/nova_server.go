@@ -110,7 +110,7 @@ func (q *osRequest) showDevices(it *item, d *serverDetails) {
 		d.Addresses["private"] = append(d.Addresses["private"], serverAddress{ip, "fixed"})
 	}
 	for _, volume := range q.holding(it, cloud.Volume, attachmentTypes...) {
-		_, dies := volume.linkTo(it.Ref(), cloud.DiesWith)
+		dies := volume.linksTo(it, cloud.DiesWith)
 		d.Volumes = append(d.Volumes, serverVolume{volume.ID, q.since(3, dies)})
 		if dies && it.Size.DiskGiB == 0 {
 			d.Image = json.RawMessage(`""`)
@@ -120,10 +120,8 @@ func (q *osRequest) showDevices(it *item, d *serverDetails) {
 		for _, address := range q.holding(port, cloud.Address, cloud.AssociatedWith) {
 			d.Addresses["private"] = append(d.Addresses["private"], serverAddress{address.ip(), "floating"})
 		}
-		for _, ref := range port.Linked(cloud.MemberOf) {
-			if group := q.live(ref); group != nil {
-				d.Groups = append(d.Groups, map[string]string{"name": group.Name})
-			}
+		for _, group := range q.groupsOf(port) {
+			d.Groups = append(d.Groups, map[string]string{"name": group.Name})
 		}
 	}
 }

@@ -53,9 +53,9 @@ func (c osCollection[T]) list(q *osRequest, visible func(*item) bool) reply {
 	items := page(q.candidates(q.kind(), ids), from, limit, func(it *item) bool {
 		return q.inScope(it) && visible(it) && c.passes(q, it)
 	})
-	var links []osLink
+	body := map[string]json.RawMessage{}
 	if href := q.nextLink(items, limit); href != "" {
-		links = []osLink{{"next", href}}
+		body[c.key+"s_links"] = jsonReply(0, []osLink{{"next", href}}).body
 	}
 	if q.service == nova {
 		items = append(items, q.stubs(limit-len(items))...)
@@ -64,10 +64,7 @@ func (c osCollection[T]) list(q *osRequest, visible func(*item) bool) reply {
 	for i, it := range items {
 		shown[i] = c.show(q, it)
 	}
-	body := map[string]json.RawMessage{c.key + "s": jsonReply(0, shown).body}
-	if links != nil {
-		body[c.key+"s_links"] = jsonReply(0, links).body
-	}
+	body[c.key+"s"] = jsonReply(0, shown).body
 	return jsonReply(http.StatusOK, body)
 }
 

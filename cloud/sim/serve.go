@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"strconv"
 	"syscall"
+	"testing/iotest"
 	"time"
 )
 
@@ -141,9 +143,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		resetConnection(w)
 		return
 	}
-	for key, values := range out.header {
-		w.Header()[key] = values
-	}
+	maps.Copy(w.Header(), out.header)
 	w.WriteHeader(out.status)
 	// The server closes a connection whose body falls short of its length.
 	_, _ = w.Write(out.sent())
@@ -182,7 +182,7 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	var body io.Reader = bytes.NewReader(out.sent())
 	if out.truncated {
-		body = io.MultiReader(body, cutOff{})
+		body = io.MultiReader(body, iotest.ErrReader(io.ErrUnexpectedEOF))
 	}
 	return &http.Response{
 		Status: fmt.Sprintf("%d %s", out.status, http.StatusText(out.status)), StatusCode: out.status,
@@ -190,7 +190,3 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		Header: out.header, Body: io.NopCloser(body), ContentLength: int64(len(out.body)), Request: req,
 	}, nil
 }
-
-type cutOff struct{}
-
-func (cutOff) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
