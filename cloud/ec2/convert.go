@@ -19,6 +19,14 @@ func newResource(kind cloud.Kind, id *string, tags []types.Tag, status string) c
 	return r
 }
 
+func convertAll[T any](listed []T, convert func(T) entry) []entry {
+	entries := make([]entry, len(listed))
+	for i, one := range listed {
+		entries[i] = convert(one)
+	}
+	return entries
+}
+
 func link(how cloud.LinkType, kind cloud.Kind, id *string) cloud.Link {
 	return cloud.Link{Type: how, To: cloud.Ref{Kind: kind, ID: aws.ToString(id)}}
 }

@@ -3,8 +3,6 @@ package ec2
 import (
 	"context"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
 	"github.com/juju-reaper/reaper/cloud"
 )
 
@@ -28,7 +26,7 @@ func (p *provider) Diagnose(ctx context.Context) cloud.Diagnosis {
 
 func (p *provider) dryRun(ctx context.Context, kind cloud.Kind) cloud.Permission {
 	k := kinds[kind]
-	err := k.delete(p, ctx, k.idPrefix+nobody, aws.Bool(true))
+	err := k.delete(p, ctx, k.idPrefix+nobody, new(true))
 	permission := cloud.Permission{Kind: kind, Detail: "a dry run of " + k.deleteAction.name}
 	switch code := codeOf(err); {
 	case code == "DryRunOperation":

@@ -17,11 +17,7 @@ func (p *provider) groups(ctx context.Context, filters []types.Filter, token *st
 	if err != nil {
 		return nil, nil, err
 	}
-	var entries []entry
-	for _, group := range out.SecurityGroups {
-		entries = append(entries, p.convertGroup(group))
-	}
-	return entries, out.NextToken, nil
+	return convertAll(out.SecurityGroups, p.convertGroup), out.NextToken, nil
 }
 
 func (p *provider) convertGroup(group types.SecurityGroup) entry {

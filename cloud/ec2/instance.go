@@ -28,9 +28,7 @@ func (p *provider) instances(ctx context.Context, filters []types.Filter, token 
 	}
 	var entries []entry
 	for _, reservation := range out.Reservations {
-		for _, instance := range reservation.Instances {
-			entries = append(entries, convertInstance(instance))
-		}
+		entries = append(entries, convertAll(reservation.Instances, convertInstance)...)
 	}
 	return entries, out.NextToken, nil
 }

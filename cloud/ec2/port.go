@@ -24,11 +24,7 @@ func (p *provider) ports(ctx context.Context, filters []types.Filter, token *str
 	if err != nil {
 		return nil, nil, err
 	}
-	var entries []entry
-	for _, port := range out.NetworkInterfaces {
-		entries = append(entries, p.convertPort(port))
-	}
-	return entries, out.NextToken, nil
+	return convertAll(out.NetworkInterfaces, p.convertPort), out.NextToken, nil
 }
 
 func (p *provider) convertPort(port types.NetworkInterface) entry {

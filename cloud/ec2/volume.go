@@ -25,11 +25,7 @@ func (p *provider) volumes(ctx context.Context, filters []types.Filter, token *s
 	if err != nil {
 		return nil, nil, err
 	}
-	var entries []entry
-	for _, volume := range out.Volumes {
-		entries = append(entries, p.convertVolume(volume))
-	}
-	return entries, out.NextToken, nil
+	return convertAll(out.Volumes, p.convertVolume), out.NextToken, nil
 }
 
 func (p *provider) convertVolume(volume types.Volume) entry {

@@ -12,8 +12,8 @@ import (
 
 // identityURL returns the root of Keystone's version 3 API.
 func identityURL(s settings) (string, error) {
-	if s["auth_url"] == "" {
-		return "", missing("auth_url")
+	if err := need(s["auth_url"], "auth_url"); err != nil {
+		return "", err
 	}
 	u, err := url.Parse(strings.TrimSpace(s["auth_url"]))
 	if err != nil || !isOneOf(u.Scheme, "http", "https") || u.Host == "" || u.User != nil || u.RawQuery != "" {
@@ -109,12 +109,8 @@ func domainOf(s settings, owner string) (id, name string) {
 }
 
 func need(value, key string) error {
-	if value == "" {
-		return missing(key)
+	if value != "" {
+		return nil
 	}
-	return nil
-}
-
-func missing(key string) error {
 	return fmt.Errorf("%s is missing: set OS_%s, or %s under auth in clouds.yaml", key, strings.ToUpper(key), key)
 }

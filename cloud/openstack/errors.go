@@ -93,8 +93,7 @@ func renewalFailure(err error) error {
 func (s *service) refusal(what string, reply gophercloud.ErrUnexpectedResponseCode) error {
 	status := reply.Actual
 	kind, text := faultOf(reply.Body)
-	r := &refusal{status: status, kind: kind, classified: &cloud.Error{}}
-	class := cloud.Failed
+	class, noRoute := cloud.Failed, false
 	switch {
 	case status == http.StatusUnauthorized:
 		class = cloud.Unauthenticated
@@ -103,8 +102,8 @@ func (s *service) refusal(what string, reply gophercloud.ErrUnexpectedResponseCo
 	case status == http.StatusConflict:
 		class = cloud.InUse
 	case status == http.StatusNotFound && kind != "":
-		r.noRoute = kind == "HTTPNotFound" || text == "The resource could not be found."
-		if !r.noRoute && strings.HasSuffix(kind, "NotFound") {
+		noRoute = kind == "HTTPNotFound" || text == "The resource could not be found."
+		if !noRoute && strings.HasSuffix(kind, "NotFound") {
 			class = cloud.NotFound
 		}
 	case status == http.StatusNotFound, status < http.StatusMultipleChoices:
@@ -116,8 +115,8 @@ func (s *service) refusal(what string, reply gophercloud.ErrUnexpectedResponseCo
 		class = cloud.Transient
 	}
 	message := fmt.Sprintf("%s: %d %s", what, status, cmp.Or(s.secrets.clean(text), http.StatusText(status)))
-	*r.classified = cloud.Error{Class: class, Message: message, RetryAfter: retryAfter(reply.ResponseHeader)}
-	return r
+	classified := &cloud.Error{Class: class, Message: message, RetryAfter: retryAfter(reply.ResponseHeader)}
+	return &refusal{classified: classified, status: status, kind: kind, noRoute: noRoute}
 }
 
 // faultOf reads the error format that all the services share: one key, over an
