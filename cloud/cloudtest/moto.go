@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -26,7 +27,7 @@ type motoLab struct {
 	keys     motoKeys
 	subnet   motoSubnet
 	// turn lets one request in at a time: moto's state has no locks.
-	turn chan struct{}
+	turn sync.Mutex
 }
 
 type motoKeys struct {
@@ -54,7 +55,6 @@ func MotoLab(t testing.TB) Stage {
 		endpoint: "http://127.0.0.1:" + motoPort(),
 		account:  fmt.Sprint(200_000_000_000 + rand.Int64N(700_000_000_000)),
 		keys:     motoKeys{ID: "testing"},
-		turn:     make(chan struct{}, 1),
 	}
 	t.Cleanup(m.client.CloseIdleConnections)
 	// moto makes an account for whichever number a role's ARN holds.
@@ -112,8 +112,8 @@ func (m *motoLab) send(action string, params ...string) []byte {
 	request.Header.Set("Authorization",
 		fmt.Sprintf("AWS4-HMAC-SHA256 Credential=%s/20200101/%s/%s/aws4_request", m.keys.ID, motoRegion, service))
 
-	m.turn <- struct{}{}
-	defer func() { <-m.turn }()
+	m.turn.Lock()
+	defer m.turn.Unlock()
 	reply, err := m.client.Do(request)
 	if err != nil {
 		m.t.Fatalf("moto does not answer; start it with cloud/cloudtest/lab/ec2 up: %v", err)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
@@ -215,7 +216,7 @@ func (c *client) printHistory() error {
 	}
 	var entries []map[string]string
 	for _, state := range list.Results[0].History.Statuses {
-		entries = append(entries, map[string]string{"status": state.Status, "since": state.Since.Format("2006-01-02T15:04:05.999999999Z07:00")})
+		entries = append(entries, map[string]string{"status": state.Status, "since": state.Since.Format(time.RFC3339Nano)})
 	}
 	return printJSON(c, entries, nil)
 }

@@ -132,6 +132,7 @@ func (x *exchange) login(params wire.Login) (session wire.Session, refusal *wire
 	o, anonymous, user := x.options, params.AuthTag == wire.AnonymousTag, strings.TrimPrefix(params.AuthTag, "user-")
 	badLogin := &wire.Error{Message: "invalid entity name or password", Code: wire.CodeUnauthorized}
 	moved, migrated := x.migrated[x.peer.model]
+	session = wire.Session{ControllerTag: "controller-" + x.uuid, ServerVersion: o.Version}
 	switch missing := x.peer.model != "" && x.model == nil; {
 	case missing && migrated && (x.grant(user, moved) != "" || anonymous || x.is4()):
 		return session, x.redirect()
@@ -140,17 +141,14 @@ func (x *exchange) login(params wire.Login) (session wire.Session, refusal *wire
 	case missing:
 		return session, &wire.Error{Message: fmt.Sprintf("unknown model: %q", x.peer.model), Code: wire.CodeModelNotFound}
 	case anonymous:
-		return wire.Session{ControllerTag: "controller-" + x.uuid, ServerVersion: o.Version}, nil
+		return session, nil
 	case user != o.User && !slices.Contains(o.Others, user) || params.Credentials != o.Password:
 		return session, badLogin
 	case x.model != nil && x.grant(user, x.model.Model) == "" && !x.reachesAll(user):
 		return session, errDenied
 	}
 	x.peer.user, x.peer.clientVersion = user, params.ClientVersion
-	session = wire.Session{
-		ControllerTag: "controller-" + x.uuid, ServerVersion: o.Version,
-		User: wire.UserInfo{Identity: params.AuthTag, ControllerAccess: "login"},
-	}
+	session.User = wire.UserInfo{Identity: params.AuthTag, ControllerAccess: "login"}
 	if x.superuser(user) {
 		session.User.ControllerAccess = "superuser"
 	}

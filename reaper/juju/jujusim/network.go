@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -45,10 +46,8 @@ func newCertificate() (*tls.Config, string) {
 // memoryAddress is a loopback address of the controller's own, at a port where
 // nothing listens, so that a client that misses Dial reaches nothing.
 func memoryAddress(uuid string) string {
-	seed := uuidOf(uuid)
-	var a, b, c uint8
-	_, _ = fmt.Sscanf(seed, "%2x%2x%2x", &a, &b, &c) // uuidOf gives hex
-	return fmt.Sprintf("127.%d.%d.%d:1", a, b, c)
+	h := sha256.Sum256([]byte(uuid))
+	return fmt.Sprintf("127.%d.%d.%d:1", h[0], h[1], h[2])
 }
 
 // Address returns the endpoint that WriteStore records.
