@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -21,18 +22,20 @@ const (
 
 // Progress shows a run as it goes. It is safe for concurrent use.
 type Progress struct {
-	w    io.Writer
-	live bool
-	opts Options
+	w     io.Writer
+	live  bool
+	every time.Duration
+	opts  Options
 
 	// turn is the lock on w and on all below. It is held while writing, which
 	// virtual time can wait for on a channel but not on a mutex.
-	turn       chan struct{}
-	started    time.Time
-	closed     bool
-	stop, done chan struct{}
-	counts     counts
-	waiting    string
+	turn    chan struct{}
+	started time.Time
+	// timer is nil until the first event.
+	timer   *time.Timer
+	closed  bool
+	counts  counts
+	waiting string
 	// drawn is the number of live lines on the screen.
 	drawn int
 }
@@ -40,10 +43,11 @@ type Progress struct {
 // NewProgress returns a display that redraws itself if live, and otherwise
 // prints plain lines and a heartbeat. It does nothing until its first event.
 func NewProgress(w io.Writer, live bool, opts Options) *Progress {
-	if live && opts.Width <= 0 {
-		opts.Width = assumedWidth
+	every := heartbeatEvery
+	if live {
+		every, opts.Width = redrawEvery, cmp.Or(max(opts.Width, 0), assumedWidth)
 	}
-	return &Progress{w: w, live: live, opts: opts, turn: make(chan struct{}, 1), stop: make(chan struct{})}
+	return &Progress{w: w, live: live, every: every, opts: opts, turn: make(chan struct{}, 1)}
 }
 
 func (p *Progress) lock()   { p.turn <- struct{}{} }
@@ -56,10 +60,9 @@ func (p *Progress) Event(e reaper.Event) {
 	if p.closed {
 		return
 	}
-	first := p.done == nil
+	first := p.timer == nil
 	if first {
-		p.started, p.done = time.Now(), make(chan struct{})
-		go p.tick()
+		p.started, p.timer = time.Now(), time.AfterFunc(p.every, p.tick)
 	}
 	if line := p.record(e); line != "" || first && p.live {
 		p.show(line)
@@ -98,29 +101,14 @@ func (p *Progress) waitingFor() string {
 }
 
 func (p *Progress) tick() {
-	defer close(p.done)
-	every := heartbeatEvery
-	if p.live {
-		every = redrawEvery
+	p.lock()
+	defer p.unlock()
+	if p.closed {
+		return
 	}
-	ticker := time.NewTicker(every)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-p.stop:
-			return
-		case <-ticker.C:
-		}
-		p.lock()
-		if !p.closed {
-			heartbeat := join("; ", strings.Join(p.counts.facts(), ", "), p.waitingFor())
-			if heartbeat == "" {
-				heartbeat = "still working"
-			}
-			p.show(onlyIf(!p.live, heartbeat))
-		}
-		p.unlock()
-	}
+	p.timer.Reset(p.every)
+	heartbeat := join("; ", strings.Join(p.counts.facts(), ", "), p.waitingFor())
+	p.show(onlyIf(!p.live, cmp.Or(heartbeat, "still working")))
 }
 
 // show prints a line that stays, if there is one, above the live lines. It is
@@ -148,19 +136,15 @@ func (p *Progress) show(line string) {
 	fmt.Fprint(p.w, t.String())
 }
 
-// Close erases the live lines and ends the goroutine. It may be called again.
+// Close erases the live lines, and nothing is written after it. It may be called again.
 func (p *Progress) Close() {
 	p.lock()
-	if !p.closed {
-		p.closed = true
-		close(p.stop)
-		if p.drawn > 0 {
-			fmt.Fprint(p.w, strings.Repeat(eraseLineAbove, p.drawn))
-		}
+	defer p.unlock()
+	if p.timer != nil {
+		p.timer.Stop()
 	}
-	done := p.done
-	p.unlock()
-	if done != nil {
-		<-done
+	if p.drawn > 0 {
+		fmt.Fprint(p.w, strings.Repeat(eraseLineAbove, p.drawn))
 	}
+	p.closed, p.drawn = true, 0
 }
