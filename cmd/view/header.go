@@ -100,15 +100,12 @@ func (s *screen) subject(m *model, region string) string {
 	return m.label
 }
 
-// whose names the models that have resources of the given fates.
-func (s *screen) whose(preposition string, fates ...fate) string {
+// whose names the models that have resources of the given fate.
+func (s *screen) whose(preposition string, f fate) string {
 	var labels []string
 	for _, m := range s.models {
-		for _, f := range fates {
-			if len(m.items[f]) > 0 {
-				labels = append(labels, m.label)
-				break
-			}
+		if len(m.items[f]) > 0 {
+			labels = append(labels, m.label)
 		}
 	}
 	switch len(labels) {

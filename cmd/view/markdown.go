@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -22,10 +23,7 @@ var ordinaryWord = regexp.MustCompile(`^\(?([A-Za-z]+(['-][A-Za-z]+)*|\d+([.,/]\
 
 func markdownPage(p page) string {
 	var b strings.Builder
-	if p.answer == "" {
-		p.answer = "reaper has no result."
-	}
-	fmt.Fprintf(&b, "### %s\n", markdownProse(p.answer))
+	fmt.Fprintf(&b, "### %s\n", markdownProse(cmp.Or(p.answer, "reaper has no result.")))
 	for _, remark := range p.remarks {
 		fmt.Fprintf(&b, "\n%s\n", markdownProse(remark))
 	}

@@ -1,13 +1,14 @@
 package view
 
-import "github.com/juju-reaper/reaper/plan"
+import (
+	"cmp"
+
+	"github.com/juju-reaper/reaper/plan"
+)
 
 // phrase puts a stable word into plain words. One that is unknown stands for itself.
 func phrase[Word ~string](phrases map[Word]string, word Word) string {
-	if text, ok := phrases[word]; ok {
-		return text
-	}
-	return string(word)
+	return cmp.Or(phrases[word], string(word))
 }
 
 var reasonPhrases = map[plan.Reason]string{

@@ -27,10 +27,7 @@ func (s *screen) planPage() page {
 	default:
 		p.answer, p.tone = s.nothingToDo()
 	}
-	p.remarks = append(p.remarks, present(sentence("It leaves", s.leftovers()), s.partlyRefused())...)
-	if s.incomplete() {
-		p.remarks = append(p.remarks, incompleteView)
-	}
+	p.remarks = append(p.remarks, present(sentence("It leaves", s.leftovers()), s.partlyRefused(), onlyIf(s.incomplete(), incompleteView))...)
 	if len(doomed) > 0 || changes > 0 {
 		p.remarks = append(p.remarks, "Nothing has been changed.")
 		p.next = present(s.opts.Next)
@@ -113,8 +110,5 @@ func (s *screen) leftovers() string {
 
 // sentence is nothing when it has no object.
 func sentence(opening, object string) string {
-	if object == "" {
-		return ""
-	}
-	return opening + " " + object + "."
+	return onlyIf(object != "", opening+" "+object+".")
 }

@@ -19,13 +19,12 @@ func (s *screen) reportPage() page {
 		p.answer, p.tone = "Interrupted. "+p.answer, bad
 	}
 	freed := usageOf(s.items[going])
-	p.remarks = present(sentence("Freed", join(", ", some(freed.Instances, "instance"), capacity(freed.Size))), s.partlyRefused())
-	if len(s.items[accepted]) > 0 {
-		p.remarks = append(p.remarks, "What is not confirmed may still be there; --wait waits for proof.")
-	}
-	if s.incomplete() {
-		p.remarks = append(p.remarks, "There were errors, so more may remain.")
-	}
+	p.remarks = present(
+		sentence("Freed", join(", ", some(freed.Instances, "instance"), capacity(freed.Size))),
+		s.partlyRefused(),
+		onlyIf(len(s.items[accepted]) > 0, "What is not confirmed may still be there; --wait waits for proof."),
+		onlyIf(s.incomplete(), "There were errors, so more may remain."),
+	)
 	p.sections = []section{
 		s.totalsSection("GONE", going),
 		s.deletesSection("Gone", going),

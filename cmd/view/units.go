@@ -29,10 +29,7 @@ func onlyIf(condition bool, text string) string {
 
 // labelled returns the value after its label, or nothing if there is no value.
 func labelled(label, value string) string {
-	if value == "" {
-		return ""
-	}
-	return label + " " + value
+	return onlyIf(value != "", label+" "+value)
 }
 
 // series joins parts as a sentence does.
@@ -61,10 +58,7 @@ func count(n int, noun string) string {
 
 // some is count, but nothing for none.
 func some(n int, noun string) string {
-	if n == 0 {
-		return ""
-	}
-	return count(n, noun)
+	return onlyIf(n != 0, count(n, noun))
 }
 
 func plural(noun string) string {
@@ -113,17 +107,11 @@ func usageOf(items []*plan.Item) plan.Usage {
 
 // capacity words the share of a quota, or nothing if there is none.
 func capacity(size cloud.Size) string {
-	var parts []string
-	if size.VCPUs > 0 {
-		parts = append(parts, number(size.VCPUs)+" vCPU")
-	}
-	if size.RAMMiB > 0 {
-		parts = append(parts, mebibytes(size.RAMMiB)+" of RAM")
-	}
-	if size.DiskGiB > 0 {
-		parts = append(parts, gibibytes(size.DiskGiB)+" of disk")
-	}
-	return series(parts...)
+	return series(
+		onlyIf(size.VCPUs > 0, number(size.VCPUs)+" vCPU"),
+		onlyIf(size.RAMMiB > 0, mebibytes(size.RAMMiB)+" of RAM"),
+		onlyIf(size.DiskGiB > 0, gibibytes(size.DiskGiB)+" of disk"),
+	)
 }
 
 func gibibytes(n int) string { return mebibytes(n * 1024) }
