@@ -92,10 +92,9 @@ func (w *wiring) wantedControllers(t config.Target) ([]wanted, error) {
 	for _, name := range t.Controllers {
 		selects := slices.Contains(w.selection.allOf, name)
 		if id := strings.ToLower(name); plan.IsUUID(id) {
-			list = append(list, wanted{id, selects})
-		} else {
-			list = append(list, wanted{name, selects})
+			name = id
 		}
+		list = append(list, wanted{name, selects})
 	}
 	if t.NoJuju {
 		if i := slices.IndexFunc(list, func(c wanted) bool { return !c.optional }); i >= 0 {

@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -69,7 +68,7 @@ func withFlags(command *cobra.Command, names ...[]string) *cobra.Command {
 
 func noArguments(command *cobra.Command, args []string) error {
 	if len(args) > 0 {
-		return usageError{fmt.Errorf("%s takes no arguments, and was given %q", command.Name(), args[0])}
+		return usagef("%s takes no arguments, and was given %q", command.Name(), args[0])
 	}
 	return nil
 }

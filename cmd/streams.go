@@ -26,16 +26,9 @@ type app struct {
 
 func newApp(host Host) *app {
 	a := &app{Host: host, out: screenOf(host.Stdout), err: screenOf(host.Stderr)}
-	if a.Stdin == nil {
-		a.Stdin = strings.NewReader("")
-	}
-	if a.Stdout == nil {
-		a.Stdout = io.Discard
-	}
-	if a.Stderr == nil {
-		a.Stderr = io.Discard
-	}
-	a.Stderr = sharedWriter{a.Stderr, make(chan struct{}, 1)}
+	a.Stdin = cmp.Or[io.Reader](host.Stdin, strings.NewReader(""))
+	a.Stdout = cmp.Or(host.Stdout, io.Discard)
+	a.Stderr = sharedWriter{cmp.Or(host.Stderr, io.Discard), make(chan struct{}, 1)}
 	return a
 }
 

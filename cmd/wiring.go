@@ -42,15 +42,13 @@ type wiring struct {
 func (w *wiring) warn(warning string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !slices.Contains(w.warnings, warning) {
-		w.warnings = append(w.warnings, warning)
-	}
+	w.warnings = append(w.warnings, warning)
 }
 
 func (w *wiring) warned() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.Sorted(slices.Values(w.warnings))
+	return slices.Compact(slices.Sorted(slices.Values(w.warnings)))
 }
 
 func (a *app) newWiring(cfg *config.Config, s selection, saved *plan.Document) *wiring {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -71,11 +72,8 @@ func readVariables() (layer, error) {
 			}
 			continue
 		}
-		if err := s.allow(inVariable); err != nil {
-			return nil, fmt.Errorf("%s: %w", variable, err)
-		}
 		words, err := s.parse(text)
-		if err != nil {
+		if err := cmp.Or(s.allow(inVariable), err); err != nil {
 			return nil, fmt.Errorf("%s: %w", variable, err)
 		}
 		values[s.name] = value{words: words, rank: fromVariable, source: variable}

@@ -39,12 +39,5 @@ func (a access) lacks(level string, model plan.RecordedModel) string {
 		cloud.Command("juju", "grant", "-c", model.ControllerName, a.user, level, model.Owner+"/"+model.Name))
 }
 
+// errHiddenOffers matters because Juju leaves them out with no sign of it.
 var errHiddenOffers = errors.New("Juju shows a model's offers only to its admins") //nolint:staticcheck // a proper name
-
-// hiddenOffers matters because Juju leaves them out with no sign of it.
-func (a access) hiddenOffers() error {
-	if !a.administers() {
-		return errHiddenOffers
-	}
-	return nil
-}

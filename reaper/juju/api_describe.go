@@ -47,8 +47,10 @@ func (a *api) describe(ctx context.Context, model *plan.RecordedModel) error {
 		a.withController(ctx, func(s *session) error { return listHeldVolumes(ctx, s, model) }) == nil {
 		storage = nil
 	}
-	offers := rights.hiddenOffers()
-	if offers == nil && (contents != nil || len(model.Offers) > 0) {
+	var offers error
+	if !rights.administers() {
+		offers = errHiddenOffers
+	} else if contents != nil || len(model.Offers) > 0 {
 		offers = a.withController(ctx, func(s *session) error {
 			found, err := listOffers(ctx, s, *model)
 			if err != nil {

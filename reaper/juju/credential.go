@@ -1,6 +1,7 @@
 package juju
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -76,9 +77,7 @@ func (s *Store) Credential(cloudSlashName string) (Credential, error) {
 	if err != nil {
 		return Credential{}, err
 	}
-	if region != "" {
-		c.DefaultRegion = region
-	}
+	c.DefaultRegion = cmp.Or(region, c.DefaultRegion)
 	var whole bool
 	switch {
 	case c.Type == "openstack" && stored.AuthType == "userpass":
