@@ -82,7 +82,8 @@ func (c *changer) apply(ctx context.Context, r *region, one change) error {
 // callJuju takes one step, if the gate allows it in every region at once.
 func (c *changer) callJuju(ctx context.Context, controller Controller, model plan.RecordedModel, step plan.Step, readAfter time.Time) error {
 	asked := request{model.UUID, gate.Request{Op: string(step.Op), Arg: step.Arg, Since: readAfter}}
-	for until := (time.Time{}); time.Now().After(until); {
+	var until time.Time
+	for time.Now().After(until) {
 		until = time.Now().Add(gate.Window)
 		for i, v := range inParallel(c.facts.regions, func(r *region) gate.Verdict { return c.facts.consult(ctx, r, asked) }) {
 			if !v.Allowed {
@@ -95,6 +96,7 @@ func (c *changer) callJuju(ctx context.Context, controller Controller, model pla
 		}
 	}
 	c.changed.Store(true)
+	ctx = cloud.SendOnceBy(ctx, until)
 	switch releaseStorage := c.facts.policy.KeepStorage; step.Op {
 	case plan.OpRemoveOffer:
 		return controller.RemoveOffer(ctx, model, model.Offers[slices.IndexFunc(model.Offers, func(o plan.Offer) bool { return o.Name == step.Arg })])

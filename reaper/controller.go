@@ -9,7 +9,7 @@ import (
 // Controller is what a run needs of a Juju controller. It is safe for
 // concurrent use, connects when first used and again after a lost connection,
 // bounds every call in time, and caches no answer. Removing what is already
-// gone succeeds.
+// gone succeeds. A removal is not sent after the time given to cloud.SendOnceBy.
 type Controller interface {
 	// List returns the controller's standing and its models, without their
 	// machines, storage and offers. Failure is told in the plan.Controller.

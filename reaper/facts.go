@@ -2,7 +2,6 @@ package reaper
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -17,10 +16,12 @@ import (
 // facts holds one plan and the latest reads for the gate, and reads again what it finds too old.
 type facts struct {
 	*targetSet
-	policy  gate.Policy
-	models  map[string]plan.Model
-	names   map[string][]string
-	items   map[plan.Key]plan.Item
+	policy gate.Policy
+	models map[string]plan.Model
+	names  map[string][]string
+	items  map[plan.Key]plan.Item
+	// falling holds the controllers that the plan deletes. They can bring no model back, nor be asked.
+	falling map[string]bool
 	reading singleflight.Group
 
 	mu       sync.Mutex
@@ -48,12 +49,15 @@ type record struct {
 // newFacts starts from the survey that doc was made from. shown is all that the run has reported so far.
 func newFacts(s *targetSet, doc *plan.Document, shown []plan.Item) *facts {
 	policy := s.in.Policy
-	f := &facts{targetSet: s, models: map[string]plan.Model{}, names: map[string][]string{}, items: map[plan.Key]plan.Item{},
+	f := &facts{targetSet: s, models: map[string]plan.Model{}, names: map[string][]string{}, items: map[plan.Key]plan.Item{}, falling: map[string]bool{},
 		byRegion: map[*region]*regionFacts{}, records: map[string]record{}, slowReads: map[string]int{}, vouchedHere: map[plan.Key]bool{},
 		policy: gate.Policy{Protect: policy.Protect, Include: policy.Include.Words(), KeepStorage: policy.KeepStorage,
 			Unlock: policy.Unlock, BreakOffers: policy.BreakOffers, KillController: policy.KillController}}
 	for _, m := range doc.Models {
 		f.names[m.UUID] = append(f.names[m.UUID], m.Name)
+		if m.IsController && m.Action == plan.Delete {
+			f.falling[m.ControllerUUID] = true
+		}
 		l := listing{models: s.in.Record.Models}
 		if i := slices.IndexFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.UUID == m.ControllerUUID }); i >= 0 {
 			l.Controller = s.in.Record.Controllers[i]
@@ -124,16 +128,12 @@ func isRelease(item *plan.Item) bool {
 }
 
 func (f *facts) groundsOf(m plan.Model) gate.Grounds {
-	// A controller that the plan deletes can bring no model back, nor be asked.
-	controllerFalls := slices.ContainsFunc(slices.Collect(maps.Values(f.models)), func(own plan.Model) bool {
-		return own.IsController && own.Action == plan.Delete && own.ControllerUUID == m.ControllerUUID
-	})
 	switch {
 	case m.Action == plan.Prune:
 		return gate.Surplus
 	case m.Action != plan.Delete:
 		return 0
-	case m.Reason == plan.ReasonModelGone && !controllerFalls:
+	case m.Reason == plan.ReasonModelGone && !f.falling[m.ControllerUUID]:
 		return gate.Forgotten
 	case m.Reason == plan.ReasonDeadController:
 		return gate.Abandoned

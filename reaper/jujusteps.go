@@ -130,6 +130,7 @@ func (j *jujuSide) takeJujuStep(ctx context.Context, removal *recordRemoval, i i
 		err := j.changer.callJuju(ctx, removal.controller, removal.model, *step, readAfter)
 		_, denied := errors.AsType[denial](err)
 		if err != nil && !denied && sleep(ctx, cloud.Backoff(attempt+1, nil)) {
+			readAfter = justNow()
 			j.changer.facts.reread(removal.model.UUID, j.changer.facts.readRecordOf(ctx, removal.model.UUID))
 		}
 		latest := j.changer.facts.latestRecord(removal.model.UUID)
@@ -141,7 +142,7 @@ func (j *jujuSide) takeJujuStep(ctx context.Context, removal *recordRemoval, i i
 			return nil
 		case removal.gone || (step.Op == plan.OpRemoveGhost && latest.shows(*step, removal.model)):
 			return nil
-		case denied || attempt == jujuAttempts || ctx.Err() != nil:
+		case denied || (attempt >= jujuAttempts && !isExpired(err)) || ctx.Err() != nil:
 			step.Error = err.Error()
 			return err
 		}

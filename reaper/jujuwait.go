@@ -37,10 +37,13 @@ func (j *jujuSide) pollRecords(ctx context.Context) bool {
 			case !removal.whole || removal.gone || removal.controller != l.source || ctx.Err() != nil:
 			case !l.Answered:
 				removal.silence = "controller " + l.Name + ": " + l.Detail
-			default:
+			case slices.ContainsFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == removal.model.UUID }):
 				removal.silence = ""
-				removal.gone = !slices.ContainsFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == removal.model.UUID }) &&
-					(!removal.told.IsZero() || !l.hasMoved(ctx, removal.model.UUID))
+			case removal.told.IsZero():
+				moved, err := l.hasMoved(ctx, removal.model.UUID)
+				removal.gone = !moved && err == nil
+			default:
+				removal.silence, removal.gone = "", true
 			}
 		}
 	}

@@ -24,12 +24,20 @@ func list(ctx context.Context, controllers []Controller) []listing {
 }
 
 // hasMoved reports whether a model that has left the list lives on elsewhere.
-func (l listing) hasMoved(ctx context.Context, uuid string) bool {
+// Only a controller that shows all its models can be expected to say.
+func (l listing) hasMoved(ctx context.Context, uuid string) (bool, error) {
 	if !l.Answered {
-		return false
+		return false, nil
 	}
 	moved, err := l.source.Moved(ctx, uuid)
-	return err == nil && moved
+	if err != nil && l.Complete {
+		return false, l.untraced(uuid, err)
+	}
+	return moved && err == nil, nil
+}
+
+func (l listing) untraced(uuid string, err error) error {
+	return fmt.Errorf("controller %s did not say whether model %s was migrated: %w", l.Name, uuid, err)
 }
 
 // readRecord asks each controller for its models, and then for the details that
@@ -94,8 +102,7 @@ func (s *targetSet) askAfter(ctx context.Context, l listing, uuids []string) {
 		case fate.err == nil:
 			s.in.Record.Departed = append(s.in.Record.Departed, uuids[i])
 		case l.Complete:
-			s.problems = append(s.problems, plan.Problem{Target: s.targets[0].Name,
-				Detail: fmt.Sprintf("controller %s did not say whether model %s was migrated: %v", l.Name, uuids[i], fate.err)})
+			s.problems = append(s.problems, plan.Problem{Target: s.targets[0].Name, Detail: l.untraced(uuids[i], fate.err).Error()})
 		}
 	}
 }

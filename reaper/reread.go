@@ -114,9 +114,13 @@ func (f *facts) readRecordOf(ctx context.Context, uuid string) read {
 		}
 		if i := slices.IndexFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == uuid }); i >= 0 {
 			l.models[i] = l.source.Describe(ctx, l.models[i])
-		} else if planned, listed := f.listedModel(uuid); listed && l.hasMoved(ctx, uuid) {
-			planned.Migrating = true
-			l.models = append(l.models, planned)
+		} else if planned, listed := f.listedModel(uuid); listed {
+			if moved, err := l.hasMoved(ctx, uuid); err != nil {
+				l.Answered, l.Detail = false, err.Error()
+			} else if moved {
+				planned.Migrating = true
+				l.models = append(l.models, planned)
+			}
 		}
 		return func(date time.Time) { f.records[uuid] = l.recordOf(uuid, date) }
 	}

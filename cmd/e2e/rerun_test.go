@@ -155,14 +155,21 @@ func TestKeepStorageTakesInALateVolume(t *testing.T) {
 }
 
 func TestAModelThatMigratesAwayIsNotGone(t *testing.T) {
-	simulate(t, sim.Options{DeleteTime: instancesTake(40 * time.Second)}, func(w *world) {
-		c, shop := w.controller(lab), w.model("shop").deploy(1)
-		c.AddModel(shop.record)
-		time.AfterFunc(5*time.Second, func() { c.Migrate(shop.uuid) })
-		if r := w.try("kill", "shop", "--yes", "--wait"); r.code == 0 {
-			t.Error("exit 0, and the model lives on another controller")
-		}
-	})
+	for _, untraceable := range []bool{false, true} {
+		simulate(t, sim.Options{DeleteTime: instancesTake(40 * time.Second)}, func(w *world) {
+			c, shop := w.controller(lab), w.model("shop").deploy(1)
+			c.AddModel(shop.record)
+			time.AfterFunc(5*time.Second, func() {
+				c.Migrate(shop.uuid)
+				c.Intercept(func(call jujusim.Call) jujusim.Fault {
+					return faultIf(untraceable && call.Model == shop.uuid, jujusim.Fault{Code: "try again", Message: "try again"})
+				})
+			})
+			if r := w.try("kill", "shop", "--yes", "--wait"); r.code == 0 {
+				t.Errorf("untraceable %t: exit 0, and the model lives on another controller", untraceable)
+			}
+		})
+	}
 }
 
 func TestWaitKnowsAPortOfAKillThatWasCutShort(t *testing.T) {

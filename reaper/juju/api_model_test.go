@@ -1,7 +1,9 @@
 package juju
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
@@ -172,6 +175,30 @@ func TestNoDestroyIsSentWhileJujuIsFinishing(t *testing.T) {
 				same(t, strings.Count(strings.Join(s.methods(), " "), "DestroyModels"), destroys)
 			})
 		}
+	}
+}
+
+func TestNoRemovalIsSentLate(t *testing.T) {
+	for _, viaCommand := range []bool{false, true} {
+		bubble(t, fmt.Sprint(viaCommand), jujusim.Options{TeardownDelay: time.Hour}, func(t *testing.T, s *scene) {
+			if viaCommand {
+				s.edit(t, "accounts.yaml", "password: "+canary, "last-known-access: superuser")
+				s.reopen(t, Options{Run: s.sim.Command})
+			}
+			m, late := shop(), cloud.SendOnceBy(t.Context(), time.Now().Add(-time.Second))
+			for _, err := range []error{s.RemoveOffer(late, m, m.Offers[0]), s.RemoveMachine(late, m, "1/lxd/0"),
+				s.RemoveConsumed(late, m, "prometheus"), s.DestroyModel(late, m, false)} {
+				same(t, errors.Is(err, cloud.ErrExpired), true)
+			}
+			same(t, slices.ContainsFunc(s.sim.Calls(), jujusim.Call.Changes), false)
+
+			// The wait for Juju's last stages can outlast the facts. The next try does not wait again.
+			within := func() context.Context { return cloud.SendOnceBy(t.Context(), time.Now().Add(finishPatience/2)) }
+			must(t, s.DestroyModel(within(), namesake(), false))
+			same(t, errors.Is(s.DropModel(within(), namesake(), false), cloud.ErrExpired), true)
+			must(t, s.DropModel(within(), namesake(), false))
+			same(t, strings.Count(strings.Join(s.methods(), " "), "DestroyModels"), 2)
+		})
 	}
 }
 

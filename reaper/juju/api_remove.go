@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
@@ -68,6 +69,9 @@ func (a *api) removeOffer(ctx context.Context, model plan.RecordedModel, name st
 }
 
 func remove[P any](ctx context.Context, s *session, facade, method string, params P) error {
+	if err := cloud.CheckUnexpired(ctx); err != nil {
+		return err
+	}
 	reply, err := call[wire.Results[wire.Outcome]](ctx, s, facade, method, params)
 	switch {
 	case err != nil:

@@ -82,7 +82,10 @@ func (c *cli) readBlocks(ctx context.Context, model *plan.RecordedModel) error {
 
 // query runs a listing. With nothing to list, juju may print nothing.
 func query[T any](ctx context.Context, c *cli, args ...string) (result T, err error) {
-	stdout, _, err := c.run(ctx, command{args: slices.Concat(args, []string{"--format=json"})})
+	stdout, stderr, err := c.run(ctx, command{args: slices.Concat(args, []string{"--format=json"})})
+	if failure := failureLine.FindString(stderr); failure != "" {
+		return result, &commandError{args[0], failure}
+	}
 	if err != nil || len(bytes.TrimSpace(stdout)) == 0 {
 		return result, err
 	}

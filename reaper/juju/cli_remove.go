@@ -1,6 +1,7 @@
 package juju
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -29,7 +31,7 @@ func (c *cli) stage(ctx context.Context, uuid string) (stage, error) {
 
 func (c *cli) destroy(ctx context.Context, uuid string, how destruction) error {
 	old, err := c.isOldClient(ctx)
-	if err != nil {
+	if err := cmp.Or(err, cloud.CheckUnexpired(ctx)); err != nil {
 		return err
 	}
 	consent, storage := "--no-prompt", "--destroy-storage"
@@ -123,6 +125,9 @@ func (c *cli) storeWithCurrent(model plan.RecordedModel) (dir string, err error)
 func (c *cli) remove(ctx context.Context, uuid string, cmd command, what string) error {
 	if !operand.MatchString(what) {
 		return fmt.Errorf("%q is not a name that Juju gives", what)
+	}
+	if err := cloud.CheckUnexpired(ctx); err != nil {
+		return err
 	}
 	cmd.args = append(cmd.args, what)
 	_, _, err := c.run(ctx, cmd)

@@ -93,6 +93,14 @@ func TestCLIReadsButIsNeverComplete(t *testing.T) {
 	})
 	same(t, s.sim.Calls(), nil)
 
+	// Nothing printed is an empty list only if no error was.
+	write(t, s.dir, "disabled-commands.out", "")
+	write(t, s.dir, "disabled-commands.err", "No commands are currently disabled.\n")
+	same(t, s.Describe(t.Context(), shop()).HasGuards, true)
+	write(t, s.dir, "disabled-commands.err", "ERROR connection is shut down\n")
+	same(t, s.Describe(t.Context(), shop()).HasGuards, false)
+	write(t, s.dir, "disabled-commands.err", "")
+
 	write(t, s.dir, "status.err", "ERROR storage is unavailable\n")
 	write(t, s.dir, "offers.out", "")
 	got := s.Describe(t.Context(), shop())

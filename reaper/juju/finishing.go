@@ -1,7 +1,9 @@
 package juju
 
 import (
+	"cmp"
 	"context"
+	"sync"
 	"time"
 )
 
@@ -33,20 +35,36 @@ func stageOf(life, message string) stage {
 	return stageEarlier
 }
 
+// stageClock remembers when each model was first seen in a stage, so that a
+// call which expired while it waited does not wait again.
+type stageClock struct {
+	mu    sync.Mutex
+	first map[modelStage]time.Time
+}
+
+type modelStage struct {
+	uuid string
+	stage
+}
+
+func (c *stageClock) entered(uuid string, now stage) time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	key := modelStage{uuid, now}
+	c.first[key] = cmp.Or(c.first[key], time.Now())
+	return c.first[key]
+}
+
 // finishesAlone waits while Juju is in its last stages, and reports whether the
 // model left the list. A forced destroy that lands as 3.6 removes a model's record makes
 // the model dying again, and leaves it half removed where no call can end it.
 func (c *Controller) finishesAlone(ctx context.Context, uuid string) (bool, error) {
-	var last stage
-	var entered time.Time
-	for {
+	for began := false; ; began = true {
 		now, err := c.source.stage(ctx, uuid)
 		if err != nil || now == stageEarlier || now == stageUnlisted {
-			return now == stageUnlisted && last > stageEarlier, err
+			return now == stageUnlisted && began, err
 		}
-		if now > last {
-			last, entered = now, time.Now()
-		} else if time.Since(entered) >= finishPatience {
+		if time.Since(c.stages.entered(uuid, now)) >= finishPatience {
 			return false, nil
 		}
 		select {

@@ -22,7 +22,7 @@ const maxStoreBytes = 16 << 20
 var ErrUnknownController = errors.New("unknown controller")
 
 // Store is the folder in which the juju command keeps its controllers,
-// accounts and credentials. It is only ever read.
+// accounts and credentials. reaper changes nothing in it.
 type Store struct {
 	dir         string
 	current     string
