@@ -38,3 +38,9 @@ func idsIn(r *region, kind cloud.Kind, keys []plan.Key) []string {
 	}
 	return ids
 }
+
+func (r *region) list(ctx context.Context) cloud.Inventory {
+	listed := r.Inventory(ctx)
+	listed.Scope = r.Scope()
+	return listed
+}

@@ -100,10 +100,19 @@ func (f *facts) readTime(source string, began time.Time) time.Time {
 
 func (f *facts) readRegion(ctx context.Context, r *region) read {
 	return func() func(time.Time) {
-		listed := r.Inventory(ctx)
-		listed.Scope = r.Scope()
+		listed := r.list(ctx)
+		// Kinds are listed apart, so a port that has just gone can show without its address.
+		if f.showsLateRescue(r, listed) && sleep(ctx, f.job.Settle) {
+			listed = r.list(ctx)
+		}
 		return func(date time.Time) { f.byRegion[r].NoteListing(listed, date) }
 	}
+}
+
+func (f *facts) showsLateRescue(r *region, listed cloud.Inventory) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.byRegion[r].ShowsLateRescue(listed)
 }
 
 func (f *facts) readRecordOf(ctx context.Context, uuid string) read {

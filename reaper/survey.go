@@ -75,8 +75,8 @@ func (s *targetSet) survey(ctx context.Context) *plan.Document {
 func (s *targetSet) takeInventory(ctx context.Context) {
 	s.seen = time.Now()
 	s.in.Views = inParallel(s.regions, func(r *region) plan.View {
-		view := plan.View{Target: r.place.Target, Inventory: r.Inventory(ctx)}
-		view.Scope, view.Unread = r.Scope(), maps.Collect(maps.All(view.Unread))
+		view := plan.View{Target: r.place.Target, Inventory: r.list(ctx)}
+		view.Unread = maps.Collect(maps.All(view.Unread))
 		return view
 	})
 	var earliest time.Time

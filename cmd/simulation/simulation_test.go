@@ -64,6 +64,9 @@ func TestSeedsThatFoundFaults(t *testing.T) {
 	} {
 		runSeed(t, seed, untwisted, coverage{})
 	}
+	for _, seed := range []uint64{600, 3052} { // a port that has gone, listed without its address
+		runSeed(t, seed, full, coverage{})
+	}
 }
 
 func runSeed(t *testing.T, seed uint64, how mode, covered coverage) {

@@ -72,6 +72,16 @@ func (r *Region) NoteListing(listing cloud.Inventory, read time.Time) {
 	})
 }
 
+// ShowsLateRescue reports whether NoteListing would drop a link although the
+// delete that leads to its loss was sent.
+func (r *Region) ShowsLateRescue(listing cloud.Inventory) bool {
+	trial := Region{gone: r.gone, remembered: maps.Clone(r.remembered)}
+	maps.DeleteFunc(trial.remembered, func(_ cloud.Ref, link Link) bool { return link.Tentative || !link.Indirect })
+	before := len(trial.remembered)
+	trial.NoteListing(listing, time.Time{})
+	return len(trial.remembered) < before
+}
+
 // NoteRead takes in a resource that was read by its id.
 func (r *Region) NoteRead(resource cloud.Resource, read time.Time) {
 	if !read.Before(r.seen[resource.Ref()].read) {
