@@ -78,7 +78,7 @@ func (v *verdicts) whyKeep(n *node) verdict {
 	case c.recordedBy != nil && c.recordedBy != c.model && c.recordedBy.listed && !v.modelGoes(c.recordedBy):
 		return keep(ReasonInUse, "the record of "+c.recordedBy.label()+" lists it")
 	case !v.mayGrow && !v.approved(n):
-		return keep(ReasonNotInPlan, "the plan did not have it")
+		return keep(ReasonNotInPlan, "the plan kept it or did not have it; a new run judges it afresh")
 	case v.weakened(n):
 		return keep(ReasonNotInPlan, "it has lost the evidence that the plan had")
 	case v.tooYoung(n):

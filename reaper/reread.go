@@ -100,12 +100,15 @@ func (f *facts) readTime(source string, began time.Time) time.Time {
 
 func (f *facts) readRegion(ctx context.Context, r *region) read {
 	return func() func(time.Time) {
-		listed := r.list(ctx)
+		listed, again := r.list(ctx), time.Time{}
 		// Kinds are listed apart, so a port that has just gone can show without its address.
 		if f.showsLateRescue(r, listed) && sleep(ctx, f.job.Settle) {
-			listed = r.list(ctx)
+			began := time.Now()
+			if second := r.list(ctx); second.Unread[cloud.Port] == nil && second.Unread[cloud.Address] == nil {
+				listed, again = second, began
+			}
 		}
-		return func(date time.Time) { f.byRegion[r].NoteListing(listed, date) }
+		return func(date time.Time) { f.byRegion[r].NoteListing(listed, later(date, again)) }
 	}
 }
 

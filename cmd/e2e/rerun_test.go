@@ -42,14 +42,22 @@ func TestTwoModelsThatOnlyShortNamesShowBothGo(t *testing.T) {
 }
 
 func TestAnAddressTakenOffItsPortStays(t *testing.T) {
-	simulate(t, sim.Options{DeleteTime: instancesTake(90 * time.Second)}, func(w *world) {
-		shop := w.model("shop")
-		port := w.portNamedAfter(shop.instance(0))
-		address := w.add(cloud.Address, "", link(cloud.AssociatedWith, port))
-		time.AfterFunc(5*time.Second, func() { w.sim.Update(address, detached) })
-		w.try("kill", shop.uuid, "--yes", "--wait", "--include", "addresses")
-		w.wantStanding(address)
-	})
+	for _, secondListingFails := range []bool{false, true} {
+		simulate(t, sim.Options{DeleteTime: instancesTake(90 * time.Second)}, func(w *world) {
+			shop := w.model("shop")
+			port := w.portNamedAfter(shop.instance(0))
+			address := w.add(cloud.Address, "", link(cloud.AssociatedWith, port))
+			var listings atomic.Int32
+			time.AfterFunc(5*time.Second, func() {
+				w.sim.Update(address, detached)
+				w.sim.Intercept(func(call sim.Call) sim.Fault {
+					return faultIf(secondListingFails && call.Kind == cloud.Port && len(call.IDs) == 0 && listings.Add(1) == 2, sim.Forbidden)
+				})
+			})
+			w.try("kill", shop.uuid, "--yes", "--wait", "--include", "addresses")
+			w.wantStanding(address)
+		})
+	}
 }
 
 func TestARerunTakesAGhostsGroup(t *testing.T) {

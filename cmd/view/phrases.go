@@ -32,7 +32,7 @@ var reasonPhrases = map[plan.Reason]string{
 	plan.ReasonNotIncluded: "taken only with --include",
 	plan.ReasonNotOwned:    "not the model's",
 	plan.ReasonManaged:     "managed by the cloud",
-	plan.ReasonNotInPlan:   "not in the saved plan",
+	plan.ReasonNotInPlan:   "not among the plan's deletes",
 	plan.ReasonYoung:       "younger than --older-than",
 	plan.ReasonAlive:       "Juju still has the model",
 	plan.ReasonMigrating:   "the model is migrating",

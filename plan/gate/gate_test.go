@@ -513,3 +513,25 @@ func TestAVerdictNamesTheProofsThatTheChangeErases(t *testing.T) {
 		}
 	}
 }
+
+func TestALateRescueIsToldWithoutBeingNoted(t *testing.T) {
+	indirect := func(l *Link) { l.Indirect = true }
+	for name, c := range map[string]struct {
+		link func(*Link)
+		then step
+		want bool
+	}{
+		"off its port":      {indirect, relink(address, nil), true},
+		"in place":          {indirect, all(), false},
+		"its port has gone": {indirect, all(relink(address, nil), hide(port)), false},
+		"merely planned":    {func(l *Link) { l.Indirect, l.Tentative = true, true }, relink(address, nil), false},
+	} {
+		f := newFixture(Delete, address)
+		remember(address, port, c.link)(f)
+		f.check()
+		c.then(f)
+		if got := f.Region.ShowsLateRescue(f.listing()); got != c.want || len(f.Region.remembered) != 1 {
+			t.Errorf("%s: got %t, with the links %v", name, got, f.Region.remembered)
+		}
+	}
+}

@@ -76,7 +76,7 @@ func (r *Region) NoteListing(listing cloud.Inventory, read time.Time) {
 // delete that leads to its loss was sent.
 func (r *Region) ShowsLateRescue(listing cloud.Inventory) bool {
 	trial := Region{gone: r.gone, remembered: maps.Clone(r.remembered)}
-	maps.DeleteFunc(trial.remembered, func(_ cloud.Ref, link Link) bool { return link.Tentative || !link.Indirect })
+	maps.DeleteFunc(trial.remembered, func(_ cloud.Ref, link Link) bool { return link.Tentative })
 	before := len(trial.remembered)
 	trial.NoteListing(listing, time.Time{})
 	return len(trial.remembered) < before

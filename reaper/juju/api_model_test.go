@@ -178,6 +178,17 @@ func TestNoDestroyIsSentWhileJujuIsFinishing(t *testing.T) {
 	}
 }
 
+func TestEachDestroyWaitsForJujuAfresh(t *testing.T) {
+	bubble(t, "stuck", jujusim.Options{TeardownDelay: time.Hour}, func(t *testing.T, s *scene) {
+		dying := namesake()
+		must(t, s.DestroyModel(t.Context(), dying, false))
+		dying.Life = "dying"
+		must(t, s.DestroyModel(t.Context(), dying, false))
+		within := cloud.SendOnceBy(t.Context(), time.Now().Add(finishPatience/2))
+		same(t, errors.Is(s.DropModel(within, dying, false), cloud.ErrExpired), true)
+	})
+}
+
 func TestNoRemovalIsSentLate(t *testing.T) {
 	for _, viaCommand := range []bool{false, true} {
 		bubble(t, fmt.Sprint(viaCommand), jujusim.Options{TeardownDelay: time.Hour}, func(t *testing.T, s *scene) {

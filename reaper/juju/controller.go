@@ -2,6 +2,7 @@ package juju
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -163,7 +165,11 @@ func (c *Controller) destroy(ctx context.Context, model plan.RecordedModel, how 
 			return err
 		}
 	}
-	return c.source.destroy(ctx, model.UUID, how)
+	err := c.source.destroy(ctx, model.UUID, how)
+	if !errors.Is(err, cloud.ErrExpired) {
+		c.stages.restart(model.UUID)
+	}
+	return err
 }
 
 // RemoveMachine removes a machine's record by force, and keeps its instance.

@@ -3,6 +3,7 @@ package juju
 import (
 	"cmp"
 	"context"
+	"maps"
 	"sync"
 	"time"
 )
@@ -53,6 +54,13 @@ func (c *stageClock) entered(uuid string, now stage) time.Time {
 	key := modelStage{uuid, now}
 	c.first[key] = cmp.Or(c.first[key], time.Now())
 	return c.first[key]
+}
+
+// restart is for a destroy that was sent, after which Juju goes through its stages again.
+func (c *stageClock) restart(uuid string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.first, func(key modelStage, _ time.Time) bool { return key.uuid == uuid })
 }
 
 // finishesAlone waits while Juju is in its last stages, and reports whether the
