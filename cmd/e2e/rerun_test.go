@@ -43,7 +43,7 @@ func TestTwoModelsThatOnlyShortNamesShowBothGo(t *testing.T) {
 
 func TestAnAddressTakenOffItsPortStays(t *testing.T) {
 	for _, secondListingFails := range []bool{false, true} {
-		simulate(t, sim.Options{DeleteTime: instancesTake(90 * time.Second)}, func(w *world) {
+		simulate(t, sim.Options{DeleteTime: instancesTake(45 * time.Second)}, func(w *world) {
 			shop := w.model("shop")
 			port := w.portNamedAfter(shop.instance(0))
 			address := w.add(cloud.Address, "", link(cloud.AssociatedWith, port))
