@@ -95,8 +95,7 @@ func splitDocuments(output []byte) (documents []document, err error) {
 }
 
 func yamlDocuments(output []byte) ([]document, error) {
-	// As in JSON, a status message in another encoding spoils only itself.
-	roots, err := text.ParseLargeYAML(bytes.ToValidUTF8(output, []byte("\ufffd")))
+	roots, err := text.ParseLargeYAML(output)
 	if err != nil {
 		return nil, err
 	}

@@ -191,6 +191,7 @@ func TestBadFiles(t *testing.T) {
 		"ERROR denied\n{}\n":                 "denied",
 		"{}ERROR denied\n":                   "denied",
 		"\x00{\x00}":                         "saved as UTF-8",
+		"model:\n  name: caf\xe9":            "save it as UTF-8",
 		strings.Repeat("{}", maxDocuments+1): "limit of 2000 outputs",
 		`{"models":[` + strings.Repeat("{},", 600_000): "limit of 500000 objects",
 		"\x89PNG\x00\x01":              "not the JSON or YAML",
