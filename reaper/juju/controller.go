@@ -58,7 +58,7 @@ type destruction struct{ releaseStorage, drop bool }
 type Controller struct {
 	name, uuid string
 	source     source
-	stages     stageClock
+	stages     *stageClock
 }
 
 func newController(p profile, options Options) *Controller {
@@ -69,7 +69,7 @@ func newController(p profile, options Options) *Controller {
 		options.Run = execJuju
 	}
 	options.Log = options.Log.With("controller", p.name)
-	c := &Controller{name: p.name, uuid: p.UUID, stages: stageClock{first: map[modelStage]time.Time{}}}
+	c := &Controller{name: p.name, uuid: p.UUID, stages: &stageClock{first: map[modelStage]time.Time{}}}
 	d := dialer{profile: p, Options: options}
 	if p.Password == "" || p.OIDC || p.Tunnel != nil {
 		c.source = &cli{dialer: d}
