@@ -11,9 +11,10 @@ import (
 type Provider interface {
 	Scope() Scope
 
-	// Inventory lists everything in the scope. An instance that a link names
-	// but the listing omits is asked for by id. So unless Unread has Instance,
-	// a link to an instance that is not in the result names one that is gone.
+	// Inventory lists everything in the scope, bar the kinds that are OfWorkload.
+	// An instance that a link names but the listing omits is asked for by id. So
+	// unless Unread has Instance, a link to an instance that is not in the result
+	// names one that is gone.
 	Inventory(ctx context.Context) Inventory
 
 	// Observe reads resources of one kind again, by id, in as few calls as it

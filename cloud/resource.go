@@ -18,7 +18,7 @@ const (
 
 // Kinds returns every kind, in the order that reports use.
 func Kinds() []Kind {
-	return []Kind{Instance, Volume, Port, SecurityGroup, Address, Snapshot, Trunk}
+	return append([]Kind{Instance, Volume, Port, SecurityGroup, Address, Snapshot, Trunk}, workloadKinds...)
 }
 
 // Ref names a resource within one Scope.
@@ -59,6 +59,8 @@ type Resource struct {
 	Links   []Link
 	// Remedies are the ways out of the present State, gentlest first.
 	Remedies []Remedy
+	// Contents is filled for the workload's kinds only.
+	Contents Contents
 }
 
 // Ref returns the resource's kind and id.
@@ -131,7 +133,7 @@ const (
 	// TakesAlong is DiesWith as the instance tells it, so that it is known even
 	// when the other kind cannot be listed.
 	TakesAlong
-	// MemberOf runs from a port, or an instance, to a group that it keeps alive.
+	// MemberOf runs from a port, an instance or a balancer to a group that it keeps alive.
 	MemberOf
 	// RuleNames runs from a group to another group that one of its rules keeps
 	// alive. A cloud that deletes such rules by itself reports none.
@@ -146,6 +148,12 @@ const (
 	ParentPort
 	// SubPort runs from a trunk to a port that it keeps alive.
 	SubPort
+	// PartOf runs from a target group, or a port that a balancer made, to that balancer.
+	PartOf
+	// ListensOn runs from a balancer to its VIP port or an Elastic IP.
+	ListensOn
+	// Uses runs from an instance to its profile, and from a profile to its role.
+	Uses
 )
 
 // Linked returns the far ends of the resource's links of the given types.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,6 +67,9 @@ func checkRegion(ctx context.Context, provider cloud.Provider, regionSource stri
 	clock := checkClock(diagnosis.Clock, before, time.Now())
 	checks := []view.Check{passed("sign-in", fmt.Sprintf("%s (region from %s)", diagnosis.Source, regionSource))}
 	checks = append(checks, checkListing(provider.Inventory(ctx))...)
+	if lister, ok := provider.(cloud.WorkloadLister); ok {
+		checks = append(checks, checkWorkload(ctx, lister)...)
+	}
 	return append(append(checks, checkPermissions(diagnosis.Permissions)...), clock)
 }
 
@@ -82,6 +86,21 @@ func checkListing(inventory cloud.Inventory) []view.Check {
 	}
 	if len(checks) == 0 {
 		return []view.Check{passed("list", fmt.Sprintf("every kind; %d resources", len(inventory.Resources)))}
+	}
+	return checks
+}
+
+// checkWorkload only warns, since nothing needs these kinds until --include names them.
+func checkWorkload(ctx context.Context, lister cloud.WorkloadLister) []view.Check {
+	kinds := slices.DeleteFunc(cloud.Kinds(), func(kind cloud.Kind) bool { return !kind.OfWorkload() })
+	var checks []view.Check
+	for _, glance := range []bool{false, true} {
+		unread := lister.ListWorkload(ctx, kinds, glance).Unread
+		for _, kind := range kinds {
+			if err := unread[kind]; err != nil && !slices.ContainsFunc(checks, func(c view.Check) bool { return c.Detail == err.Error() }) {
+				checks = append(checks, warned("list "+string(kind), err.Error(), "until that is mended, reaper cannot show or take those that a workload made"))
+			}
+		}
 	}
 	return checks
 }

@@ -83,6 +83,7 @@ func (m merged) policy() (plan.Policy, error) {
 		Account: m.text("account"),
 		Include: plan.Include{
 			Addresses: included("addresses"), Snapshots: included("snapshots"), NameMatches: included("name-matches"),
+			LoadBalancers: included("load-balancers"), WorkloadVolumes: included("workload-volumes"), IAM: included("iam"),
 			Unrecorded: included("unrecorded"), Ghosts: included("ghosts"), Stuck: included("stuck"),
 		},
 		KeepStorage: m.on("keep-storage"), MissingOK: m.on("missing-ok"),

@@ -12,7 +12,8 @@ import (
 // attribute settles whose each resource is, strongest evidence first. A
 // resource keeps the first owner that it is given.
 func attribute(r *request, g *graph) *owners {
-	o := &owners{request: r, graph: g, byUUID: map[string]*model{}, claims: make([]claim, len(g.nodes)), recollections: map[Key]recollection{}}
+	o := &owners{request: r, graph: g, byUUID: map[string]*model{}, claims: make([]claim, len(g.nodes)), recollections: map[Key]recollection{},
+		workloads: map[*region]*rules.Workload{}}
 	for _, n := range g.nodes {
 		o.claimByMark(n)
 	}
@@ -44,6 +45,7 @@ func attribute(r *request, g *graph) *owners {
 	}
 	slices.SortFunc(o.models, compareModels)
 	o.addAskedFor()
+	o.claimByWorkload()
 	for _, m := range o.models {
 		o.sumUp(m)
 	}

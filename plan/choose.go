@@ -42,7 +42,9 @@ func choose(o *owners) *chosen {
 // opt-in kinds that an earlier sweep left and this one includes.
 func (c *chosen) worthALook(m *model) bool {
 	sweptInPart := c.unattended && m.journal != nil && m.journal.Reason != ReasonRequested
-	return m.exists() || slices.ContainsFunc(m.nodes, func(n *node) bool { return n.mark.Model != "" || (sweptInPart && c.optedIn(n)) })
+	return m.exists() || slices.ContainsFunc(m.nodes, func(n *node) bool {
+		return n.mark.Model != "" || (sweptInPart && c.optedIn(n)) || (c.byWorkload(n) && (c.reportOnly || c.owed(n)))
+	})
 }
 
 func (c *chosen) resolve(selection Selection) {

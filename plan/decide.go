@@ -34,6 +34,7 @@ func decide(r *rulings, locksRead bool) *verdicts {
 		v.releaseIfAsked(n)
 	}
 	v.findUnattributed()
+	v.warnOfUnsampled()
 	return v
 }
 
@@ -44,7 +45,7 @@ func (v *verdicts) follow(m *model) {
 		switch {
 		case ruling.action == Delete:
 			*v.verdict(n) = take(ruling.reason, "")
-		case v.watchOnly && !v.proven(n):
+		case v.watchOnly && !v.owed(n):
 			*v.verdict(n) = keep(ReasonNotIncluded, "it is not proven the model's, and is not waited for")
 		default:
 			*v.verdict(n) = keep(ruling.reason, "")
@@ -71,9 +72,11 @@ func (v *verdicts) whyKeep(n *node) verdict {
 		return keep(ReasonProtected, protection)
 	case c.byShortName && !v.policy.Include.NameMatches:
 		return keep(ReasonNotIncluded, "only a name suggests the model; --include name-matches deletes it")
-	case !rules.Kind(n.Kind).Take:
+	case v.lacksWords(n) != "":
+		return keep(ReasonNotIncluded, "it came with the model's workload; --include "+v.lacksWords(n)+" deletes it")
+	case c.made == nil && !rules.Kind(n.Kind).Take:
 		return keep(ReasonNotIncluded, "reaper does not delete this kind")
-	case !rules.MayTake(n.Kind, string(c.evidence), v.included):
+	case c.made == nil && !rules.MayTake(n.Kind, string(c.evidence), v.included):
 		return keep(ReasonNotIncluded, "it may be your own; --include "+rules.Evidence(c.evidence).Include+" deletes it")
 	case c.recordedBy != nil && c.recordedBy != c.model && c.recordedBy.listed && !v.modelGoes(c.recordedBy):
 		return keep(ReasonInUse, "the record of "+c.recordedBy.label()+" lists it")
@@ -101,6 +104,8 @@ func (v *verdicts) whyUnreadKeeps(n *node) string {
 		row, matters := rules.Kind(kind), !slices.Contains(rules.Kind(n.Kind).DespiteUnread, kind)
 		ofKind := func(ref cloud.Ref) bool { return ref.Kind == kind }
 		switch onListed := slices.ContainsFunc(rules.Uses(n.Resource), ofKind) || n.region.byRef[v.claim(n).via] != nil; {
+		case matters && n.isInstance() && kind.OfWorkload():
+			return "the balancers could not be listed, and it may be all that shows whose they are"
 		case slices.ContainsFunc(n.Linked(cloud.TakesAlong), ofKind) || (matters && n.isInstance()):
 			return "deleting it would take along " + string(kind) + "s, which could not be listed"
 		case slices.ContainsFunc(n.unlistedUses(), ofKind):

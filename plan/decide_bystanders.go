@@ -28,7 +28,7 @@ func (v *verdicts) findBystanders() {
 			*v.verdict(n) = keep(ReasonReleased, "its model tag is empty")
 		case v.shownWith[n.index] != nil:
 			*v.verdict(n) = keep(ReasonNotOwned, v.whyNotOwned(n))
-		case n.Kind == cloud.Port && v.claimable(n) && len(neighbours) == 0:
+		case n.Kind == cloud.Port && v.claimable(n) && len(neighbours)+len(n.nears(ofType(cloud.ListensOn))) == 0:
 			loosePorts = append(loosePorts, n.ID)
 		}
 	}
@@ -58,6 +58,8 @@ func (v *verdicts) bystanderEvidence(n *node) Evidence {
 		return EvidenceRecord
 	case n.mark.Released:
 		return EvidenceTag
+	case v.claim(n).hinted:
+		return EvidenceHint
 	case v.claim(n).lapsed != "":
 		return EvidenceJournal
 	}

@@ -16,6 +16,9 @@ func (v *verdicts) spread() {
 }
 
 func (v *verdicts) whyNeeded(n *node) verdict {
+	if made := v.claim(n).made; made != nil {
+		return v.whyClusterNeeds(n, made)
+	}
 	for _, e := range n.in {
 		if v.goes(e.near) || !rules.MayDieWith(e.near.Resource, n.Resource) {
 			continue

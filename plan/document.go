@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // Format is the version of the Document that this release writes.
@@ -97,6 +98,8 @@ type Scope struct {
 	Other Usage `json:"other"`
 	// Unread lists the kinds that could not be listed. Errors says why.
 	Unread []cloud.Kind `json:"unread,omitempty"`
+	// Clusters counts, in a status, the resources of each cluster that is no known model's.
+	Clusters map[string]int `json:"unplaced_clusters,omitempty"`
 }
 
 // Usage adds up resources.
@@ -133,8 +136,9 @@ type Model struct {
 	Reason Reason `json:"reason"`
 	Detail string `json:"detail,omitempty"`
 	// Created is the time of its oldest resource; zero if unknown.
-	Created time.Time `json:"created,omitzero"`
-	Usage   Usage     `json:"usage"`
+	Created  time.Time `json:"created,omitzero"`
+	Usage    Usage     `json:"usage"`
+	Workload Workload  `json:"workload,omitzero"`
 	// Machines is filled in a status of selected models.
 	Machines []MachineStatus `json:"machines,omitempty"`
 	// Steps are the calls to Juju.
@@ -145,6 +149,14 @@ type Model struct {
 	Left bool `json:"left,omitempty"`
 	// Next is the command that a person would run next for it, if any.
 	Next string `json:"next,omitempty"`
+}
+
+// Workload is what is known of a model's clusters.
+type Workload struct {
+	rules.Notes
+	// Resources counts what they made and is kept for want of the --include words in Include.
+	Resources int      `json:"resources,omitempty"`
+	Include   []string `json:"include,omitempty"`
 }
 
 // MachineStatus sets a recorded machine beside its instances. A machine that

@@ -73,6 +73,9 @@ func indexRegion(view View) *region {
 	for i := range nodes {
 		if resource := &view.Resources[i]; r.byRef[resource.Ref()] == nil {
 			nodes[i] = node{Resource: resource, region: r, mark: rules.MarkOf(r.place.Cloud, resource)}
+			if resource.Kind.OfWorkload() {
+				nodes[i].mark = rules.Mark{} // Juju never makes one, so its tag is a copy
+			}
 			r.byRef[resource.Ref()], r.nodes = &nodes[i], append(r.nodes, &nodes[i])
 		}
 	}
@@ -85,6 +88,8 @@ func (n *node) connect(link *cloud.Link) {
 	switch {
 	case e.far == nil || e.far == n:
 		return
+	case link.Type == cloud.MemberOf && len(n.listed(n.Linked(cloud.PartOf))) > 0:
+		e.near = n.listed(n.Linked(cloud.PartOf))[0] // a balancer holds what its port does
 	case e.Reversed:
 		e.near, e.far = e.far, e.near
 	case link.Type == cloud.BoundTo && rules.UsersOwn(n.region.place.Cloud, n.Resource, e.far.Resource):

@@ -86,6 +86,8 @@ type Questions struct {
 	// Missing are resources that something names and no listing showed.
 	// Build takes each that stays absent for gone, unless its kind is unread.
 	Missing []Key
+	// Inspect are resources whose Contents matter whole. Sample are balancers of which some members do.
+	Inspect, Sample []Key
 	// Locks are instances that would be deleted if they are not locked.
 	Locks []Key
 	// Unmatched means that part of the selection matches no model.

@@ -8,7 +8,8 @@ import (
 
 // questions returns what the verdicts turn on and nobody has asked yet.
 func questions(v *verdicts) Questions {
-	q := Questions{Unlisted: map[string][]string{}, Unmatched: v.unmatched}
+	q := Questions{Unlisted: map[string][]string{}, Unmatched: v.unmatched, Inspect: v.toInspect()}
+	q.Sample, _ = v.toSample()
 	for _, m := range v.models {
 		// A sweep reads every model, since any of them may have adopted an orphan's instance as a manual machine.
 		if m.listed && (v.isChosen[m] || v.unattended) {

@@ -35,6 +35,7 @@ type model struct {
 
 	journal    *RememberedModel
 	remembered []*Item
+	notes      rules.Notes
 	// proven are those of its nodes that need no --include.
 	nodes, proven []*node
 }

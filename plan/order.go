@@ -31,6 +31,9 @@ func order(v *verdicts) *schedule {
 		for _, port := range n.fars(ofType(cloud.ParentPort)) {
 			after = append(after, port.users()...)
 		}
+		if made := v.claim(n).made; made != nil {
+			after = append(after, n.listed(made.After)...)
+		}
 		slices.SortFunc(after, func(a, b *node) int { return a.index - b.index })
 		s.slots[n.index].after = filter(slices.Compact(after), v.goes)
 	}
@@ -62,6 +65,8 @@ func (s *schedule) findBlockers(n *node) {
 		case e.First == rules.Revoked:
 			block(e.near, "a rule of it names this group")
 			slot.command = cmp.Or(slot.command, e.link.Command)
+		case e.First == rules.Near && s.lacksWords(e.near) != "":
+			block(e.near, "--include "+s.lacksWords(e.near)+" deletes both")
 		case e.link.Type == cloud.Pins && s.verdict(e.near).reason == ReasonNotIncluded:
 			block(e.near, "--include snapshots deletes both")
 		case e.First == rules.Near:

@@ -19,6 +19,7 @@ type owners struct {
 	claims []claim
 	// recollections holds what the journal and the earlier plan say of resources.
 	recollections map[Key]recollection
+	workloads     map[*region]*rules.Workload
 }
 
 // claim ties a resource to a model, or says why it does not.
@@ -36,6 +37,9 @@ type claim struct {
 	formerly *model
 	// lapsed says why a record or a memory that names it does not count.
 	lapsed string
+	// hinted means that a cluster of formerly has a share in it, and made that one of model made it.
+	hinted bool
+	made   *rules.Claim
 }
 
 type recollection struct {

@@ -3,6 +3,9 @@ package plan
 import (
 	"slices"
 	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // Policy is everything that the operator has decided about one target.
@@ -34,12 +37,17 @@ type Include struct {
 	Unrecorded  bool `json:"unrecorded,omitempty"`
 	Ghosts      bool `json:"ghosts,omitempty"`
 	Stuck       bool `json:"stuck,omitempty"`
+
+	LoadBalancers   bool `json:"load_balancers,omitempty"`
+	WorkloadVolumes bool `json:"workload_volumes,omitempty"`
+	IAM             bool `json:"iam,omitempty"`
 }
 
 // Words returns the opt-ins as --include spells them.
 func (i Include) Words() (words []string) {
 	for word, included := range map[string]bool{"addresses": i.Addresses, "snapshots": i.Snapshots,
-		"name-matches": i.NameMatches, "unrecorded": i.Unrecorded, "ghosts": i.Ghosts, "stuck": i.Stuck} {
+		"name-matches": i.NameMatches, "unrecorded": i.Unrecorded, "ghosts": i.Ghosts, "stuck": i.Stuck,
+		"load-balancers": i.LoadBalancers, "workload-volumes": i.WorkloadVolumes, "iam": i.IAM} {
 		if included {
 			words = append(words, word)
 		}
@@ -47,6 +55,9 @@ func (i Include) Words() (words []string) {
 	slices.Sort(words)
 	return words
 }
+
+// Kinds returns those of the workload's kinds that the opt-ins need listed in full.
+func (i Include) Kinds() []cloud.Kind { return rules.KindsFor(i.Words()) }
 
 // Selection names the models that a command is about.
 type Selection struct {

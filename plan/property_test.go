@@ -48,7 +48,7 @@ func drawResources(t *rapid.T, cloudName string) []cloud.Resource {
 	}
 	rarely := func(label string) bool { return rapid.IntRange(0, 11).Draw(t, label) == 7 }
 	var resources []cloud.Resource
-	for _, kind := range cloud.Kinds() {
+	for _, kind := range jujusKinds {
 		for i := range rapid.IntRange(0, 4).Draw(t, "count") {
 			r := cloud.Resource{Kind: kind, ID: fmt.Sprint(kind, i), Tags: map[string]string{}, Created: now.Add(-48 * time.Hour),
 				Name: expand(rapid.SampledFrom(append(names[kind], "mine")).Draw(t, "name"))}
@@ -145,6 +145,8 @@ func (o oracle) protected(r cloud.Resource) bool {
 		(o.in.Purpose == Sweep && r.Created.Equal(now))
 }
 
+var jujusKinds = slices.DeleteFunc(cloud.Kinds(), cloud.Kind.OfWorkload)
+
 func TestNothingUnprovenOrProtectedIsEverPlanned(t *testing.T) {
 	deleted := map[cloud.Kind]int{}
 	rapid.Check(t, func(t *rapid.T) {
@@ -181,7 +183,7 @@ func TestNothingUnprovenOrProtectedIsEverPlanned(t *testing.T) {
 		}
 		checkOrder(t, items)
 	})
-	for _, kind := range cloud.Kinds() {
+	for _, kind := range jujusKinds {
 		if deleted[kind] < 20 {
 			t.Errorf("only %d of kind %s were ever deleted: the generator has gone hollow", deleted[kind], kind)
 		}

@@ -123,7 +123,7 @@ func (r *rulings) expired(m *model) bool {
 func (r *rulings) takeIfOld(m *model, reason Reason, detail string) verdict {
 	switch youngest, undated := r.youngest(m); {
 	case !m.exists() && !slices.ContainsFunc(m.nodes, r.optedIn):
-		return keep(ReasonNotIncluded, detail+", but only addresses or snapshots with its tag are left, and they may be your own")
+		return keep(ReasonNotIncluded, detail+", but only what needs an --include word is left, and that may be your own")
 	case undated:
 		return keep(ReasonYoung, detail+", but the age of a resource is unknown")
 	case !youngest.IsZero() && r.age(youngest) < r.policy.OlderThan:

@@ -78,6 +78,11 @@ const (
 	EvidenceSnapshot   Evidence = "snapshot"   // a snapshot of the model's volume
 	EvidenceShortName  Evidence = "short-name" // only its name suggests the model
 	EvidenceAttachment Evidence = "attachment" // merely attached, which proves nothing
+
+	EvidenceLoadBalancer   Evidence = "load-balancer"   // the model's cluster made it for a balancer
+	EvidenceWorkloadVolume Evidence = "workload-volume" // the model's cluster made it for storage
+	EvidenceIAMName        Evidence = "iam-name"        // the integrator named it after the model's UUID
+	EvidenceHint           Evidence = "hint"            // the model's cluster has a share in it, or may have
 )
 
 // Outcome is what became of a resource in a run.

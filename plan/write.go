@@ -40,8 +40,12 @@ func write(doc *Document, s *schedule, juju *jujuCalls) {
 }
 
 func (o *owners) scopeOf(r *region) Scope {
-	others := filter(r.nodes, func(n *node) bool { return !o.proven(n) && n.Manager == "" })
-	return Scope{Place: r.place, AccountName: r.Scope.AccountName, Unread: r.unread, Other: usageOf(others)}
+	others := filter(r.nodes, func(n *node) bool { return !o.proven(n) && !o.byWorkload(n) && !n.Kind.OfWorkload() && n.Manager == "" })
+	scope := Scope{Place: r.place, AccountName: r.Scope.AccountName, Unread: r.unread, Other: usageOf(others)}
+	if o.reportOnly && o.selection.Empty() {
+		scope.Clusters = o.workloads[r].Unplaced()
+	}
+	return scope
 }
 
 func usageOf(nodes []*node) (usage Usage) {
@@ -67,7 +71,7 @@ func unreadErrors(r *region) []Problem {
 func (s *schedule) itemOf(n *node, m *model, evidence Evidence) Item {
 	verdict, slot := s.verdict(n), s.slots[n.index]
 	// What a sweep keeps, it keeps on purpose, unless the cloud will not let go of it.
-	owed := s.owner(n) == m && s.proven(n) && (s.keptIsLeft || (s.unattended && verdict.reason == ReasonManaged))
+	owed := s.owner(n) == m && s.owed(n) && (s.keptIsLeft || (s.unattended && verdict.reason == ReasonManaged))
 	return Item{
 		Kind: n.Kind, ID: n.ID, Name: n.Name, ModelUUID: m.uuid, Action: verdict.action, Reason: verdict.reason, Evidence: evidence,
 		Place: n.region.place, Status: n.Status, Created: n.Created.UTC(), Size: n.Size, Via: s.claim(n).via, After: mapTo(slot.after, (*node).Ref),
@@ -82,7 +86,8 @@ func (j *jujuCalls) modelOf(m *model, doc *Document) Model {
 	out := Model{
 		UUID: m.uuid, Name: m.name, Owner: m.knownOwner(), Target: m.target, ControllerUUID: m.controllerUUID,
 		Controller: cmp.Or(m.controller, &Controller{}).Name, IsController: m.isController, State: m.state,
-		Action: verdict.action, Reason: verdict.reason, Detail: verdict.detail, Created: oldest.UTC(), Usage: usageOf(m.proven),
+		Action: verdict.action, Reason: verdict.reason, Detail: verdict.detail, Created: oldest.UTC(), Workload: j.workloadOf(m),
+		Usage: usageOf(slices.Concat(m.proven, filter(m.nodes, j.byWorkload))),
 		Steps: slices.Concat(verdict.steps, j.destroy[m]), Left: j.watchOnly && m.listed,
 	}
 	if out.Action == Prune {

@@ -74,6 +74,8 @@ func widen(whole *plan.Options, part plan.Options) {
 	all.Addresses, all.Snapshots = all.Addresses || some.Addresses, all.Snapshots || some.Snapshots
 	all.NameMatches, all.Unrecorded = all.NameMatches || some.NameMatches, all.Unrecorded || some.Unrecorded
 	all.Ghosts, all.Stuck = all.Ghosts || some.Ghosts, all.Stuck || some.Stuck
+	all.LoadBalancers, all.WorkloadVolumes = all.LoadBalancers || some.LoadBalancers, all.WorkloadVolumes || some.WorkloadVolumes
+	all.IAM = all.IAM || some.IAM
 }
 
 func appendNew[T comparable](list []T, more ...T) []T {

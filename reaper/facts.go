@@ -77,7 +77,7 @@ func (f *facts) startRegion(r *region, listed cloud.Inventory, shown []plan.Item
 	known := &regionFacts{plans: map[string]*gate.Plan{}, keeps: map[cloud.Ref]bool{}}
 	for uuid, m := range f.models {
 		known.plans[uuid] = &gate.Plan{Model: uuid, Names: f.names[uuid], Owner: m.Owner, Grounds: f.groundsOf(m), MayGrow: !f.in.Shrink,
-			Takes: map[cloud.Ref]cloud.Resource{}, Keeps: known.keeps, Record: f.records[uuid].Record, Filed: f.filed(uuid)}
+			Takes: map[cloud.Ref]cloud.Resource{}, Keeps: known.keeps, Record: f.records[uuid].Record, Filed: f.filed(uuid), Notes: m.Workload.Notes}
 	}
 	for _, item := range shown {
 		if r.holds(item.Key()) && item.Action == plan.Keep && !isRelease(&item) {

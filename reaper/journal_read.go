@@ -158,6 +158,7 @@ func (r *journalReader) noteModel(model plan.RememberedModel) {
 	if len(model.Tags) == 0 {
 		model.Tags = earlier.Tags
 	}
+	model.Workload.Notes = model.Workload.With(earlier.Workload.Notes)
 	r.models[model.UUID] = model
 }
 

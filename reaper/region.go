@@ -2,6 +2,7 @@ package reaper
 
 import (
 	"context"
+	"sync"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
@@ -13,6 +14,11 @@ type region struct {
 	place plan.Place
 	// writer is for change.go alone.
 	writer cloud.Provider
+
+	// workload is nil for a provider that has none of those kinds.
+	workload   cloud.WorkloadLister
+	glanceOnce *sync.Once
+	glance     cloud.Inventory
 }
 
 // reader is the part of a cloud.Provider that changes nothing.
@@ -37,10 +43,4 @@ func idsIn(r *region, kind cloud.Kind, keys []plan.Key) []string {
 		}
 	}
 	return ids
-}
-
-func (r *region) list(ctx context.Context) cloud.Inventory {
-	listed := r.Inventory(ctx)
-	listed.Scope = r.Scope()
-	return listed
 }

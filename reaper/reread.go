@@ -100,11 +100,11 @@ func (f *facts) readTime(source string, began time.Time) time.Time {
 
 func (f *facts) readRegion(ctx context.Context, r *region) read {
 	return func() func(time.Time) {
-		listed, again := r.list(ctx), time.Time{}
+		listed, again := r.look(ctx, f.in.Policy.Include), time.Time{}
 		// Kinds are listed apart, so a port that has just gone can show without its address.
 		if f.showsLateRescue(r, listed) && sleep(ctx, f.job.Settle) {
 			began := time.Now()
-			if second := r.list(ctx); second.Unread[cloud.Port] == nil && second.Unread[cloud.Address] == nil {
+			if second := r.look(ctx, f.in.Policy.Include); second.Unread[cloud.Port] == nil && second.Unread[cloud.Address] == nil {
 				listed, again = second, began
 			}
 		}

@@ -2,7 +2,6 @@ package reaper
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -75,9 +74,7 @@ func (s *targetSet) survey(ctx context.Context) *plan.Document {
 func (s *targetSet) takeInventory(ctx context.Context) {
 	s.seen = time.Now()
 	s.in.Views = inParallel(s.regions, func(r *region) plan.View {
-		view := plan.View{Target: r.place.Target, Inventory: r.list(ctx)}
-		view.Unread = maps.Collect(maps.All(view.Unread))
-		return view
+		return plan.View{Target: r.place.Target, Inventory: r.look(ctx, s.in.Policy.Include)}
 	})
 	var earliest time.Time
 	for _, view := range s.in.Views {
@@ -113,13 +110,14 @@ func (s *targetSet) plan(ctx context.Context) *plan.Document {
 	}
 	asked := map[plan.Key]bool{}
 	s.questions = plan.Inquire(s.in)
-	for s.findMissing(ctx, s.questions.Missing, asked) {
+	for s.findMissing(ctx, s.questions.Missing, asked) || s.inspect(ctx, asked) || s.sample(ctx) {
 		s.questions = plan.Inquire(s.in)
 	}
 	lockProblems := s.readLocks(ctx, s.questions.Locks)
 
 	doc := buildPlan(s.in)
 	doc.Errors = slices.Concat(doc.Errors, s.problems, lockProblems)
+	doc.Warnings = append(doc.Warnings, unglanced(s.regions)...)
 	if s.journalErr != nil {
 		doc.Warnings = append(doc.Warnings, "earlier runs are not taken into account: "+s.journalErr.Error())
 	}

@@ -33,6 +33,8 @@ type targetSet struct {
 	journalErr error
 	// looks counts the surveys before the latest that found nothing of the selection.
 	looks int
+	// sampled means that the balancers' members have had their one look.
+	sampled bool
 	// answering holds each controller by its UUID.
 	answering map[string]Controller
 	// gone holds what a cloud has confirmed gone, which needs no second asking.
@@ -92,6 +94,9 @@ func strictest(targets []Target) plan.Policy {
 		policy.Include.Addresses = policy.Include.Addresses && other.Include.Addresses
 		policy.Include.Snapshots = policy.Include.Snapshots && other.Include.Snapshots
 		policy.Include.NameMatches = policy.Include.NameMatches && other.Include.NameMatches
+		policy.Include.LoadBalancers = policy.Include.LoadBalancers && other.Include.LoadBalancers
+		policy.Include.WorkloadVolumes = policy.Include.WorkloadVolumes && other.Include.WorkloadVolumes
+		policy.Include.IAM = policy.Include.IAM && other.Include.IAM
 		if other.Account == "" {
 			policy.Account = ""
 		}
@@ -124,6 +129,8 @@ func (s *targetSet) connect(ctx context.Context) *plan.Document {
 				break
 			}
 			r := &region{reader: provider, writer: provider, place: plan.View{Target: target.Name, Inventory: cloud.Inventory{Scope: scope}}.Place()}
+			r.workload, _ = provider.(cloud.WorkloadLister)
+			r.glanceOnce = new(sync.Once)
 			if !slices.ContainsFunc(regions, func(other *region) bool { return other.holds(r.place.Key(cloud.Ref{})) }) {
 				regions = append(regions, r)
 			}

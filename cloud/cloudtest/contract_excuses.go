@@ -10,6 +10,8 @@ const (
 	deletesNamedGroup   leniency = "deletes a group that another group's rule names"
 	deletesAttachedPort leniency = "deletes an interface that is attached"
 	keepsAssociation    leniency = "keeps an address associated with an interface that is deleted"
+	makesNoInterfaces   leniency = "makes no interfaces for a balancer"
+	ignoresProtection   leniency = "deletes a balancer that has deletion protection"
 	tellsNoCPUs         leniency = "gives no CpuOptions, so an instance has no vCPUs"
 )
 

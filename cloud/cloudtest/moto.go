@@ -98,6 +98,8 @@ func (m *motoLab) send(action string, params ...string) []byte {
 	service, version := "ec2", "2016-11-15"
 	if action == "AssumeRole" {
 		service, version = "sts", "2011-06-15"
+	} else if prefix, name, ok := strings.Cut(action, ":"); ok {
+		action, service, version = name, motoAPIs[prefix][0], motoAPIs[prefix][1]
 	}
 	form := url.Values{"Action": {action}, "Version": {version}}
 	for i := 0; i+1 < len(params); i += 2 {

@@ -26,6 +26,9 @@ type motoCreated struct {
 
 func (m *motoLab) Add(r cloud.Resource) string {
 	m.t.Helper()
+	if r.Kind.OfWorkload() {
+		return m.addWorkload(r)
+	}
 	switch r.Kind {
 	case cloud.Instance:
 		return m.addInstance(r)
@@ -88,6 +91,9 @@ func (m *motoLab) addInstance(r cloud.Resource) string {
 	).Instance
 	for _, volume := range r.Linked(cloud.TakesAlong) {
 		m.attachVolume(volume.ID, id, true)
+	}
+	for _, profile := range r.Linked(cloud.Uses) {
+		m.send("AssociateIamInstanceProfile", "InstanceId", id, "IamInstanceProfile.Name", profile.ID)
 	}
 	if r.Status == "stopped" {
 		m.send("StopInstances", "InstanceId.1", id)

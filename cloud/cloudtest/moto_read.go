@@ -66,7 +66,7 @@ func (m *motoLab) Resources() []cloud.Resource {
 	for _, item := range motoRead[motoListing](m, "DescribeSnapshots", "Filter.1.Name", "owner-id", "Filter.1.Value.1", m.account).Snapshots {
 		all = append(all, item.resource(cloud.Snapshot, item.Snapshot))
 	}
-	return all
+	return append(all, m.workloadResources()...)
 }
 
 func (m *motoLab) Remove(ref cloud.Ref) {

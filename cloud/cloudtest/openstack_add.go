@@ -23,6 +23,7 @@ func (l *Lab) Add(r cloud.Resource) string {
 		cloud.SecurityGroup: l.addGroup,
 		cloud.Address:       l.addAddress,
 		cloud.Trunk:         l.addTrunk,
+		cloud.LoadBalancer:  l.addBalancer,
 	}[r.Kind](r)
 	l.check(fmt.Sprintf("adding %s %q", r.Kind, r.Name), err)
 	return id
@@ -33,6 +34,9 @@ func (l *Lab) create(r cloud.Resource, fields ...string) (cloud.Ref, error) {
 	kind := labKinds[r.Kind]
 	if r.Kind != cloud.Address {
 		fields = append(fields, labJSON(`"name":%s`, r.Name))
+	}
+	if r.Description != "" {
+		fields = append(fields, labJSON(`"description":%s`, r.Description))
 	}
 	if kind.service != "network" && len(r.Tags) > 0 {
 		metadata, _ := json.Marshal(r.Tags)
@@ -136,6 +140,9 @@ func (l *Lab) addGroup(r cloud.Resource) (string, error) {
 }
 
 func (l *Lab) addAddress(r cloud.Resource) (string, error) {
+	for _, holder := range r.Linked(cloud.AssociatedWith) {
+		r.Links = []cloud.Link{linkTo(cloud.AssociatedWith, l.portOf(holder))}
+	}
 	ref, err := l.create(r, labJSON(`"floating_network_id":%s`, l.vars["LAB_EXTERNAL_NETWORK_ID"]),
 		`"port_id":`+cmp.Or(eachLinked(r, "%s", cloud.AssociatedWith), "null"))
 	return ref.ID, err
@@ -194,7 +201,7 @@ func (l *Lab) await(ref cloud.Ref, status string) error {
 	var failed error
 	err := labWait(func() error {
 		item, err := l.member.get(ref)
-		if err != nil || item.Status == status && item.Task == "" {
+		if item.Status = cmp.Or(item.Provisioning, item.Status); err != nil || item.Status == status && item.Task == "" {
 			return err
 		}
 		err = fmt.Errorf("%s is %s, not %s", ref, item.Status, status)

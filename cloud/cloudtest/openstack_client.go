@@ -38,6 +38,11 @@ type labItem struct {
 	Owner    string            `json:"device_owner"`
 	Metadata map[string]string `json:"metadata"`
 	Tags     []string          `json:"tags"`
+	FixedIPs []struct {
+		Address string `json:"ip_address"`
+	} `json:"fixed_ips"`
+	Provisioning string `json:"provisioning_status"`
+	VIPPort      string `json:"vip_port_id"`
 }
 
 // labJSON fills each %s of a JSON template with a quoted string.

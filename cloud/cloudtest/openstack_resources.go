@@ -20,6 +20,7 @@ var labKinds = map[cloud.Kind]struct{ service, path, key string }{
 	cloud.SecurityGroup: {"network", "security-groups", "security_group"},
 	cloud.Address:       {"network", "floatingips", "floatingip"},
 	cloud.Trunk:         {"network", "trunks", "trunk"},
+	cloud.LoadBalancer:  {"load-balancer", "v2/lbaas/loadbalancers", "loadbalancer"},
 }
 
 // send makes a request below a resource's own path.
@@ -47,7 +48,10 @@ func (u *labUser) get(ref cloud.Ref) (labItem, error) {
 func (l *Lab) itemsOf(of cloud.Kind) (items []labItem, err error) {
 	kind := labKinds[of]
 	path := kind.path + "/detail?"
-	if kind.service == "network" {
+	if l.member.roots[kind.service] == "" {
+		return nil, nil
+	}
+	if kind.service == "network" || of == cloud.LoadBalancer {
 		path = kind.path + "?project_id=" + l.Account()
 	}
 	// A page's marker may be deleted meanwhile.
@@ -67,7 +71,7 @@ func (l *Lab) Resources() []cloud.Resource {
 		items, err := l.itemsOf(kind)
 		l.check("listing "+labKinds[kind].path, err)
 		for _, item := range items {
-			r := cloud.Resource{Kind: kind, ID: item.ID, Name: cmp.Or(item.Name, item.IP), Status: item.Status, Tags: item.Metadata}
+			r := cloud.Resource{Kind: kind, ID: item.ID, Name: cmp.Or(item.Name, item.IP), Status: cmp.Or(item.Provisioning, item.Status), Tags: item.Metadata}
 			for _, tag := range item.Tags {
 				if r.Tags == nil {
 					r.Tags = map[string]string{}
@@ -84,7 +88,9 @@ func (l *Lab) Resources() []cloud.Resource {
 	return all
 }
 
-func (i labItem) isNeutrons() bool { return strings.HasPrefix(i.Owner, "network:") }
+func (i labItem) isNeutrons() bool {
+	return strings.HasPrefix(i.Owner, "network:") || i.Owner == "Octavia"
+}
 
 // Remove is Stage.Remove. It acts as the administrator, so it passes locks, and
 // it ignores what is absent.
@@ -99,7 +105,7 @@ func (l *Lab) remove(ref cloud.Ref) error {
 	accepted := false
 	return labWait(func() error {
 		if !accepted {
-			err := l.admin.send(http.MethodDelete, ref, "", "")
+			err := l.admin.send(http.MethodDelete, ref, map[cloud.Kind]string{cloud.LoadBalancer: "?cascade=true"}[ref.Kind], "")
 			if err != nil && !errors.Is(err, errLabAbsent) {
 				return err
 			}
@@ -115,7 +121,7 @@ func (l *Lab) remove(ref cloud.Ref) error {
 
 // empty leaves only the project's networking and its default group.
 func (l *Lab) empty() {
-	order := []cloud.Kind{cloud.Address, cloud.Snapshot, cloud.Instance, cloud.Trunk, cloud.Port, cloud.Volume, cloud.SecurityGroup}
+	order := []cloud.Kind{cloud.Address, cloud.LoadBalancer, cloud.Snapshot, cloud.Instance, cloud.Trunk, cloud.Port, cloud.Volume, cloud.SecurityGroup}
 	for _, kind := range order {
 		items, err := l.itemsOf(kind)
 		l.check("listing "+labKinds[kind].path, err)

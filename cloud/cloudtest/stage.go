@@ -14,12 +14,17 @@ type Stage interface {
 	Env() map[string]string
 
 	// Add creates a resource, waits until it has settled, and returns its id.
-	// It reads Kind, Name, Tags, Lock and Links, whose far ends must exist.
+	// It reads Kind, Name, Description, Tags, Lock and Links, whose far ends must exist.
 	//
 	// Status asks for an instance that is "SHUTOFF", "ERROR" or "stopped".
 	// An instance comes with one unnamed port in its MemberOf groups, which
 	// goes when it does; on EC2 also with a root volume that has its tags. On
 	// OpenStack it boots from its TakesAlong volume, if it has one.
+	//
+	// A balancer or target group has the Listeners and Members of its Contents,
+	// and an address may be AssociatedWith a balancer. On EC2 a balancer is
+	// classic unless its Description is sim.NetworkBalancer, a role Uses its
+	// policies, and a policy's Members are users.
 	Add(r cloud.Resource) string
 	// Remove deletes a resource as a third party would, and waits for it.
 	Remove(ref cloud.Ref)

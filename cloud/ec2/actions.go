@@ -17,7 +17,9 @@ type action struct {
 	bucket
 }
 
-func (a action) changes() bool { return a.bucket != reads }
+func (a action) changes() bool {
+	return a.bucket != reads && a.bucket != balancerReads && a.bucket != iamReads
+}
 
 type bucket struct{ burst, refillPerSecond int }
 

@@ -19,6 +19,8 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 	switch {
 	case change.Op == cloud.Unlock && r.Kind == cloud.Instance:
 		return p.unlock(ctx, r.ID)
+	case change.Op == cloud.Unlock && r.Kind == cloud.LoadBalancer && !isClassic(r.ID):
+		return p.unlockBalancer(ctx, r.ID)
 	case change.Op == cloud.SetTags && r.Kind == cloud.Volume:
 		return p.setTags(ctx, r.ID, change.Tags)
 	case change.Op == cloud.RevokeRule && r.Kind == cloud.SecurityGroup && change.Arg != "":

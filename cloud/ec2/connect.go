@@ -63,7 +63,9 @@ func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 	slices.Sort(regions)
 	var providers []cloud.Provider
 	for _, scope.Region = range slices.Compact(regions) {
-		providers = append(providers, newProvider(cfg, opts, scope))
+		p := newProvider(cfg, opts, scope)
+		p.listsIAM = len(providers) == 0
+		providers = append(providers, p)
 	}
 	return providers, nil
 }

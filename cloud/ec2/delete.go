@@ -29,6 +29,8 @@ func (p *provider) Delete(ctx context.Context, batch []cloud.Deletion) []error {
 		errs[i] = checkDeletable(r)
 		switch {
 		case errs[i] != nil:
+		case r.Kind.OfWorkload():
+			errs[i] = workloadKindOf(r.Kind).delete(p, ctx, r)
 		case r.Kind != cloud.Instance:
 			errs[i] = kinds[r.Kind].delete(p, ctx, r.ID, nil)
 		case d.Graceful:
@@ -47,7 +49,7 @@ func (p *provider) Delete(ctx context.Context, batch []cloud.Deletion) []error {
 }
 
 func checkChangeable(r cloud.Resource) error {
-	if _, offered := kinds[r.Kind]; !offered || r.ID == "" {
+	if _, offered := kinds[r.Kind]; !offered && !r.Kind.OfWorkload() || r.ID == "" {
 		return failure(cloud.Failed, "EC2 has no %s with the id %q", r.Kind, r.ID)
 	}
 	if r.Manager != "" {

@@ -18,7 +18,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 )
 
-// classes sorts the error codes of EC2 and STS. Any other is Failed, as is
+// classes sorts the error codes of all the services. Any other is Failed, as is
 // InvalidAddress.NotFound: a wrong border group gives it for a live address.
 var classes = map[string]cloud.Class{
 	"RequestLimitExceeded":         cloud.Transient,
@@ -26,6 +26,7 @@ var classes = map[string]cloud.Class{
 	"EC2ThrottledException":        cloud.Transient,
 	"Throttling":                   cloud.Transient,
 	"ThrottlingException":          cloud.Transient,
+	"ThrottledException":           cloud.Transient,
 	"RequestTimeout":               cloud.Transient,
 	"InternalError":                cloud.Transient,
 	"Unavailable":                  cloud.Transient,
@@ -39,7 +40,12 @@ var classes = map[string]cloud.Class{
 	"InvalidAddressID.NotFound":           cloud.NotFound,
 	"InvalidPermission.NotFound":          cloud.NotFound,
 	"InvalidSecurityGroupRuleId.NotFound": cloud.NotFound,
+	"LoadBalancerNotFound":                cloud.NotFound,
+	"TargetGroupNotFound":                 cloud.NotFound,
+	"NoSuchEntity":                        cloud.NotFound,
 
+	"ResourceInUse":                 cloud.InUse,
+	"DeleteConflict":                cloud.InUse,
 	"DependencyViolation":           cloud.InUse,
 	"VolumeInUse":                   cloud.InUse,
 	"InvalidGroup.InUse":            cloud.InUse,
@@ -53,6 +59,7 @@ var classes = map[string]cloud.Class{
 	"InvalidAddress.Locked": cloud.Protected,
 
 	"UnauthorizedOperation": cloud.Forbidden,
+	"AccessDeniedException": cloud.Forbidden,
 	"AccessDenied":          cloud.Forbidden,
 
 	"AuthFailure":           cloud.Unauthenticated,
@@ -119,7 +126,7 @@ func (s *session) explainAnswer(a action, code, message string, busy bool) *clou
 	switch {
 	case busy:
 		class = cloud.Transient
-	case a == terminateInstances && code == "OperationNotPermitted":
+	case (a == terminateInstances || a == deleteLoadBalancer) && code == "OperationNotPermitted":
 		class = cloud.Protected
 	case a == deleteNetworkInterface && code == "InvalidParameterValue" && strings.Contains(message, "in use"):
 		class = cloud.InUse

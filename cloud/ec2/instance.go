@@ -81,6 +81,9 @@ func instanceLinks(instance types.Instance) []cloud.Link {
 			links = append(links, link(cloud.TakesAlong, cloud.Volume, device.Ebs.VolumeId))
 		}
 	}
+	if instance.IamInstanceProfile != nil {
+		links = append(links, usesProfile(instance.IamInstanceProfile.Arn))
+	}
 	groups := memberships(instance.SecurityGroups)
 	for _, port := range instance.NetworkInterfaces {
 		if port.Attachment != nil && aws.ToBool(port.Attachment.DeleteOnTermination) {

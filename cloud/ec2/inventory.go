@@ -101,6 +101,9 @@ func markTakenAlong(listings map[cloud.Kind]listing) {
 // Observe selects by filter, because one unknown id in a list of ids fails the
 // whole call.
 func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (map[string]cloud.Resource, error) {
+	if kind.OfWorkload() {
+		return p.observeWorkload(ctx, kind, ids)
+	}
 	present := map[string]cloud.Resource{}
 	k, offered := kinds[kind]
 	if !offered {

@@ -26,6 +26,13 @@ func TestPoliciesGrantExactlyWhatIsCalled(t *testing.T) {
 				changes = append(changes, "ec2:"+method)
 			}
 		}
+		for _, action := range submatches(t, source, `action\{"((?:elasticloadbalancing|iam|tag):\w+)"`) {
+			if regexp.MustCompile(`:(Describe|Get|List(Instance|Roles|Policies|Entities))`).MatchString(action) {
+				reads = append(reads, action)
+			} else {
+				changes = append(changes, action)
+			}
+		}
 	}
 	policies := submatches(t, "../../docs/ec2.md", "(?s)```json(.*?)```")
 	if len(policies) != 2 {

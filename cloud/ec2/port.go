@@ -51,6 +51,9 @@ func (p *provider) convertPort(port types.NetworkInterface) entry {
 			r.Links = append(r.Links, attachment(a.InstanceId, a.DeleteOnTermination, aws.ToString(a.AttachmentId)))
 		}
 	}
+	if id, ok := p.balancerOfPort(r.Description); ok && aws.ToBool(port.RequesterManaged) {
+		r.Links = append(r.Links, link(cloud.PartOf, cloud.LoadBalancer, &id))
+	}
 	if r.Manager != "" && r.Description != "" {
 		r.Manager += " (" + r.Description + ")"
 	}

@@ -19,6 +19,7 @@ const concurrency = 10
 
 type provider struct {
 	*session
+	workloadClients
 	api     *sdk.Client
 	scope   cloud.Scope
 	profile string
@@ -34,7 +35,7 @@ func newProvider(cfg aws.Config, opts Options, scope cloud.Scope) *provider {
 		o.APIOptions = append(slices.Clip(o.APIOptions), s.checkReplies)
 		o.Protocol = xml.Protocol{ClientProtocol: o.Protocol}
 	})
-	return &provider{session: s, api: api, scope: scope, profile: opts.Profile}
+	return &provider{session: s, workloadClients: newWorkloadClients(cfg, s), api: api, scope: scope, profile: opts.Profile}
 }
 
 // kind is how one kind of resource is listed and deleted.

@@ -3,6 +3,7 @@ package ec2
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 
@@ -44,6 +45,9 @@ func checkReply(operation string, reply *http.Response) error {
 	}
 	root := completeRoot(body)
 	switch {
+	case operation == "GetResources" && json.Valid(body) &&
+		(bytes.Contains(body, []byte(`"ResourceTagMappingList"`)) || reply.StatusCode >= 400 && bytes.Contains(body, []byte(`"__type"`))):
+		return nil
 	case reply.StatusCode == http.StatusOK && root == operation+"Response":
 		if bytes.Contains(body, []byte("<return>false</return>")) {
 			return failure(cloud.Failed, "EC2 answered that it did not make the change")

@@ -15,6 +15,7 @@ const (
 	nova api = iota
 	cinder
 	neutron
+	octavia
 )
 
 // apis says how to find each service. The catalog's URLs are used as they are,
@@ -31,6 +32,7 @@ var apis = [...]struct {
 	nova:    {"Nova", []string{"compute"}, "v2.1", "compute"},
 	cinder:  {"Cinder", []string{"volumev3", "block-storage", "block-store", "volumev2", "volume"}, "v3", "block_storage"},
 	neutron: {"Neutron", []string{"network"}, "v2.0", "network"},
+	octavia: {"Octavia", []string{"load-balancer"}, "v2", "load_balancer"},
 }
 
 // versioned matches a URL up to the version that ends it or precedes a project.
@@ -93,7 +95,7 @@ func (c catalog) regions() []string {
 
 // locate returns the root of a service's API in a region. It is empty, with no
 // error, only for a Cinder that the catalog knows nothing of, or that the
-// settings too say is not in this region.
+// settings too say is not in this region, and for an Octavia of other regions or none.
 func (t token) locate(a api, region string, s settings) (string, error) {
 	if override := s.of(a, "endpoint_override", "endpoint"); override != "" {
 		return t.withVersion(a, projectMark.ReplaceAllLiteralString(override, t.Project.ID)), nil
@@ -116,6 +118,9 @@ func (t token) locate(a api, region string, s settings) (string, error) {
 	cure := "check OS_INTERFACE, or interface in clouds.yaml"
 	if len(inRegion) == 0 {
 		if a == cinder && (!t.Catalog.mentionsCinder() || isNo(s.first("has_block_storage", "has_volume"))) {
+			return "", nil
+		}
+		if a == octavia && len(keep(all, func(e endpoint) bool { return !slices.Contains(t.Catalog.regions(), e.region()) })) == 0 {
 			return "", nil
 		}
 		cure = fmt.Sprintf("say where it is with %[1]s_region_name or %[1]s_endpoint_override in clouds.yaml, or as OS_* variables", apis[a].setting)

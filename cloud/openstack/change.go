@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -38,7 +39,11 @@ func (p *provider) Delete(ctx context.Context, batch []cloud.Deletion) []error {
 }
 
 func (p *provider) delete(ctx context.Context, r cloud.Resource) error {
-	err := p.change(ctx, r, request{method: http.MethodDelete})
+	req := request{method: http.MethodDelete}
+	if r.Kind == cloud.LoadBalancer {
+		req.query = url.Values{"cascade": {"true"}} // its listeners, pools and members
+	}
+	err := p.change(ctx, r, req)
 	if (r.Kind == cloud.Volume || r.Kind == cloud.Snapshot) && statusOf(err) == http.StatusBadRequest {
 		return withClass(cloud.InUse, err) // Cinder's one answer to every obstacle
 	}
@@ -61,6 +66,9 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 	}
 	if r.Kind == cloud.Instance && change.Op == cloud.RepeatDelete {
 		return p.delete(ctx, r)
+	}
+	if r.Kind == cloud.LoadBalancer && change.Op == cloud.ResetState {
+		return errNoReset
 	}
 	body, ok := actions[r.Kind][change.Op]
 	if !ok {

@@ -35,6 +35,7 @@ var collections = map[cloud.Kind]*collection{
 	cloud.SecurityGroup: groups,
 	cloud.Address:       addresses,
 	cloud.Trunk:         trunks,
+	cloud.LoadBalancer:  balancers,
 }
 
 func collectionOf(kind cloud.Kind) (*collection, error) {
@@ -54,6 +55,9 @@ type item struct {
 	stub bool
 	// hasVolumes shows that the cloud has a Cinder, whatever the catalog says.
 	hasVolumes bool
+	// listeners and places serve to read a balancer's Contents.
+	listeners []string
+	places    []place
 }
 
 // reply is a service's JSON for one resource.

@@ -119,9 +119,19 @@ func (s *service) refusal(what string, reply gophercloud.ErrUnexpectedResponseCo
 	return &refusal{classified: classified, status: status, kind: kind, noRoute: noRoute}
 }
 
-// faultOf reads the error format that all the services share: one key, over an
-// object with a message. Its kind is empty for any other body.
+// faultOf reads Octavia's errors, and the format that the other services share: one
+// key, over an object with a message. Its kind is empty for any other body.
 func faultOf(body []byte) (kind, text string) {
+	var octavia struct {
+		Code string `json:"faultcode"`
+		Text string `json:"faultstring"`
+	}
+	if json.Unmarshal(body, &octavia) == nil && octavia.Code != "" {
+		if strings.HasPrefix(octavia.Text, "Load Balancer ") && strings.HasSuffix(octavia.Text, " not found.") {
+			return "LoadBalancerNotFound", octavia.Text
+		}
+		return octavia.Code, octavia.Text
+	}
 	var faults map[string]struct {
 		Type    string `json:"type"`
 		Message string `json:"message"`

@@ -13,8 +13,13 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 )
 
+// offeredKinds returns the kinds of an Inventory, in the order of reports.
+func offeredKinds() []cloud.Kind {
+	return slices.DeleteFunc(cloud.Kinds(), cloud.Kind.OfWorkload)
+}
+
 func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
-	kinds := cloud.Kinds()
+	kinds := offeredKinds()
 	lists, errs := make([][]cloud.Resource, len(kinds)), make([]error, len(kinds))
 	var wg sync.WaitGroup
 	for i, kind := range kinds {
@@ -175,7 +180,7 @@ func (p *provider) annotate(resources []cloud.Resource) {
 		if r.Manager != "" {
 			r.Remedies = nil
 		}
-		if severalRegions {
+		if severalRegions && r.Kind != cloud.LoadBalancer {
 			for j := range r.Remedies {
 				r.Remedies[j].Command += " " + cloud.Command("--os-region-name", p.scope.Region)
 			}

@@ -46,6 +46,9 @@ func (w pending) claim(items []item) []item {
 // Observe treats what another project owns as gone from this one, as a member
 // would see it. A server never moves, so another's comes back with a Manager.
 func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (map[string]cloud.Resource, error) {
+	if kind.OfWorkload() && kind != cloud.LoadBalancer {
+		return map[string]cloud.Resource{}, nil
+	}
 	c, err := collectionOf(kind)
 	if err != nil {
 		return nil, err
@@ -58,7 +61,7 @@ func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (
 		wanted[id] = true
 	}
 	observe := [...]func(context.Context, *collection, pending) ([]item, error){
-		nova: p.observeNova, cinder: p.observeCinder, neutron: p.observeNeutron,
+		nova: p.observeNova, cinder: p.observeCinder, neutron: p.observeNeutron, octavia: p.observeBalancers,
 	}[c.api]
 	items, err := observe(ctx, c, wanted)
 	if err != nil {

@@ -98,7 +98,7 @@ func (p *provider) listOnce(ctx context.Context, c *collection, filters url.Valu
 
 func (p *provider) readPage(ctx context.Context, c *collection, query url.Values) (page, error) {
 	path := c.path
-	if c.api != neutron {
+	if c.api == nova || c.api == cinder {
 		path += "/detail"
 	}
 	var got page

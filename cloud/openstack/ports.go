@@ -28,6 +28,9 @@ func (p port) item() item {
 	case p.Device != "":
 		it.Links = append(it.Links, link(cloud.BoundTo, cloud.Instance, p.Device))
 	}
+	if id, ok := strings.CutPrefix(p.Device, "lb-"); ok && p.Owner == "Octavia" {
+		it.Links = append(it.Links, link(cloud.PartOf, cloud.LoadBalancer, id))
+	}
 	for _, id := range p.Groups {
 		it.Links = append(it.Links, link(cloud.MemberOf, cloud.SecurityGroup, id))
 	}

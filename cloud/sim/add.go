@@ -25,7 +25,9 @@ func (r *Region) newID(prefix string) string {
 }
 
 func (r *Region) add(res cloud.Resource, owner string) *item {
-	if res.ID == "" {
+	if res.ID == "" && res.Kind.OfWorkload() {
+		res.ID = r.workloadID(res)
+	} else if res.ID == "" {
 		res.ID = r.newID(ec2Prefixes[res.Kind])
 	}
 	it := &item{owner: owner, position: len(r.byKind[res.Kind])}
@@ -45,6 +47,8 @@ func (r *Region) add(res cloud.Resource, owner string) *item {
 	r.store(it, r.withDefaults(res, it.position))
 	if it.Kind == cloud.Instance {
 		r.equip(it)
+	} else if it.Kind == cloud.LoadBalancer {
+		r.equipBalancer(it)
 	}
 	r.removeIfEnded(it)
 	return it
@@ -111,6 +115,7 @@ func (r *Region) store(it *item, res cloud.Resource) {
 	r.unindex(it)
 	given := res.Links
 	res.Tags, res.IPs, res.Links = maps.Clone(res.Tags), slices.Clone(res.IPs), nil
+	res.Contents = r.ownContents(res.Contents)
 	it.Resource = res
 	if it.Status == "" {
 		r.setState(it, it.State)
@@ -156,6 +161,8 @@ func (r *Region) native(it *item, link cloud.Link) cloud.Link {
 			if ports := r.holding(instance, cloud.Port, attachmentTypes...); len(ports) > 0 {
 				link.To = ports[0].Ref()
 			}
+		} else if balancer := r.live(link.To); balancer != nil && balancer.Kind == cloud.LoadBalancer {
+			link.To = r.portOfBalancer(balancer)
 		}
 	}
 	if link.ID == "" {

@@ -71,6 +71,9 @@ func (q *osRequest) catalog() []catalogEntry {
 	if !q.opts.NoCinder {
 		entries = append(entries, entry("volumev3", "cinder", cinder, "/v3/"+q.face.cloud.account))
 	}
+	if q.opts.Octavia {
+		entries = append(entries, entry("load-balancer", "octavia", octavia, ""))
+	}
 	return slices.DeleteFunc(entries, func(e catalogEntry) bool { return len(e.Endpoints) == 0 })
 }
 

@@ -36,6 +36,8 @@ type ec2Request struct {
 	ids     []string
 	filters map[string][]string
 	fault   Fault
+	// beside marks a request to ELB, IAM or the tagging API.
+	beside bool
 }
 
 type ec2Action struct {
@@ -77,19 +79,24 @@ var ec2Actions = map[string]ec2Action{
 func (e *ec2) parse(req *http.Request, body []byte) (Call, func(Fault) reply) {
 	form, _ := url.ParseQuery(string(body))
 	q := &ec2Request{face: e, opts: &e.cloud.opts, action: form.Get("Action"), form: form, filters: map[string][]string{}}
-	q.spec = ec2Actions[q.action]
+	if q.spec, q.beside = q.besideSpec(req, body); !q.beside {
+		q.spec = ec2Actions[q.action]
+	}
 	q.ids = slices.Concat(form[q.spec.idParam], q.list(q.spec.idParam))
 	for n := 1; form.Has(fmt.Sprintf("Filter.%d.Name", n)); n++ {
 		q.filters[form.Get(fmt.Sprintf("Filter.%d.Name", n))] = q.list(fmt.Sprintf("Filter.%d.Value", n))
 	}
 	signed := readSignature(req)
 	q.Region = e.cloud.Region(signed.region)
-	reading := strings.HasPrefix(q.action, "Describe") || q.action == getCallerIdentity
+	if form.Get("Version") == iamAPI {
+		q.Region = e.cloud.regions[0] // IAM is global, and lives there
+	}
+	reading := q.spec.bucket == reads
 	call := Call{
 		Action: q.action, Kind: q.spec.kind, Region: signed.region, Query: string(body),
 		IDs:      slices.Concat(q.ids, q.filters[idFilters[q.spec.kind]]),
 		Changing: !reading && q.spec.serve != nil && !q.flag("DryRun"),
-		Listing:  reading && q.spec.kind != "" && q.action != "DescribeInstanceAttribute",
+		Listing:  reading && q.spec.kind != "" && q.action != "DescribeInstanceAttribute" && (!q.beside || len(q.ids) == 0),
 		HasToken: signed.key != "", SkipOSShutdown: q.flag("SkipOsShutdown"),
 	}
 	if call.Kind == "" && len(q.ids) > 0 {
@@ -118,6 +125,9 @@ func (q *ec2Request) flag(name string) bool { return q.form.Get(name) == "true" 
 func (q *ec2Request) answer() reply {
 	switch q.fault {
 	case Forbidden:
+		if q.beside {
+			return q.refuse("AccessDenied", "The user is not authorized to perform this action.")
+		}
 		return q.refuse("UnauthorizedOperation", "You are not authorized to perform this operation.")
 	case Throttle:
 		return q.throttle()
@@ -173,6 +183,7 @@ func (q *ec2Request) done() reply { return q.ok(element("return", true)) }
 var errorStatuses = map[string]int{
 	"AuthFailure":           http.StatusUnauthorized,
 	"UnauthorizedOperation": http.StatusForbidden,
+	"AccessDenied":          http.StatusForbidden,
 	"InvalidClientTokenId":  http.StatusForbidden,
 	"SignatureDoesNotMatch": http.StatusForbidden,
 	"DryRunOperation":       http.StatusPreconditionFailed,
@@ -186,8 +197,13 @@ func (q *ec2Request) refuse(code, message string) reply {
 	if !ok {
 		status = http.StatusBadRequest
 	}
+	if q.action == getResources {
+		out := jsonReply(status, map[string]string{"__type": code, "Message": message})
+		out.code = code
+		return out
+	}
 	envelope := "<Response><Errors>%s</Errors><RequestID>%s</RequestID></Response>"
-	if q.action == getCallerIdentity {
+	if q.action == getCallerIdentity || q.beside {
 		envelope = "<ErrorResponse>%s<RequestId>%s</RequestId></ErrorResponse>"
 	}
 	problem := element("Error", struct{ Code, Message string }{code, message})
@@ -200,6 +216,8 @@ var notFoundCodes = map[cloud.Kind]string{
 	cloud.Instance: "InvalidInstanceID.NotFound", cloud.Volume: "InvalidVolume.NotFound",
 	cloud.Snapshot: "InvalidSnapshot.NotFound", cloud.Port: "InvalidNetworkInterfaceID.NotFound",
 	cloud.SecurityGroup: "InvalidGroup.NotFound", cloud.Address: "InvalidAllocationID.NotFound",
+	cloud.LoadBalancer: "LoadBalancerNotFound", cloud.TargetGroup: "TargetGroupNotFound",
+	cloud.InstanceProfile: "NoSuchEntity", cloud.Role: "NoSuchEntity", cloud.Policy: "NoSuchEntity",
 }
 
 func (q *ec2Request) notFound(ref cloud.Ref) reply {

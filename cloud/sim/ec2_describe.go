@@ -51,7 +51,7 @@ func (q *ec2Request) checkListing() (refusal reply, refused bool) {
 	for _, name := range slices.Sorted(maps.Keys(q.filters)) {
 		values += len(q.filters[name])
 		byOwner := name == "owner-id" && q.spec.kind == cloud.Snapshot
-		if name != idFilters[q.spec.kind] && !byOwner && name != "tag-key" && !strings.HasPrefix(name, "tag:") {
+		if name != idFilters[q.spec.kind] && !byOwner && name != "description" && name != "tag-key" && !strings.HasPrefix(name, "tag:") {
 			return q.refuse("InvalidParameterValue", "The filter '"+name+"' is invalid"), true
 		}
 	}
@@ -135,9 +135,12 @@ func (q *ec2Request) hasOwner(it *item) bool {
 	return !filtered || slices.Contains(owners, it.owner)
 }
 
-// hasTags applies the tag filters. It knows no wildcards.
+// hasTags applies the filters on tags and the description. It knows no wildcards.
 func (q *ec2Request) hasTags(it *item) bool {
 	for name, wanted := range q.filters {
+		if name == "description" && !slices.Contains(wanted, it.Description) {
+			return false
+		}
 		key, byValue := strings.CutPrefix(name, "tag:")
 		if !byValue && name != "tag-key" {
 			continue

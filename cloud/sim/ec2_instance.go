@@ -15,19 +15,24 @@ type reservation struct {
 }
 
 type ec2Instance struct {
-	ID         string         `xml:"instanceId"`
-	State      instanceState  `xml:"instanceState"`
-	LaunchTime string         `xml:"launchTime"`
-	Zone       string         `xml:"placement>availabilityZone"`
-	Cores      int            `xml:"cpuOptions>coreCount"`
-	Threads    int            `xml:"cpuOptions>threadsPerCore"`
-	PrivateIP  string         `xml:"privateIpAddress,omitempty"`
-	PublicIP   string         `xml:"ipAddress,omitempty"`
-	Groups     []groupRef     `xml:"groupSet>item"`
-	Devices    []blockDevice  `xml:"blockDeviceMapping>item"`
-	Interfaces []ec2Interface `xml:"networkInterfaceSet>item"`
-	Tags       []tag          `xml:"tagSet>item"`
-	Operator   *operator      `xml:"operator"`
+	ID         string           `xml:"instanceId"`
+	State      instanceState    `xml:"instanceState"`
+	LaunchTime string           `xml:"launchTime"`
+	Zone       string           `xml:"placement>availabilityZone"`
+	Cores      int              `xml:"cpuOptions>coreCount"`
+	Threads    int              `xml:"cpuOptions>threadsPerCore"`
+	PrivateIP  string           `xml:"privateIpAddress,omitempty"`
+	PublicIP   string           `xml:"ipAddress,omitempty"`
+	Groups     []groupRef       `xml:"groupSet>item"`
+	Devices    []blockDevice    `xml:"blockDeviceMapping>item"`
+	Interfaces []ec2Interface   `xml:"networkInterfaceSet>item"`
+	Tags       []tag            `xml:"tagSet>item"`
+	Operator   *operator        `xml:"operator"`
+	Profile    *instanceProfile `xml:"iamInstanceProfile"`
+}
+
+type instanceProfile struct {
+	ARN string `xml:"arn"`
 }
 
 type instanceState struct {
@@ -78,6 +83,9 @@ func (q *ec2Request) showInstance(it *item) []reservation {
 
 func (q *ec2Request) showAttached(it *item, shown *ec2Instance) {
 	shown.PrivateIP = it.ip()
+	for _, profile := range it.Linked(cloud.Uses) {
+		shown.Profile = &instanceProfile{"arn:aws:iam::" + it.owner + ":instance-profile/" + profile.ID}
+	}
 	if len(it.IPs) > 1 {
 		shown.PublicIP = it.IPs[1]
 	}

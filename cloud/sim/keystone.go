@@ -129,6 +129,7 @@ var apiVersions = map[string]apiVersion{
 	nova:     {"v2.1", "v2.1", 2, 1, 93},
 	cinder:   {"v3", "v3.0", 3, 0, 70},
 	neutron:  {path: "v2.0", id: "v2.0"},
+	octavia:  {path: "v2", id: "v2.0"},
 }
 
 func (q *osRequest) versions(api apiVersion) reply {

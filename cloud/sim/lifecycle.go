@@ -41,7 +41,7 @@ func (r *Region) acceptDelete(it *item) {
 }
 
 func (r *Region) startDelete(it *item) {
-	if it.Kind != cloud.Instance && it.Kind != cloud.Volume && it.Kind != cloud.Snapshot {
+	if !r.takesTime(it) {
 		r.remove(it, true)
 		return
 	}
@@ -109,7 +109,7 @@ func (r *Region) release(holder, gone *item) Effect {
 	switch {
 	case has(cloud.CopyOf):
 		return ""
-	case has(cloud.Pins, cloud.ParentPort):
+	case has(cloud.Pins, cloud.ParentPort), has(cloud.PartOf) && holder.Kind == cloud.Port:
 		return Deleted
 	case holder.quirks.StuckDetach && has(attachmentTypes...):
 		r.setStatus(holder, "detaching")

@@ -17,6 +17,7 @@ var neutronRoutes = map[string]func(*osRequest) reply{
 	"DELETE floatingips":      onItem((*osRequest).deleteNetworking),
 	"GET trunks":              trunks.get,
 	"DELETE trunks":           onItem((*osRequest).deleteNetworking),
+	"GET subnets":             (*osRequest).listSubnets,
 	"GET extensions":          (*osRequest).getExtensions,
 	"GET quotas details":      (*osRequest).neutronQuotas,
 	"GET quotas details.json": (*osRequest).neutronQuotas,
@@ -58,18 +59,21 @@ var ports = osCollection[neutronPort]{
 		p := neutronPort{networking: q.showNetworking(it), Groups: linkedIDs(it, cloud.MemberOf), FixedIPs: []map[string]string{}}
 		p.DeviceID, p.DeviceOwner = q.deviceOf(it)
 		for _, ip := range it.IPs {
-			p.FixedIPs = append(p.FixedIPs, map[string]string{"ip_address": ip})
+			p.FixedIPs = append(p.FixedIPs, map[string]string{"ip_address": ip, "subnet_id": subnetID})
 		}
 		return p
 	},
 	filters: map[string]func(*osRequest, *item) []string{
 		"name": byName, "status": byStatus, "device_id": byLink(attachmentTypes...), "security_groups": byLink(cloud.MemberOf),
+		"fixed_ips": byFixedIP,
 	},
 }
 
 func (q *osRequest) deviceOf(port *item) (id, owner string) {
 	id = port.link(attachmentTypes...).To.ID
 	switch trunks := q.holding(port, cloud.Trunk, cloud.SubPort); {
+	case len(port.Linked(cloud.PartOf)) > 0:
+		return "lb-" + port.link(cloud.PartOf).To.ID, port.Manager
 	case port.Manager != "":
 		return id, port.Manager
 	case id != "":

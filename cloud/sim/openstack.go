@@ -18,9 +18,10 @@ const (
 	nova     = "compute"
 	cinder   = "volume"
 	neutron  = "network"
+	octavia  = "load-balancer"
 )
 
-// openStack is the face that speaks Keystone, Nova, Cinder and Neutron.
+// openStack is the face that speaks Keystone, Nova, Cinder, Neutron and Octavia.
 type openStack struct {
 	cloud *Cloud
 	// tokens holds the expiry of each token issued.
@@ -59,10 +60,11 @@ type osRequest struct {
 var collectionKinds = map[string]cloud.Kind{
 	"servers": cloud.Instance, "volumes": cloud.Volume, "attachments": cloud.Volume, "snapshots": cloud.Snapshot,
 	"ports": cloud.Port, "security-groups": cloud.SecurityGroup, "floatingips": cloud.Address, "trunks": cloud.Trunk,
+	"loadbalancers": cloud.LoadBalancer, "listeners": cloud.LoadBalancer, "pools": cloud.LoadBalancer,
 }
 
 var osRoutes = map[string]map[string]func(*osRequest) reply{
-	keystone: keystoneRoutes, nova: novaRoutes, cinder: cinderRoutes, neutron: neutronRoutes,
+	keystone: keystoneRoutes, nova: novaRoutes, cinder: cinderRoutes, neutron: neutronRoutes, octavia: octaviaRoutes,
 }
 
 func (o *openStack) parse(req *http.Request, body []byte) (Call, func(Fault) reply) {
@@ -108,7 +110,7 @@ func (q *osRequest) splitPath() {
 		}
 	}
 	q.version = next()
-	if q.collection = next(); q.collection == "auth" || q.collection == q.face.cloud.account {
+	if q.collection = next(); q.collection == "auth" || q.collection == "lbaas" || q.collection == q.face.cloud.account {
 		q.collection = next()
 	}
 	if q.id = next(); q.id == "detail" {

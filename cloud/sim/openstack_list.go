@@ -89,10 +89,10 @@ func (q *osRequest) filter(key string) []string {
 	return nil
 }
 
-// inScope tells whether a listing covers the item's project. Neutron shows an
-// admin every project without being asked.
+// inScope tells whether a listing covers the item's project. Neutron and Octavia
+// show an admin every project without being asked.
 func (q *osRequest) inScope(it *item) bool {
-	if q.service != neutron {
+	if q.service != neutron && q.service != octavia {
 		return q.owns(it) || q.opts.Admin && q.query.Has("all_tenants")
 	}
 	for _, key := range []string{"project_id", "tenant_id"} {
@@ -111,15 +111,15 @@ func (q *osRequest) limit() int {
 	return q.cloud.pageLimit(osMaxLimit, asked)
 }
 
-// pageStart returns the position after the marker. Only Nova remembers a marker
-// that has been deleted.
+// pageStart returns the position after the marker. Only Nova and Octavia remember a
+// marker that has been deleted.
 func (q *osRequest) pageStart() (int, bool) {
 	marker := q.query.Get("marker")
 	if marker == "" {
 		return 0, true
 	}
 	it := q.items[cloud.Ref{Kind: q.kind(), ID: marker}]
-	if it == nil || q.fault == VanishedMarker || it.gone() && q.service != nova && !q.listed(it) {
+	if it == nil || q.fault == VanishedMarker || it.gone() && q.service != nova && q.service != octavia && !q.listed(it) {
 		return 0, false
 	}
 	return it.position + 1, true
@@ -136,6 +136,9 @@ func (q *osRequest) nextLink(items []*item, limit int) string {
 	}
 	if len(items) > 0 {
 		query := next.Query()
+		if q.service == octavia {
+			query.Del("project_id")
+		}
 		query.Set("marker", items[len(items)-1].ID)
 		next.RawQuery = query.Encode()
 	}

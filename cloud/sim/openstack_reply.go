@@ -40,6 +40,8 @@ func (q *osRequest) refuse(status int, code, message string) (out reply) {
 		out = jsonReply(status, map[string]osError{"error": {status, http.StatusText(status), message}})
 	case neutron:
 		out = jsonReply(status, map[string]neutronError{"NeutronError": {Type: code, Message: message}})
+	case octavia:
+		out = jsonReply(status, map[string]string{"faultcode": "Client", "faultstring": message})
 	default:
 		out = jsonReply(status, map[string]osError{code: {Code: status, Message: message}})
 	}
@@ -78,6 +80,9 @@ var kindTitles = map[cloud.Kind]string{
 }
 
 func (q *osRequest) notFound(id string) reply {
+	if q.service == octavia {
+		return q.refuse(http.StatusNotFound, "Client", "Load Balancer "+id+" not found.")
+	}
 	title, code := kindTitles[q.kind()], "itemNotFound"
 	if q.service == neutron {
 		code = title + "NotFound"

@@ -25,8 +25,8 @@ type Options struct {
 	PageSize int
 	// Latency delays every request.
 	Latency time.Duration
-	// DeleteTime is how long an instance, volume or snapshot takes to go once
-	// its delete is accepted. It must not call the Cloud.
+	// DeleteTime is how long an instance, volume, snapshot or balancer takes to
+	// go once its delete is accepted. It must not call the Cloud.
 	DeleteTime func(cloud.Resource) time.Duration
 	// ListLag keeps a resource out of listings for so long after it is added,
 	// if that is after the first request. See also Quirks.HiddenFor.
@@ -52,6 +52,8 @@ type Options struct {
 	Admin bool
 	// NoCinder leaves block storage out of the catalog.
 	NoCinder bool
+	// Octavia adds load balancers to the catalog.
+	Octavia bool
 	// NoTrunks leaves Neutron's trunk extension out.
 	NoTrunks bool
 	// SoftDelete makes Nova keep a deleted server until it is force-deleted.

@@ -134,6 +134,7 @@ func (r *Region) SetQuirks(ref cloud.Ref, q Quirks) {
 func (r *Region) export(it *item) cloud.Resource {
 	res := it.Resource
 	res.Tags, res.IPs, res.Links = maps.Clone(res.Tags), slices.Clone(res.IPs), slices.Clone(res.Links)
+	res.Contents.Listeners, res.Contents.Members = slices.Clone(res.Contents.Listeners), slices.Clone(res.Contents.Members)
 	if it.Kind == cloud.Instance {
 		for _, holder := range r.holding(it, "", cloud.DiesWith) {
 			res.Links = append(res.Links, cloud.Link{Type: cloud.TakesAlong, To: holder.Ref()})

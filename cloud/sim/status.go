@@ -23,7 +23,8 @@ var storageStates = map[string]cloud.State{
 	"creating": cloud.Busy, "downloading": cloud.Busy, "reserved": cloud.Busy, "attaching": cloud.Busy,
 	"detaching": cloud.Busy, "backing-up": cloud.Busy, "maintenance": cloud.Busy, "extending": cloud.Busy,
 	"awaiting-transfer": cloud.Busy, "error_deleting": cloud.Busy, "pending": cloud.Busy,
-	"deleting": cloud.Deleting,
+	"PENDING_CREATE": cloud.Busy, "PENDING_UPDATE": cloud.Busy,
+	"deleting": cloud.Deleting, "PENDING_DELETE": cloud.Deleting,
 }
 
 var (
@@ -58,6 +59,8 @@ func (r *Region) statusOf(it *item) string {
 	case it.Kind == cloud.Instance:
 		// A server keeps its status while it is deleted: only its task state tells.
 		return cmp.Or(serverStatuses[it.State], it.Status, "ACTIVE")
+	case it.Kind == cloud.LoadBalancer && !ec2:
+		return balancerStatuses[it.State]
 	case it.State == cloud.Deleting:
 		return "deleting"
 	case it.State != cloud.Ready && it.Kind == cloud.Snapshot && ec2:

@@ -180,10 +180,11 @@ func (w *world) doDeed(subject, neighbour *thing) {
 	c.thing.claim, w.claims = c, append(w.claims, c)
 }
 
-// preyOn leaves out what is spared already, and what a cloud would not let anyone change.
+// preyOn leaves out what is spared already, and what a cloud would not let anyone
+// change. It leaves out the cluster too, whose things have no ties for a claim to spread by.
 func (w *world) preyOn(th, neighbour *thing) (prey, bool) {
 	p := prey{thing: th, w: w, neighbour: neighbour}
-	if th.fate == spared {
+	if th.fate == spared || th.near != nil && th.near.name == clusterModel {
 		return p, false
 	}
 	settled := func(r cloud.Resource, exists bool) bool {

@@ -110,6 +110,7 @@ func generate(t *testing.T, seed uint64, how mode, covered coverage) *world {
 	w.addEvents(neighbour)
 	w.addDeeds(neighbour)
 	w.chooseCompany()
+	w.addClusters()
 	time.Sleep(settle) // for listings to catch up with the scene
 	w.startController()
 	return w
@@ -174,7 +175,7 @@ func (w *world) chooseCloud() {
 		o.RateLimits, o.EmptyPages, o.TerminatedLinger = w.chance(30), w.chance(10), pick(w, 0, 0, -time.Second)
 	} else {
 		o.Regions = []string{"RegionOne", "RegionTwo"}
-		o.Admin, o.SoftDelete = w.chance(35), w.chance(20)
+		o.Admin, o.SoftDelete, o.Octavia = w.chance(35), w.chance(20), true
 	}
 	if w.chance(12) {
 		w.cover("cloud", "several regions")

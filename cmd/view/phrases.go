@@ -63,6 +63,11 @@ var evidencePhrases = map[plan.Evidence]string{
 	plan.EvidenceSnapshot:   "taken of the model's volumes",
 	plan.EvidenceShortName:  "matched by name alone",
 	plan.EvidenceAttachment: "merely attached",
+
+	plan.EvidenceLoadBalancer:   "made by the model's cluster for a balancer",
+	plan.EvidenceWorkloadVolume: "made by the model's cluster for storage",
+	plan.EvidenceIAMName:        "named by the integrator after the model's UUID",
+	plan.EvidenceHint:           "used by the model's cluster, which proves nothing",
 }
 
 // opPhrases are followed by the step's argument, where it has one.

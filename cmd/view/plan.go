@@ -39,6 +39,7 @@ func (s *screen) planPage() page {
 		s.keptSection("Keep"),
 		s.leftSection("Will be left"),
 		s.personSection(),
+		s.workloadSection(),
 	}
 	return p
 }

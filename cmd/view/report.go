@@ -33,6 +33,7 @@ func (s *screen) reportPage() page {
 		s.keptSection("Kept"),
 		s.leftSection("Left"),
 		s.personSection(),
+		s.workloadSection(),
 	}
 	if s.leftovers() != "" || s.doc.Run.Interrupted {
 		p.next = present(s.opts.Next)

@@ -35,6 +35,7 @@ func (s *screen) statusPage() page {
 	if s.opts.Verbose {
 		p.sections = append(p.sections, s.deletesSection("A sweep deletes", going), s.keptSection("A sweep keeps"))
 	}
+	p.sections = append(p.sections, s.unplacedSection(), s.workloadSection())
 	if s.doc.Selected {
 		p.next = s.modelCommands()
 	}

@@ -65,6 +65,9 @@ func plural(noun string) string {
 	if strings.HasSuffix(noun, "s") {
 		return noun + "es"
 	}
+	if stem, ok := strings.CutSuffix(noun, "policy"); ok {
+		return stem + "policies"
+	}
 	return noun + "s"
 }
 

@@ -22,6 +22,8 @@ type check struct {
 	oldest time.Time
 	// erases gathers the proofs that the change destroys.
 	erases []Link
+	// clusters is made by workload, when it is first needed.
+	clusters *rules.Workload
 }
 
 func no(reason, format string, args ...any) Verdict {

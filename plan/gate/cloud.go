@@ -16,6 +16,9 @@ func (c *check) subjectMayGo() Verdict {
 	if c.subject() == nil || c.stale(c.Region.seen[c.Subject].read, c.Since) {
 		return Verdict{Reread: TheSubject}
 	}
+	if c.Subject.Kind.OfWorkload() && standing(c.subject()) && !c.subject().Contents.Whole {
+		return Verdict{Reread: TheSubject} // a listing does not tell whom it serves
+	}
 	return c.mayGo(c.subject())
 }
 
@@ -28,7 +31,7 @@ func (c *check) mayGo(r *cloud.Resource) Verdict {
 	if reason, detail := rules.ChangedSince(c.Region.scope.Cloud, &was, r); reason != "" {
 		return no(reason, "%s", detail)
 	}
-	switch protected, evidence := c.protection.Of(r, c.CloudTime), c.evidence(r); {
+	switch protected, owned := c.protection.Of(r, c.CloudTime), c.isTheModels(r); {
 	case protected != "":
 		return no("protected", "%s", protected)
 	case r.Manager != "":
@@ -39,10 +42,8 @@ func (c *check) mayGo(r *cloud.Resource) Verdict {
 		return no("unread", "its termination protection could not be read")
 	case rules.IsController(r) && !c.policy.KillController:
 		return no("controller", "it runs a controller, which needs --kill-controller")
-	case evidence == "":
-		return no("not-owned", "nothing proves it the model's now")
-	case !rules.MayTake(r.Kind, evidence, c.policy.Include):
-		return no("not-included", "it may be your own, and --include does not cover it")
+	case owned.refuses():
+		return owned
 	case c.Plan.Keeps[r.Ref()]:
 		return no("not-in-plan", "the plan keeps it")
 	case !planned && !c.Plan.MayGrow:

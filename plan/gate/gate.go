@@ -16,9 +16,9 @@ func Check(r Request, f Facts, p Policy, now time.Time) Verdict {
 	var tests []func() Verdict
 	switch r.Op {
 	case Delete, string(cloud.RepeatDelete), string(cloud.ForceDelete):
-		tests = append(tests, c.subjectMayGo, c.subjectIsFree, c.partsMayGo, c.groundsHold, c.noteErased)
+		tests = append(tests, c.subjectMayGo, c.subjectIsFree, c.partsMayGo, c.clusterIsDone, c.groundsHold, c.noteErased)
 	case string(cloud.Unlock), string(cloud.ResetState), string(cloud.ClearAttachment):
-		tests = append(tests, c.subjectMayGo, c.subjectIsFree, c.partsMayGo, c.groundsHold)
+		tests = append(tests, c.subjectMayGo, c.subjectIsFree, c.partsMayGo, c.clusterIsDone, c.groundsHold)
 	case string(cloud.RevokeRule):
 		tests = append(tests, c.subjectMayGo, c.groupHasNoMember, c.groundsHold)
 	case string(cloud.SetTags):

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // Request is one change.
@@ -45,6 +46,8 @@ type Plan struct {
 	Record Record
 	// Filed is what saved output of Juju lists.
 	Filed map[cloud.Ref]bool
+	// Notes tie its clusters to it, once its instances are gone.
+	Notes rules.Notes
 }
 
 // Grounds is why something of a model is to go.

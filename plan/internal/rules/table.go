@@ -25,18 +25,27 @@ type KindRow struct {
 	DespiteUnread []cloud.Kind
 }
 
-var notInstances = []cloud.Kind{cloud.Volume, cloud.Port, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk}
+var (
+	balancing    = []cloud.Kind{cloud.LoadBalancer, cloud.TargetGroup}
+	identities   = []cloud.Kind{cloud.InstanceProfile, cloud.Role, cloud.Policy}
+	notInstances = slices.Concat(balancing, identities,
+		[]cloud.Kind{cloud.Volume, cloud.Port, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk})
+	// ofWorkload has no Take: only a Claim, with its --include word, takes one.
+	ofWorkload = KindRow{MayLackDate: true, JujuSpares: true, DespiteUnread: notInstances}
+)
 
 var kinds = map[cloud.Kind]KindRow{
 	cloud.Instance: {Take: true,
-		DespiteUnread: []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk}},
+		DespiteUnread: slices.Concat(identities, []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk})},
 	cloud.Volume: {Take: true, DespiteUnread: notInstances},
 	cloud.Port:   {Take: true, MayLackDate: true, DespiteUnread: notInstances},
 	cloud.SecurityGroup: {Take: true, MayLackDate: true,
-		DespiteUnread: []cloud.Kind{cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk}},
+		DespiteUnread: slices.Concat(balancing, identities, []cloud.Kind{cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk})},
 	cloud.Address:  {Take: true, Only: ByAddress, Bearer: cloud.Instance, MayLackDate: true, JujuSpares: true, DespiteUnread: notInstances},
 	cloud.Snapshot: {Take: true, Only: BySnapshot, Bearer: cloud.Volume, JujuSpares: true, DespiteUnread: notInstances},
 	cloud.Trunk:    {Take: true, MayLackDate: true, JujuSpares: true, DespiteUnread: notInstances},
+
+	cloud.LoadBalancer: ofWorkload, cloud.TargetGroup: ofWorkload, cloud.InstanceProfile: ofWorkload, cloud.Role: ofWorkload, cloud.Policy: ofWorkload,
 }
 
 // Kind returns a kind's row.
@@ -52,6 +61,11 @@ const (
 	ByAddress   = "address"
 	BySnapshot  = "snapshot"
 	ByShortName = "short-name"
+
+	ByBalancer      = "load-balancer"
+	ByClusterVolume = "workload-volume"
+	ByIAMName       = "iam-name"
+	ByHint          = "hint"
 )
 
 // EvidenceRow says what one word of evidence is worth.
@@ -61,6 +75,8 @@ type EvidenceRow struct {
 	Mark bool
 	// Include is the --include word that makes up for the lack of proof.
 	Include string
+	// Workload marks the evidence of a Claim, and holds the kinds that must be listed to judge one.
+	Workload []cloud.Kind
 }
 
 var evidence = map[string]EvidenceRow{
@@ -72,6 +88,10 @@ var evidence = map[string]EvidenceRow{
 	ByAddress:   {Include: "addresses"},
 	BySnapshot:  {Include: "snapshots"},
 	ByShortName: {Include: "name-matches"},
+
+	ByBalancer:      {Include: "load-balancers", Workload: append([]cloud.Kind{cloud.Instance, cloud.Port, cloud.Address}, balancing...)},
+	ByClusterVolume: {Include: "workload-volumes", Workload: []cloud.Kind{cloud.Instance, cloud.Volume, cloud.Snapshot, cloud.LoadBalancer}},
+	ByIAMName:       {Include: "iam", Workload: append([]cloud.Kind{cloud.Instance}, identities...)},
 }
 
 // Evidence returns the row of a word of evidence.
@@ -81,7 +101,7 @@ func Evidence[Word ~string](word Word) EvidenceRow { return evidence[string(word
 // this evidence, given the --include words.
 func MayTake(kind cloud.Kind, word string, included []string) bool {
 	enough := func(row EvidenceRow) bool {
-		return row.Proof || (row.Include != "" && slices.Contains(included, row.Include))
+		return row.Proof || (row.Include != "" && row.Workload == nil && slices.Contains(included, row.Include))
 	}
 	row := kinds[kind]
 	return row.Take && enough(evidence[word]) && (row.Only == "" || enough(evidence[row.Only]))
@@ -123,6 +143,9 @@ var links = map[cloud.LinkType]LinkRow{
 	cloud.Pins:           {First: Near, Lends: BySnapshot},
 	cloud.ParentPort:     {First: Near, Lends: ByInstance},
 	cloud.SubPort:        {First: Near, NearMayGo: true},
+	cloud.PartOf:         {First: Far, FarMayGo: true},
+	cloud.ListensOn:      {First: Near, NearMayGo: true},
+	cloud.Uses:           {First: Near, NearMayGo: true},
 }
 
 // Link returns the row of a type of link.

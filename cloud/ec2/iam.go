@@ -1,0 +1,216 @@
+package ec2
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// IAM publishes no rates, so these are modest.
+var (
+	iamReads   = bucket{30, 10}
+	iamChanges = bucket{10, 3}
+
+	listInstanceProfiles     = action{"iam:ListInstanceProfiles", iamReads}
+	listRoles                = action{"iam:ListRoles", iamReads}
+	listPolicies             = action{"iam:ListPolicies", iamReads}
+	getInstanceProfile       = action{"iam:GetInstanceProfile", iamReads}
+	getRole                  = action{"iam:GetRole", iamReads}
+	getPolicy                = action{"iam:GetPolicy", iamReads}
+	listEntitiesForPolicy    = action{"iam:ListEntitiesForPolicy", iamReads}
+	listAttachedRolePolicies = action{"iam:ListAttachedRolePolicies", iamReads}
+	listPolicyVersions       = action{"iam:ListPolicyVersions", iamReads}
+
+	removeRoleFromInstanceProfile = action{"iam:RemoveRoleFromInstanceProfile", iamChanges}
+	deleteInstanceProfile         = action{"iam:DeleteInstanceProfile", iamChanges}
+	detachRolePolicy              = action{"iam:DetachRolePolicy", iamChanges}
+	deleteRole                    = action{"iam:DeleteRole", iamChanges}
+	deletePolicyVersion           = action{"iam:DeletePolicyVersion", iamChanges}
+	deletePolicy                  = action{"iam:DeletePolicy", iamChanges}
+)
+
+// usesProfile takes the ARN that an instance gives. A profile's id is its name.
+func usesProfile(arn *string) cloud.Link {
+	path := aws.ToString(arn)
+	return link(cloud.Uses, cloud.InstanceProfile, new(path[strings.LastIndex(path, "/")+1:]))
+}
+
+func iamTags(tags []types.Tag) map[string]string {
+	byKey := map[string]string{}
+	for _, tag := range tags {
+		byKey[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return byKey
+}
+
+// wantedPages is allPages, less the resources that are not wanted.
+func wantedPages(wanted func(string) bool, page func(*string) ([]cloud.Resource, *string, error)) ([]cloud.Resource, error) {
+	all, err := allPages(page)
+	return slices.DeleteFunc(all, func(r cloud.Resource) bool { return !wanted(r.ID) }), err
+}
+
+func lacks(a action, what string) error {
+	return failure(cloud.Transient, "%s: the reply has no %s", a.name, what)
+}
+
+func (p *provider) profiles(ctx context.Context, wanted func(string) bool) ([]cloud.Resource, error) {
+	return wantedPages(wanted, func(marker *string) (found []cloud.Resource, _ *string, _ error) {
+		out, err := call(ctx, p.session, listInstanceProfiles, p.iam.ListInstanceProfiles,
+			&iam.ListInstanceProfilesInput{Marker: marker, MaxItems: aws.Int32(pageSize)})
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, profile := range out.InstanceProfiles {
+			name := aws.ToString(profile.InstanceProfileName)
+			r := cloud.Resource{Kind: cloud.InstanceProfile, ID: name, Name: name, Created: aws.ToTime(profile.CreateDate)}
+			for _, role := range profile.Roles {
+				r.Links = append(r.Links, link(cloud.Uses, cloud.Role, role.RoleName))
+			}
+			found = append(found, r)
+		}
+		return found, out.Marker, nil
+	})
+}
+
+func (p *provider) completeProfile(ctx context.Context, r *cloud.Resource) error {
+	out, err := call(ctx, p.session, getInstanceProfile, p.iam.GetInstanceProfile, &iam.GetInstanceProfileInput{InstanceProfileName: &r.ID})
+	if err != nil {
+		return err
+	} else if out.InstanceProfile == nil {
+		return lacks(getInstanceProfile, "profile")
+	}
+	r.Tags = iamTags(out.InstanceProfile.Tags)
+	return nil
+}
+
+// deleteProfile takes out only the roles that r was seen to hold.
+func (p *provider) deleteProfile(ctx context.Context, r cloud.Resource) error {
+	for _, role := range r.Linked(cloud.Uses) {
+		_, err := call(ctx, p.session, removeRoleFromInstanceProfile, p.iam.RemoveRoleFromInstanceProfile,
+			&iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: &r.ID, RoleName: &role.ID})
+		if stands(err) {
+			return err
+		}
+	}
+	_, err := call(ctx, p.session, deleteInstanceProfile, p.iam.DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: &r.ID})
+	return err
+}
+
+// stands tells a failure from a part that has gone already, which says nothing of the whole.
+func stands(err error) bool { return err != nil && cloud.ClassOf(err) != cloud.NotFound }
+
+func (p *provider) roles(ctx context.Context, wanted func(string) bool) ([]cloud.Resource, error) {
+	return wantedPages(wanted, func(marker *string) (found []cloud.Resource, _ *string, _ error) {
+		out, err := call(ctx, p.session, listRoles, p.iam.ListRoles, &iam.ListRolesInput{Marker: marker, MaxItems: aws.Int32(pageSize)})
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, role := range out.Roles {
+			name := aws.ToString(role.RoleName)
+			found = append(found, cloud.Resource{Kind: cloud.Role, ID: name, Name: name, Created: aws.ToTime(role.CreateDate)})
+		}
+		return found, out.Marker, nil
+	})
+}
+
+func (p *provider) completeRole(ctx context.Context, r *cloud.Resource) error {
+	out, err := call(ctx, p.session, getRole, p.iam.GetRole, &iam.GetRoleInput{RoleName: &r.ID})
+	if err != nil {
+		return err
+	} else if out.Role == nil {
+		return lacks(getRole, "role")
+	}
+	r.Tags = iamTags(out.Role.Tags)
+	return nil
+}
+
+// deleteRole leaves inline policies, which the integrator never writes: IAM then refuses.
+func (p *provider) deleteRole(ctx context.Context, r cloud.Resource) error {
+	attached, err := allPages(func(marker *string) ([]types.AttachedPolicy, *string, error) {
+		out, err := call(ctx, p.session, listAttachedRolePolicies, p.iam.ListAttachedRolePolicies,
+			&iam.ListAttachedRolePoliciesInput{RoleName: &r.ID, Marker: marker})
+		if err != nil {
+			return nil, nil, err
+		}
+		return out.AttachedPolicies, out.Marker, nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, policy := range attached {
+		_, err := call(ctx, p.session, detachRolePolicy, p.iam.DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &r.ID, PolicyArn: policy.PolicyArn})
+		if stands(err) {
+			return err
+		}
+	}
+	_, err = call(ctx, p.session, deleteRole, p.iam.DeleteRole, &iam.DeleteRoleInput{RoleName: &r.ID})
+	return err
+}
+
+func (p *provider) policies(ctx context.Context, wanted func(string) bool) ([]cloud.Resource, error) {
+	return wantedPages(wanted, func(marker *string) (found []cloud.Resource, _ *string, _ error) {
+		out, err := call(ctx, p.session, listPolicies, p.iam.ListPolicies,
+			&iam.ListPoliciesInput{Scope: types.PolicyScopeTypeLocal, Marker: marker, MaxItems: aws.Int32(pageSize)})
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, policy := range out.Policies {
+			found = append(found, cloud.Resource{
+				Kind: cloud.Policy, ID: aws.ToString(policy.Arn), Name: aws.ToString(policy.PolicyName), Created: aws.ToTime(policy.CreateDate),
+			})
+		}
+		return found, out.Marker, nil
+	})
+}
+
+func (p *provider) completePolicy(ctx context.Context, r *cloud.Resource) error {
+	out, err := call(ctx, p.session, getPolicy, p.iam.GetPolicy, &iam.GetPolicyInput{PolicyArn: &r.ID})
+	if err != nil {
+		return err
+	} else if out.Policy == nil {
+		return lacks(getPolicy, "policy")
+	}
+	r.Tags = iamTags(out.Policy.Tags)
+	r.Contents.Members, err = allPages(func(marker *string) (members []cloud.Member, _ *string, _ error) {
+		out, err := call(ctx, p.session, listEntitiesForPolicy, p.iam.ListEntitiesForPolicy, &iam.ListEntitiesForPolicyInput{PolicyArn: &r.ID, Marker: marker})
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, role := range out.PolicyRoles {
+			members = append(members, cloud.Member{Ref: cloud.Ref{Kind: cloud.Role, ID: aws.ToString(role.RoleName)}})
+		}
+		for _, user := range out.PolicyUsers {
+			members = append(members, cloud.Member{Name: "user " + aws.ToString(user.UserName)})
+		}
+		for _, group := range out.PolicyGroups {
+			members = append(members, cloud.Member{Name: "group " + aws.ToString(group.GroupName)})
+		}
+		return members, out.Marker, nil
+	})
+	return err
+}
+
+// deletePolicy needs no paging: a policy has five versions at most.
+func (p *provider) deletePolicy(ctx context.Context, r cloud.Resource) error {
+	out, err := call(ctx, p.session, listPolicyVersions, p.iam.ListPolicyVersions, &iam.ListPolicyVersionsInput{PolicyArn: &r.ID})
+	if err != nil {
+		return err
+	}
+	for _, version := range out.Versions {
+		if version.IsDefaultVersion {
+			continue
+		}
+		_, err := call(ctx, p.session, deletePolicyVersion, p.iam.DeletePolicyVersion, &iam.DeletePolicyVersionInput{PolicyArn: &r.ID, VersionId: version.VersionId})
+		if stands(err) {
+			return err
+		}
+	}
+	_, err = call(ctx, p.session, deletePolicy, p.iam.DeletePolicy, &iam.DeletePolicyInput{PolicyArn: &r.ID})
+	return err
+}

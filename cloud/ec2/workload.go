@@ -1,0 +1,142 @@
+package ec2
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	tagging "github.com/aws/aws-sdk-go-v2/service/resourcegroupstaggingapi"
+	"github.com/aws/aws-sdk-go-v2/service/resourcegroupstaggingapi/schemas"
+	"github.com/aws/smithy-go/transport/http/protocol/awsjson"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// workloadClients are those of the services beside EC2.
+type workloadClients struct {
+	classic *elb.Client
+	network *elbv2.Client
+	tagging *tagging.Client
+	iam     *iam.Client
+	// listsIAM is set in one region only, since IAM is the same in all.
+	listsIAM bool
+}
+
+func newWorkloadClients(cfg aws.Config, s *session) workloadClients {
+	cfg.Region, cfg.RetryMaxAttempts = s.region, 0
+	cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), s.checkReplies)
+	return workloadClients{
+		classic: elb.NewFromConfig(cfg), network: elbv2.NewFromConfig(cfg), iam: iam.NewFromConfig(cfg),
+		// The SDK prefers CBOR, which emulators do not speak.
+		tagging: tagging.NewFromConfig(cfg, func(o *tagging.Options) {
+			o.Protocol = awsjson.New11(schemas.ResourceGroupsTaggingAPI_20170126)
+		}),
+	}
+}
+
+// workloadKind is how one of the workload's kinds is read and deleted.
+type workloadKind struct {
+	// list returns those whose id is wanted.
+	list func(p *provider, ctx context.Context, wanted func(id string) bool) ([]cloud.Resource, error)
+	// complete adds what the listing lacks.
+	complete func(p *provider, ctx context.Context, r *cloud.Resource) error
+	delete   func(p *provider, ctx context.Context, r cloud.Resource) error
+	global   bool
+}
+
+func workloadKindOf(kind cloud.Kind) workloadKind {
+	return map[cloud.Kind]workloadKind{
+		cloud.LoadBalancer:    {(*provider).balancers, (*provider).completeBalancer, (*provider).deleteBalancer, false},
+		cloud.TargetGroup:     {(*provider).targetGroups, (*provider).completeTargetGroup, (*provider).deleteTargetGroup, false},
+		cloud.InstanceProfile: {(*provider).profiles, (*provider).completeProfile, (*provider).deleteProfile, true},
+		cloud.Role:            {(*provider).roles, (*provider).completeRole, (*provider).deleteRole, true},
+		cloud.Policy:          {(*provider).policies, (*provider).completePolicy, (*provider).deletePolicy, true},
+	}[kind]
+}
+
+func (p *provider) ListWorkload(ctx context.Context, kinds []cloud.Kind, glance bool) cloud.Inventory {
+	// One glance serves both the balancers and the target groups.
+	glanced := slices.IndexFunc(kinds, func(kind cloud.Kind) bool { return kind == cloud.LoadBalancer || kind == cloud.TargetGroup })
+	lists, errs := inParallel(kinds, func(kind cloud.Kind) ([]cloud.Resource, error) {
+		switch k := workloadKindOf(kind); {
+		case k.list == nil, k.global && !p.listsIAM, glance && !k.global && kind != kinds[glanced]:
+			return nil, nil
+		case glance && !k.global:
+			all, err := p.glanceAtBalancing(ctx)
+			return slices.DeleteFunc(all, func(r cloud.Resource) bool { return !slices.Contains(kinds, r.Kind) }), err
+		default:
+			return k.list(p, ctx, func(string) bool { return true })
+		}
+	})
+	inventory := cloud.Inventory{Scope: p.scope, Resources: slices.Concat(lists...), Unread: map[cloud.Kind]error{}}
+	for i := range inventory.Resources {
+		inventory.Resources[i].Contents = cloud.Contents{} // a classic balancer lists terminated instances too
+	}
+	for i, err := range errs {
+		if err != nil {
+			inventory.Unread[kinds[i]] = err
+		}
+	}
+	return inventory
+}
+
+// observeWorkload goes by the listing, because one unknown id in a list of ids
+// fails the whole call.
+func (p *provider) observeWorkload(ctx context.Context, kind cloud.Kind, ids []string) (map[string]cloud.Resource, error) {
+	present, k := map[string]cloud.Resource{}, workloadKindOf(kind)
+	if len(ids) == 0 {
+		return present, nil
+	}
+	listed, err := k.list(p, ctx, func(id string) bool { return slices.Contains(ids, id) })
+	if err != nil {
+		return nil, err
+	}
+	whole, errs := inParallel(listed, func(r cloud.Resource) (cloud.Resource, error) {
+		err := k.complete(p, ctx, &r)
+		if cloud.ClassOf(err) == cloud.NotFound {
+			// Only the next listing can tell whether it has gone, or a part of it.
+			return r, failure(cloud.Transient, "%s changed while it was read: %v", r.Ref(), err)
+		}
+		r.Contents.Whole = true
+		return r, err
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	if err := p.markVacant(ctx, whole); err != nil {
+		return nil, err
+	}
+	for _, r := range whole {
+		present[r.ID] = r
+	}
+	if kind == cloud.LoadBalancer {
+		err = p.addLingering(ctx, ids, present)
+	}
+	return present, err
+}
+
+// markVacant finds the members that are terminated: a classic balancer keeps them.
+func (p *provider) markVacant(ctx context.Context, resources []cloud.Resource) error {
+	var ids []string
+	for _, r := range resources {
+		for _, member := range r.Contents.Members {
+			if member.Ref.Kind == cloud.Instance {
+				ids = append(ids, member.Ref.ID)
+			}
+		}
+	}
+	live, err := p.Observe(ctx, cloud.Instance, ids)
+	for _, r := range resources {
+		for i, member := range r.Contents.Members {
+			if _, exists := live[member.Ref.ID]; member.Ref.Kind == cloud.Instance && !exists {
+				r.Contents.Members[i] = cloud.Member{Vacant: true}
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,274 @@
+package rules
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// Notes are what ties clusters to a model, and dies with its instances.
+type Notes struct {
+	// Applications are those that a cluster's name is the hash of.
+	Applications []string `json:"applications,omitempty"`
+	// Clusters are those that led to its servers, and to no others.
+	Clusters []string `json:"clusters,omitempty"`
+	// Addresses are its servers', which a balancer goes on naming.
+	Addresses []string `json:"addresses,omitempty"`
+}
+
+// With returns both notes in one.
+func (n Notes) With(more Notes) Notes {
+	return Notes{sorted(n.Applications, more.Applications), sorted(n.Clusters, more.Clusters), sorted(n.Addresses, more.Addresses)}
+}
+
+// Workload knows whose cluster made what in one region.
+type Workload struct {
+	cloud     string
+	resources []*cloud.Resource
+	byRef     map[cloud.Ref]*cloud.Resource
+	linkedTo  map[cloud.Ref][]*cloud.Resource
+	balancers []*cloud.Resource
+	made      map[cloud.Ref]maker
+	// owner gives the model that an instance, port or group is proven to belong to.
+	owner func(cloud.Ref) string
+	notes map[string]Notes
+	// instances are by model, and placed holds the model of each cluster.
+	instances map[string][]*cloud.Resource
+	placed    map[string]string
+}
+
+// NewWorkload takes all of a region's resources, and notes for every known model.
+func NewWorkload(cloudName string, resources []*cloud.Resource, owner func(cloud.Ref) string, notes map[string]Notes) *Workload {
+	w := &Workload{
+		cloud: cloudName, owner: owner, notes: notes, made: map[cloud.Ref]maker{}, placed: map[string]string{},
+		byRef: map[cloud.Ref]*cloud.Resource{}, linkedTo: map[cloud.Ref][]*cloud.Resource{}, instances: map[string][]*cloud.Resource{},
+	}
+	telling := false
+	for _, r := range resources {
+		if r.Kind == cloud.LoadBalancer {
+			w.balancers = append(w.balancers, r)
+		}
+		if made, ok := makerOf(cloudName, r); ok {
+			w.made[r.Ref()] = made
+		}
+		telling = telling || r.Kind.OfWorkload() || len(taggedClusters(r, "owned")) > 0
+	}
+	if len(w.made) == 0 && !telling {
+		return w
+	}
+	w.resources = resources
+	for _, r := range resources {
+		w.byRef[r.Ref()] = r
+		for _, link := range r.Links {
+			w.linkedTo[link.To] = append(w.linkedTo[link.To], r)
+		}
+		if r.Kind == cloud.Instance {
+			w.instances[owner(r.Ref())] = append(w.instances[owner(r.Ref())], r)
+		}
+	}
+	w.placeClusters()
+	return w
+}
+
+// InstancesOf returns a model's instances.
+func (w *Workload) InstancesOf(model string) (refs []cloud.Ref) {
+	for _, instance := range w.instances[model] {
+		refs = append(refs, instance.Ref())
+	}
+	return refs
+}
+
+func (w *Workload) applications(model string) []string {
+	applications := append([]string{usualApplication}, w.notes[model].Applications...)
+	for _, instance := range w.instances[model] {
+		applications = append(applications, Applications(strings.Fields(instance.Tags[tagUnits]))...)
+	}
+	return sorted(applications)
+}
+
+// lead is a server or group that a cluster leads to.
+type lead struct {
+	model string
+	// proves is false for a thing older than its server, which may have been
+	// handed on to it, or have named another server by the same address.
+	proves bool
+	// lasting is false for a volume, which can be handed on by itself.
+	lasting bool
+}
+
+func (w *Workload) leads() map[string][]lead {
+	leads := map[string][]lead{}
+	for _, r := range w.resources {
+		if r.Kind == cloud.Instance || r.Kind == cloud.SecurityGroup && w.owner(r.Ref()) != "" {
+			for _, cluster := range taggedClusters(r, "owned") {
+				leads[cluster] = append(leads[cluster], lead{w.owner(r.Ref()), true, true})
+			}
+		}
+		if cluster := w.made[r.Ref()].cluster; cluster != "" && w.cloud != "ec2" {
+			for _, server := range w.serversOf(r) {
+				newer := w.byRef[server] != nil && !r.Created.Before(w.byRef[server].Created)
+				leads[cluster] = append(leads[cluster], lead{w.owner(server), newer, r.Kind != cloud.Volume})
+			}
+		}
+	}
+	return leads
+}
+
+// serversOf returns the instances that r serves, or is attached to.
+func (w *Workload) serversOf(r *cloud.Resource) []cloud.Ref {
+	servers := slices.DeleteFunc(r.Linked(cloud.AttachedTo, cloud.DiesWith, cloud.BoundTo), func(ref cloud.Ref) bool { return w.byRef[ref] == nil })
+	for _, member := range r.Contents.Members {
+		if member.Ref.Kind == cloud.Instance {
+			servers = append(servers, member.Ref)
+		}
+	}
+	return servers
+}
+
+// placeClusters goes by the hash, else by the notes, else by where a cluster leads now.
+func (w *Workload) placeClusters() {
+	leads, noted := w.leads(), map[string][]string{}
+	for model, notes := range w.notes {
+		for _, cluster := range notes.Clusters {
+			noted[cluster] = append(noted[cluster], model)
+		}
+	}
+	for cluster, all := range leads {
+		model := all[0].model
+		if !slices.ContainsFunc(all, func(l lead) bool { return l.model != model }) &&
+			slices.ContainsFunc(all, func(l lead) bool { return l.proves }) && w.unsampled(cluster) == nil {
+			noted[cluster] = append(noted[cluster], model)
+		}
+	}
+	for cluster, models := range noted {
+		elsewhere := func(l lead) bool { return l.lasting && l.model != models[0] }
+		if len(sorted(models)) == 1 && uniqueCluster.MatchString(cluster) && !slices.ContainsFunc(leads[cluster], elsewhere) {
+			w.placed[cluster] = models[0]
+		}
+	}
+	for model := range w.notes {
+		for _, application := range w.applications(model) {
+			cluster := HashedCluster(application, model)
+			// On EC2 a tag on another model's instance shows that the cluster lives on there.
+			if w.placed[cluster] = model; w.cloud == "ec2" && slices.ContainsFunc(leads[cluster], func(l lead) bool { return l.model != model }) {
+				delete(w.placed, cluster)
+			}
+		}
+	}
+}
+
+// unsampled returns the cluster's newest balancer with a pool, unless one has been looked into.
+func (w *Workload) unsampled(cluster string) (newest *cloud.Resource) {
+	for _, b := range w.balancers {
+		switch {
+		case w.made[b.Ref()].cluster != cluster || len(b.Contents.Pools) == 0:
+		case b.Contents.Whole || len(b.Contents.Members) > 0:
+			return nil
+		case newest == nil || b.Created.After(newest.Created):
+			newest = b
+		}
+	}
+	return newest
+}
+
+// Unplaced counts the resources of each cluster that is no known model's.
+func (w *Workload) Unplaced() map[string]int {
+	counts := map[string]int{}
+	for _, made := range w.made {
+		switch {
+		case w.modelOf(made) != "":
+		case made.cluster != "":
+			counts[made.cluster]++
+		case made.model != "":
+			counts["the integrator of model "+made.model]++
+		}
+	}
+	return counts
+}
+
+// Samples returns one balancer of each cluster that only its members could tie
+// to one of these models, the likeliest first.
+func (w *Workload) Samples(models []string) (samples []*cloud.Resource) {
+	leads := w.leads()
+	elsewhere := func(l lead) bool { return !slices.Contains(models, l.model) }
+	for _, cluster := range slices.Sorted(maps.Keys(w.Unplaced())) {
+		b := w.unsampled(cluster)
+		hasOlderServer := func(model string) bool {
+			return slices.ContainsFunc(w.instances[model], func(server *cloud.Resource) bool { return !b.Created.Before(server.Created) })
+		}
+		if b != nil && slices.ContainsFunc(models, hasOlderServer) && !slices.ContainsFunc(leads[cluster], elsewhere) {
+			samples = append(samples, b)
+		}
+	}
+	rank := func(b *cloud.Resource) int {
+		switch cluster := w.made[b.Ref()].cluster; {
+		case !w.Placeable(b):
+			return 3 // it can yield no more than a hint
+		case len(leads[cluster]) > 0:
+			return 0
+		case strings.HasPrefix(cluster, "k8s-"):
+			return 2 // most likely the hash of a model that is gone
+		}
+		return 1
+	}
+	slices.SortStableFunc(samples, func(a, b *cloud.Resource) int { return cmp.Or(rank(a)-rank(b), a.Created.Compare(b.Created)) })
+	return samples
+}
+
+// Placeable reports whether a balancer's members could prove its cluster a model's.
+func (w *Workload) Placeable(b *cloud.Resource) bool {
+	return uniqueCluster.MatchString(w.made[b.Ref()].cluster)
+}
+
+// NotesOn returns what a later run will need of a model whose instances are gone.
+func (w *Workload) NotesOn(model string) (notes Notes) {
+	if len(w.resources) == 0 {
+		return notes
+	}
+	hashes := map[string]string{}
+	for _, application := range w.applications(model) {
+		hashes[HashedCluster(application, model)] = application
+	}
+	for cluster, owner := range w.placed {
+		if owner == model && hashes[cluster] == "" {
+			notes.Clusters = append(notes.Clusters, cluster)
+		}
+	}
+	seen, balanced := map[string]bool{}, false
+	for ref, made := range w.made {
+		seen[made.cluster], balanced = true, balanced || ref.Kind == cloud.LoadBalancer && w.modelOf(made) == model
+	}
+	for _, instance := range w.instances[model] {
+		for _, cluster := range taggedClusters(instance, "owned") {
+			seen[cluster] = true
+		}
+		if balanced {
+			notes.Addresses = append(notes.Addresses, instance.IPs...)
+		}
+	}
+	for cluster, application := range hashes {
+		if seen[cluster] && application != usualApplication {
+			notes.Applications = append(notes.Applications, application)
+		}
+	}
+	return notes.With(Notes{})
+}
+
+// modelOf returns the one known model that made a thing, or "".
+func (w *Workload) modelOf(made maker) (model string) {
+	if made.model == "" {
+		return w.placed[made.cluster]
+	}
+	for known := range w.notes {
+		if strings.HasSuffix(known, made.model) {
+			if model != "" {
+				return ""
+			}
+			model = known
+		}
+	}
+	return model
+}
