@@ -202,3 +202,8 @@ func compareRefs(a, b cloud.Ref) int {
 func compareKeys(a, b Key) int {
 	return cmp.Or(cmp.Compare(a.Cloud, b.Cloud), cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region), compareRefs(a.Ref, b.Ref))
 }
+
+// listed returns the nodes that these references name in n's region.
+func (n *node) listed(refs []cloud.Ref) []*node {
+	return filter(mapTo(refs, func(ref cloud.Ref) *node { return n.region.byRef[ref] }), func(other *node) bool { return other != nil })
+}

@@ -59,11 +59,6 @@ func (o *owners) lacksWords(n *node) string {
 // owed reports whether n must be gone before its model is.
 func (o *owners) owed(n *node) bool { return o.proven(n) || o.byWorkload(n) && o.lacksWords(n) == "" }
 
-// listed returns the nodes that these references name in n's region.
-func (n *node) listed(refs []cloud.Ref) []*node {
-	return filter(mapTo(refs, func(ref cloud.Ref) *node { return n.region.byRef[ref] }), func(other *node) bool { return other != nil })
-}
-
 // whyClusterNeeds keeps what a workload made while any of its machines stays, or anything that it is tied to.
 func (v *verdicts) whyClusterNeeds(n *node, made *rules.Claim) verdict {
 	ties := append(n.listed(slices.Concat(made.After, made.With)), filter(v.owner(n).proven, (*node).isInstance)...)

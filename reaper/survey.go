@@ -190,14 +190,6 @@ func (s *targetSet) readLocks(ctx context.Context, keys []plan.Key) []plan.Probl
 	})...)
 }
 
-func (s *targetSet) viewPointers() []*plan.View {
-	views := make([]*plan.View, len(s.in.Views))
-	for i := range views {
-		views[i] = &s.in.Views[i]
-	}
-	return views
-}
-
 // addQuotas adds what the clouds tell of their limits. Many hide them, and a
 // status is whole without them.
 func (s *targetSet) addQuotas(ctx context.Context, doc *plan.Document) {

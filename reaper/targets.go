@@ -185,3 +185,11 @@ func (s *targetSet) regionOf(key plan.Key) *region {
 
 // cloudTime is the present by the clouds' clock, which dated their resources.
 func (s *targetSet) cloudTime() time.Time { return time.Now().Add(s.skew) }
+
+func (s *targetSet) viewPointers() []*plan.View {
+	views := make([]*plan.View, len(s.in.Views))
+	for i := range views {
+		views[i] = &s.in.Views[i]
+	}
+	return views
+}

@@ -109,8 +109,8 @@ func TestWhatOthersOwnHasAManager(t *testing.T) {
 			s := sets[c.kind]
 			w.answer(s.action, 200, element(s.action+"Response", element(s.set, element("item", element(s.id, "x-1")+c.fields))))
 			r := w.observe(p, cloud.Resource{Kind: c.kind, ID: "x-1"})
-			if r.Manager != c.manager || len(r.Links) > 0 {
-				w.t.Errorf("%s has Manager %q and links %v, want %q and none", c.fields, r.Manager, r.Links, c.manager)
+			if r.Manager != c.manager || len(r.Links) > len(r.Linked(cloud.PartOf)) {
+				w.t.Errorf("%s has Manager %q and links %v, want %q and none but to its balancer", c.fields, r.Manager, r.Links, c.manager)
 			}
 		}
 

@@ -22,7 +22,7 @@ func TestPoliciesGrantExactlyWhatIsCalled(t *testing.T) {
 			// Rules are listed only in order to revoke them.
 			if strings.HasPrefix(method, "Describe") && method != "DescribeSecurityGroupRules" {
 				reads = append(reads, "ec2:"+method)
-			} else {
+			} else if method != "Options" {
 				changes = append(changes, "ec2:"+method)
 			}
 		}

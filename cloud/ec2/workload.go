@@ -59,6 +59,20 @@ func workloadKindOf(kind cloud.Kind) workloadKind {
 	}[kind]
 }
 
+// checkEndpoint keeps the keys of an emulator or a private cloud from going to AWS itself.
+func (p *provider) checkEndpoint(k workloadKind, glance bool) error {
+	endpoints := []*string{p.classic.Options().BaseEndpoint, p.network.Options().BaseEndpoint}
+	if k.global {
+		endpoints = []*string{p.iam.Options().BaseEndpoint}
+	} else if glance {
+		endpoints = append(endpoints, p.tagging.Options().BaseEndpoint)
+	}
+	if p.api.Options().BaseEndpoint != nil && slices.Contains(endpoints, nil) {
+		return failure(cloud.Failed, "EC2 has an endpoint of its own, and the services beside it have none: set AWS_ENDPOINT_URL, or one for each")
+	}
+	return nil
+}
+
 func (p *provider) ListWorkload(ctx context.Context, kinds []cloud.Kind, glance bool) cloud.Inventory {
 	// One glance serves both the balancers and the target groups.
 	glanced := slices.IndexFunc(kinds, func(kind cloud.Kind) bool { return kind == cloud.LoadBalancer || kind == cloud.TargetGroup })
@@ -66,6 +80,8 @@ func (p *provider) ListWorkload(ctx context.Context, kinds []cloud.Kind, glance 
 		switch k := workloadKindOf(kind); {
 		case k.list == nil, k.global && !p.listsIAM, glance && !k.global && kind != kinds[glanced]:
 			return nil, nil
+		case p.checkEndpoint(k, glance) != nil:
+			return nil, p.checkEndpoint(k, glance)
 		case glance && !k.global:
 			all, err := p.glanceAtBalancing(ctx)
 			return slices.DeleteFunc(all, func(r cloud.Resource) bool { return !slices.Contains(kinds, r.Kind) }), err
@@ -91,6 +107,9 @@ func (p *provider) observeWorkload(ctx context.Context, kind cloud.Kind, ids []s
 	present, k := map[string]cloud.Resource{}, workloadKindOf(kind)
 	if len(ids) == 0 {
 		return present, nil
+	}
+	if err := p.checkEndpoint(k, false); err != nil {
+		return nil, err
 	}
 	listed, err := k.list(p, ctx, func(id string) bool { return slices.Contains(ids, id) })
 	if err != nil {

@@ -186,7 +186,7 @@ func TestCallBudgets(t *testing.T) {
 		for _, kind := range []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup} {
 			model[kind] = addMany(s, kind, 30)
 		}
-		if inventory(t, s.p); len(s.Calls()) != 1+len(cloud.Kinds()) {
+		if inventory(t, s.p); len(s.Calls()) != 1+len(slices.DeleteFunc(cloud.Kinds(), cloud.Kind.OfWorkload)) {
 			t.Errorf("signing in and listing took %d calls", len(s.Calls()))
 		}
 		for kind, ids := range model {

@@ -10,11 +10,11 @@ import (
 
 func TestEveryKindAndLinkHasARow(t *testing.T) {
 	for _, kind := range cloud.Kinds() {
-		if !Kind(kind).Take {
-			t.Errorf("%s has no row", kind)
+		if row := Kind(kind); row.DespiteUnread == nil || row.Take == kind.OfWorkload() {
+			t.Errorf("%s has the row %+v", kind, row)
 		}
 	}
-	for linkType := range cloud.LinkType(max(len(links), int(cloud.SubPort)+1)) {
+	for linkType := range cloud.LinkType(max(len(links), int(cloud.Uses)+1)) {
 		if Link(linkType).First == 0 {
 			t.Errorf("link %d has no row", linkType)
 		}
@@ -36,6 +36,7 @@ func TestOnlyARowLetsAnythingGo(t *testing.T) {
 		{"database", ByTag, nil, false}, {cloud.Volume, "attachment", []string{""}, false}, {cloud.Volume, "", nil, false},
 		{cloud.Instance, ByShortName, []string{"addresses"}, false}, {cloud.Address, ByShortName, []string{"addresses"}, false},
 		{cloud.Address, ByTag, []string{"snapshots"}, false}, {cloud.Snapshot, ByTag, nil, false},
+		{cloud.LoadBalancer, ByTag, []string{"load-balancers"}, false}, {cloud.Volume, ByClusterVolume, []string{"workload-volumes"}, false},
 	} {
 		if MayTake(c.kind, c.evidence, c.included) != c.want {
 			t.Errorf("%+v", c)
