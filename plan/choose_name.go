@@ -17,7 +17,10 @@ func (c *chosen) resolveName(ref ModelRef) {
 		// What is left of these has only a short name, or is opt-in, or is hidden from listings.
 		c.add(filter(past, func(m *model) bool { return len(m.nodes)+len(m.remembered) > 0 })...)
 	}
+	withWorkload := filter(past, func(m *model) bool { return slices.ContainsFunc(m.nodes, c.owed) })
 	switch {
+	case len(candidates) == 0 && len(withWorkload) > 1 && !ref.isGlob() && !c.reportOnly:
+		c.refuse(noModel, ReasonAmbiguous, "%s could mean %s: name the one you mean by its UUID", ref, labels(withWorkload))
 	case len(candidates) == 0:
 		c.resolveToNothing(ref, past)
 	case ref.isGlob():

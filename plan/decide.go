@@ -178,7 +178,7 @@ func (v *verdicts) releaseIfAsked(n *node) {
 	if !v.policy.KeepStorage || v.stays(n) || !v.isStorage(n) {
 		return
 	}
-	if *v.verdict(n) = keep(ReasonKeepStorage, ""); v.proven(n) {
+	if *v.verdict(n) = keep(ReasonKeepStorage, ""); v.owed(n) {
 		v.verdict(n).steps = []Step{{Op: OpRelease}}
 	}
 	v.guard(n.nears(lends), func(*node) verdict { return keep(ReasonKeepStorage, "its volume is kept") })

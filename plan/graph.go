@@ -112,7 +112,9 @@ func (g *graph) find(kind cloud.Kind, id string) *node {
 // region that showed something. A region that showed nothing hides no part of a
 // model seen elsewhere, since a model lives in one region.
 func (g *graph) partlyHidden() bool {
-	return slices.ContainsFunc(g.regions, func(r *region) bool { return len(r.nodes) > 0 && r.unreadJujuKind() != "" })
+	return slices.ContainsFunc(g.regions, func(r *region) bool {
+		return r.unreadJujuKind() != "" && slices.ContainsFunc(r.nodes, func(n *node) bool { return !n.Kind.OfWorkload() })
+	})
 }
 
 // unreadJujuKind returns an unread kind that Juju marks and tears down, or "".

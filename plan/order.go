@@ -31,8 +31,8 @@ func order(v *verdicts) *schedule {
 		for _, port := range n.fars(ofType(cloud.ParentPort)) {
 			after = append(after, port.users()...)
 		}
-		if made := v.claim(n).made; made != nil {
-			after = append(after, n.listed(made.After)...)
+		if v.claim(n).made != nil {
+			after = append(after, v.clusterAfter(n)...)
 		}
 		slices.SortFunc(after, func(a, b *node) int { return a.index - b.index })
 		s.slots[n.index].after = filter(slices.Compact(after), v.goes)

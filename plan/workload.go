@@ -59,10 +59,23 @@ func (o *owners) lacksWords(n *node) string {
 // owed reports whether n must be gone before its model is.
 func (o *owners) owed(n *node) bool { return o.proven(n) || o.byWorkload(n) && o.lacksWords(n) == "" }
 
+// clusterAfter returns what must be gone before something that a workload made.
+// An identity is the account's, so an instance in any region may be using it.
+func (o *owners) clusterAfter(n *node) []*node {
+	after := append(n.listed(o.claim(n).made.After), filter(o.owner(n).proven, (*node).isInstance)...)
+	if n.Kind == cloud.InstanceProfile {
+		after = append(after, filter(o.nodes, func(user *node) bool { return slices.Contains(user.Linked(cloud.Uses), n.Ref()) })...)
+	}
+	return after
+}
+
 // whyClusterNeeds keeps what a workload made while any of its machines stays, or anything that it is tied to.
 func (v *verdicts) whyClusterNeeds(n *node, made *rules.Claim) verdict {
-	ties := append(n.listed(slices.Concat(made.After, made.With)), filter(v.owner(n).proven, (*node).isInstance)...)
-	unread := slices.ContainsFunc(made.Needs(), func(kind cloud.Kind) bool { return n.region.Unread[kind] != nil })
+	ties := append(v.clusterAfter(n), n.listed(made.With)...)
+	unread := slices.ContainsFunc(v.regions, func(r *region) bool {
+		return (r == n.region || made.Evidence == rules.ByIAMName) &&
+			slices.ContainsFunc(made.Needs(), func(kind cloud.Kind) bool { return r.Unread[kind] != nil })
+	})
 	if unread || n.Kind.OfWorkload() && !n.Contents.Whole && n.State != cloud.Deleting {
 		return keep(ReasonUnread, "who else has a share in it could not be read")
 	} else if port := first(n.listed(made.Along), v.protects); port != nil {

@@ -64,7 +64,7 @@ func newPass(j *jujuSide, doc *plan.Document, work []*result) *pass {
 			wave = &p.waves[controllerWave]
 		}
 		wave.tasks, t.start = append(wave.tasks, t), wave.start
-		t.link(byKey)
+		t.link(byKey, doc)
 	}
 	return p
 }

@@ -88,7 +88,20 @@ func (g *results) absorb(doc *plan.Document) []*result {
 
 // marked reports whether the resource's own tag or name proves it its model's.
 func marked(item *plan.Item) bool {
-	return item.Evidence == plan.EvidenceTag || item.Evidence == plan.EvidenceName
+	return slices.Contains([]plan.Evidence{plan.EvidenceTag, plan.EvidenceName,
+		plan.EvidenceLoadBalancer, plan.EvidenceWorkloadVolume, plan.EvidenceIAMName}, item.Evidence)
+}
+
+// prerequisitesOf returns what an item waits for. An identity is the account's, and waits for instances in any region.
+func prerequisitesOf(item *plan.Item, doc *plan.Document) (keys []plan.Key) {
+	for _, ref := range item.After {
+		for _, scope := range doc.Scopes {
+			if scope.Key(ref) == item.Place.Key(ref) || item.Evidence == plan.EvidenceIAMName {
+				keys = append(keys, scope.Key(ref))
+			}
+		}
+	}
+	return keys
 }
 
 // reopenSpared takes up again what was spared as not the model's, and now bears
@@ -131,8 +144,8 @@ func (g *results) heldBack(doc *plan.Document) map[plan.Key]bool {
 		grown = false
 		for i := range doc.Resources {
 			item := &doc.Resources[i]
-			for _, ref := range item.After {
-				spread(item.Place.Key(ref), item.Key())
+			for _, key := range prerequisitesOf(item, doc) {
+				spread(key, item.Key())
 			}
 			// A rule that stays holds the group that it names.
 			for _, step := range item.Steps {

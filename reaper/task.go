@@ -60,9 +60,9 @@ func newTask(c *changer, l *result, allAsked <-chan struct{}) *task {
 }
 
 // link finds the tasks that this one waits for, and those that wait for its rules.
-func (t *task) link(byKey map[plan.Key]*task) {
-	for _, ref := range t.item.After {
-		if prerequisite := byKey[t.item.Place.Key(ref)]; prerequisite != nil {
+func (t *task) link(byKey map[plan.Key]*task, doc *plan.Document) {
+	for _, key := range prerequisitesOf(&t.item, doc) {
+		if prerequisite := byKey[key]; prerequisite != nil {
 			t.prerequisites, prerequisite.awaited = append(t.prerequisites, prerequisite), true
 		}
 	}
@@ -128,7 +128,7 @@ func (t *task) underway() bool { return t.accepts > 0 || t.latest.State.Leaving(
 
 // refused settles a task to which the gate said no. What could not be read may be in a later pass.
 func (t *task) refused(v gate.Verdict) bool {
-	if plan.Reason(v.Reason) == plan.ReasonUnread {
+	if v.Later || plan.Reason(v.Reason) == plan.ReasonUnread {
 		return t.end(plan.Blocked, v.Detail)
 	}
 	return t.spare(plan.Reason(v.Reason), v.Detail)

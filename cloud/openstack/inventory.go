@@ -53,8 +53,9 @@ var errUnlistedCinder = errors.New("there are volumes, but the catalog has no Ci
 	"give its address as block_storage_endpoint_override in clouds.yaml, or in OS_BLOCK_STORAGE_ENDPOINT_OVERRIDE")
 
 // clock returns the earliest of the services' times, which makes nothing seem older than it is.
+// Octavia is left out, since it may have been asked only once, long ago.
 func (p *provider) clock() (earliest time.Time) {
-	for _, s := range p.services {
+	for _, s := range p.services[:octavia] {
 		if date := s.lastDate.Load(); date != nil && (earliest.IsZero() || date.Before(earliest)) {
 			earliest = *date
 		}

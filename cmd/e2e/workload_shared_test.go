@@ -200,3 +200,58 @@ func TestDeletionProtectionNeedsUnlock(t *testing.T) {
 		w.wantGone(c.made...)
 	})
 }
+
+func TestAVolumeAloneProvesOnlyTheSoleClusterOfItsNode(t *testing.T) {
+	for name, host := range map[string]func(*model) *cluster{
+		"no cluster":      func(m *model) *cluster { return m.cluster("tools", "") },
+		"a hashed one":    usual,
+		"a charmed other": func(m *model) *cluster { c := m.charmed(); c.service("web"); return c },
+	} {
+		t.Run(name, func(t *testing.T) {
+			withOctavia(t, func(w *world) {
+				old := w.model("old")
+				old.age = 100 * day
+				c, lender := host(old), w.model("prod").charmed()
+				lent := lender.claim(link(cloud.AttachedTo, c.nodes[0]))
+				lender.claim()
+				c.kill(0, bothWords...).wantItem(lent, plan.ReasonNotOwned, plan.Kept)
+				w.wantStanding(lender.made...)
+			})
+		})
+	}
+	withOctavia(t, func(w *world) {
+		c := w.model("shop").charmed()
+		c.claim(link(cloud.AttachedTo, c.nodes[0]))
+		c.claim()
+		c.kill(0, bothWords...)
+		w.wantGone(c.made...)
+	})
+}
+
+func TestASnapshotOfAnImportedVolumeIsAHint(t *testing.T) {
+	withBalancers(t, func(w *world) {
+		c := usual(w.model("shop"))
+		snapshot := c.make(cloud.Snapshot, "snapshot", c.byCSI(), link(cloud.Pins, w.add(cloud.Volume, "mine")))
+		c.kill(0, bothWords...).wantItem(snapshot, plan.ReasonNotOwned, plan.Kept)
+		w.wantStanding(snapshot)
+	})
+}
+
+func TestADetachedVolumeStaysWhileAMachineWillNotGo(t *testing.T) {
+	simulate(t, sim.Options{Cloud: "ec2"}, func(w *world) {
+		c := usual(w.model("shop"))
+		volume := c.claim()
+		w.sim.SetQuirks(c.nodes[0], sim.Quirks{StopProtection: true})
+		c.kill(4, bothWords...)
+		w.wantStanding(volume)
+	})
+}
+
+func TestAProtectedListenerKeepsItsBalancer(t *testing.T) {
+	withOctavia(t, func(w *world) {
+		c := usual(w.model("shop"))
+		balancer := c.balancer("web", func(r *cloud.Resource) { r.Contents.Listeners[0].Tags = []string{"reaper-keep"} })
+		c.kill(4, bothWords...).wantItem(balancer, plan.ReasonProtected, plan.Kept)
+		w.wantStanding(balancer)
+	})
+}

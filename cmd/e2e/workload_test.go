@@ -290,31 +290,3 @@ func TestAStuckBalancerIsNamedWithItsRemedy(t *testing.T) {
 		})
 	}
 }
-
-func takeIdentities(w *world) {
-	w.t.Helper()
-	shared := w.add(cloud.Policy, "charm.aws.elb")
-	c, other := usual(w.model("shop")), usual(w.model("other"))
-	own, others := c.identity(shared), other.identity(shared)
-	c.instance(1, link(cloud.Uses, own[2]))
-	lent := w.add(cloud.Policy, "charm.aws."+c.uuid+".k8s.s3-write", serving(cloud.Ref{}))
-	kept := w.add(cloud.Role, "charm.aws."+c.uuid+".worker", tag("reaper-keep", "true"))
-
-	first := c.kill(0, bothWords...)
-	for _, ref := range own {
-		first.wantItem(ref, plan.ReasonNotIncluded, plan.Kept)
-	}
-	w.wantStanding(own...)
-	w.forget()
-	second := c.kill(4, "--include", "iam")
-	second.wantItem(lent, plan.ReasonNotOwned, plan.Kept)
-	second.wantItem(kept, plan.ReasonProtected, plan.Kept)
-	w.wantGone(own...)
-	w.wantStanding(append(others, shared, lent, kept)...)
-}
-
-func TestIAMGoesWithItsWord(t *testing.T) {
-	simulate(t, sim.Options{Cloud: "ec2", PageSize: 2}, takeIdentities)
-}
-
-func TestLabIAMGoesWithItsWord(t *testing.T) { takeIdentities(onLab(t, cloudtest.MotoLab(t))) }

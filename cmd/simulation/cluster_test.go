@@ -149,9 +149,10 @@ func (c cluster) addVolumes(other cluster) {
 		}
 		return withTag(r, "cinder.csi.openstack.org/cluster", c.id)
 	}
-	wanted := c.wants("workload-volumes") && !c.w.command.keepStorage
+	wanted := c.wants("workload-volumes")
 	volume := c.made("claimed volume", wanted, byCSI(cloud.Volume, link(cloud.AttachedTo, c.node)))
-	c.made("claim's snapshot", wanted, byCSI(cloud.Snapshot, link(cloud.Pins, volume)))
+	volume.storage = true
+	c.made("claim's snapshot", wanted, byCSI(cloud.Snapshot, link(cloud.Pins, volume))).sparedWith = []*thing{volume}
 	if strings.HasPrefix(c.id, "k8s-") {
 		c.made("volume handed on", false, byCSI(cloud.Volume, link(cloud.AttachedTo, other.node)))
 	}

@@ -80,6 +80,8 @@ type Verdict struct {
 
 	// Reread is what could change a no, if it were read again.
 	Reread Reading
+	// Later means that a later pass could, by first deleting what is in the way.
+	Later bool
 	// Reason is a plan.Reason, and Detail a sentence. Both are empty if the
 	// facts are merely too old.
 	Reason, Detail string

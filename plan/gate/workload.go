@@ -83,7 +83,7 @@ func (c *check) clusterIsDone() Verdict {
 	claim := c.workload().Claim(c.subject())
 	for _, ref := range claim.After {
 		if !c.Region.absent(ref) {
-			return no("in-use", "it serves %s, which is not gone", ref)
+			return Verdict{Later: true, Reason: "in-use", Detail: "it serves " + ref.String() + ", which is not gone"}
 		}
 	}
 	for _, ref := range slices.Concat(claim.With, claim.Along, c.workload().InstancesOf(c.Plan.Model)) {

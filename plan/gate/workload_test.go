@@ -77,7 +77,7 @@ func TestAWorkloadsResourceNeedsItsOwnProof(t *testing.T) {
 		"a volume":                 {Delete, claimed, own, "yes"},
 		"without its word":         {Delete, claimed, all(own, include("load-balancers")), "not-included"},
 		"handed on":                {Delete, claimed, all(own, foreign, relink(claimed, to(cloud.AttachedTo, twin)), replan), "not-owned"},
-		"while a machine stays":    {Delete, claimed, all(own, mark(twin, model)), "holds-kept"},
+		"while a machine stays":    {Delete, claimed, all(own, mark(twin, model)), "in-use"},
 		"its cluster lives on":     {Delete, claimed, all(random, foreign, serves(cloud.Member{Ref: twin})), "not-owned"},
 		"its snapshot, the user's": {Delete, snapshot, all(own, relink(snapshot, to(cloud.Pins, claimed)), replan), "not-included"},
 	})

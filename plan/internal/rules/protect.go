@@ -58,6 +58,14 @@ func (p Protection) Of(r *cloud.Resource, now time.Time) (why string) {
 			why = max(why, "it has the tag "+key+"="+value)
 		}
 	}
+	for _, listener := range r.Contents.Listeners {
+		for _, tag := range listener.Tags {
+			key, value, _ := strings.Cut(tag, "=")
+			if protected := p.Of(&cloud.Resource{Tags: map[string]string{key: value}}, now); protected != "" {
+				why = max(why, "of its listener "+listener.Name+", "+protected)
+			}
+		}
+	}
 	if matched := p.Matching(r); why == "" && matched != "" {
 		return "it matches --protect " + matched
 	}

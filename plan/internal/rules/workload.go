@@ -11,7 +11,7 @@ import (
 
 // Notes are what ties clusters to a model, and dies with its instances.
 type Notes struct {
-	// Applications are those that a cluster's name is the hash of.
+	// Applications are those that a cluster's name may be the hash of.
 	Applications []string `json:"applications,omitempty"`
 	// Clusters are those that led to its servers, and to no others.
 	Clusters []string `json:"clusters,omitempty"`
@@ -48,6 +48,9 @@ func NewWorkload(cloudName string, resources []*cloud.Resource, owner func(cloud
 	}
 	telling := false
 	for _, r := range resources {
+		if r.Kind == cloud.Instance {
+			w.instances[owner(r.Ref())] = append(w.instances[owner(r.Ref())], r)
+		}
 		if r.Kind == cloud.LoadBalancer {
 			w.balancers = append(w.balancers, r)
 		}
@@ -64,9 +67,6 @@ func NewWorkload(cloudName string, resources []*cloud.Resource, owner func(cloud
 		w.byRef[r.Ref()] = r
 		for _, link := range r.Links {
 			w.linkedTo[link.To] = append(w.linkedTo[link.To], r)
-		}
-		if r.Kind == cloud.Instance {
-			w.instances[owner(r.Ref())] = append(w.instances[owner(r.Ref())], r)
 		}
 	}
 	w.placeClusters()
@@ -110,22 +110,34 @@ func (w *Workload) leads() map[string][]lead {
 		if cluster := w.made[r.Ref()].cluster; cluster != "" && w.cloud != "ec2" {
 			for _, server := range w.serversOf(r) {
 				newer := w.byRef[server] != nil && !r.Created.Before(w.byRef[server].Created)
-				leads[cluster] = append(leads[cluster], lead{w.owner(server), newer, r.Kind != cloud.Volume})
+				lasting := r.Kind != cloud.Volume
+				leads[cluster] = append(leads[cluster], lead{w.owner(server), newer && (lasting || isCharmedNode(w.byRef[server], cluster)), lasting})
 			}
 		}
 	}
 	return leads
 }
 
+// isCharmedNode reports whether a server could be one of a cluster of Charmed Kubernetes.
+// Any other that has one of its volumes was lent it.
+func isCharmedNode(server *cloud.Resource, cluster string) bool {
+	return strings.HasPrefix(cluster, "kubernetes-") && strings.Contains(server.Tags[tagUnits], "kubernetes")
+}
+
 // serversOf returns the instances that r serves, or is attached to.
 func (w *Workload) serversOf(r *cloud.Resource) []cloud.Ref {
 	servers := slices.DeleteFunc(r.Linked(cloud.AttachedTo, cloud.DiesWith, cloud.BoundTo), func(ref cloud.Ref) bool { return w.byRef[ref] == nil })
 	for _, member := range r.Contents.Members {
-		if member.Ref.Kind == cloud.Instance {
+		if member.Ref.Kind == cloud.Instance && !w.isOutdated(r, member) {
 			servers = append(servers, member.Ref)
 		}
 	}
 	return servers
+}
+
+// isOutdated reports whether a member's server has gone since it was sampled.
+func (w *Workload) isOutdated(r *cloud.Resource, member cloud.Member) bool {
+	return !r.Contents.Whole && member.Ref.Kind == cloud.Instance && w.byRef[member.Ref] == nil
 }
 
 // placeClusters goes by the hash, else by the notes, else by where a cluster leads now.
@@ -136,15 +148,22 @@ func (w *Workload) placeClusters() {
 			noted[cluster] = append(noted[cluster], model)
 		}
 	}
+	clustersAt := map[string][]string{}
+	for cluster, all := range leads {
+		for _, l := range all {
+			clustersAt[l.model] = sorted(clustersAt[l.model], []string{cluster})
+		}
+	}
 	for cluster, all := range leads {
 		model := all[0].model
-		if !slices.ContainsFunc(all, func(l lead) bool { return l.model != model }) &&
-			slices.ContainsFunc(all, func(l lead) bool { return l.proves }) && w.unsampled(cluster) == nil {
+		// Beside another cluster, a volume alone may have been imported.
+		proves := func(l lead) bool { return l.proves && (l.lasting || len(clustersAt[model]) == 1) }
+		if !slices.ContainsFunc(all, func(l lead) bool { return l.model != model }) && slices.ContainsFunc(all, proves) && w.unsampled(cluster) == nil {
 			noted[cluster] = append(noted[cluster], model)
 		}
 	}
 	for cluster, models := range noted {
-		elsewhere := func(l lead) bool { return l.lasting && l.model != models[0] }
+		elsewhere := func(l lead) bool { return l.lasting && l.proves && l.model != models[0] }
 		if len(sorted(models)) == 1 && uniqueCluster.MatchString(cluster) && !slices.ContainsFunc(leads[cluster], elsewhere) {
 			w.placed[cluster] = models[0]
 		}
@@ -224,37 +243,20 @@ func (w *Workload) Placeable(b *cloud.Resource) bool {
 }
 
 // NotesOn returns what a later run will need of a model whose instances are gone.
+// It has every application, since a cluster's first resource may be unseen, or yet to come.
 func (w *Workload) NotesOn(model string) (notes Notes) {
-	if len(w.resources) == 0 {
-		return notes
-	}
-	hashes := map[string]string{}
-	for _, application := range w.applications(model) {
-		hashes[HashedCluster(application, model)] = application
-	}
+	applications := w.applications(model)
 	for cluster, owner := range w.placed {
-		if owner == model && hashes[cluster] == "" {
+		if owner == model && !slices.ContainsFunc(applications, func(name string) bool { return HashedCluster(name, model) == cluster }) {
 			notes.Clusters = append(notes.Clusters, cluster)
 		}
 	}
-	seen, balanced := map[string]bool{}, false
-	for ref, made := range w.made {
-		seen[made.cluster], balanced = true, balanced || ref.Kind == cloud.LoadBalancer && w.modelOf(made) == model
-	}
-	for _, instance := range w.instances[model] {
-		for _, cluster := range taggedClusters(instance, "owned") {
-			seen[cluster] = true
-		}
-		if balanced {
+	if slices.ContainsFunc(w.balancers, func(b *cloud.Resource) bool { return w.modelOf(w.made[b.Ref()]) == model }) {
+		for _, instance := range w.instances[model] {
 			notes.Addresses = append(notes.Addresses, instance.IPs...)
 		}
 	}
-	for cluster, application := range hashes {
-		if seen[cluster] && application != usualApplication {
-			notes.Applications = append(notes.Applications, application)
-		}
-	}
-	return notes.With(Notes{})
+	return notes.With(Notes{Applications: slices.DeleteFunc(applications, func(name string) bool { return name == usualApplication })})
 }
 
 // modelOf returns the one known model that made a thing, or "".

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -75,9 +76,7 @@ func (w *Workload) Claim(r *cloud.Resource) Claim {
 	if why := cmp.Or(w.otherUse(r, model), w.tie(r, &c)); why != "" {
 		return hint(model, why)
 	}
-	if c.Evidence != ByClusterVolume { // a live controller would make it anew
-		c.After = append(c.After, w.InstancesOf(model)...)
-	}
+	c.After = append(c.After, w.InstancesOf(model)...) // a live cluster still uses it, or would make it anew
 	for _, port := range w.linkedTo[r.Ref()] {
 		if r.Kind == cloud.LoadBalancer && port.Kind == cloud.Port {
 			c.Along = append(c.Along, port.Ref())
@@ -91,6 +90,11 @@ func (w *Workload) hintAt(r *cloud.Resource) Claim {
 	for _, cluster := range clustersOn(r) {
 		if model := w.placed[cluster]; model != "" {
 			return hint(model, "the model's cluster uses it, and did not make it")
+		}
+	}
+	for _, model := range slices.Sorted(maps.Keys(w.notes)) {
+		if slices.Contains(w.notes[model].Clusters, w.made[r.Ref()].cluster) {
+			return hint(model, "its cluster led to the model's machines alone, and now leads elsewhere")
 		}
 	}
 	var models []string
@@ -135,7 +139,7 @@ func (w *Workload) otherUse(r *cloud.Resource, model string) string {
 		}
 	}
 	for _, member := range r.Contents.Members {
-		if member.Ref.Kind != cloud.Role && w.isStranger(member, model, r.Contents.Whole) {
+		if member.Ref.Kind != cloud.Role && !w.isOutdated(r, member) && w.isStranger(member, model, r.Contents.Whole) {
 			return "it serves " + strings.TrimSpace(cmp.Or(member.Ref.ID, member.Name+" "+member.Address)) + ", which is not known to be the model's"
 		}
 	}
@@ -185,8 +189,6 @@ func (w *Workload) tie(r *cloud.Resource, c *Claim) (why string) {
 		switch {
 		case !marked && part.Kind == cloud.Address && MarkOf(w.cloud, part) == Mark{} && w.otherUse(part, c.Model) == "":
 			c.Also = ByAddress
-		case !marked && r.Kind == cloud.Snapshot: // of a volume that the cluster took in
-			continue
 		case w.modelOf(made) != c.Model || w.otherUse(part, c.Model) != "":
 			return "it is tied to " + part.Ref().String() + ", which is not the model's alone"
 		}
