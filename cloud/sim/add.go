@@ -47,7 +47,8 @@ func (r *Region) add(res cloud.Resource, owner string) *item {
 	r.store(it, r.withDefaults(res, it.position))
 	if it.Kind == cloud.Instance {
 		r.equip(it)
-	} else if it.Kind == cloud.LoadBalancer {
+	}
+	if it.Kind == cloud.LoadBalancer {
 		r.equipBalancer(it)
 	}
 	r.removeIfEnded(it)

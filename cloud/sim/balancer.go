@@ -10,7 +10,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 )
 
-// NetworkBalancer, as the Description of a balancer on EC2, makes it a network
+// NetworkBalancer is the Description that makes a balancer on EC2 a network
 // balancer rather than a classic one.
 const NetworkBalancer = "network"
 

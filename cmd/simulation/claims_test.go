@@ -100,7 +100,7 @@ func (p *process) checkClaims(call sim.Call, subjects []*thing) {
 	subjects = slices.DeleteFunc(subjects, func(th *thing) bool { return th.fate == spared || !th.intact() })
 	w.decideFates(p.mustHonour, (*thing).intact)
 	for _, th := range subjects {
-		if th.fate == spared {
+		if th.fate == spared && !cloudGuards(th, call) {
 			w.failf("reaper sent %s for %s at %s, although %v", call.Action, th, time.Now().Format("04:05.000"), w.claims)
 		}
 	}
@@ -115,6 +115,13 @@ func (p *process) checkClaims(call sim.Call, subjects []*thing) {
 			c.void = c.void || c.traceless && slices.Contains(subjects, c.instance)
 		}
 	}
+}
+
+// cloudGuards reports whether the call deletes a group that is claimed only by way of
+// a member. The gate leaves that to the cloud, which refuses.
+func cloudGuards(th *thing, call sim.Call) bool {
+	return th.claim == nil && !strings.HasPrefix(call.Action, "Revoke") &&
+		slices.ContainsFunc(th.region.Resources(), func(r cloud.Resource) bool { return slices.Contains(r.Linked(cloud.MemberOf), th.Ref) })
 }
 
 // claimedWith reports whether a claim binds on the thing, or on what dies with it.

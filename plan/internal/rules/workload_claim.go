@@ -147,7 +147,8 @@ func (w *Workload) otherUse(r *cloud.Resource, model string) string {
 	for _, user := range w.linkedTo[r.Ref()] {
 		if user.Kind == cloud.Instance {
 			users = append(users, user.Ref())
-		} else if user.Kind == cloud.Port {
+		}
+		if user.Kind == cloud.Port {
 			users = append(users, w.serversOf(user)...)
 		}
 	}
