@@ -41,10 +41,14 @@ func TestAWorkloadsResourceNeedsItsOwnProof(t *testing.T) {
 	bare := set(address, func(r *cloud.Resource) { r.Description = "" })
 	balancerGone := all(remove(balancer, vip), relink(address, nil))
 	far := serves(cloud.Member{Address: "192.0.2.50"})
+	integrators := all(own, rename(balancer, "openstack-integrator-"+model[24:]+"-api"), replan)
 	wantVerdicts(t, map[string]scene{
 		"its own":                 {Delete, balancer, own, "yes"},
 		"without the word":        {Delete, balancer, all(own, include("workload-volumes", "addresses")), "not-included"},
 		"another model's hash":    {Delete, balancer, madeBy(rules.HashedCluster("k8s", stranger)), "not-owned"},
+		"a known model's hash":    {Delete, balancer, all(madeBy(rules.HashedCluster("k8s", stranger)), foreign), "not-owned"},
+		"the integrator's":        {Delete, balancer, integrators, "yes"},
+		"two models end alike":    {Delete, balancer, all(integrators, mark(twin, stranger[:24]+model[24:])), "not-owned"},
 		"a copied tag alone":      {Delete, balancer, all(own, rename(balancer, "mine"), mark(balancer, model), replan), "not-owned"},
 		"another model's tag":     {Delete, balancer, all(own, mark(balancer, stranger), replan), "not-owned"},
 		"a random name":           {Delete, balancer, madeBy(randomCluster), "not-owned"},
@@ -59,6 +63,8 @@ func TestAWorkloadsResourceNeedsItsOwnProof(t *testing.T) {
 
 		"another cluster's tag":  {Delete, balancer, all(own, tag(balancer, "kube_service_other_default_db", "")), "not-owned"},
 		"a stranger's server":    {Delete, balancer, all(own, foreign, serves(cloud.Member{Ref: twin})), "not-owned"},
+		"an unlisted server":     {Delete, balancer, all(own, serves(cloud.Member{Ref: cloud.Ref{Kind: cloud.Instance, ID: "unlisted"}})), "not-owned"},
+		"a server that it took":  {Delete, balancer, all(own, serves(cloud.Member{Ref: twin}), mark(twin, model), replan, remove(twin)), "yes"},
 		"a vacant member":        {Delete, balancer, all(own, serves(cloud.Member{Vacant: true})), "yes"},
 		"another model's, gone":  {Delete, balancer, all(own, serves(cloud.Member{Vacant: true, Name: "juju-555555-other-0"})), "not-owned"},
 		"a member out of sight":  {Delete, balancer, all(own, far), "not-owned"},
@@ -85,7 +91,13 @@ func TestAWorkloadsResourceNeedsItsOwnProof(t *testing.T) {
 
 func TestAnUnmarkedAddressIsNotedBeforeItsBalancerGoes(t *testing.T) {
 	f := newFixture(Delete, balancer)
-	all(madeBy(rules.HashedCluster("k8s", model)), include("load-balancers", "addresses"), set(address, func(r *cloud.Resource) { r.Description = "" }))(f)
+	own := all(madeBy(rules.HashedCluster("k8s", model)), include("load-balancers", "addresses"))
+	own(f)
+	if erases := f.check().Erases; len(erases) > 0 {
+		t.Errorf("with a mark on the address, the delete erases %+v", erases)
+	}
+	f = newFixture(Delete, balancer)
+	all(own, set(address, func(r *cloud.Resource) { r.Description = "" }))(f)
 	if erases := f.check().Erases; len(erases) != 1 || erases[0].Ref != address || erases[0].Via != balancer {
 		t.Errorf("the delete erases %+v", erases)
 	}
