@@ -82,10 +82,11 @@ func TestKeptStorageOfAClusterOutlastsASweep(t *testing.T) {
 	withBalancers(t, func(w *world) {
 		c := usual(w.model("shop"))
 		volume := c.claim(link(cloud.AttachedTo, c.nodes[0]))
+		snapshot := c.make(cloud.Snapshot, "snapshot", c.byCSI(), link(cloud.Pins, volume))
 		w.controller(jujusim.Options{})
 		c.kill(0, "--keep-storage", "--include", "workload-volumes")
 		w.run(0, "sweep", "--yes", "--wait", "--include", "workload-volumes")
-		if !w.exists(volume) {
+		if w.wantStanding(snapshot); !w.exists(volume) {
 			w.t.Error("the volume is gone")
 		}
 	})

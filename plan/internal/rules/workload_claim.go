@@ -190,7 +190,7 @@ func (w *Workload) tie(r *cloud.Resource, c *Claim) (why string) {
 		switch {
 		case !marked && part.Kind == cloud.Address && MarkOf(w.cloud, part) == Mark{} && w.otherUse(part, c.Model) == "":
 			c.Also = ByAddress
-		case w.modelOf(made) != c.Model || w.otherUse(part, c.Model) != "":
+		case w.modelOf(made) != c.Model || MarkOf(w.cloud, part).Released || w.otherUse(part, c.Model) != "":
 			return "it is tied to " + part.Ref().String() + ", which is not the model's alone"
 		}
 		c.With = append(c.With, part.Ref())
