@@ -71,6 +71,9 @@ func (l *Lab) Resources() []cloud.Resource {
 		items, err := l.itemsOf(kind)
 		l.check("listing "+labKinds[kind].path, err)
 		for _, item := range items {
+			if item.Status == "DELETED" && len(item.Metadata) == 0 {
+				continue // Nova lists a server for a moment after it has let go of everything
+			}
 			r := cloud.Resource{Kind: kind, ID: item.ID, Name: cmp.Or(item.Name, item.IP), Status: cmp.Or(item.Provisioning, item.Status), Tags: item.Metadata}
 			for _, tag := range item.Tags {
 				if r.Tags == nil {
