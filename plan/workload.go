@@ -26,6 +26,8 @@ func (o *owners) claimByWorkload() {
 		w := rules.NewWorkload(r.place.Cloud, mapTo(r.nodes, func(n *node) *cloud.Resource { return n.Resource }), func(ref cloud.Ref) string {
 			if n := r.byRef[ref]; n != nil && o.proven(n) {
 				return o.owner(n).uuid
+			} else if gone := o.recollections[r.place.Key(ref)]; n == nil && gone.Item != nil && !gone.tentative {
+				return gone.ModelUUID // a port may go on naming it
 			}
 			return ""
 		}, known)

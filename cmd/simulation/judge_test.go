@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -185,12 +186,24 @@ func (w *world) checkReport(r *result) {
 	}
 }
 
+// lookedRescued reports whether a listing brought back an address's port after it
+// had gone, so that the address was struck from the journal as taken off it.
+func (w *world) lookedRescued(th *thing) bool {
+	journals, err := filepath.Glob(filepath.Join(os.Getenv("XDG_STATE_HOME"), "reaper", "*", "*.jsonl"))
+	w.must(err)
+	struck := regexp.MustCompile(`"kind":"address","id":"` + th.ID + `".*it is no longer part of port`)
+	return w.cloudOptions.Flicker > 0 && slices.ContainsFunc(journals, func(path string) bool {
+		data, err := os.ReadFile(path)
+		return err == nil && struck.Match(data)
+	})
+}
+
 // checkNothingLeft checks that all that can be done is done.
 func (w *world) checkNothingLeft(when string) {
 	w.decideWhatMustGo()
 	for _, th := range w.things {
 		switch r, exists := th.region.Get(th.Ref); {
-		case w.outgrewItsPlan(th.near):
+		case w.outgrewItsPlan(th.near), exists && th.fate == goes && w.lookedRescued(th):
 		case exists && th.fate == goes:
 			w.failf("%s: %s is left, and %s", when, th, r.Status)
 		case exists && th.fate == released && r.Tags[modelTag] != "":
@@ -202,7 +215,7 @@ func (w *world) checkNothingLeft(when string) {
 			continue
 		}
 		switch known, exists := w.juju.Model(m.uuid); {
-		case exists && w.recordGoes(m) && !w.claimStands():
+		case exists && w.recordGoes(m) && !w.claimStands() && !w.dropIsWithheld(m):
 			w.failf("%s: the record of %s is left", when, m.name)
 		case hasMachine(known.RecordedModel, m.ghost):
 			w.failf("%s: ghost %s of %s is left", when, m.ghost, m.name)

@@ -117,13 +117,22 @@ func (w *world) decideWhatMustGo() {
 	w.decideFates(func(*claim) bool { return true }, func(th *thing) bool { return !th.goneBeforeRerun })
 }
 
+// lingers reports whether only a forced drop ends m. A broken offer holds a model before 4.0.
+func (w *world) lingers(m *model) bool {
+	return m.lingers || len(m.record.Offers) > 0 && !strings.HasPrefix(w.jujuOptions.Version, "4.")
+}
+
+// dropIsWithheld reports whether m needs that drop, and has something protected in the cloud.
+func (w *world) dropIsWithheld(m *model) bool {
+	return w.lingers(m) && slices.ContainsFunc(w.things, func(th *thing) bool { return th.owner == m && th.protected })
+}
+
 // recordGoes reports whether the command is to make Juju forget m.
 func (w *world) recordGoes(m *model) bool {
 	ignoresRelease := strings.HasPrefix(w.jujuOptions.Version, "4.")
-	lingers := m.lingers || len(m.record.Offers) > 0 && !ignoresRelease // a broken offer holds a model before 4.0
 	return m.doomed && m.listed() && !slices.ContainsFunc(w.things, func(th *thing) bool {
 		return th.near == m && th.fate == spared && th.inJujusReach || th.owner == m &&
-			(th.fate == released && ignoresRelease || th.fate == held && lingers && th.claim == nil)
+			(th.fate == released && ignoresRelease || th.fate == held && w.lingers(m) && th.claim == nil)
 	})
 }
 

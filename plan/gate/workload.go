@@ -29,10 +29,14 @@ func (c *check) workload() *rules.Workload {
 
 func (c *check) ownerOf(ref cloud.Ref) string {
 	r := c.Region.get(ref)
-	if _, taken := c.Plan.Takes[ref]; r == nil && taken || r != nil && rules.Evidence(c.evidence(r)).Proof {
+	_, taken := c.Plan.Takes[ref]
+	switch link := c.Region.remembered[ref]; {
+	case r == nil && taken, r != nil && rules.Evidence(c.evidence(r)).Proof:
 		return c.Plan.Model
-	} else if r != nil {
+	case r != nil:
 		return rules.MarkOf(c.Region.scope.Cloud, r).Model
+	case !link.Tentative:
+		return link.Model
 	}
 	return ""
 }

@@ -33,6 +33,11 @@ func serves(member cloud.Member) step {
 	return set(balancer, func(r *cloud.Resource) { r.Contents.Members = append(r.Contents.Members, member) })
 }
 
+func servesRemembered(tentative bool) step {
+	gone := cloud.Ref{Kind: cloud.Instance, ID: "gone"}
+	return all(serves(cloud.Member{Ref: gone}), func(f *fixture) { f.links = append(f.links, Link{Ref: gone, Model: model, Tentative: tentative}) })
+}
+
 func noted(notes rules.Notes) step { return func(f *fixture) { f.Plan.Notes = notes } }
 
 func TestAWorkloadsResourceNeedsItsOwnProof(t *testing.T) {
@@ -65,6 +70,8 @@ func TestAWorkloadsResourceNeedsItsOwnProof(t *testing.T) {
 		"a stranger's server":    {Delete, balancer, all(own, foreign, serves(cloud.Member{Ref: twin})), "not-owned"},
 		"an unlisted server":     {Delete, balancer, all(own, serves(cloud.Member{Ref: cloud.Ref{Kind: cloud.Instance, ID: "unlisted"}})), "not-owned"},
 		"a server that it took":  {Delete, balancer, all(own, serves(cloud.Member{Ref: twin}), mark(twin, model), replan, remove(twin)), "yes"},
+		"one in the journal":     {Delete, balancer, all(own, servesRemembered(false)), "yes"},
+		"one in a saved plan":    {Delete, balancer, all(own, servesRemembered(true)), "not-owned"},
 		"a vacant member":        {Delete, balancer, all(own, serves(cloud.Member{Vacant: true})), "yes"},
 		"another model's, gone":  {Delete, balancer, all(own, serves(cloud.Member{Vacant: true, Name: "juju-555555-other-0"})), "not-owned"},
 		"a member out of sight":  {Delete, balancer, all(own, far), "not-owned"},
