@@ -187,11 +187,12 @@ func (w *world) checkReport(r *result) {
 }
 
 // lookedRescued reports whether a listing brought back an address's port after it
-// had gone, so that the address was struck from the journal as taken off it.
+// had gone, so that the journal no longer vouches for the address.
 func (w *world) lookedRescued(th *thing) bool {
 	journals, err := filepath.Glob(filepath.Join(os.Getenv("XDG_STATE_HOME"), "reaper", "*", "*.jsonl"))
 	w.must(err)
-	struck := regexp.MustCompile(`"kind":"address","id":"` + th.ID + `".*it is no longer part of port`)
+	address := `"resource":\{"kind":"address","id":"` + th.ID + `".*`
+	struck := regexp.MustCompile(address + `it is no longer part of port|"linked",` + address + `"tentative":true`)
 	return w.cloudOptions.Flicker > 0 && slices.ContainsFunc(journals, func(path string) bool {
 		data, err := os.ReadFile(path)
 		return err == nil && struck.Match(data)
@@ -204,6 +205,8 @@ func (w *world) checkNothingLeft(when string) {
 	for _, th := range w.things {
 		switch r, exists := th.region.Get(th.Ref); {
 		case w.outgrewItsPlan(th.near), exists && th.fate == goes && w.lookedRescued(th):
+		case exists && r.State == cloud.Deleting && strings.HasSuffix(r.Name, "-old") && th.owner != nil && !th.owner.doomed:
+			// Only the journal sets it apart from its living model, and a rename voids that.
 		case exists && th.fate == goes:
 			w.failf("%s: %s is left, and %s", when, th, r.Status)
 		case exists && th.fate == released && r.Tags[modelTag] != "":
