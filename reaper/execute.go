@@ -99,7 +99,8 @@ func (r *run) rescuedEntries(doc *plan.Document, work []*result) (entries []entr
 	for _, item := range remembered {
 		// A listing that overlaps another run's delete may show just the same.
 		overlapped := r.journals.vouched[item.Key()].After(r.seen.Add(r.skew))
-		if going[item.Place.Key(item.Via)] && still[item.Key()] != item.Via && !overlapped {
+		unread := slices.ContainsFunc(doc.Scopes, func(s plan.Scope) bool { return s.Key(item.Ref()) == item.Key() && slices.Contains(s.Unread, item.Kind) })
+		if going[item.Place.Key(item.Via)] && still[item.Key()] != item.Via && !overlapped && !unread {
 			item.Action, item.Reason, item.Outcome, item.Detail = plan.Keep, plan.ReasonNotOwned, plan.Kept, "it is no longer part of "+item.Via.String()
 			entries = append(entries, entry{Event: eventOutcome, Resource: &item})
 		}

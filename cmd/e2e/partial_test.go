@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -373,5 +374,19 @@ func TestAnUnreadStatusDoesNotPassTheProjectGuard(t *testing.T) {
 		refuseFacade(c, "Client")
 		w.try("kill", "away", "--yes", "--wait")
 		wantNoJujuChange(t, c)
+	})
+}
+
+func TestWhatCouldNotBeListedIsNotTakenForRescued(t *testing.T) {
+	simulate(t, sim.Options{}, func(w *world) {
+		m, saved := w.model("shop"), filepath.Join(w.t.TempDir(), "plan.json")
+		port := w.portNamedAfter(m.machine(0))
+		trunk := w.add(cloud.Trunk, "vlans", link(cloud.ParentPort, port))
+		w.run(0, "plan", m.uuid, "--save", saved)
+		w.refuse(cloud.Trunk)
+		w.run(4, "kill", "--plan", saved, "--yes", "--wait", "--timeout", "1m")
+		w.refuse()
+		w.run(0, "kill", "--plan", saved, "--yes", "--wait")
+		w.wantGone(port, trunk)
 	})
 }
