@@ -31,7 +31,7 @@ type Provider interface {
 
 	// Delete asks for resources of one kind to be deleted, and returns one
 	// error for each: nil means accepted, not gone. It never cascades, forces
-	// or detaches, and it does not check locks.
+	// or detaches, and it checks a lock only where the cloud would do so too late.
 	Delete(ctx context.Context, batch []Deletion) []error
 
 	// Apply makes one change other than a plain delete.
@@ -44,9 +44,16 @@ type Provider interface {
 	Diagnose(ctx context.Context) Diagnosis
 }
 
+// Synchronous is a Provider whose Delete does the work before it returns. So a
+// call takes long, and its effect can be read at once.
+type Synchronous interface {
+	// DeletesAtOnce is how many Delete calls for a kind are best in flight.
+	DeletesAtOnce(kind Kind) int
+}
+
 // Scope is where a Provider acts, as the cloud itself confirmed at sign-in.
 type Scope struct {
-	Cloud       string // "openstack" or "ec2"
+	Cloud       string // "openstack", "ec2" or "lxd"
 	Account     string // the project or account id
 	AccountName string
 	Region      string

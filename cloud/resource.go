@@ -14,11 +14,12 @@ const (
 	Address       Kind = "address" // a floating or elastic IP
 	Snapshot      Kind = "snapshot"
 	Trunk         Kind = "trunk"
+	Profile       Kind = "profile" // LXD's
 )
 
 // Kinds returns every kind, in the order that reports use.
 func Kinds() []Kind {
-	return []Kind{Instance, Volume, Port, SecurityGroup, Address, Snapshot, Trunk}
+	return []Kind{Instance, Volume, Port, SecurityGroup, Address, Snapshot, Trunk, Profile}
 }
 
 // Ref names a resource within one Scope.
@@ -34,6 +35,8 @@ func (r Ref) String() string { return string(r.Kind) + " " + r.ID }
 type Resource struct {
 	Kind Kind
 	ID   string
+	// Serial tells apart resources that have had the same ID, where that is a name.
+	Serial string
 	// Name is the Name tag on EC2, except that a group has its group name.
 	// An address with no name has its IP.
 	Name        string
@@ -42,6 +45,9 @@ type Resource struct {
 	// string tags split at the first "=". An empty value differs from no key.
 	// A key that has several values has them all, joined by commas.
 	Tags map[string]string
+	// Labels are tags that can protect it, and can neither prove nor select it,
+	// such as those that an LXD instance has from its profiles.
+	Labels map[string]string
 	// Status is the cloud's own word, for display. Decisions use State.
 	Status string
 	State  State
@@ -57,6 +63,11 @@ type Resource struct {
 	// says who. Such a resource is never changed.
 	Manager string
 	Links   []Link
+	// Snapshots counts those that die with it and are no Resource themselves.
+	Snapshots int
+	// SharedWith names the other regions of the same sign-in that have this very
+	// resource too. Only one of them lists it.
+	SharedWith []string
 	// Remedies are the ways out of the present State, gentlest first.
 	Remedies []Remedy
 }
@@ -92,7 +103,7 @@ const (
 	SoftDeleted
 )
 
-// Lock tells whether a Nova lock or EC2 termination protection is set.
+// Lock tells whether a Nova lock, or EC2's or LXD's protection against deletion, is set.
 type Lock int
 
 // The states of a lock. LockUnread asks for Provider.ReadLocks.
@@ -117,7 +128,7 @@ type Link struct {
 type LinkType int
 
 const (
-	// AttachedTo runs from a volume or port to an instance that it outlives,
+	// AttachedTo runs from a volume, port or profile to an instance that it outlives,
 	// and says nothing of who owns it.
 	AttachedTo LinkType = iota
 	// BoundTo runs from a Neutron port to its server. The cloud may or may not

@@ -58,6 +58,9 @@ func (l *Lab) Resources() []cloud.Resource {
 	l.t.Helper()
 	var all []cloud.Resource
 	for _, kind := range cloud.Kinds() {
+		if kind == cloud.Profile {
+			continue
+		}
 		items, err := l.itemsOf(kind)
 		l.check("listing "+labKinds[kind].path, err)
 		for _, item := range items {

@@ -19,7 +19,7 @@ func (p *provider) Diagnose(ctx context.Context) cloud.Diagnosis {
 		diagnosis.Clock = dateOf(header)
 	}
 	permission := p.session.token.permission()
-	for _, kind := range cloud.Kinds() {
+	for _, kind := range offeredKinds() {
 		if !p.services[collections[kind].api].absent() {
 			permission.Kind = kind
 			diagnosis.Permissions = append(diagnosis.Permissions, permission)

@@ -13,8 +13,13 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 )
 
+// offeredKinds returns the kinds that OpenStack has, in the order of reports.
+func offeredKinds() []cloud.Kind {
+	return slices.DeleteFunc(cloud.Kinds(), func(kind cloud.Kind) bool { return kind == cloud.Profile })
+}
+
 func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
-	kinds := cloud.Kinds()
+	kinds := offeredKinds()
 	lists, errs := make([][]cloud.Resource, len(kinds)), make([]error, len(kinds))
 	var wg sync.WaitGroup
 	for i, kind := range kinds {

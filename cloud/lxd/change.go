@@ -1,0 +1,133 @@
+package lxd
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+const (
+	forcedStop   = `{"action":"stop","force":true,"timeout":-1}`
+	gracefulStop = `{"action":"stop","timeout":10}`
+)
+
+func (p *provider) Delete(ctx context.Context, batch []cloud.Deletion) []error {
+	errs := make([]error, len(batch))
+	for i, deletion := range batch {
+		errs[i] = p.attempt(ctx, deletion.Resource, func(now cloud.Resource) error {
+			if now.Kind == cloud.Instance {
+				return p.deleteInstance(ctx, now, deletion.Graceful)
+			}
+			return p.change(ctx, http.MethodDelete, p.addressOf(now.Ref()), nil)
+		})
+	}
+	return errs
+}
+
+// attempt makes a change only if the resource still reads as it was given.
+func (p *provider) attempt(ctx context.Context, given cloud.Resource, change func(now cloud.Resource) error) error {
+	var differs error
+	err := cloud.Retry(ctx, cloud.ChangeAttempts(ctx, attempts), func() error {
+		now, err := p.read(ctx, given.Ref())
+		if err != nil {
+			return err
+		}
+		if differs = compare(given, now); differs != nil {
+			return nil
+		}
+		return change(now)
+	})
+	if differs != nil {
+		return differs
+	}
+	return err
+}
+
+// compare's error is Transient, so that the caller reads again and judges what it finds.
+func compare(given, now cloud.Resource) error {
+	switch {
+	case given.Serial != now.Serial:
+		return failure(cloud.Transient, "%s was replaced by another of the same name", given.Ref())
+	case !maps.Equal(given.Tags, now.Tags) || !maps.Equal(given.Labels, now.Labels) || now.Snapshots > given.Snapshots:
+		return failure(cloud.Transient, "%s has changed since it was read", given.Ref())
+	}
+	return nil
+}
+
+// deleteInstance looks at the lock itself. LXD would only after the stop, which
+// is harm already, and is the end of an ephemeral instance.
+func (p *provider) deleteInstance(ctx context.Context, r cloud.Resource, graceful bool) error {
+	if r.Lock != cloud.Unlocked {
+		return failure(cloud.Protected, "it has %s", protectionKey)
+	}
+	if r.Status == stopped {
+		return p.change(ctx, http.MethodDelete, p.addressOf(r.Ref()), nil)
+	}
+	stops := []string{forcedStop}
+	if graceful && r.Status == running {
+		stops = []string{gracefulStop, forcedStop}
+	}
+	var stopErr error
+	now, sent := r, false
+	for _, stop := range stops {
+		if stopErr = p.change(ctx, http.MethodPut, p.addressOf(r.Ref(), "state"), []byte(stop)); errors.Is(stopErr, cloud.ErrExpired) {
+			return afterAChange(stopErr, sent)
+		}
+		sent = true
+		var err error
+		if now, err = p.readInstance(ctx, r.Ref()); isGone(err) {
+			return nil // it was ephemeral
+		} else if err != nil {
+			return err
+		}
+		if err := compare(r, now); err != nil {
+			return err
+		}
+		if now.Status == stopped {
+			break
+		}
+	}
+	// One that is broken may refuse to stop, and yet be deleted.
+	if stopErr != nil && now.State == cloud.Ready {
+		return stopErr
+	}
+	return afterAChange(p.change(ctx, http.MethodDelete, p.addressOf(r.Ref()), nil), sent)
+}
+
+// afterAChange keeps ErrExpired to its meaning, which is that nothing was sent.
+func afterAChange(err error, sent bool) error {
+	if sent && errors.Is(err, cloud.ErrExpired) {
+		return failure(cloud.Transient, "it took too long to stop")
+	}
+	return err
+}
+
+// Apply's SetTags removes a key whose value is empty: LXD keeps no such key.
+func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Change) error {
+	keys := config{}
+	switch {
+	case change.Op == cloud.Unlock && r.Kind == cloud.Instance:
+		keys[protectionKey] = "false" // its own key overrides a profile's
+	case change.Op == cloud.SetTags:
+		for key, value := range change.Tags {
+			keys[tagPrefix+key] = value
+		}
+	default:
+		return failure(cloud.Failed, "LXD has no %s for a %s", change.Op, r.Kind)
+	}
+	return p.attempt(ctx, r, func(now cloud.Resource) error {
+		body, err := json.Marshal(struct {
+			Config config `json:"config"`
+			// A volume would lose it.
+			Description string `json:"description"`
+		}{keys, now.Description})
+		if err != nil {
+			return err
+		}
+		return p.change(ctx, http.MethodPatch, p.addressOf(r.Ref()), body)
+	})
+}
