@@ -15,13 +15,27 @@ func Contract(t *testing.T, newStage func(*testing.T) Stage, connect func(*testi
 	stage := newStage(t)
 	Isolate(t, stage.Env())
 	s := &scene{t: t, stage: stage, staged: map[cloud.Ref]cloud.Resource{}}
-	s.build()
+	build, steps := s.build, s.steps()
+	if s.onLXD() {
+		build, steps = s.buildOnLXD, s.stepsOnLXD()
+	}
+	build()
 	s.provider = connect(t)
+	for _, step := range steps {
+		t.Run(step.name, func(t *testing.T) {
+			s.t = t
+			step.run()
+		})
+	}
+}
 
-	for _, step := range []struct {
-		name string
-		run  func()
-	}{
+type step struct {
+	name string
+	run  func()
+}
+
+func (s *scene) steps() []step {
+	return []step{
 		{"scope is the stage's", s.checkScope},
 		{"inventory lists what exists", s.checkInventory},
 		{"resources are described", s.checkDescriptions},
@@ -43,10 +57,5 @@ func Contract(t *testing.T, newStage func(*testing.T) Stage, connect func(*testi
 		{"deletes in the right order succeed", s.checkRightOrder},
 		{"a second delete is harmless", s.checkSecondDelete},
 		{"only the bystanders are left, untouched", s.checkBystanders},
-	} {
-		t.Run(step.name, func(t *testing.T) {
-			s.t = t
-			step.run()
-		})
 	}
 }

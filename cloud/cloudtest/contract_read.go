@@ -78,7 +78,7 @@ func (s *scene) expectAsStaged(ref cloud.Ref, got cloud.Resource) {
 		}
 	}
 	state := cloud.Ready
-	if ref == s.stopped {
+	if ref == s.stopped || want.Status == "Frozen" {
 		state = cloud.Down
 	}
 	if got.State != state || got.Manager != "" {
@@ -156,6 +156,9 @@ func (s *scene) checkObserve() {
 		for id, r := range present {
 			s.expectAsStaged(cloud.Ref{Kind: kind, ID: id}, r)
 		}
+	}
+	if s.onLXD() {
+		return
 	}
 	if _, present := s.observe(s.removedGroup); present {
 		s.t.Errorf("Observe returns %s, which is deleted", s.removedGroup)

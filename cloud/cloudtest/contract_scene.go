@@ -41,6 +41,8 @@ type fact struct {
 
 func (s *scene) onEC2() bool { return s.stage.Cloud() == "ec2" }
 
+func (s *scene) onLXD() bool { return s.stage.Cloud() == "lxd" }
+
 // either picks the value for the stage's cloud.
 func either[T any](s *scene, onOpenStack, onEC2 T) T {
 	if s.onEC2() {
@@ -53,6 +55,9 @@ func linkTo(how cloud.LinkType, to cloud.Ref) cloud.Link { return cloud.Link{Typ
 
 func (s *scene) put(r cloud.Resource) cloud.Ref {
 	r.Tags = map[string]string{"owner": "contract", "released": "", "formula": "a=b"}
+	if s.onLXD() {
+		delete(r.Tags, "released") // LXD keeps no empty value
+	}
 	r.ID = s.stage.Add(r)
 	s.staged[r.Ref()] = r
 	return r.Ref()
@@ -130,6 +135,9 @@ func (s *scene) stagedIDs(kind cloud.Kind) []string {
 
 // neverExisted returns a well-formed reference to nothing.
 func (s *scene) neverExisted(kind cloud.Kind) cloud.Ref {
+	if s.onLXD() {
+		return cloud.Ref{Kind: kind, ID: map[cloud.Kind]string{cloud.Volume: "default:"}[kind] + "never"}
+	}
 	prefix := map[cloud.Kind]string{
 		cloud.Instance: "i", cloud.Volume: "vol", cloud.Port: "eni",
 		cloud.SecurityGroup: "sg", cloud.Address: "eipalloc", cloud.Snapshot: "snap",

@@ -6,7 +6,7 @@ import "github.com/juju-reaper/reaper/cloud"
 // and reports the truth without going through the adapter under test. Its
 // methods fail the test that made it.
 type Stage interface {
-	// Cloud is "openstack" or "ec2".
+	// Cloud is "openstack", "ec2" or "lxd".
 	Cloud() string
 	// Account is the id of the project or account.
 	Account() string
@@ -19,7 +19,8 @@ type Stage interface {
 	// Status asks for an instance that is "SHUTOFF", "ERROR" or "stopped".
 	// An instance comes with one unnamed port in its MemberOf groups, which
 	// goes when it does; on EC2 also with a root volume that has its tags. On
-	// OpenStack it boots from its TakesAlong volume, if it has one.
+	// OpenStack it boots from its TakesAlong volume, if it has one. On LXD it
+	// comes with nothing, Status may be "Stopped" or "Frozen", and Snapshots is read.
 	Add(r cloud.Resource) string
 	// Remove deletes a resource as a third party would, and waits for it.
 	Remove(ref cloud.Ref)

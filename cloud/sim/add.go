@@ -25,6 +25,9 @@ func (r *Region) newID(prefix string) string {
 }
 
 func (r *Region) add(res cloud.Resource, owner string) *item {
+	if r.cloud.isLXD() {
+		res = r.namedAsOnLXD(res)
+	}
 	if res.ID == "" {
 		res.ID = r.newID(ec2Prefixes[res.Kind])
 	}
@@ -43,7 +46,7 @@ func (r *Region) add(res cloud.Resource, owner string) *item {
 		it.listedFrom = r.now.Add(r.cloud.opts.ListLag)
 	}
 	r.store(it, r.withDefaults(res, it.position))
-	if it.Kind == cloud.Instance {
+	if it.Kind == cloud.Instance && !r.cloud.isLXD() {
 		r.equip(it)
 	}
 	r.removeIfEnded(it)
@@ -110,7 +113,7 @@ func (r *Region) equip(instance *item) {
 func (r *Region) store(it *item, res cloud.Resource) {
 	r.unindex(it)
 	given := res.Links
-	res.Tags, res.IPs, res.Links = maps.Clone(res.Tags), slices.Clone(res.IPs), nil
+	res.Tags, res.Labels, res.IPs, res.Links = maps.Clone(res.Tags), maps.Clone(res.Labels), slices.Clone(res.IPs), nil
 	it.Resource = res
 	if it.Status == "" {
 		r.setState(it, it.State)

@@ -37,6 +37,9 @@ func New(opts Options) *Cloud {
 		if c.isEC2() {
 			return fmt.Sprint(1e11 + random.Int64N(9e11))
 		}
+		if c.isLXD() {
+			return fmt.Sprintf("%012x", random.Uint64()>>16)
+		}
 		return fmt.Sprintf("%016x%016x", random.Uint64(), random.Uint64())
 	}
 	c.account, c.neighbour = newAccount(), newAccount()
@@ -48,6 +51,8 @@ func New(opts Options) *Cloud {
 		c.face = newOpenStack(c)
 	case "ec2":
 		c.face = newEC2(c)
+	case "lxd":
+		c.face = &lxd{cloud: c}
 	default:
 		panic(fmt.Sprintf("sim: unknown cloud %q", c.opts.Cloud))
 	}
@@ -56,16 +61,22 @@ func New(opts Options) *Cloud {
 
 func (c *Cloud) isEC2() bool { return c.opts.Cloud == "ec2" }
 
-// Name is "openstack" or "ec2".
+func (c *Cloud) isLXD() bool { return c.opts.Cloud == "lxd" }
+
+// Name is "openstack", "ec2" or "lxd".
 func (c *Cloud) Name() string { return c.opts.Cloud }
 
 // Account is the id of the project or account.
 func (c *Cloud) Account() string { return c.account }
 
 // Env is the environment that points a client at the first region, when the
-// cloud is served at baseURL. With Transport, any URL will do.
+// cloud is served at baseURL. With Transport, any URL will do. LXD is served on
+// the socket unix.socket in a folder, and its baseURL is that folder.
 func (c *Cloud) Env(baseURL string) map[string]string {
 	baseURL = strings.TrimSuffix(baseURL, "/")
+	if c.isLXD() {
+		return map[string]string{"LXD_DIR": baseURL, "REAPER_CLOUD": "lxd"}
+	}
 	if !c.isEC2() {
 		return map[string]string{
 			"OS_AUTH_URL":             baseURL + "/identity/v3",

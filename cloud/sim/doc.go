@@ -1,4 +1,4 @@
-// Package sim is a stateful simulated cloud that speaks OpenStack's or EC2's
+// Package sim is a stateful simulated cloud that speaks OpenStack's, EC2's or LXD's
 // HTTP API, so that the real adapters run against it. It refuses what those
 // clouds refuse, and can be made slow, inconsistent or faulty.
 //

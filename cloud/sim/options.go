@@ -15,9 +15,10 @@ const Never = time.Duration(math.MaxInt64)
 // Options describes a Cloud. The zero value is an instant, consistent
 // OpenStack with one region, used by an ordinary member.
 type Options struct {
-	// Cloud is "openstack" or "ec2".
+	// Cloud is "openstack", "ec2" or "lxd".
 	Cloud string
-	// Regions defaults to "RegionOne", or "us-east-1".
+	// Regions defaults to "RegionOne", or "us-east-1". On LXD they are the
+	// projects, and the default is "default".
 	Regions []string
 	// Seed decides the account and every generated id.
 	Seed uint64
@@ -43,6 +44,7 @@ type Options struct {
 	// Times in this package's own API, such as Created, stay the client's.
 	Skew time.Duration
 	// Password is the password, application credential secret or secret key.
+	// On LXD it is in each instance's user-data.
 	Password string
 	// Token is a valid Keystone token and the prefix of each one issued, or
 	// EC2's session token.
@@ -70,6 +72,13 @@ type Options struct {
 	// TerminatedLinger is how long EC2 goes on listing a terminated instance:
 	// by default an hour, and not at all if it is negative.
 	TerminatedLinger time.Duration
+
+	// Untrusted makes LXD treat the client as one whose certificate it does not know.
+	Untrusted bool
+	// Restricted confines LXD's client to the first project.
+	Restricted bool
+	// NewerLXD answers as LXD 6 is read to, rather than as 5.0.2 does.
+	NewerLXD bool
 }
 
 func (o Options) withDefaults() Options {
@@ -82,6 +91,9 @@ func (o Options) withDefaults() Options {
 	if o.Cloud != "ec2" {
 		region = "RegionOne"
 		o.Token = cmp.Or(o.Token, "sim-token")
+	}
+	if o.Cloud == "lxd" {
+		region = lxdDefault
 	}
 	if len(o.Regions) == 0 {
 		o.Regions = []string{region}
@@ -99,7 +111,7 @@ func (o *Options) isoTime(t time.Time) string { return o.told(t).Format(time.RFC
 type Quirks struct {
 	// HiddenFor keeps the resource out of listings for so long from now.
 	HiddenFor time.Duration
-	// DownCell puts a server in a Nova cell that does not answer.
+	// DownCell puts a server in a Nova cell, or on an LXD cluster member, that does not answer.
 	DownCell bool
 	// DeadHost holds a server in "deleting" until a delete is repeated at
 	// least a minute after the first.
@@ -109,7 +121,8 @@ type Quirks struct {
 	// FallBacks is how many accepted deletes of a volume or snapshot end back
 	// at "available".
 	FallBacks int
-	// FailedDeletes is how many after those end at Cinder's "error_deleting".
+	// FailedDeletes is how many after those end at Cinder's "error_deleting", or
+	// how many of an LXD instance's end in a failed operation.
 	FailedDeletes int
 	// StuckDetach leaves a volume "detaching", with a stale attachment, when
 	// its instance goes.
@@ -117,6 +130,8 @@ type Quirks struct {
 	// StringTags are a server's or a Neutron resource's further tags, with commas
 	// between them. They can give one key several values: "team=db,team=qa".
 	StringTags string
+	// Ephemeral makes an LXD instance go when it stops, even if it is protected.
+	Ephemeral bool
 	// Zone is an EC2 instance's zone, or an address's network border group.
 	Zone string
 	// StopProtection refuses to terminate an EC2 instance, as a Lock does.

@@ -54,6 +54,9 @@ func (r *Region) enter() (leave func()) {
 // BoundTo both mean attached and made beforehand; Pins and CopyOf both mean a
 // snapshot of. A port's Manager is its device_owner on OpenStack, and makes it
 // requester-managed on EC2. Add replaces a resource that has the same id.
+//
+// On LXD the id follows from the name, a profile is AttachedTo the instances that
+// use it, and an instance's Labels are the keys that it has from its profiles.
 func (r *Region) Add(res cloud.Resource) string {
 	defer r.enter()()
 	return r.add(res, r.cloud.account).ID
@@ -134,6 +137,7 @@ func (r *Region) SetQuirks(ref cloud.Ref, q Quirks) {
 func (r *Region) export(it *item) cloud.Resource {
 	res := it.Resource
 	res.Tags, res.IPs, res.Links = maps.Clone(res.Tags), slices.Clone(res.IPs), slices.Clone(res.Links)
+	res.Labels = maps.Clone(res.Labels)
 	if it.Kind == cloud.Instance {
 		for _, holder := range r.holding(it, "", cloud.DiesWith) {
 			res.Links = append(res.Links, cloud.Link{Type: cloud.TakesAlong, To: holder.Ref()})

@@ -29,6 +29,8 @@ type reply struct {
 	code string
 	// truncated means that only half of the body arrives.
 	truncated bool
+	// pause is how long the reply is held back.
+	pause time.Duration
 }
 
 func newReply(status int, contentType string, body []byte) reply {
@@ -88,7 +90,7 @@ func (c *Cloud) exchange(req *http.Request, intercept func(Call) Fault) (reply, 
 		<-ctx.Done()
 		return reply{}, ctx.Err()
 	}
-	if err := sleep(ctx, c.opts.Latency-c.opts.Latency/2); err != nil {
+	if err := sleep(ctx, out.pause+c.opts.Latency-c.opts.Latency/2); err != nil {
 		return reply{}, err
 	}
 	if out.status == 0 {

@@ -17,6 +17,7 @@ var instanceStates = map[string]cloud.State{
 	"SHUTOFF": cloud.Down, "ERROR": cloud.Down, "PAUSED": cloud.Down, "SUSPENDED": cloud.Down,
 	"SHELVED": cloud.Down, "SHELVED_OFFLOADED": cloud.Down, "stopped": cloud.Down, "stopping": cloud.Down,
 	"shutting-down": cloud.Deleting, "SOFT_DELETED": cloud.SoftDeleted,
+	"Starting": cloud.Starting, "Stopped": cloud.Down, "Frozen": cloud.Down, "Error": cloud.Down,
 }
 
 var storageStates = map[string]cloud.State{
@@ -30,6 +31,7 @@ var (
 	serverStatuses = map[cloud.State]string{
 		cloud.Ready: "ACTIVE", cloud.Starting: "BUILD", cloud.Down: "SHUTOFF", cloud.SoftDeleted: "SOFT_DELETED",
 	}
+	lxdStatuses = map[cloud.State]string{cloud.Ready: "Running", cloud.Starting: "Starting"}
 	ec2Statuses = map[cloud.State]string{
 		cloud.Starting: "pending", cloud.Down: "stopped", cloud.Deleting: "shutting-down",
 	}
@@ -53,6 +55,10 @@ func (r *Region) setState(it *item, state cloud.State) {
 func (r *Region) statusOf(it *item) string {
 	ec2 := r.cloud.isEC2()
 	switch {
+	case it.Kind == cloud.Instance && r.cloud.isLXD():
+		return cmp.Or(lxdStatuses[it.State], "Stopped")
+	case r.cloud.isLXD():
+		return ""
 	case it.Kind == cloud.Instance && ec2:
 		return cmp.Or(ec2Statuses[it.State], "running")
 	case it.Kind == cloud.Instance:
