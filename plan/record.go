@@ -47,6 +47,10 @@ type RecordedModel struct {
 	Provider string
 	Cloud    string
 	Region   string
+	// Project and Tags are from the config of a model on LXD, whose instances
+	// bear no resource-tags. Project is empty, and Tags nil, if it was not read.
+	Project string
+	Tags    map[string]string
 	// Life is "alive", "dying" or "dead"; empty if unknown.
 	Life string
 	// Since is when the model's status last changed, or a time by which it had;
@@ -118,7 +122,7 @@ type Machine struct {
 	Addresses []string `json:"addresses,omitempty"`
 }
 
-// RecordedVolume is a volume in the cloud that Juju knows of.
+// RecordedVolume is a volume in the cloud that Juju knows of. On LXD, Juju calls it a filesystem.
 type RecordedVolume struct {
 	ID string
 	// ProviderID is empty while the volume is pending.

@@ -116,7 +116,7 @@ func fromAPI(full wire.FullStatus, version string) status {
 	for name, offer := range full.Offers {
 		s.Offers[name] = offerCount{fallible: failed(offer.Err), Total: count(offer.Total)}
 	}
-	s.Storage = &storage{Volumes: volumesFromAPI(full.Volumes), Instances: storageFromAPI(full.Storage)}
+	s.Storage = &storage{Volumes: volumesFromAPI(full.Volumes), Filesystems: filesystemsFromAPI(full.Filesystems), Instances: storageFromAPI(full.Storage)}
 	return s
 }
 
@@ -186,7 +186,13 @@ func listVolumes(ctx context.Context, s *session, model *plan.RecordedModel) err
 	case reply.Results[0].Error != nil:
 		return fmt.Errorf("listing volumes: %w", reply.Results[0].Error)
 	}
-	model.Volumes, model.HasStorage = cloudVolumes(volumesFromAPI(reply.Results[0].Result)), true
+	found := storage{Volumes: volumesFromAPI(reply.Results[0].Result)}
+	if model.Provider == lxd {
+		if found.Filesystems, err = listFilesystems(ctx, s); err != nil {
+			return err
+		}
+	}
+	model.Volumes, model.HasStorage = found.inCloud(), true
 	return nil
 }
 
@@ -200,11 +206,16 @@ func listHeldVolumes(ctx context.Context, s *session, model *plan.RecordedModel)
 	if len(reply.Models) != 1 || reply.Models[0].Error != nil || reply.Models[0].Tag != tag {
 		return errors.New("ModelStatus did not describe that model")
 	}
-	volumes := map[string]volume{}
+	found := storage{Volumes: map[string]volume{}, Filesystems: map[string]filesystem{}}
 	for _, v := range reply.Models[0].Volumes {
-		volumes[v.ID] = volume{ProviderID: v.ProviderID}
+		found.Volumes[v.ID] = volume{ProviderID: v.ProviderID}
 	}
-	model.Volumes, model.HasStorage = cloudVolumes(volumes), true
+	for _, f := range reply.Models[0].Filesystems {
+		if model.Provider == lxd {
+			found.Filesystems[f.ID] = filesystem{ProviderID: f.ProviderID}
+		}
+	}
+	model.Volumes, model.HasStorage = found.inCloud(), true
 	return nil
 }
 

@@ -7,9 +7,11 @@ import (
 	"log/slog"
 	"net"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
 // Options adjust how a Controller connects.
@@ -39,6 +41,7 @@ func (p profile) standing() plan.Controller {
 type source interface {
 	list(ctx context.Context) (plan.Controller, []plan.RecordedModel)
 	describe(ctx context.Context, model *plan.RecordedModel) error
+	config(ctx context.Context, uuid string) (wire.Config, error)
 	moved(ctx context.Context, uuid string) (bool, error)
 	destroy(ctx context.Context, uuid string, how destruction) error
 	removeMachine(ctx context.Context, uuid, machine string) error
@@ -51,10 +54,12 @@ type destruction struct{ releaseStorage, drop bool }
 
 // Controller is a Juju controller. It is safe for concurrent use, connects when
 // first used and again after a lost connection, bounds every call in time and
-// caches no answer. Removing what is already gone succeeds.
+// caches no answer but for LXDProjects. Removing what is already gone succeeds.
 type Controller struct {
 	name, uuid string
 	source     source
+	// configs holds the latest modelConfig of each model on LXD, by UUID.
+	configs *sync.Map
 }
 
 func newController(p profile, options Options) *Controller {
@@ -65,7 +70,7 @@ func newController(p profile, options Options) *Controller {
 		options.Run = execJuju
 	}
 	options.Log = options.Log.With("controller", p.name)
-	c := &Controller{name: p.name, uuid: p.UUID}
+	c := &Controller{name: p.name, uuid: p.UUID, configs: new(sync.Map)}
 	d := dialer{profile: p, Options: options}
 	if p.Password == "" || p.OIDC || p.Tunnel != nil {
 		c.source = &cli{dialer: d}
@@ -102,6 +107,9 @@ func (c *Controller) List(ctx context.Context) (plan.Controller, []plan.Recorded
 		}
 	}
 	sortModels(models)
+	for i := range models {
+		c.recallConfig(&models[i])
+	}
 	return standing, models
 }
 
@@ -123,6 +131,11 @@ func (c *Controller) Describe(ctx context.Context, model plan.RecordedModel) pla
 	model.Consumed, model.Blocks, model.Problems, model.Gaps = nil, nil, nil, nil
 	if err := c.on(model.UUID, "read", func() error { return c.source.describe(ctx, &model) }); err != nil {
 		model.Problems = append(model.Problems, err.Error())
+	} else if model.Provider == lxd {
+		// Without its project, its machines may be looked for in the wrong one.
+		if err := c.readConfig(ctx, &model); err != nil {
+			model.Problems = append(model.Problems, err.Error())
+		}
 	}
 	return model
 }

@@ -1,18 +1,22 @@
 package juju
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/juju-reaper/reaper/config/text"
 )
 
 // Credential is a cloud credential of the Juju client, with its cloud.
 type Credential struct {
-	// Type is "openstack" or "ec2".
+	// Type is "openstack", "ec2" or "lxd".
 	Type string
 	// Endpoint is Keystone's on OpenStack. A region may have its own.
 	Endpoint string
@@ -29,6 +33,9 @@ type Credential struct {
 
 	// EC2's access-key.
 	AccessKey, SecretKey string
+
+	// LXD's certificate, in PEM format. The local server has no Endpoint.
+	ClientCert, ClientKey, ServerCert string
 }
 
 // Region is a region of a cloud. Its Endpoint is the cloud's unless it has its own.
@@ -48,6 +55,9 @@ type storedCredential struct {
 	ProjectDomainName string `yaml:"project-domain-name"`
 	AccessKey         string `yaml:"access-key"`
 	SecretKey         string `yaml:"secret-key"`
+	ClientCert        string `yaml:"client-cert"`
+	ClientKey         string `yaml:"client-key"`
+	ServerCert        string `yaml:"server-cert"`
 }
 
 type storedCloud struct {
@@ -58,6 +68,8 @@ type storedCloud struct {
 	// Regions is a node because their order matters: the first is the default.
 	Regions yaml.Node `yaml:"regions"`
 }
+
+const maxPEMBytes = 1 << 20
 
 // builtInRegions are the default regions of the EC2 clouds that need no file.
 var builtInRegions = map[string]string{"aws": "us-east-1", "aws-china": "cn-north-1", "aws-gov": "us-gov-west-1"}
@@ -89,13 +101,38 @@ func (s *Store) Credential(cloudSlashName string) (Credential, error) {
 	case c.Type == "ec2" && stored.AuthType == "access-key":
 		c.AccessKey, c.SecretKey = stored.AccessKey, stored.SecretKey
 		whole = c.AccessKey != "" && c.SecretKey != ""
+	case c.Type == lxd && stored.AuthType == "certificate":
+		var certErr, keyErr, serverErr error
+		c.ClientCert, certErr = readPEM("client-cert", stored.ClientCert)
+		c.ClientKey, keyErr = readPEM("client-key", stored.ClientKey)
+		c.ServerCert, serverErr = readPEM("server-cert", stored.ServerCert)
+		if err := cmp.Or(certErr, keyErr, serverErr); err != nil {
+			return Credential{}, fmt.Errorf("credential %q: %w: mend it with `juju update-credential --client`", cloudSlashName, err)
+		}
+		whole = true
 	default:
-		return Credential{}, fmt.Errorf("credential %q, for a cloud of type %q, cannot be used: reaper takes auth-type userpass on openstack and access-key on ec2", cloudSlashName, c.Type)
+		return Credential{}, fmt.Errorf("credential %q, for a cloud of type %q, cannot be used: reaper takes auth-type userpass on openstack, access-key on ec2 and certificate on lxd", cloudSlashName, c.Type)
 	}
 	if !whole {
 		return Credential{}, fmt.Errorf("credential %q lacks its user name, password or keys: mend it with `juju update-credential --client`", cloudSlashName)
 	}
 	return c, nil
+}
+
+// readPEM takes the text itself or a path to it. Its error quotes neither, as that may be a damaged key.
+func readPEM(key, value string) (string, error) {
+	if strings.Contains(value, "-----BEGIN ") {
+		return value, nil
+	}
+	if rest, inHome := strings.CutPrefix(value, "~/"); inHome {
+		home, _ := os.UserHomeDir() // without one, the file is not found
+		value = filepath.Join(home, rest)
+	}
+	data, err := text.ReadFile(value, maxPEMBytes)
+	if err != nil {
+		return "", fmt.Errorf("its %s is neither in PEM format nor the path of a file that can be read", key)
+	}
+	return string(data), nil
 }
 
 func (s *Store) findCredential(cloud, name string) (stored storedCredential, defaultRegion string, err error) {
@@ -136,6 +173,9 @@ func (s *Store) findCloud(name string) (Credential, error) {
 			}
 			return c, nil
 		}
+	}
+	if name == "localhost" || name == lxd {
+		return Credential{Type: lxd}, nil
 	}
 	if region, ok := builtInRegions[name]; ok {
 		return Credential{Type: "ec2", DefaultRegion: region}, nil

@@ -150,7 +150,7 @@ func (c content) mismatch(identities []identity, claims []int) []string {
 }
 
 func (s savedStorage) addTo(model *plan.RecordedModel) {
-	volumes := cloudVolumes(s.Volumes)
+	volumes := s.inCloud()
 	var placed []string
 	for _, m := range model.Machines {
 		placed = append(placed, m.Units...)
@@ -159,7 +159,7 @@ func (s savedStorage) addTo(model *plan.RecordedModel) {
 	switch {
 	case strangers || model.HasStorage && len(volumes) > 0 && !slices.Equal(volumes, model.Volumes):
 		model.Problems = append(model.Problems, fmt.Sprintf("%s is another model's file, or from another time: its storage is not that of %s", s.source, model.Source))
-	case len(s.Volumes) > 0: // none proves nothing: Juju 4.0 can leave them out
+	case s.showsVolumes(): // none proves nothing: Juju 4.0 can leave them out
 		model.Volumes, model.HasStorage = volumes, true
 	}
 	model.Problems = append(model.Problems, s.problems...)

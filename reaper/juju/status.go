@@ -115,8 +115,8 @@ func (s status) fill(model *plan.RecordedModel) {
 		model.Consumed = append(model.Consumed, name)
 	}
 	if s.Storage != nil {
-		model.Volumes = cloudVolumes(s.Storage.Volumes)
-		model.HasStorage = !mayHideVolumes(s.Model.Version) || len(s.Storage.Volumes) > 0 || s.Storage.empty()
+		model.Volumes = s.Storage.inCloud()
+		model.HasStorage = !mayHideVolumes(s.Model.Version) || s.Storage.showsVolumes() || s.Storage.empty()
 		if ignoresRelease(s.Model.Version) {
 			s.Storage.judgeRelease(model)
 		}

@@ -10,8 +10,9 @@ import (
 
 // storage is the output of juju storage, which a status also holds.
 type storage struct {
-	Instances map[string]storageInstance `json:"storage"`
-	Volumes   map[string]volume          `json:"volumes"`
+	Instances   map[string]storageInstance `json:"storage"`
+	Volumes     map[string]volume          `json:"volumes"`
+	Filesystems map[string]filesystem      `json:"filesystems"`
 }
 
 type storageInstance struct {
@@ -23,6 +24,30 @@ type storageInstance struct {
 
 type volume struct {
 	ProviderID string `json:"provider-id"`
+}
+
+type filesystem struct {
+	ProviderID string `json:"provider-id"`
+	Volume     string `json:"volume"`
+}
+
+// inCloud returns the volumes, and the filesystems that are volumes of LXD's.
+// Those have an id of POOL:NAME, once they are made. All others are on a volume,
+// or belong to a machine and are named after it.
+func (s storage) inCloud() []plan.RecordedVolume {
+	out := cloudVolumes(s.Volumes)
+	for _, id := range slices.SortedFunc(maps.Keys(s.Filesystems), numerically) {
+		f := s.Filesystems[id]
+		if pending := f == (filesystem{}) && !strings.Contains(id, "/"); pending || strings.Contains(f.ProviderID, ":") {
+			out = append(out, plan.RecordedVolume{ID: id, ProviderID: f.ProviderID})
+		}
+	}
+	return out
+}
+
+// showsVolumes reports whether something is listed that Juju 4.0 could have hidden.
+func (s storage) showsVolumes() bool {
+	return len(s.Volumes) > 0 || slices.ContainsFunc(s.inCloud(), func(v plan.RecordedVolume) bool { return v.ProviderID != "" })
 }
 
 func (s storage) empty() bool { return len(s.Instances)+len(s.Volumes) == 0 }

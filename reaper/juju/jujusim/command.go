@@ -33,7 +33,7 @@ type client struct {
 var commands = map[string]func(*client) error{
 	"version": (*client).printVersion, "models": (*client).printModels, "status": (*client).printStatus,
 	"machines": (*client).printMachines, "offers": (*client).printOffers, "disabled-commands": (*client).printBlocks,
-	"show-status-log": (*client).printHistory, "destroy-model": (*client).destroyModel,
+	"model-config": (*client).printConfig, "show-status-log": (*client).printHistory, "destroy-model": (*client).destroyModel,
 	"remove-machine": (*client).removeMachine, "remove-saas": (*client).removeSaas, "remove-offer": (*client).removeOffer,
 }
 

@@ -119,8 +119,9 @@ func (c *client) printStatus() error {
 		Consumed     map[string]struct{}       `json:"application-endpoints,omitempty"`
 		Offers       map[string]map[string]int `json:"offers,omitempty"`
 		Storage      struct {
-			Instances map[string]instance `json:"storage,omitempty"`
-			Volumes   map[string]fields   `json:"volumes,omitempty"`
+			Instances   map[string]instance `json:"storage,omitempty"`
+			Volumes     map[string]fields   `json:"volumes,omitempty"`
+			Filesystems map[string]fields   `json:"filesystems,omitempty"`
 		} `json:"storage"`
 	}{
 		Model:    head{full.Model.Name, strings.TrimPrefix(full.Model.CloudTag, "cloud-"), full.Model.Region, full.Model.Version, c.printed(full.Model.Status)},
@@ -138,6 +139,10 @@ func (c *client) printStatus() error {
 	}
 	for name, offer := range full.Offers {
 		status.Offers[name] = map[string]int{"total-connected-count": offer.Total}
+	}
+	status.Storage.Filesystems = map[string]fields{}
+	for _, f := range full.Filesystems {
+		status.Storage.Filesystems[strings.TrimPrefix(f.Tag, "filesystem-")] = fields{"provider-id": f.Info.ID}
 	}
 	status.Storage.Instances, status.Storage.Volumes = map[string]instance{}, map[string]fields{}
 	for _, found := range full.Storage {

@@ -13,7 +13,7 @@ import (
 // facadeVersions are those of Juju 2.9, 3.x and 4.0.
 var facadeVersions = map[string][3]int{
 	"Admin": {3, 3, 3}, "Application": {15, 22, 22}, "ApplicationOffers": {4, 5, 6}, "Block": {2, 2, 2}, "Client": {6, 8, 8},
-	"Controller": {11, 12, 14}, "MachineManager": {9, 10, 11}, "ModelManager": {9, 10, 11}, "Storage": {6, 7, 7},
+	"Controller": {11, 12, 14}, "MachineManager": {9, 10, 11}, "ModelConfig": {3, 3, 4}, "ModelManager": {9, 10, 11}, "Storage": {6, 7, 7},
 }
 
 var controllerFacades = []string{"ApplicationOffers", "Controller", "ModelManager"}
@@ -87,6 +87,8 @@ var handlers = map[string]handler{
 	"MachineManager.DestroyMachineWithParams": handle((*exchange).destroyMachines),
 	"ModelManager.DestroyModels":              handle((*exchange).destroyModels),
 	"ModelManager.ListModelSummaries":         handle((*exchange).summaries),
+	"ModelConfig.ModelGet":                    handle((*exchange).modelConfig),
+	"Storage.ListFilesystems":                 handle((*exchange).listFilesystems),
 	"Storage.ListVolumes":                     handle((*exchange).listVolumes),
 }
 

@@ -56,13 +56,16 @@ func (c *Controller) addInstance(model Model, machine plan.Machine) string {
 	tags := map[string]string{modelTag: model.UUID, controllerTag: c.options.UUID}
 	instance := cloud.Resource{Kind: cloud.Instance, Name: model.namePrefix() + machine.ID, Tags: maps.Clone(tags)}
 	modelGroup := "juju-" + model.UUID
-	if c.options.Provider != "ec2" {
+	if c.options.Provider == "openstack" {
 		instance.Name = model.namePrefix() + model.Name + "-" + machine.ID
 		modelGroup, tags = "juju-"+c.options.UUID+"-"+model.UUID, nil
 	}
 	instance.Tags["juju-machine-id"] = model.Name + "-machine-" + machine.ID
 	if len(machine.Units) > 0 {
 		instance.Tags["juju-units-deployed"] = strings.Join(machine.Units, " ")
+	}
+	if c.options.Provider == lxd {
+		return c.launchOnLXD(model, instance)
 	}
 	existing := c.options.Cloud.Resources()
 	for _, name := range []string{modelGroup, modelGroup + "-" + machine.ID} {

@@ -133,6 +133,9 @@ func (x *exchange) inventories(query wire.Entities) (list wire.Inventories, refu
 			for _, v := range r.Volumes {
 				held.Volumes = append(held.Volumes, wire.HeldVolume{ID: v.ID, ProviderID: v.ProviderID})
 			}
+			if r.Provider == lxd {
+				held.Volumes, held.Filesystems = nil, held.Volumes
+			}
 		}
 		list.Models = append(list.Models, held)
 	}

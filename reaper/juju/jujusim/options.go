@@ -28,7 +28,7 @@ type Options struct {
 	Version string // "2.9.47", "3.6.14" (the default), "4.0.12" or the like
 
 	Cloud Cloud
-	// Provider ("openstack" or "ec2"), CloudName and Region are those of a model
+	// Provider ("openstack", "ec2" or "lxd"), CloudName and Region are those of a model
 	// that does not name its own. Provider decides the names in the Cloud.
 	Provider, CloudName, Region string
 
@@ -61,6 +61,8 @@ func (o Options) withDefaults() Options {
 	cloudName, region := "stratus", "RegionOne"
 	if o.Provider == "ec2" {
 		cloudName, region = "aws", "us-east-1"
+	} else if o.Provider == lxd {
+		cloudName, region = "localhost", "localhost"
 	}
 	o.CloudName, o.Region = cmp.Or(o.CloudName, cloudName), cmp.Or(o.Region, region)
 	o.User, o.Password = cmp.Or(o.User, "admin"), cmp.Or(o.Password, "simulated-password")

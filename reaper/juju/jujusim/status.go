@@ -43,7 +43,7 @@ func (x *exchange) fullStatus(query wire.StatusQuery) (wire.FullStatus, *wire.Er
 		}
 	}
 	if query.IncludeStorage && !x.is2() {
-		status.Volumes, status.Storage = r.volumes(), r.storage()
+		status.Volumes, status.Filesystems, status.Storage = r.volumes(), r.filesystems(), r.storage()
 	}
 	return status, nil
 }
@@ -116,6 +116,9 @@ func (x *exchange) applications() map[string]wire.Application {
 }
 
 func (r *record) volumes() []wire.Volume {
+	if r.Provider == lxd {
+		return nil
+	}
 	volumes := make([]wire.Volume, len(r.Volumes))
 	for i, v := range r.Volumes {
 		volumes[i].Tag = "volume-" + strings.ReplaceAll(v.ID, "/", "-")

@@ -46,7 +46,9 @@ func (c *Controller) tearDown(r *record) {
 	if !due {
 		return
 	}
-	if c.options.Cloud != nil {
+	if c.options.Cloud != nil && c.options.Provider == lxd {
+		c.emptyLXD(model)
+	} else if c.options.Cloud != nil {
 		c.emptyCloud(model)
 	}
 	c.locked(func() {
@@ -103,17 +105,22 @@ func (c *Controller) refused(model Model, r cloud.Resource, all []cloud.Resource
 	})
 }
 
-func (c *Controller) release(volume cloud.Ref) {
-	updater, ok := c.options.Cloud.(interface {
+func (c *Controller) update(ref cloud.Ref, edit func(*cloud.Resource)) {
+	if updater, ok := c.options.Cloud.(interface {
 		Update(cloud.Ref, func(*cloud.Resource))
-	})
-	if !ok {
-		return
+	}); ok {
+		updater.Update(ref, edit)
 	}
-	updater.Update(volume, func(r *cloud.Resource) {
+}
+
+func (c *Controller) release(volume cloud.Ref) {
+	c.update(volume, func(r *cloud.Resource) {
 		tags := map[string]string{}
 		maps.Copy(tags, r.Tags)
 		tags[modelTag], tags[controllerTag] = "", ""
+		if c.options.Provider == lxd {
+			maps.DeleteFunc(tags, func(_, value string) bool { return value == "" })
+		}
 		r.Tags = tags
 	})
 }

@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Model names a model. Juju 4.0 has Qualifier in place of OwnerTag.
 type Model struct {
@@ -104,12 +107,27 @@ type Inventories struct {
 
 // Inventory is what a model still holds.
 type Inventory struct {
-	Error   *Error       `json:"error,omitempty"`
-	Tag     string       `json:"model-tag"`
-	Volumes []HeldVolume `json:"volumes,omitempty"`
+	Error       *Error       `json:"error,omitempty"`
+	Tag         string       `json:"model-tag"`
+	Volumes     []HeldVolume `json:"volumes,omitempty"`
+	Filesystems []HeldVolume `json:"filesystems,omitempty"`
 }
 
-// HeldVolume is a volume of an Inventory.
+// ModelConfig is the reply to ModelConfig.ModelGet.
+type ModelConfig struct {
+	Config Config `json:"config"`
+}
+
+// Config is a model's settings, which the juju command prints in the same form.
+type Config map[string]ConfigValue
+
+// ConfigValue is one setting, of any type.
+type ConfigValue struct {
+	Value  json.RawMessage `json:"value"`
+	Source string          `json:"source"`
+}
+
+// HeldVolume is a volume or filesystem of an Inventory.
 type HeldVolume struct {
 	ID         string `json:"id"`
 	ProviderID string `json:"provider-id,omitempty"`

@@ -18,6 +18,7 @@ type FullStatus struct {
 	Offers       map[string]OfferStatus       `json:"offers"`
 	Storage      []Storage                    `json:"storage,omitempty"`
 	Volumes      []Volume                     `json:"volumes,omitempty"`
+	Filesystems  []Filesystem                 `json:"filesystems,omitempty"`
 	Relations    []struct{}                   `json:"relations"`
 	Branches     struct{}                     `json:"branches"`
 	Timestamp    time.Time                    `json:"controller-timestamp"`
@@ -144,8 +145,8 @@ type Storage struct {
 	Status     State  `json:"status"`
 }
 
-// VolumeQuery is the parameter of Storage.ListVolumes, which gives one result
-// for each filter.
+// VolumeQuery is the parameter of Storage.ListVolumes and ListFilesystems, which
+// give one result for each filter.
 type VolumeQuery struct {
 	Filters []struct{} `json:"filters"`
 }
@@ -157,6 +158,18 @@ type Volume struct {
 		ID         string `json:"volume-id"`
 		Size       uint64 `json:"size"`
 		Persistent bool   `json:"persistent"`
+	} `json:"info"`
+	Status State `json:"status"`
+}
+
+// Filesystem is mounted storage. On LXD it has no volume, and Info.ID is the cloud's id for it.
+type Filesystem struct {
+	Tag       string `json:"filesystem-tag"`
+	VolumeTag string `json:"volume-tag,omitempty"`
+	Info      struct {
+		ID   string `json:"filesystem-id"`
+		Pool string `json:"pool"`
+		Size uint64 `json:"size"`
 	} `json:"info"`
 	Status State `json:"status"`
 }

@@ -1,0 +1,125 @@
+package juju
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
+)
+
+const (
+	lxd           = "lxd"
+	configsAtOnce = 8
+)
+
+// modelConfig is what LXD's instances do not tell of their model.
+type modelConfig struct {
+	project string
+	tags    map[string]string
+}
+
+// LXDProjects returns the project of each model on LXD whose config can be read.
+// From then on, List too gives those models their Project and Tags.
+func (c *Controller) LXDProjects(ctx context.Context) []string {
+	_, models := c.List(ctx)
+	models = slices.DeleteFunc(models, func(m plan.RecordedModel) bool { return m.Provider != lxd })
+	projects := make([]string, len(models))
+	var group errgroup.Group
+	group.SetLimit(configsAtOnce)
+	for i := range models {
+		group.Go(func() error {
+			err := c.readConfig(ctx, &models[i])
+			projects[i] = models[i].Project
+			return err
+		})
+	}
+	_ = group.Wait() // Describe tells of the failure, for a model that matters
+	slices.Sort(projects)
+	return slices.DeleteFunc(slices.Compact(projects), func(project string) bool { return project == "" })
+}
+
+// readConfig leaves the model as it was if it fails.
+func (c *Controller) readConfig(ctx context.Context, model *plan.RecordedModel) error {
+	return c.on(model.UUID, "read the config of", func() error {
+		values, err := c.source.config(ctx, model.UUID)
+		if err != nil {
+			return err
+		}
+		config, err := parseConfig(values)
+		if err == nil {
+			c.configs.Store(model.UUID, config)
+			c.recallConfig(model)
+		}
+		return err
+	})
+}
+
+func (c *Controller) recallConfig(model *plan.RecordedModel) {
+	known, _ := c.configs.Load(model.UUID)
+	if config, ok := known.(modelConfig); ok {
+		model.Project, model.Tags = config.project, config.tags
+	}
+}
+
+func parseConfig(values wire.Config) (config modelConfig, err error) {
+	if values["uuid"].Value == nil {
+		return config, errors.New("it is empty")
+	}
+	if raw := values["project"].Value; raw != nil && json.Unmarshal(raw, &config.project) != nil {
+		return config, errors.New("its project is not a name")
+	}
+	config.project, config.tags = cmp.Or(config.project, "default"), map[string]string{}
+	// Juju keeps the tags as a map, or as the words that were typed.
+	var words string
+	if raw := values["resource-tags"].Value; raw != nil && json.Unmarshal(raw, &words) != nil && json.Unmarshal(raw, &config.tags) != nil {
+		return config, errors.New("its resource-tags cannot be read")
+	}
+	for word := range strings.FieldsSeq(words) {
+		key, value, _ := strings.Cut(word, "=")
+		config.tags[key] = value
+	}
+	return config, nil
+}
+
+func (a *api) config(ctx context.Context, uuid string) (config wire.Config, err error) {
+	err = a.withModel(ctx, uuid, func(s *session) error {
+		reply, err := call[wire.ModelConfig](ctx, s, "ModelConfig", "ModelGet", noParams{})
+		config = reply.Config
+		return err
+	})
+	return config, err
+}
+
+func (c *cli) config(ctx context.Context, uuid string) (wire.Config, error) {
+	return query[wire.Config](ctx, c, "model-config", "--model", c.model(uuid))
+}
+
+// listFilesystems serves controllers whose status has no storage.
+func listFilesystems(ctx context.Context, s *session) (map[string]filesystem, error) {
+	reply, err := call[wire.Results[wire.Item[[]wire.Filesystem]]](ctx, s, "Storage", "ListFilesystems", wire.VolumeQuery{Filters: []struct{}{{}}})
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("listing filesystems: %w", err)
+	case len(reply.Results) != 1:
+		return nil, fmt.Errorf("listing filesystems: %d results for one filter", len(reply.Results))
+	case reply.Results[0].Error != nil:
+		return nil, fmt.Errorf("listing filesystems: %w", reply.Results[0].Error)
+	}
+	return filesystemsFromAPI(reply.Results[0].Result), nil
+}
+
+func filesystemsFromAPI(in []wire.Filesystem) map[string]filesystem {
+	out := make(map[string]filesystem, len(in))
+	for _, f := range in {
+		out[strings.ReplaceAll(strings.TrimPrefix(f.Tag, "filesystem-"), "-", "/")] = filesystem{ProviderID: f.Info.ID, Volume: f.VolumeTag}
+	}
+	return out
+}
