@@ -18,13 +18,15 @@ func attribute(r *request, g *graph) *owners {
 	}
 	o.bindRecords()
 	o.readMemory()
+	o.disownCopies()
 	for _, n := range g.nodes {
 		o.learnFrom(n)
 	}
+	o.claimProfiles()
 	o.addPlaceholders()
 	suggested := o.shortNameIndex()
 	for _, n := range g.nodes {
-		if n.mark.Model != "" {
+		if n.mark.Model != "" && o.owner(n) != nil {
 			o.noteBearer(n)
 		}
 		for _, claimBy := range []func(*node){o.claimByLink, o.claimByMemory, o.claimUnseenTrunk} {
@@ -118,7 +120,7 @@ func (o *owners) shortNameIndex() func(*node) *model {
 	lastDigits := func(uuid string) string { return uuid[max(len(uuid)-6, 0):] }
 	byHint := map[string][]*model{}
 	for _, m := range o.models {
-		for _, hint := range []string{lastDigits(m.uuid), m.name} {
+		for _, hint := range []string{lastDigits(m.uuid), m.uuid[:min(len(m.uuid), 6)], m.name} {
 			byHint[hint] = append(byHint[hint], m)
 		}
 	}
@@ -130,7 +132,7 @@ func (o *owners) shortNameIndex() func(*node) *model {
 			for _, m := range slices.Concat(byHint[lastDigits(name.UUID)], byHint[name.Model]) {
 				if m.fits(name) && m.uuid == "" {
 					placeholder = m
-				} else if m.fits(name) {
+				} else if m.fits(name) && m.mayHave(n) {
 					known = appendNew(known, m)
 				}
 			}

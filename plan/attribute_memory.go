@@ -73,7 +73,8 @@ func (o *owners) recalled(n *node) *Item {
 func (o *owners) claimByMemory(n *node) {
 	item, c := o.recollections[n.key()].Item, o.claim(n)
 	// What was marked and no longer is has been taken out of its model.
-	if item == nil || rules.Evidence(item.Evidence).Mark || (n.isInstance() && item.Evidence != EvidenceRecord && item.Evidence != EvidenceJournal) {
+	if item == nil || rules.Evidence(item.Evidence).Mark || n.region.hasProjects() ||
+		(n.isInstance() && item.Evidence != EvidenceRecord && item.Evidence != EvidenceJournal) {
 		return
 	}
 	// So has what a living model's record has let go of.

@@ -26,7 +26,7 @@ func (o *owners) bindRecords() {
 	}
 	for _, m := range filter(o.models, func(m *model) bool { return m.record != nil }) {
 		for _, ref := range m.recorded() {
-			if n := o.find(ref.Kind, ref.ID); n != nil {
+			if n := o.find(m, ref.Kind, ref.ID); n != nil {
 				o.claimByRecord(m, n)
 			}
 		}
@@ -62,7 +62,7 @@ func (o *owners) modelOfFile(record *RecordedModel) string {
 		uuids = []string{record.UUID}
 	}
 	for _, machine := range record.Machines {
-		if n := o.find(cloud.Instance, machine.InstanceID); n != nil && n.mark.By == rules.ByTag {
+		if n := o.find(noModel, cloud.Instance, machine.InstanceID); n != nil && n.mark.By == rules.ByTag {
 			uuids = appendNew(uuids, n.mark.Model)
 		}
 	}
@@ -83,7 +83,9 @@ func (o *owners) claimByRecord(m *model, n *node) {
 	switch c.recordedBy = m; {
 	case c.evidence == EvidenceRecord && c.model != m:
 		c.model, c.evidence, c.disputed = nil, "", true
-	case !o.claimable(n) || len(m.record.Problems) > 0:
+	case rules.Imported(n.Resource, n.mark, m.uuid) && m.listed && len(m.record.Problems) == 0:
+		c.model, c.evidence = m, EvidenceRecord
+	case !o.claimable(n) || n.region.hasProjects() || len(m.record.Problems) > 0:
 	case !m.listed && !slices.ContainsFunc(n.shortNames(), m.fits):
 		c.lapsed = m.record.Source + " lists it, but may be stale: it has neither Juju's tags nor Juju's name"
 	default:

@@ -79,8 +79,10 @@ func (c *chosen) resolveTags(tags map[string]string) {
 	}
 	pairs := mapTo(keys, func(key string) string { return key + "=" + tags[key] })
 	found := c.addWhere("--tag "+strings.Join(pairs, ","), c.doubt, func(m *model) bool {
-		return (m.journal != nil && hasAll(m.journal.Tags)) || slices.ContainsFunc(m.proven, func(n *node) bool { return hasAll(n.Tags) })
+		return (m.journal != nil && hasAll(m.journal.Tags)) || hasAll(m.configTags()) ||
+			slices.ContainsFunc(m.proven, func(n *node) bool { return hasAll(n.Tags) })
 	})
+	c.warnOfUnseenTags("--tag", c.doubt)
 	if nameless := filter(c.models, (*model).nameless); !found && len(nameless) > 0 {
 		c.warn("leftover groups and ports may lack a model's tags, and there are some of %s", labels(nameless))
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -63,7 +64,8 @@ func (v *verdicts) follow(m *model) {
 
 // whyKeep keeps n if anything about n itself says so.
 func (v *verdicts) whyKeep(n *node) verdict {
-	c, protection, unread := v.claim(n), v.protection.Of(n.Resource, v.now), v.whyUnreadKeeps(n)
+	c, unread := v.claim(n), v.whyUnreadKeeps(n)
+	protection := cmp.Or(v.protection.Of(n.Resource, v.now), v.protection.OfConfig(c.model.configTags(), v.now))
 	switch {
 	case n.Manager != "":
 		return keep(ReasonManaged, "it belongs to "+n.Manager)
@@ -75,6 +77,8 @@ func (v *verdicts) whyKeep(n *node) verdict {
 		return keep(ReasonNotIncluded, "reaper does not delete this kind")
 	case !rules.MayTake(n.Kind, string(c.evidence), v.included):
 		return keep(ReasonNotIncluded, "it may be your own; --include "+rules.Evidence(c.evidence).Include+" deletes it")
+	case rules.LosesSnapshots(n.Resource, v.included) && (!v.policy.KeepStorage || !v.isStorage(n)):
+		return keep(ReasonNotIncluded, "its snapshots would go with it; --include snapshots deletes both")
 	case c.recordedBy != nil && c.recordedBy != c.model && c.recordedBy.listed && !v.modelGoes(c.recordedBy):
 		return keep(ReasonInUse, "the record of "+c.recordedBy.label()+" lists it")
 	case !v.mayGrow && !v.approved(n):
@@ -113,7 +117,8 @@ func (v *verdicts) whyUnreadKeeps(n *node) string {
 // approved reports whether the earlier plan deletes or releases n as the same model's.
 func (v *verdicts) approved(n *node) bool {
 	item := v.earlierItems[n.key()]
-	return item != nil && item.ModelUUID == v.owner(n).uuid && (item.Action == Delete || (item.Reason == ReasonKeepStorage && v.policy.KeepStorage))
+	return item != nil && item.ModelUUID == v.owner(n).uuid && item.Serial == n.Serial &&
+		(item.Action == Delete || (item.Reason == ReasonKeepStorage && v.policy.KeepStorage))
 }
 
 // tooYoung applies --older-than to a single resource. A full kill is exempt once
@@ -123,7 +128,7 @@ func (v *verdicts) tooYoung(n *node) bool {
 	case v.requested || (v.proven(n) && (reason == ReasonExpired || reason == ReasonStuck)):
 		return false
 	case n.Created.IsZero():
-		return !rules.Kind(n.Kind).MayLackDate
+		return !n.mayLackDate()
 	}
 	return v.age(n.Created) < v.policy.OlderThan
 }

@@ -24,6 +24,8 @@ func (v *verdicts) findBystanders() {
 			v.shownWith[n.index] = v.owner(neighbour)
 		}
 		switch {
+		case n.mark.Released && n.region.hasProjects():
+			*v.verdict(n) = keep(ReasonReleased, "it has Juju's name, and its keys were removed")
 		case n.mark.Released:
 			*v.verdict(n) = keep(ReasonReleased, "its model tag is empty")
 		case v.shownWith[n.index] != nil:
@@ -56,7 +58,7 @@ func (v *verdicts) bystanderEvidence(n *node) Evidence {
 	switch {
 	case v.claim(n).recordedBy == v.shownWith[n.index]:
 		return EvidenceRecord
-	case n.mark.Released:
+	case n.mark.Released, v.claim(n).formerly != nil && n.region.hasProjects():
 		return EvidenceTag
 	case v.claim(n).lapsed != "":
 		return EvidenceJournal
@@ -69,6 +71,7 @@ func (v *verdicts) findUnattributed() {
 	everything := v.selection.Empty() && v.byPolicy
 	for _, n := range v.nodes {
 		switch c := v.claim(n); {
+		case n.Kind == cloud.Profile && len(n.users()) > 0: // Juju before 3.6.11 names every profile so
 		case c.evidence == EvidenceShortName && v.stays(n) && (everything || v.isChosen[c.model]):
 			v.report(c.model, Finding{Kind: FindingUnattributed, Resource: n.Ref(),
 				Detail: n.Name + " has the model's short name, but no tag or link proves it the model's"})

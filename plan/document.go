@@ -132,6 +132,8 @@ type Model struct {
 	Action Action `json:"action"`
 	Reason Reason `json:"reason"`
 	Detail string `json:"detail,omitempty"`
+	// Project is the one that its controller has it in, on LXD.
+	Project string `json:"project,omitempty"`
 	// Created is the time of its oldest resource; zero if unknown.
 	Created time.Time `json:"created,omitzero"`
 	Usage   Usage     `json:"usage"`
@@ -175,6 +177,8 @@ type Item struct {
 	Status  string    `json:"status,omitempty"`
 	Created time.Time `json:"created,omitzero"`
 	cloud.Size
+	// Serial tells it from another of the same name, where its ID is a name.
+	Serial string `json:"serial,omitempty"`
 	// Via is the resource through which the Evidence runs, if any.
 	Via cloud.Ref `json:"via,omitzero"`
 	// After lists what must be confirmed gone before this is deleted.

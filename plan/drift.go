@@ -58,7 +58,7 @@ func (c *compared) findDrift(m *model) (d drift) {
 	for _, n := range filter(unlisted, (*node).isInstance) {
 		finding := Finding{Machine: m.machineOf(n), Resource: n.Ref()}
 		machine := machines[finding.Machine]
-		switch twin := c.find(cloud.Instance, machine.InstanceID); {
+		switch twin := c.find(m, cloud.Instance, machine.InstanceID); {
 		case machine.Type == PendingMachine || machine.Dying || (finding.Machine == "" && m.launching()) || c.adopter(n) != nil:
 		case machine.Type == CloudMachine && twin != nil && twin.State != cloud.Deleting && twin.State != cloud.SoftDeleted:
 			d.duplicates = append(d.duplicates, n)
@@ -139,7 +139,7 @@ func (c *compared) findGhosts(m *model) (ghosts []ghost) {
 	homes := c.homes(m)
 	for _, machine := range m.machines(CloudMachine) {
 		finding := Finding{Machine: machine.ID, Resource: cloud.Ref{Kind: cloud.Instance, ID: machine.InstanceID}}
-		switch n := c.find(cloud.Instance, machine.InstanceID); {
+		switch n := c.find(m, cloud.Instance, machine.InstanceID); {
 		case machine.Dying:
 			continue
 		case n == nil && len(homes) > 0 && homes[0].Unread[cloud.Instance] == nil:

@@ -93,10 +93,10 @@ func (n *node) connect(link *cloud.Link) {
 	e.near.out, e.far.in = append(e.near.out, e), append(e.far.in, e)
 }
 
-// find looks for a resource in every region.
-func (g *graph) find(kind cloud.Kind, id string) *node {
+// find looks for a resource in every region in which a model may have it.
+func (g *graph) find(m *model, kind cloud.Kind, id string) *node {
 	for _, r := range g.regions {
-		if n := r.byRef[cloud.Ref{Kind: kind, ID: id}]; n != nil {
+		if n := r.byRef[cloud.Ref{Kind: kind, ID: id}]; n != nil && m.mayHave(n) {
 			return n
 		}
 	}
@@ -174,7 +174,9 @@ func (n *node) unlistedUses() []cloud.Ref {
 
 func (n *node) isInstance() bool { return n.Kind == cloud.Instance }
 
-func (n *node) shortNames() []rules.Name { return rules.ShortNames(n.Kind, n.Name) }
+func (n *node) shortNames() []rules.Name { return rules.Hints(n.region.place.Cloud, n.Resource) }
+
+func (n *node) mayLackDate() bool { return rules.MayLackDate(n.region.place.Cloud, n.Kind) }
 
 func (n *node) fullName() rules.Name {
 	name, _ := rules.FullName(n.region.place.Cloud, n.Kind, n.Name)

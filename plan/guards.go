@@ -51,6 +51,8 @@ func (r *rulings) whyKeepModel(m *model) verdict {
 		return keep(ReasonMigrating, "it was migrated and is alive on another controller; name that one with -c")
 	case m.moved:
 		return keep(ReasonMigrating, "two controllers list it; try again when its migration has ended")
+	case m.spansProjects():
+		return keep(ReasonAmbiguous, "it is in more than one project, so part of it is a copy: name its own with --lxd-project")
 	case len(m.controllers) > 1 && !meant:
 		return keep(ReasonMigrating, "its resources name more than one controller ("+strings.Join(m.controllers, ", ")+
 			"), so it may be alive on any of them; to remove it all the same, run reaper kill "+m.uuid)

@@ -49,7 +49,7 @@ func (v *verdicts) missing(m *model) (keys []Key) {
 	}
 	if m.record != nil {
 		for _, r := range v.homes(m) {
-			want(r, filter(m.recorded(), func(ref cloud.Ref) bool { return ref.Kind == cloud.Instance && v.find(ref.Kind, ref.ID) == nil })...)
+			want(r, filter(m.recorded(), func(ref cloud.Ref) bool { return ref.Kind == cloud.Instance && v.find(m, ref.Kind, ref.ID) == nil })...)
 		}
 	}
 	slices.SortFunc(keys, compareKeys)

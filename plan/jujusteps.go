@@ -77,12 +77,13 @@ func (j *jujuCalls) whyWithhold(m *model) string {
 // keptInReach returns what stays, and Juju's teardown of m could delete. By then
 // all that the plan deletes is gone, and only m's groups still tell anything.
 func (j *jujuCalls) keptInReach(m *model) (found []*node) {
-	teardown := rules.Teardown{Model: m.uuid, Version: cmp.Or(m.controller, &Controller{}).Version, Recorded: map[cloud.Ref]bool{}}
+	teardown := rules.Teardown{Model: m.uuid, Name: m.name, Project: m.project(),
+		Version: cmp.Or(m.controller, &Controller{}).Version, Recorded: map[cloud.Ref]bool{}}
 	for _, ref := range m.recorded() {
 		teardown.Recorded[ref] = true
 	}
 	for _, r := range j.regions {
-		teardown.Cloud = r.place.Cloud
+		teardown.Cloud, teardown.Region = r.place.Cloud, r.place.Region
 		telling := filter(r.nodes, func(n *node) bool { return j.stays(n) || (j.owner(n) == m && n.Kind == cloud.SecurityGroup) })
 		reach := teardown.Reach(mapTo(telling, func(n *node) *cloud.Resource { return n.Resource }))
 		found = append(found, filter(telling, func(n *node) bool { return j.stays(n) && reach[n.Ref()] })...)

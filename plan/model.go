@@ -128,8 +128,11 @@ func (m *model) whyRecordIsUnread() string {
 
 // recordedIn reports whether the record puts m in r's cloud and region, as far as it tells.
 func (m *model) recordedIn(r *region) bool {
-	return (m.record.Provider == "" || m.record.Provider == r.place.Cloud) &&
-		(m.record.Region == "" || r.place.Region == "" || strings.EqualFold(m.record.Region, r.place.Region))
+	sameRegion := m.record.Region == "" || r.place.Region == "" || strings.EqualFold(m.record.Region, r.place.Region)
+	if r.hasProjects() {
+		sameRegion = cmp.Or(m.project(), r.place.Region) == r.place.Region
+	}
+	return sameRegion && (m.record.Provider == "" || m.record.Provider == r.place.Cloud)
 }
 
 // machineOf returns the number of the machine that one of m's instances was launched for.
@@ -146,7 +149,7 @@ func span(nodes []*node) (oldest, youngest time.Time, undated bool) {
 	for _, n := range nodes {
 		switch {
 		case n.Created.IsZero():
-			undated = undated || !rules.Kind(n.Kind).MayLackDate
+			undated = undated || !n.mayLackDate()
 		case oldest.IsZero():
 			oldest, youngest = n.Created, n.Created
 		case n.Created.Before(oldest):

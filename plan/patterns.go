@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
@@ -29,6 +31,9 @@ func idlePatterns(o *owners) (idle notes) {
 			note(slices.Contains(matched, word), "--protect "+word+" matches no model and no resource")
 		}
 	}
+	if slices.ContainsFunc(o.policy.Protect, func(entry string) bool { return strings.Contains(entry, "=") }) {
+		o.warnOfUnseenTags("--protect", idle.warn)
+	}
 	for _, glob := range o.policy.Match {
 		warning := "--match " + glob + " matches no model"
 		if strings.Contains(glob, "/") {
@@ -49,5 +54,6 @@ func (o *owners) firstProtected(p rules.Protection) string {
 	if n := first(o.nodes, func(n *node) bool { return p.Matching(n.Resource) != "" }); n != nil {
 		return p.Matching(n.Resource)
 	}
-	return ""
+	byConfig := mapTo(o.models, func(m *model) string { return p.Matching(&cloud.Resource{Tags: m.configTags()}) })
+	return cmp.Or(byConfig...)
 }

@@ -70,7 +70,8 @@ func (s *schedule) itemOf(n *node, m *model, evidence Evidence) Item {
 	owed := s.owner(n) == m && s.proven(n) && (s.keptIsLeft || (s.unattended && verdict.reason == ReasonManaged))
 	return Item{
 		Kind: n.Kind, ID: n.ID, Name: n.Name, ModelUUID: m.uuid, Action: verdict.action, Reason: verdict.reason, Evidence: evidence,
-		Place: n.region.place, Status: n.Status, Created: n.Created.UTC(), Size: n.Size, Via: s.claim(n).via, After: mapTo(slot.after, (*node).Ref),
+		Place: n.region.place, Status: n.Status, Created: n.Created.UTC(), Size: n.Size, Serial: n.Serial,
+		Via: s.claim(n).via, After: mapTo(slot.after, (*node).Ref),
 		Steps: slices.Concat(verdict.steps, slot.steps), BlockedBy: slot.blockedBy, Detail: verdict.detail, Command: slot.command,
 		Left: len(slot.blockedBy) > 0 || (owed && s.stays(n) && verdict.reason != ReasonKeepStorage && verdict.reason != ReasonRefused),
 	}
@@ -83,7 +84,7 @@ func (j *jujuCalls) modelOf(m *model, doc *Document) Model {
 		UUID: m.uuid, Name: m.name, Owner: m.knownOwner(), Target: m.target, ControllerUUID: m.controllerUUID,
 		Controller: cmp.Or(m.controller, &Controller{}).Name, IsController: m.isController, State: m.state,
 		Action: verdict.action, Reason: verdict.reason, Detail: verdict.detail, Created: oldest.UTC(), Usage: usageOf(m.proven),
-		Steps: slices.Concat(verdict.steps, j.destroy[m]), Left: j.watchOnly && m.listed,
+		Steps: slices.Concat(verdict.steps, j.destroy[m]), Left: j.watchOnly && m.listed, Project: m.project(),
 	}
 	if out.Action == Prune {
 		out.Action, out.Reason = j.sumUpPrune(m)

@@ -58,7 +58,9 @@ type deleteRequest struct {
 // since what waits inside the provider can no longer be sent back.
 func newBatcher(c *changer, r *region, kind cloud.Kind, tasks int, shared chan struct{}) *batcher {
 	l := &batcher{changer: c, region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks), slots: shared}
-	if shared == nil {
+	if shared == nil && r.synchronous != nil {
+		l.slots = make(chan struct{}, r.synchronous.DeletesAtOnce(kind))
+	} else if shared == nil {
 		l.slots = make(chan struct{}, max(min(tasks/10, maxInFlight)/r.BatchSize(kind), minInFlight))
 	}
 	l.interval.Store(int64(firstPoll))

@@ -37,6 +37,7 @@ func (t *task) deleteLoop(ctx context.Context) {
 		if !t.advance(ctx) {
 			return
 		}
+		doneAlready := first && t.accepts > 0 && t.batcher.region.synchronous != nil
 		if t.accepts > 0 || t.latest.State == cloud.Deleting {
 			t.markAsked()
 			if !confirming {
@@ -51,6 +52,9 @@ func (t *task) deleteLoop(ctx context.Context) {
 		within := t.batcher.pollInterval()
 		if t.accepts > 0 && !t.awaited && t.latest.State == cloud.Ready && t.ref.Kind != cloud.Instance {
 			within = min(within, firstPoll) // announceAccepted has waited already
+		}
+		if doneAlready {
+			within = gather
 		}
 		if !t.observe(ctx, within) {
 			return

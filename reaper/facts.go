@@ -175,6 +175,7 @@ func (l listing) recordOf(uuid string, read time.Time) record {
 	}
 	m := l.models[i]
 	rec.model, rec.Listed, rec.Dying, rec.Migrating = m, true, m.Life == "dying" || m.Life == "dead", m.Migrating
+	rec.Project, rec.Tags = m.Project, m.Tags
 	rec.Cloud, rec.Region, rec.IgnoresRelease = m.Provider, m.Region, m.IgnoresRelease
 	rec.Whole, rec.HasGuards, rec.Blocks = m.HasMachines && m.HasStorage && len(m.Problems) == 0, m.HasGuards, m.Blocks
 	rec.Machines, rec.Holds = map[string]gate.Machine{}, map[cloud.Ref]bool{}

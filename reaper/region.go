@@ -13,6 +13,8 @@ type region struct {
 	place plan.Place
 	// writer is for change.go alone.
 	writer cloud.Provider
+	// synchronous is nil unless the provider's deletes are done when they return.
+	synchronous cloud.Synchronous
 }
 
 // reader is the part of a cloud.Provider that changes nothing.

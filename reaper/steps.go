@@ -103,7 +103,7 @@ func (t *task) release(ctx context.Context) {
 
 func hasTags(resource cloud.Resource, tags map[string]string) bool {
 	for key, want := range tags {
-		if value, present := resource.Tags[key]; !present || value != want {
+		if resource.Tags[key] != want { // LXD drops a key that is emptied
 			return false
 		}
 	}

@@ -124,6 +124,7 @@ func (s *targetSet) connect(ctx context.Context) *plan.Document {
 				break
 			}
 			r := &region{reader: provider, writer: provider, place: plan.View{Target: target.Name, Inventory: cloud.Inventory{Scope: scope}}.Place()}
+			r.synchronous, _ = provider.(cloud.Synchronous)
 			if !slices.ContainsFunc(regions, func(other *region) bool { return other.holds(r.place.Key(cloud.Ref{})) }) {
 				regions = append(regions, r)
 			}

@@ -96,7 +96,7 @@ func (t *task) spare(reason plan.Reason, detail string) bool {
 	t.end(plan.Kept, detail)
 	t.item.Action, t.item.Reason, t.final = plan.Keep, reason, true
 	t.changer.facts.noteKept(t.batcher.region, t.ref)
-	stillTheModels := !disowned(reason) || (reason == plan.ReasonInUse && marked(&t.item))
+	stillTheModels := !disowned(reason) || ((reason == plan.ReasonInUse || reason == plan.ReasonNotIncluded) && marked(&t.item))
 	t.item.Left = stillTheModels && t.set.in.Purpose == plan.Kill
 	return false
 }

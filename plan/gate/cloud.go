@@ -28,7 +28,7 @@ func (c *check) mayGo(r *cloud.Resource) Verdict {
 	if reason, detail := rules.ChangedSince(c.Region.scope.Cloud, &was, r); reason != "" {
 		return no(reason, "%s", detail)
 	}
-	switch protected, evidence := c.protection.Of(r, c.CloudTime), c.evidence(r); {
+	switch protected, evidence := cmp.Or(c.protection.Of(r, c.CloudTime), c.protection.OfConfig(c.Record.Tags, c.CloudTime)), c.evidence(r); {
 	case protected != "":
 		return no("protected", "%s", protected)
 	case r.Manager != "":
@@ -43,6 +43,8 @@ func (c *check) mayGo(r *cloud.Resource) Verdict {
 		return no("not-owned", "nothing proves it the model's now")
 	case !rules.MayTake(r.Kind, evidence, c.policy.Include):
 		return no("not-included", "it may be your own, and --include does not cover it")
+	case rules.LosesSnapshots(r, c.policy.Include) && !c.isKeptStorage(r):
+		return no("not-included", "its snapshots would go with it; --include snapshots deletes both")
 	case c.Plan.Keeps[r.Ref()]:
 		return no("not-in-plan", "the plan keeps it")
 	case !planned && !c.Plan.MayGrow:

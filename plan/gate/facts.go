@@ -27,6 +27,9 @@ type Record struct {
 	// Cloud and Region are where the model is, if it says.
 	Cloud, Region, Version string
 	IgnoresRelease         bool
+	// Project and Tags are from the config of a model on LXD.
+	Project string
+	Tags    map[string]string
 
 	// Whole means that all of Machines and Holds was read.
 	Whole    bool

@@ -39,7 +39,7 @@ func (c *check) surplus(r *cloud.Resource) bool {
 	machine, recorded := c.Record.Machines[c.machineOf(r)]
 	bearers, formerBearer := c.Region.bearersOf(r), c.Region.remembered[r.Ref()].Via
 	switch {
-	case c.Record.Holds[r.Ref()]:
+	case c.Record.Holds[r.Ref()], r.Kind == cloud.Profile:
 		return false
 	case len(bearers) > 0:
 		return !slices.ContainsFunc(bearers, func(bearer *cloud.Resource) bool { return !c.surplus(bearer) })

@@ -47,7 +47,7 @@ func (c *check) recordMayGo() Verdict {
 func (c *check) reach() (reach []*cloud.Resource, v Verdict) {
 	record, scope := c.Record, c.Region.scope
 	elsewhere := cmp.Or(record.Cloud, scope.Cloud) != scope.Cloud ||
-		(record.Region != "" && scope.Region != "" && !strings.EqualFold(record.Region, scope.Region))
+		(!rules.HasProjects(scope.Cloud) && record.Region != "" && scope.Region != "" && !strings.EqualFold(record.Region, scope.Region))
 	if elsewhere && len(c.Plan.Takes) == 0 {
 		return nil, Verdict{}
 	}
@@ -66,7 +66,8 @@ func (c *check) reach() (reach []*cloud.Resource, v Verdict) {
 	}
 	recorded := maps.Collect(maps.All(c.Plan.Record.Holds))
 	maps.Copy(recorded, record.Holds)
-	reached := rules.Teardown{Cloud: scope.Cloud, Model: c.Plan.Model, Version: record.Version, Recorded: recorded}.Reach(reach)
+	reached := rules.Teardown{Cloud: scope.Cloud, Model: c.Plan.Model, Version: record.Version, Recorded: recorded,
+		Name: cmp.Or(c.Plan.Names...), Project: cmp.Or(record.Project, c.Plan.Record.Project), Region: scope.Region}.Reach(reach)
 	reach = slices.DeleteFunc(reach, func(r *cloud.Resource) bool { return !reached[r.Ref()] })
 	slices.SortFunc(reach, func(a, b *cloud.Resource) int { return cmp.Compare(a.ID, b.ID) })
 	return reach, Verdict{}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -12,6 +13,8 @@ import (
 func (c *check) evidence(r *cloud.Resource) string {
 	mark := rules.MarkOf(c.Region.scope.Cloud, r)
 	switch {
+	case rules.HasProjects(c.Region.scope.Cloud):
+		return c.evidenceOnLXD(r, mark)
 	case mark.Model != "" && mark.Model == c.Plan.Model:
 		return mark.By
 	case mark != rules.Mark{}:
@@ -35,6 +38,25 @@ func (c *check) evidence(r *cloud.Resource) string {
 func (c *check) recorded(r *cloud.Resource) bool {
 	letGo := c.Record.Whole && !c.Record.Dying && !c.Record.Holds[r.Ref()]
 	return (c.Plan.Record.Holds[r.Ref()] && !letGo) || (c.Plan.Filed[r.Ref()] && c.shortName(r) != rules.Name{})
+}
+
+// evidenceOnLXD takes nothing from a link or a memory, and from a record only
+// what has the model's tag too.
+func (c *check) evidenceOnLXD(r *cloud.Resource, mark rules.Mark) string {
+	switch {
+	case !rules.InProject(r, c.Region.scope.Region, cmp.Or(c.Record.Project, c.Plan.Record.Project)),
+		r.Kind == cloud.Volume && rules.RecordedElsewhere(r, slices.Collect(maps.Keys(c.Plan.Record.Holds))):
+		return ""
+	case mark.Model != "" && mark.Model == c.Plan.Model:
+		return mark.By
+	case rules.IsProfileOf(r, c.Plan.Model, cmp.Or(c.Plan.Names...)):
+		return rules.ByName
+	case rules.Imported(r, mark, c.Plan.Model) && c.recorded(r):
+		return rules.ByRecord
+	case mark == rules.Mark{} && c.shortName(r) != rules.Name{}:
+		return rules.ByShortName
+	}
+	return ""
 }
 
 // lentEvidence returns what r has from its bearers, all of which must be the model's.
@@ -91,7 +113,7 @@ func (c *check) linksThrough(bearer *cloud.Resource) (links []Link) {
 
 // shortName returns the reading of r's name that fits the model, if any does.
 func (c *check) shortName(r *cloud.Resource) rules.Name {
-	for _, name := range rules.ShortNames(r.Kind, r.Name) {
+	for _, name := range rules.Hints(c.Region.scope.Cloud, r) {
 		if slices.ContainsFunc(c.Plan.Names, func(model string) bool { return name.Fits(c.Plan.Model, model) }) {
 			return name
 		}

@@ -27,8 +27,10 @@ type Region struct {
 	unread map[cloud.Kind]error
 	seen   map[cloud.Ref]sighting
 	// linkedTo holds the far ends' view of the latest listing's links.
-	linkedTo   map[cloud.Ref][]cloud.Ref
-	gone       map[cloud.Ref]bool
+	linkedTo map[cloud.Ref][]cloud.Ref
+	gone     map[cloud.Ref]bool
+	// serials holds that of each thing as it was last seen before it went.
+	serials    map[cloud.Ref]string
 	remembered map[cloud.Ref]Link
 }
 
@@ -39,7 +41,7 @@ type sighting struct {
 
 // NewRegion starts from a listing, what was confirmed gone before it, and earlier links.
 func NewRegion(listing cloud.Inventory, read time.Time, gone []cloud.Ref, links []Link) *Region {
-	r := &Region{gone: map[cloud.Ref]bool{}, remembered: map[cloud.Ref]Link{}}
+	r := &Region{gone: map[cloud.Ref]bool{}, serials: map[cloud.Ref]string{}, remembered: map[cloud.Ref]Link{}}
 	for _, ref := range gone {
 		r.NoteGone(ref)
 	}
@@ -55,6 +57,9 @@ func (r *Region) NoteListing(listing cloud.Inventory, read time.Time) {
 	for i := range listing.Resources {
 		resource := &listing.Resources[i]
 		seen[resource.Ref()] = sighting{resource, read}
+		if resource.Serial != r.serials[resource.Ref()] {
+			delete(r.gone, resource.Ref()) // it is another, under the same name
+		}
 		for _, link := range resource.Links {
 			r.linkedTo[link.To] = append(r.linkedTo[link.To], resource.Ref())
 		}
@@ -80,7 +85,12 @@ func (r *Region) NoteRead(resource cloud.Resource, read time.Time) {
 }
 
 // NoteGone takes in the cloud's positive proof, which no lagging listing undoes.
-func (r *Region) NoteGone(ref cloud.Ref) { r.gone[ref] = true }
+func (r *Region) NoteGone(ref cloud.Ref) {
+	if last := r.get(ref); last != nil {
+		r.serials[ref] = last.Serial
+	}
+	r.gone[ref] = true
+}
 
 // Remember keeps links. A later one for the same resource replaces an earlier.
 func (r *Region) Remember(links []Link) {

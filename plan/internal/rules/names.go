@@ -21,6 +21,10 @@ func form(pattern string) *regexp.Regexp {
 type cloudRow struct {
 	// fullNames hold the model's whole UUID, and so prove the owner.
 	fullNames map[cloud.Kind]*regexp.Regexp
+	// keyedNames must be borne together with the model's tag. See keyedMark.
+	keyedNames map[cloud.Kind]*regexp.Regexp
+	// undated are kinds that may lack a date there, though other clouds give one.
+	undated []cloud.Kind
 	// The rest are what Juju's teardown leaves alone there. See Teardown.Reach.
 	sparesMembers, sparesNamesakes, sparesUsedGroups bool
 }
@@ -32,6 +36,10 @@ var clouds = map[string]cloudRow{
 	}},
 	"ec2": {sparesNamesakes: true, fullNames: map[cloud.Kind]*regexp.Regexp{
 		cloud.SecurityGroup: form(`juju-<uuid>(?:-global|-<n>)?`),
+	}},
+	"lxd": {undated: []cloud.Kind{cloud.Volume}, keyedNames: map[cloud.Kind]*regexp.Regexp{
+		cloud.Instance: form(`juju-<digits>-<n>`),
+		cloud.Volume:   form(`juju-<digits>-filesystem-[0-9]+`),
 	}},
 }
 
@@ -59,6 +67,8 @@ type Name struct {
 	UUID, Controller, Model, Machine string
 	// Portable marks a name that a volume keeps when another model imports it.
 	Portable bool
+	// Leading means that UUID holds the first digits instead, as a profile's name does.
+	Leading bool
 }
 
 func read(form *regexp.Regexp, text string) (name Name, ok bool) {
@@ -103,7 +113,11 @@ func (n Name) Fits(uuid, name string) bool {
 	if n.UUID == "" || uuid == "" {
 		return n.Model != "" && n.Model == name
 	}
-	return strings.HasSuffix(uuid, n.UUID) && (n.Model == "" || name == "" || n.Model == name)
+	digitsFit := strings.HasSuffix(uuid, n.UUID)
+	if n.Leading {
+		digitsFit = strings.HasPrefix(uuid, n.UUID)
+	}
+	return digitsFit && (n.Model == "" || name == "" || n.Model == name)
 }
 
 // IsUUID reports whether s is a UUID in Juju's spelling: lower case, with hyphens.

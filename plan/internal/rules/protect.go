@@ -52,16 +52,27 @@ func split(entry, separators string) (parts []string) {
 // Of says what protects r, or "" if nothing does. Locks are apart, since
 // --unlock can lift them.
 func (p Protection) Of(r *cloud.Resource, now time.Time) (why string) {
-	for key, value := range r.Tags {
-		word := strings.TrimSpace(key)
-		if (strings.EqualFold(word, "reaper-keep") && keepsAt(value, now)) || (strings.EqualFold(word, "permanent") && saysTrue(value)) {
-			why = max(why, "it has the tag "+key+"="+value)
+	for _, tags := range []map[string]string{r.Tags, r.Labels} {
+		for key, value := range tags {
+			word := strings.TrimSpace(key)
+			if (strings.EqualFold(word, "reaper-keep") && keepsAt(value, now)) || (strings.EqualFold(word, "permanent") && saysTrue(value)) {
+				why = max(why, "it has the tag "+key+"="+value)
+			}
 		}
 	}
 	if matched := p.Matching(r); why == "" && matched != "" {
 		return "it matches --protect " + matched
 	}
 	return why
+}
+
+// OfConfig says how the resource-tags in a model's config protect its resources,
+// on a cloud where Juju does not write them there.
+func (p Protection) OfConfig(tags map[string]string, now time.Time) string {
+	if why := p.Of(&cloud.Resource{Tags: tags}, now); len(tags) > 0 && why != "" {
+		return "by its model's resource-tags, " + why
+	}
+	return ""
 }
 
 // keepsAt reads the value of reaper-keep. A date lasts through its day in UTC.
@@ -80,7 +91,8 @@ func keepsAt(value string, now time.Time) bool {
 // Matching returns the pattern that covers r's id, its name or one of its tags, or "".
 func (p Protection) Matching(r *cloud.Resource) string {
 	for _, pattern := range p {
-		if strings.EqualFold(pattern.lower, r.ID) || (r.Name != "" && covers(pattern.lower, r.Name)) || coversTag(pattern.lower, r.Tags) {
+		if strings.EqualFold(pattern.lower, r.ID) || (r.Name != "" && covers(pattern.lower, r.Name)) ||
+			coversTag(pattern.lower, r.Tags) || coversTag(pattern.lower, r.Labels) {
 			return pattern.written
 		}
 	}

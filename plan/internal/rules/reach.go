@@ -55,6 +55,8 @@ func linked(near, far *cloud.Resource, such func(cloud.LinkType) bool) bool {
 // Teardown is Juju's own destruction of a model. An unknown Version counts as old.
 type Teardown struct {
 	Cloud, Model, Version string
+	// Name and Project are the model's, and Region is where the resources are. They matter on LXD.
+	Name, Project, Region string
 	// Recorded holds what the model's record lists.
 	Recorded map[cloud.Ref]bool
 }
@@ -65,6 +67,9 @@ type Teardown struct {
 //   - on EC2 before 3.0, every instance in the group juju-<model>;
 //   - on EC2, every group on an instance that it terminates.
 func (t Teardown) Reach(resources []*cloud.Resource) map[cloud.Ref]bool {
+	if HasProjects(t.Cloud) {
+		return t.reachByName(resources)
+	}
 	var major, minor int
 	_, _ = fmt.Sscanf(t.Version, "%d.%d", &major, &minor) // what cannot be read stays 0
 	row := clouds[t.Cloud]

@@ -17,6 +17,8 @@ func ChangedSince(cloudName string, planned, latest *cloud.Resource) (reason, de
 		return "not-owned", "it was renamed after the plan"
 	case was != is:
 		return "not-owned", "its model tag changed after the plan"
+	case planned.Serial != latest.Serial:
+		return "not-in-plan", "it was replaced after the plan by another of the same name"
 	case latest.Lock == cloud.Locked && planned.Lock == cloud.Unlocked:
 		return "locked", "it was locked after the plan"
 	}

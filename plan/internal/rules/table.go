@@ -25,22 +25,28 @@ type KindRow struct {
 	DespiteUnread []cloud.Kind
 }
 
-var notInstances = []cloud.Kind{cloud.Volume, cloud.Port, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk}
+var notInstances = []cloud.Kind{cloud.Volume, cloud.Port, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk, cloud.Profile}
 
 var kinds = map[cloud.Kind]KindRow{
 	cloud.Instance: {Take: true,
-		DespiteUnread: []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk}},
+		DespiteUnread: []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk, cloud.Profile}},
 	cloud.Volume: {Take: true, DespiteUnread: notInstances},
 	cloud.Port:   {Take: true, MayLackDate: true, DespiteUnread: notInstances},
 	cloud.SecurityGroup: {Take: true, MayLackDate: true,
 		DespiteUnread: []cloud.Kind{cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk}},
 	cloud.Address:  {Take: true, Only: ByAddress, Bearer: cloud.Instance, MayLackDate: true, JujuSpares: true, DespiteUnread: notInstances},
 	cloud.Snapshot: {Take: true, Only: BySnapshot, Bearer: cloud.Volume, JujuSpares: true, DespiteUnread: notInstances},
+	cloud.Profile:  {Take: true, MayLackDate: true, DespiteUnread: notInstances},
 	cloud.Trunk:    {Take: true, MayLackDate: true, JujuSpares: true, DespiteUnread: notInstances},
 }
 
 // Kind returns a kind's row.
 func Kind(kind cloud.Kind) KindRow { return kinds[kind] }
+
+// MayLackDate reports whether an undated resource need not be taken for young.
+func MayLackDate(cloudName string, kind cloud.Kind) bool {
+	return kinds[kind].MayLackDate || slices.Contains(clouds[cloudName].undated, kind)
+}
 
 // The words for what ties a resource to a model.
 const (

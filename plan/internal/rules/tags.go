@@ -25,10 +25,22 @@ type Mark struct {
 	// Unownable means that the model tag is empty or garbled, so that nothing
 	// can make it any model's. Released means that it is empty.
 	Unownable, Released bool
+	// CopyOf is the model whose tag it has under a name that Juju would not give,
+	// on a cloud where that makes it Unownable.
+	CopyOf string
 }
 
-// MarkOf reads r's mark. A model tag that is present decides, whatever the name.
+// MarkOf reads r's mark. A model tag that is present decides, whatever the name,
+// except on a cloud whose row has keyedNames.
 func MarkOf(cloudName string, r *cloud.Resource) Mark {
+	mark := plainMark(cloudName, r)
+	if row := clouds[cloudName]; row.keyedNames != nil {
+		return keyedMark(row, r, mark)
+	}
+	return mark
+}
+
+func plainMark(cloudName string, r *cloud.Resource) Mark {
 	uuid, tagged := r.Tags[TagModel]
 	if !tagged {
 		uuid, tagged = r.Tags[tagOldModel]

@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
+)
+
+// project returns the LXD project that m is known to be in, or "".
+func (m *model) project() string {
+	if m.record != nil && m.record.Project != "" {
+		return m.record.Project
+	}
+	return cmp.Or(m.journal, &RememberedModel{}).Project
+}
+
+// configTags returns the resource-tags of a model on LXD, or nil if they were not read.
+func (m *model) configTags() map[string]string { return cmp.Or(m.record, &RecordedModel{}).Tags }
+
+func (m *model) mayHave(n *node) bool {
+	return rules.InProject(n.Resource, n.region.place.Region, m.project())
+}
+
+// spansProjects reports whether no one project has all that seems to be m's, so that some must be a copy.
+func (m *model) spansProjects() bool {
+	nodes := filter(m.proven, func(n *node) bool { return n.region.hasProjects() })
+	return len(nodes) > 0 && !slices.ContainsFunc(append([]string{nodes[0].region.place.Region}, nodes[0].SharedWith...), func(project string) bool {
+		return !slices.ContainsFunc(nodes, func(n *node) bool { return !rules.InProject(n.Resource, n.region.place.Region, project) })
+	})
+}
+
+func (r *region) hasProjects() bool { return rules.HasProjects(r.place.Cloud) }
+
+// disownCopies takes from each model what only looks like its own.
+func (o *owners) disownCopies() {
+	type original struct {
+		*model
+		*region
+		name string
+	}
+	volumes := map[original]int{}
+	onLXD := filter(o.nodes, func(n *node) bool { return n.region.hasProjects() })
+	for _, n := range filter(onLXD, func(n *node) bool { return n.Kind == cloud.Volume }) {
+		volumes[original{o.owner(n), n.region, n.Name}]++
+	}
+	for _, n := range onLXD {
+		c := o.claim(n)
+		m, why := c.model, ""
+		inUse := slices.ContainsFunc(n.users(), func(user *node) bool { return o.owner(user) == m })
+		switch {
+		case m == nil && n.mark.CopyOf != "":
+			m, why = o.ensure(n.mark.CopyOf), "it has the model's key under a name that Juju would not give: a copy, or renamed"
+		case m == nil:
+		case !m.mayHave(n):
+			why = "the model is in project " + m.project() + ", so this is a copy"
+		case n.Kind != cloud.Volume || c.recordedBy == m:
+		case m.record != nil && rules.RecordedElsewhere(n.Resource, m.recorded()), volumes[original{m, n.region, n.Name}] > 1 && !inUse:
+			why = "the model has a volume of that name in another pool, so this may be a copy"
+		}
+		if why != "" {
+			*c = claim{formerly: m, disputed: true, lapsed: why, recordedBy: c.recordedBy}
+		}
+	}
+}
+
+// claimProfiles gives each model the profiles that have its exact names, which takes knowing its own.
+func (o *owners) claimProfiles() {
+	for _, n := range filter(o.nodes, func(n *node) bool { return n.Kind == cloud.Profile }) {
+		if m := first(o.models, func(m *model) bool { return m.mayHave(n) && rules.IsProfileOf(n.Resource, m.uuid, m.name) }); m != nil {
+			*o.claim(n) = claim{model: m, evidence: EvidenceName}
+		}
+	}
+}
+
+// warnOfUnseenTags says so if an option goes by tags that Juju does not write on LXD's instances.
+func (o *owners) warnOfUnseenTags(option string, say func(string, ...any)) {
+	unseen := filter(o.models, func(m *model) bool {
+		return m.configTags() == nil && m.state != StateGone && slices.ContainsFunc(m.proven, func(n *node) bool { return n.region.hasProjects() })
+	})
+	if len(unseen) > 0 {
+		say("%s: Juju puts no resource-tags on LXD's instances. Without their controller they cannot be seen, except on volumes, for %s", option, labels(unseen))
+	}
+}

@@ -1,0 +1,130 @@
+package rules
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// On LXD a copy keeps its original's tags, and an id is a name that can be
+// reused. So neither a tag nor a record proves anything alone there.
+
+// HasProjects reports whether a cloud's regions are projects, of which a model's config names one.
+func HasProjects(cloudName string) bool { return clouds[cloudName].keyedNames != nil }
+
+// keyedMark holds a mark to the name that Juju would have given.
+func keyedMark(row cloudRow, r *cloud.Resource, mark Mark) Mark {
+	var name Name
+	var named bool
+	if form := row.keyedNames[r.Kind]; form != nil {
+		name, named = read(form, r.Name)
+	}
+	machine, _ := MachineTag(r)
+	_, hasMachine := r.Tags[TagMachine]
+	switch {
+	case mark == Mark{} && named && r.Kind == cloud.Volume:
+		return Mark{Unownable: true, Released: true} // a release removes the tags, and leaves the name
+	case mark.Model == "":
+		return mark
+	case named && strings.HasSuffix(mark.Model, name.UUID) && (r.Kind != cloud.Instance || !hasMachine || machine.Machine == name.Machine):
+		return mark
+	}
+	return Mark{Unownable: true, CopyOf: mark.Model}
+}
+
+// Imported reports whether a record that lists r makes it the model's, although
+// it looks like a copy: a volume that a model imports keeps its own name.
+func Imported(r *cloud.Resource, mark Mark, model string) bool {
+	return r.Kind == cloud.Volume && mark.CopyOf != "" && mark.CopyOf == model
+}
+
+// RecordedElsewhere reports whether a record has a volume of r's name, and it is not r.
+// A copy in another pool keeps both the tags and the name.
+func RecordedElsewhere(r *cloud.Resource, recorded []cloud.Ref) bool {
+	return r.Kind == cloud.Volume && !slices.Contains(recorded, r.Ref()) &&
+		slices.ContainsFunc(recorded, func(ref cloud.Ref) bool { return ref.Kind == cloud.Volume && strings.HasSuffix(ref.ID, ":"+r.Name) })
+}
+
+// IsProfileOf reports whether r has exactly the name of a model's profile, or of
+// one of its charms'. That takes both the model's name and its UUID.
+func IsProfileOf(r *cloud.Resource, uuid, model string) bool {
+	if tag, tagged := r.Tags[TagModel]; r.Kind != cloud.Profile || uuid == "" || model == "" || (tagged && tag != uuid) {
+		return false
+	}
+	return slices.ContainsFunc(profileNames(r.Name), func(name Name) bool { return name.Leading && name.Fits(uuid, model) })
+}
+
+var (
+	profileStem   = form(`juju-<model>`)
+	newStem       = form(`juju-<model>-<digits>`)
+	charmEnding   = regexp.MustCompile(`^-[a-z][a-z0-9]*(?:-[a-z0-9]*[a-z][a-z0-9]*)*-[0-9]{1,5}$`)
+	holdsSixOfHex = regexp.MustCompile(`-[0-9a-f]{6}-`)
+)
+
+// profileNames returns the readings of juju-MODEL[-DIGITS][-APP-REVISION]. Juju adds the digits from 3.6.11.
+func profileNames(text string) (readings []Name) {
+	for end := range len(text) + 1 {
+		stem, ending := text[:end], text[end:]
+		if ending != "" && (ending[0] != '-' || !charmEnding.MatchString(ending)) {
+			continue
+		}
+		if name, ok := read(newStem, stem); ok {
+			name.Leading = true
+			readings = append(readings, name)
+		}
+		// Digits in the ending would be a namesake's.
+		if name, ok := read(profileStem, stem); ok && !holdsSixOfHex.MatchString(ending) {
+			readings = append(readings, name)
+		}
+	}
+	return readings
+}
+
+// Hints is ShortNames, with the forms that Juju uses on one cloud alone.
+func Hints(cloudName string, r *cloud.Resource) []Name {
+	if r.Kind == cloud.Profile {
+		return profileNames(r.Name)
+	}
+	if !HasProjects(cloudName) {
+		return ShortNames(r.Kind, r.Name)
+	}
+	if form := clouds[cloudName].keyedNames[r.Kind]; form != nil {
+		if name, ok := read(form, r.Name); ok {
+			return []Name{name}
+		}
+	}
+	return nil
+}
+
+// InProject reports whether r, which a region lists, is in a model's project, as far as that is known.
+func InProject(r *cloud.Resource, region, project string) bool {
+	return project == "" || project == region || slices.Contains(r.SharedWith, project)
+}
+
+// LosesSnapshots reports whether deleting r takes along snapshots that nobody has given up.
+// Juju makes none, so each is someone's own.
+func LosesSnapshots(r *cloud.Resource, included []string) bool {
+	return r.Snapshots > 0 && !slices.Contains(included, evidence[BySnapshot].Include)
+}
+
+// reachByName is Reach on LXD, where Juju deletes instances and profiles by the
+// start of their names, and volumes by their tag. It cannot delete a profile in use.
+func (t Teardown) reachByName(resources []*cloud.Resource) map[cloud.Ref]bool {
+	reach := map[cloud.Ref]bool{}
+	resources = slices.DeleteFunc(slices.Clone(resources), func(r *cloud.Resource) bool { return !InProject(r, t.Region, t.Project) })
+	for _, r := range resources {
+		reach[r.Ref()] = t.Recorded[r.Ref()] || (r.Kind == cloud.Volume && r.Tags[TagModel] == t.Model) ||
+			(r.Kind == cloud.Instance && strings.HasPrefix(r.Name, "juju-"+t.Model[max(len(t.Model)-6, 0):]+"-"))
+	}
+	for _, r := range resources {
+		held := r.Manager != "" || slices.ContainsFunc(Uses(r), func(user cloud.Ref) bool {
+			return !reach[user] && slices.ContainsFunc(resources, func(other *cloud.Resource) bool { return other.Ref() == user })
+		})
+		if r.Kind == cloud.Profile && !held {
+			reach[r.Ref()] = strings.HasPrefix(r.Name, "juju-"+t.Name) && strings.Contains(r.Name, t.Name+"-"+t.Model[:min(len(t.Model), 6)])
+		}
+	}
+	return reach
+}
