@@ -57,6 +57,7 @@ linters:
           deny:
             - {pkg: github.com/juju-reaper/reaper/cloud/openstack, desc: only cmd builds adapters}
             - {pkg: github.com/juju-reaper/reaper/cloud/ec2, desc: only cmd builds adapters}
+            - {pkg: github.com/juju-reaper/reaper/cloud/lxd, desc: only cmd builds adapters}
         openstack-sdk:
           files: ["!**/cloud/openstack/*.go"]
           deny:

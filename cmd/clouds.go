@@ -10,6 +10,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/ec2"
+	"github.com/juju-reaper/reaper/cloud/lxd"
 	"github.com/juju-reaper/reaper/cloud/openstack"
 	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/reaper/juju"
@@ -29,6 +30,7 @@ type adapter struct {
 var adapters = map[string]adapter{
 	config.OpenStack: {"OpenStack", openstack.Configured, (*wiring).openStack},
 	config.EC2:       {"AWS", ec2.Configured, (*wiring).ec2},
+	config.LXD:       {"LXD", lxd.Configured, (*wiring).lxd},
 }
 
 // connector chooses a target's cloud and credentials.
@@ -87,10 +89,34 @@ func (w *wiring) ec2(t config.Target, c *juju.Credential) connector {
 	return func(ctx context.Context) ([]cloud.Provider, error) { return ec2.Connect(ctx, options) }
 }
 
+func (w *wiring) lxd(t config.Target, c *juju.Credential) connector {
+	options := lxd.Options{Remote: t.LXDRemote, Projects: t.LXDProjects, Likely: []string{""}, Transport: w.host.Transport, Log: w.log}
+	if c != nil {
+		options.Credential = &lxd.Credential{Endpoint: c.Endpoint, ClientCert: c.ClientCert, ClientKey: c.ClientKey, ServerCert: c.ServerCert}
+	}
+	if w.saved != nil {
+		for _, scope := range w.saved.Scopes {
+			options.Likely = append(options.Likely, scope.Region)
+		}
+	}
+	return func(ctx context.Context) ([]cloud.Provider, error) {
+		if source := t.Sources["region"]; source == "--region" {
+			return nil, errors.New("LXD has projects, and no regions: use --lxd-project in place of --region")
+		} else if len(t.Regions) > 0 {
+			w.warn(source + " is passed over: LXD has projects, which lxd-project chooses, and no regions")
+		}
+		options := options
+		for _, controller := range w.consulted[t.Name] {
+			options.Likely = slices.Concat(options.Likely, controller.LXDProjects(ctx))
+		}
+		return lxd.Connect(ctx, options)
+	}
+}
+
 func (w *wiring) inferCloud(t config.Target) (string, error) {
 	var names, titles []string
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(adapters))) {
-		if adapters[name].configured() {
+		if name != config.LXD && adapters[name].configured() {
 			names, titles = append(names, name), append(titles, adapters[name].title)
 		}
 	}
@@ -101,9 +127,11 @@ func (w *wiring) inferCloud(t config.Target) (string, error) {
 		return "", fmt.Errorf("both %s credentials are configured: choose with --cloud %s", strings.Join(titles, " and "), strings.Join(names, " or --cloud "))
 	case t.Name == "" && len(w.cfg.Defined) > 0:
 		return "", fmt.Errorf("no cloud is configured outside the targets of %s: pass --target with %s or all", w.cfg.File, strings.Join(w.cfg.Defined, ", "))
+	case adapters[config.LXD].configured(): // it is on many machines that are used for another cloud
+		return config.LXD, nil
 	}
 	return "", errors.New("no cloud is configured: source an openrc file, or pass --os-cloud, --profile or --juju-credential " +
-		"(--cloud ec2 for an instance role); reaper demo needs none")
+		"(--cloud ec2 for an instance role, --cloud lxd to look for LXD); reaper demo needs none")
 }
 
 func (w *wiring) borrowCredential(t config.Target) (c juju.Credential, err error) {

@@ -75,6 +75,7 @@ func (w *wiring) controllers(t config.Target) ([]*juju.Controller, error) {
 			controllers = append(controllers, controller)
 		}
 	}
+	w.consulted[t.Name] = controllers
 	return controllers, nil
 }
 

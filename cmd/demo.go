@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,7 +37,7 @@ loopback only, and none of your credentials, config, Juju client or journal.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}, []string{"cloud"})
-	command.Flag("cloud").Usage = "the `TYPE` of cloud to simulate: openstack (the default) or ec2"
+	command.Flag("cloud").Usage = "the `TYPE` of cloud to simulate: openstack (the default), ec2 or lxd"
 	serve := command.Flags().Bool("serve", false, "keep it up until interrupted, and print how to reach it")
 	command.RunE = func(*cobra.Command, []string) error {
 		kinds := slices.Concat([]string{config.OpenStack}, config.Given(command.Flags(), "cloud"))
@@ -63,6 +64,9 @@ func (a *app) showDemo(ctx context.Context, box *sandbox) error {
 	// The commands keep the screens, and lose any other way to the network.
 	inside := &app{Host: Host{Stdin: a.Stdin, Stdout: a.Stdout, Stderr: a.Stderr}, out: a.out, err: a.err}
 	for _, stop := range tour {
+		if box.cloud.Name() == config.LXD {
+			stop.say = strings.Replace(stop.say, ", the duplicate", "", 1)
+		}
 		fmt.Fprintf(a.Stdout, "\n# %s\n$ reaper %s\n", stop.say, cloud.Command(stop.args...))
 		if code := inside.run(ctx, stop.args); code != 0 {
 			return exitStatus(code)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
@@ -48,7 +49,11 @@ func (b *sandbox) start() error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	network, address := "tcp", "127.0.0.1:0"
+	if b.cloud.Name() == config.LXD {
+		network, address = "unix", filepath.Join(dir, "unix.socket")
+	}
+	listener, err := net.Listen(network, address)
 	if err != nil {
 		return err
 	}
@@ -59,6 +64,9 @@ func (b *sandbox) start() error {
 	}
 
 	b.env = b.cloud.Env("http://" + listener.Addr().String())
+	if network == "unix" {
+		b.env = map[string]string{"LXD_SOCKET": address, "LXD_DIR": dir, "LXD_CONF": dir}
+	}
 	b.env["AWS_EC2_METADATA_DISABLED"] = "true"
 	b.env["JUJU_DATA"] = filepath.Join(dir, "juju")
 	b.env["XDG_STATE_HOME"] = filepath.Join(dir, "state")

@@ -19,10 +19,7 @@ const (
 
 // demoScene is a project that has seen a few teardowns go wrong.
 func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
-	region := "RegionOne"
-	if kind == config.EC2 {
-		region = "us-east-1"
-	}
+	region := map[string]string{config.OpenStack: "RegionOne", config.EC2: "us-east-1", config.LXD: "default"}[kind]
 	c := sim.New(sim.Options{
 		Cloud: kind, Regions: []string{region}, Quotas: map[string]int{"vcpus": 56},
 		DeleteTime: func(cloud.Resource) time.Duration { return 150 * time.Millisecond },
@@ -40,7 +37,9 @@ func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 
 	// Juju launched machine 1 twice, and machine 3 was terminated behind its back.
 	k8s := deploy(plan.RecordedModel{Name: "k8s", Owner: "alice", UUID: "84c0f6d3-5e19-4b72-a3d8-09e7f1c25b64"}, 9*day, "worker", 4)
-	k8s.launch(1)
+	if kind != config.LXD { // where no two instances have one name
+		k8s.launch(1)
+	}
 	c.Remove(cloud.Ref{Kind: cloud.Instance, ID: k8s.Machines[3].InstanceID})
 	k8s.Consumed = []string{"db"}
 	controller.Update(controller.AddModel(k8s.RecordedModel), func(m *jujusim.Model) { m.Shared = true })
@@ -65,6 +64,12 @@ func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 	leaked.addVolume(0)
 	leaked.addVolume(1)
 
+	if kind == config.LXD { // someone has made a copy, which has Juju's keys too
+		backup := leaked.made.Instance(2)
+		backup.Name, backup.Status = backup.Name+"-backup", "Stopped"
+		leaked.add(backup, cloud.Size{})
+	}
+
 	c.Add(cloud.Resource{Kind: cloud.Instance, Name: "bastion", Created: own.created, Size: cloud.Size{VCPUs: 2, RAMMiB: 4096}})
 	c.Add(cloud.Resource{Kind: cloud.Volume, Name: "backups", Created: own.created, Size: cloud.Size{DiskGiB: 500}})
 	return c, controller
@@ -76,7 +81,7 @@ type deployment struct {
 	made    fixture.Model
 	cloud   *sim.Cloud
 	created time.Time
-	group   cloud.Ref
+	groups  []cloud.Link
 }
 
 func (d *deployment) add(r cloud.Resource, size cloud.Size) cloud.Ref {
@@ -85,7 +90,11 @@ func (d *deployment) add(r cloud.Resource, size cloud.Size) cloud.Ref {
 }
 
 func (d *deployment) start(application string, machines int) {
-	d.group = d.add(d.made.Group(""), cloud.Size{})
+	if d.made.Cloud == config.LXD {
+		d.add(d.made.Profile(""), cloud.Size{})
+	} else {
+		d.groups = []cloud.Link{{Type: cloud.MemberOf, To: d.add(d.made.Group(""), cloud.Size{})}}
+	}
 	for n := range machines {
 		id := strconv.Itoa(n)
 		d.Machines = append(d.Machines, plan.Machine{
@@ -95,7 +104,7 @@ func (d *deployment) start(application string, machines int) {
 }
 
 func (d *deployment) launch(machine int) cloud.Ref {
-	instance := d.made.Instance(machine, cloud.Link{Type: cloud.MemberOf, To: d.group})
+	instance := d.made.Instance(machine, d.groups...)
 	if d.IsController {
 		instance.Tags["juju-is-controller"] = "true"
 	}

@@ -59,6 +59,7 @@ func TestDemoTouchesNothingOfTheUsers(t *testing.T) {
 func TestDemoLeavesOnlyTheLiving(t *testing.T) {
 	for kind, want := range map[string][]string{
 		"openstack": {"bastion", "juju-58f3a1-controller-0", "juju-c25b64-k8s-0", "juju-c25b64-k8s-1", "juju-c25b64-k8s-2"},
+		"lxd":       {"bastion", "juju-58f3a1-0", "juju-7e41c9-2-backup", "juju-c25b64-0", "juju-c25b64-1", "juju-c25b64-2"},
 		"ec2":       {"bastion", "juju-58f3a1-0", "juju-c25b64-0", "juju-c25b64-1", "juju-c25b64-2"},
 	} {
 		trapUser(t)

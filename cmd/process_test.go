@@ -42,7 +42,7 @@ func (s twoModels) process(t *testing.T, line string) *exec.Cmd {
 		t.Fatal(err)
 	}
 	command := exec.CommandContext(t.Context(), self, append([]string{"-test.run=^TestAsProcess$", "--"}, strings.Fields(line)...)...)
-	command.Env = []string{"RUN_AS_REAPER=1", "HOME=" + os.Getenv("HOME"), "PATH=" + os.Getenv("PATH")}
+	command.Env = []string{"RUN_AS_REAPER=1", "HOME=" + os.Getenv("HOME"), "LXD_DIR=" + os.Getenv("HOME"), "PATH=" + os.Getenv("PATH")}
 	return command
 }
 

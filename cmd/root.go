@@ -12,7 +12,7 @@ import (
 // The flags that commands share, by what they decide.
 var (
 	commonFlags = []string{
-		"cloud", "os-cloud", "profile", "juju-credential", "region", "account", "target", "config",
+		"cloud", "os-cloud", "profile", "lxd-remote", "juju-credential", "region", "lxd-project", "account", "target", "config",
 		"controller", "record", "no-juju", "timeout", "format", "quiet", "verbose", "debug",
 	}
 	selectionFlags = []string{"tag", "all-models", "missing-ok"}
@@ -25,7 +25,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "reaper",
 		Short: "Remove what a Juju model leaves in a cloud",
-		Long: `reaper removes what a Juju model leaves in OpenStack or EC2, without running a
+		Long: `reaper removes what a Juju model leaves in OpenStack, EC2 or LXD, without running a
 charm hook. It deletes nothing that it cannot prove is the target's, and with
 --wait, exit 0 means that the cloud has confirmed that all of it is gone.`,
 		Example: `  reaper demo                     # try it on a simulated cloud

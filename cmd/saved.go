@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/juju-reaper/reaper/cmd/view"
+	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 )
@@ -35,10 +36,10 @@ func readSaved(ctx context.Context, path string, timeout time.Duration) (*plan.D
 // aimAtSaved points the flags at the saved plan's targets, cloud and regions,
 // unless the command line says where to look. The run still checks the scope.
 func aimAtSaved(flags *pflag.FlagSet, saved *plan.Document) error {
-	if flags.Changed("target") || flags.Changed("region") {
+	if flags.Changed("target") || flags.Changed("region") || flags.Changed("lxd-project") {
 		return nil
 	}
-	cloudGiven := slices.ContainsFunc([]string{"cloud", "os-cloud", "profile", "juju-credential"}, flags.Changed)
+	cloudGiven := slices.ContainsFunc([]string{"cloud", "os-cloud", "profile", "lxd-remote", "juju-credential"}, flags.Changed)
 	var errs []error
 	set := func(name, value string) {
 		if value != "" {
@@ -49,7 +50,9 @@ func aimAtSaved(flags *pflag.FlagSet, saved *plan.Document) error {
 	for _, scope := range saved.Scopes {
 		set("target", scope.Target)
 		// Flags hold for every target, so several keep the file's own settings.
-		if oneTarget {
+		if oneTarget && scope.Cloud == config.LXD {
+			set("lxd-project", scope.Region)
+		} else if oneTarget {
 			set("region", scope.Region)
 		}
 		if scope.Target == "" && !cloudGiven {

@@ -31,6 +31,8 @@ type wiring struct {
 	// store is opened only if needed, and is nil where there is no Juju client.
 	store  func() (*juju.Store, error)
 	opened []*juju.Controller
+	// consulted holds each target's controllers, by its name.
+	consulted map[string][]*juju.Controller
 	// records is by list of paths, since targets may share stdin.
 	records map[string][]plan.RecordedModel
 
@@ -56,7 +58,7 @@ func (w *wiring) warned() []string {
 func (a *app) newWiring(cfg *config.Config, s selection, saved *plan.Document) *wiring {
 	return &wiring{
 		host: a.Host, cfg: cfg, selection: s, saved: saved, log: a.logger(cfg),
-		store: sync.OnceValues(juju.OpenStore), records: map[string][]plan.RecordedModel{},
+		store: sync.OnceValues(juju.OpenStore), records: map[string][]plan.RecordedModel{}, consulted: map[string][]*juju.Controller{},
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 const (
 	OpenStack = "openstack"
 	EC2       = "ec2"
+	LXD       = "lxd"
 )
 
 // ErrAccountConflict is wrapped by the error for two different accounts.
@@ -43,13 +44,15 @@ type Config struct {
 // Target is one project or account, and what may be done there.
 type Target struct {
 	Name string
-	// Cloud is empty when no setting tells. At most one of the three that
+	// Cloud is empty when no setting tells. At most one of the four that
 	// follow it is set.
 	Cloud          string
 	OSCloud        string
 	Profile        string
 	JujuCredential string
+	LXDRemote      string
 	Regions        []string
+	LXDProjects    []string
 
 	Controllers []string
 	Records     []string

@@ -33,6 +33,9 @@ func (m merged) target(name string) (Target, error) {
 	if err := m.signIn(&t); err != nil {
 		return Target{}, err
 	}
+	if err := m.chooseProjects(&t); err != nil {
+		return Target{}, err
+	}
 	var err error
 	t.Policy, err = m.policy()
 	return t, err
@@ -44,7 +47,7 @@ func (m merged) signIn(t *Target) error {
 	ways := []struct {
 		name, cloud string
 		field       *string
-	}{{"os-cloud", OpenStack, &t.OSCloud}, {"profile", EC2, &t.Profile}, {"juju-credential", "", &t.JujuCredential}}
+	}{{"os-cloud", OpenStack, &t.OSCloud}, {"profile", EC2, &t.Profile}, {"lxd-remote", LXD, &t.LXDRemote}, {"juju-credential", "", &t.JujuCredential}}
 	cloud := m.get("cloud")
 	t.Cloud = last(cloud.words)
 	chosen, rival := -1, ""
@@ -73,6 +76,20 @@ func (m merged) signIn(t *Target) error {
 	*way.field = last(strongest.words)
 	if way.cloud != "" && way.cloud != t.Cloud {
 		t.Cloud, t.Sources["cloud"] = way.cloud, strongest.source
+	}
+	return nil
+}
+
+// chooseProjects takes --lxd-project to mean LXD, unless a stronger source names another cloud.
+func (m merged) chooseProjects(t *Target) error {
+	projects := m.get("lxd-project")
+	rank := max(m.get("cloud").rank, m.get("os-cloud").rank, m.get("profile").rank)
+	switch t.LXDProjects = unique(projects.words); {
+	case len(t.LXDProjects) == 0 || t.Cloud == LXD:
+	case t.Cloud == "":
+		t.Cloud, t.Sources["cloud"] = LXD, projects.source
+	case projects.rank >= rank:
+		return fmt.Errorf("%s is for LXD, but %s says %s: drop one, or add --cloud lxd", projects.source, t.Sources["cloud"], t.Cloud)
 	}
 	return nil
 }

@@ -57,6 +57,7 @@ func newMachine(t *testing.T) *machine {
 		"TMPDIR":                    m.root,
 		"REAPER_SETTLE":             "10ms",
 		"AWS_EC2_METADATA_DISABLED": "true",
+		"LXD_DIR":                   t.TempDir(),
 		"GORACE":                    "atexit_sleep_ms=0",
 	}
 	// This hides any /etc/reaper/config.yaml of the real machine.

@@ -25,7 +25,11 @@ func (s *screen) header() [][]string {
 }
 
 func (s *screen) scopeFacts(scope plan.Scope) []string {
-	facts := present(labelled("target", scope.Target), scope.Cloud, labelled("region", scope.Region), account(scope))
+	region := labelled("region", scope.Region)
+	if scope.Cloud == "lxd" {
+		region = labelled("project", scope.Region)
+	}
+	facts := present(labelled("target", scope.Target), scope.Cloud, region, account(scope))
 	if s.doc.Purpose == plan.Status {
 		for _, quota := range scope.Quotas {
 			if quota.Limit >= 0 {
@@ -41,10 +45,7 @@ func (s *screen) scopeFacts(scope plan.Scope) []string {
 }
 
 func account(scope plan.Scope) string {
-	noun := "account"
-	if scope.Cloud == "openstack" {
-		noun = "project"
-	}
+	noun := cmp.Or(map[string]string{"openstack": "project", "lxd": "server"}[scope.Cloud], "account")
 	return noun + " " + nameAndID(scope.AccountName, scope.Account)
 }
 

@@ -1,0 +1,100 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cloud/cloudtest"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+func TestLabKillOnLXD(t *testing.T) {
+	for name, flags := range map[string][]string{"socket": nil, "TLS": {"--lxd-remote", "lab"}} {
+		t.Run(name, func(t *testing.T) {
+			lab := cloudtest.NewLXDLab(t)
+			w := onLab(t, lab)
+			killOnLXD(w, func(ref cloud.Ref) {
+				w.must(os.RemoveAll(filepath.Join(lab.Vars["LXD_DIR"], "storage-pools", lab.Vars["LAB_LXD_POOL"], "containers", lab.Project()+"_"+ref.ID)))
+			}, flags...)
+		})
+	}
+}
+
+func TestLabLXDsOwnTraps(t *testing.T) {
+	lab := cloudtest.NewLXDLab(t)
+	w, pool := onLab(t, lab), lab.Vars["LAB_LXD_POOL"]
+	shop := w.model("shop").deployOnLXD(1)
+	original, volume, profile := shop.all[0], shop.all[1], shop.all[2]
+	lab.Lxc("copy", original.ID, "backup")
+	snapped, guarded := shop.machine(1, snapshotted), shop.machine(2)
+	w.add(cloud.Profile, "guard", usedBy(guarded))
+	lab.Lxc("config", "unset", guarded.ID, "security.protection.delete")
+	lab.Lxc("profile", "set", "guard", "security.protection.delete=YES")
+	ephemeral := cloud.Ref{Kind: cloud.Instance, ID: shop.made().Instance(3).Name}
+	lab.Lxc("launch", lab.Vars["LAB_LXD_IMAGE"], ephemeral.ID, "--ephemeral", "-c", "user.juju-model-uuid="+shop.uuid, "-c", "security.protection.delete=true")
+
+	r := w.run(4, "kill", "shop", "--yes", "--wait")
+	w.wantGone(original)
+	w.wantRunning(volume, profile, snapped, guarded, ephemeral)
+	r.wantItem(snapped, plan.ReasonNotIncluded, plan.Kept)
+	r.wantItem(guarded, plan.ReasonLocked, plan.Kept)
+
+	lab.Lxc("storage", "volume", "detach", pool, shop.made().Volume(0).Name, "backup")
+	lab.Lxc("profile", "remove", "backup", profile.ID)
+	w.run(0, "kill", "shop", "--yes", "--wait", "--unlock", "--include", "snapshots", "--keep-storage")
+	w.wantGone(profile, snapped, guarded, ephemeral)
+	w.run(0, "kill", shop.uuid, "--yes", "--wait")
+	w.wantStanding(volume, cloud.Ref{Kind: cloud.Instance, ID: "backup"})
+}
+
+func TestLabLXDSignIn(t *testing.T) {
+	lab := cloudtest.NewLXDLab(t)
+	w, certs := onLab(t, lab), lab.Vars
+	w.model("shop").machine(0, status("Stopped"))
+	store := t.TempDir()
+	t.Setenv("JUJU_DATA", store)
+	stranger := filepath.Join(certs["LXD_DIR"], "server") // a pair that the server does not trust as a client's
+	const credential = "    %s: {auth-type: certificate, client-cert: %s, client-key: %s, server-cert: %s}\n"
+	own := fmt.Sprintf(credential, "own", certs["LAB_LXD_CLIENT_CERT"], certs["LAB_LXD_CLIENT_KEY"], certs["LAB_LXD_SERVER_CERT"])
+	others := fmt.Sprintf(credential+credential, "stranger", stranger+".crt", stranger+".key", certs["LAB_LXD_SERVER_CERT"],
+		"mispinned", certs["LAB_LXD_CLIENT_CERT"], certs["LAB_LXD_CLIENT_KEY"], certs["LAB_LXD_CLIENT_CERT"])
+	w.must(os.WriteFile(filepath.Join(store, "credentials.yaml"), []byte("credentials:\n  far:\n"+own+others+"  localhost:\n"+own+others), 0o600))
+	w.must(os.WriteFile(filepath.Join(store, "clouds.yaml"), []byte("clouds:\n  far: {type: lxd, endpoint: '"+certs["LAB_LXD_URL"][len("https://"):]+"'}\n"), 0o600))
+
+	for _, scene := range []struct{ credential, project, cause string }{
+		{"far/own", lab.Project(), ""},
+		{"localhost/own", lab.Project(), ""},
+		{"localhost/own", "typo", "does not exist"},
+		{"localhost/mispinned", lab.Project(), "not the server of Juju's credential"},
+		{"far/mispinned", lab.Project(), "not the one on record"},
+		{"far/stranger", lab.Project(), "does not trust"},
+		{"far/own", "default", "restricted"},
+		{"far/own", "all", "restricted"},
+	} {
+		args := []string{"plan", "shop", "--no-juju", "--juju-credential", scene.credential, "--lxd-project", scene.project}
+		if scene.cause != "" {
+			wantText(t, w.run(1, args...).stdout, scene.cause)
+		} else if r := w.run(0, args...); len(r.deletions()) != 1 {
+			t.Errorf("%s: %s", scene.credential, r.stdout)
+		}
+	}
+}
+
+// A project without volumes and profiles of its own shows those of "default".
+func TestLabLXDProjectThatShares(t *testing.T) {
+	lab := cloudtest.NewLXDLab(t)
+	lab.Lxc("project", "set", lab.Project(), "features.profiles=false", "features.storage.volumes=false")
+	w := onLab(t, lab)
+	shop := w.model("shop", lab.Project()).deployOnLXD(1)
+	shop.storage(1)
+	if r := w.run(0, "plan", shop.uuid, "--lxd-project", "default"); len(r.deletions()) != 1 {
+		t.Errorf("from the other project, only the loose volume can go: %s", r.stdout)
+	}
+	r := w.run(0, "kill", shop.uuid, "--yes", "--wait", "--lxd-project", "default,"+lab.Project())
+	if shop.wantCleared(); len(r.Resources) != len(shop.all) {
+		t.Errorf("want each resource once: %s", r.stdout)
+	}
+}
