@@ -68,7 +68,11 @@ func (s *screen) listed(m *model, b *bucket, describe func(*plan.Item) entry) gr
 }
 
 func named(item *plan.Item) entry {
-	return entry{kind: kindNoun(item.Kind), id: item.ID, name: item.Name}
+	e := entry{kind: kindNoun(item.Kind), id: item.ID, name: item.Name}
+	if item.Cloud == "lxd" {
+		e.name = "" // its id holds it
+	}
+	return e
 }
 
 // explained has the item's Detail as its first note.
