@@ -25,9 +25,9 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "reaper",
 		Short: "Remove what a Juju model leaves in a cloud",
-		Long: `reaper removes what a Juju model leaves in OpenStack, EC2 or LXD, without running a
-charm hook. It deletes nothing that it cannot prove is the target's, and with
---wait, exit 0 means that the cloud has confirmed that all of it is gone.`,
+		Long: `reaper removes what a Juju model leaves in OpenStack, EC2 or LXD, without
+running a charm hook. It deletes nothing that it cannot prove is the target's,
+and with --wait, exit 0 means that the cloud has confirmed that all is gone.`,
 		Example: `  reaper demo                     # try it on a simulated cloud
   reaper doctor                   # check credentials and controllers
   reaper status                   # who uses what

@@ -151,7 +151,9 @@ func (c coverage) String() string {
 func requiredCategories() []string {
 	var kinds []string
 	for _, kind := range cloud.Kinds() {
-		kinds = append(kinds, string(kind))
+		if kind != cloud.Profile {
+			kinds = append(kinds, string(kind))
+		}
 	}
 	var categories []string
 	for topic, instances := range map[string][]string{
