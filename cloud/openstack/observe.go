@@ -47,7 +47,9 @@ func (w pending) claim(items []item) []item {
 // would see it. A server never moves, so another's comes back with a Manager.
 func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (map[string]cloud.Resource, error) {
 	c, err := collectionOf(kind)
-	if err != nil {
+	if err != nil && len(ids) == 0 {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	wanted := pending{}
