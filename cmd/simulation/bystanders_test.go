@@ -12,6 +12,10 @@ func (w *world) addNeighbour() *model { return w.newModel("shop-2", alive).deplo
 
 // addLookalikes adds what a careless match would take for the target's.
 func (w *world) addLookalikes(target, neighbour *model) {
+	if w.isLXD() {
+		w.addLookalikesOnLXD(target)
+		return
+	}
 	volume := func(tags map[string]string) cloud.Resource {
 		return cloud.Resource{Kind: cloud.Volume, Name: target.nextVolumeName(), Tags: tags}
 	}
@@ -70,7 +74,7 @@ func (w *world) addBystanders(neighbour *model) {
 func (m *model) addDrift() {
 	w := m.w
 	prunes := w.command.sweep && w.superuser()
-	if w.chance(50) {
+	if w.chance(50) && !w.isLXD() {
 		duplicate := m.addInstance("duplicate", "0", cloud.Resource{State: pick(w, cloud.Ready, cloud.Starting)})
 		if prunes {
 			duplicate.want()

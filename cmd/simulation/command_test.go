@@ -68,7 +68,9 @@ func (w *world) chooseCommand() {
 	if c.unlock {
 		c.flags = append(c.flags, "--unlock")
 	}
-	if len(w.cloudOptions.Regions) > 1 {
+	if len(w.cloudOptions.Regions) > 1 && w.isLXD() {
+		c.flags = append(c.flags, "--lxd-project", "all")
+	} else if len(w.cloudOptions.Regions) > 1 {
 		c.flags = append(c.flags, "--region", "all")
 	}
 	c.first = manner{wait: w.chance(70), timeout: pick(w, 5*time.Second, 40*time.Second, 3*time.Minute, 3*time.Minute), output: asJSON}

@@ -79,6 +79,9 @@ var deeds = []deed{
 	{"locked", func(p prey) bool { return p.is(cloud.Instance) && !p.w.isEC2() && !p.w.command.unlock }, func(p prey) *claim {
 		return p.edited(func(r *cloud.Resource) { r.Lock = cloud.Locked })
 	}},
+	{"snapshotted", func(p prey) bool { return p.is(cloud.Instance) && p.w.isLXD() && !p.w.command.includes("snapshots") }, func(p prey) *claim {
+		return p.edited(func(r *cloud.Resource) { r.Snapshots++ })
+	}},
 	{"released", func(p prey) bool { return p.is(cloud.Volume) && p.tagged() }, func(p prey) *claim {
 		return p.edited(func(r *cloud.Resource) { r.Tags[modelTag], r.Tags[controllerTag] = "", "" })
 	}},
@@ -160,7 +163,9 @@ func (w *world) doDeed(subject, neighbour *thing) {
 	if subject != nil && len(aimed) > 0 && vary(w, true, false) {
 		all = aimed
 	}
-	fitting := slices.DeleteFunc(slices.Clone(deeds), func(d deed) bool { return !slices.ContainsFunc(all, d.fits) })
+	fitting := slices.DeleteFunc(slices.Clone(deeds), func(d deed) bool {
+		return !slices.ContainsFunc(all, d.fits) || w.isLXD() && !slices.Contains(lxdDeeds, d.name)
+	})
 	if len(fitting) == 0 {
 		return
 	}

@@ -12,6 +12,10 @@ import (
 // furnish gives a target machines, and all that may hang on them or hold them.
 func (m *model) furnish(neighbour *model) {
 	w := m.w
+	if w.isLXD() {
+		m.furnishOnLXD()
+		return
+	}
 	firstGroup := m.addGroup("-0")
 	m.furnishMachine(firstGroup, neighbour)
 	for range w.random.IntN(3) {

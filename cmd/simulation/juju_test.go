@@ -24,6 +24,9 @@ func (h jujuHands) Add(r cloud.Resource) string {
 	w := h.w
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if r.Kind == cloud.Profile {
+		return r.Name // every model has its own from the start
+	}
 	m := w.models[slices.IndexFunc(w.models, func(m *model) bool { return r.Tags[modelTag] == m.uuid || strings.Contains(r.Name, m.uuid) })]
 	w.cover("juju", "launch")
 	return m.own("launched by Juju", r).ID

@@ -93,6 +93,9 @@ func (m *model) register() {
 	}
 	record, juju := m.record, m.w.juju
 	record.UUID, record.Name, record.Region, record.Since = m.uuid, m.name, m.region, time.Now().Add(-m.age)
+	if m.w.isLXD() {
+		record.Region, record.Project = "localhost", m.region
+	}
 	if m.standing == stuck {
 		record.Life = "dying"
 	}
@@ -116,6 +119,7 @@ func (m *model) beside(role string, r cloud.Resource) *thing {
 	if r.Created.IsZero() {
 		r.Created = time.Now().Add(-10 * day)
 	}
+	r.Name = m.w.unique(r.Name)
 	region := m.w.cloud.Region(m.region)
 	th := m.w.know(&thing{Ref: cloud.Ref{Kind: r.Kind, ID: region.Add(r)}, region: region, role: role + ", " + m.name, near: m})
 	m.w.knowParts(th)
@@ -159,7 +163,11 @@ func (m *model) add(role string, r cloud.Resource) *thing {
 	return m.own(role, r)
 }
 
+// addGroup adds what tells a model's UUID and not its name, which on LXD is a volume.
 func (m *model) addGroup(ending string) *thing {
+	if m.w.isLXD() {
+		return m.addStorage("loose volume", cloud.Resource{})
+	}
 	name := "juju-" + m.controller() + "-" + m.uuid + ending
 	if m.w.isEC2() {
 		name = "juju-" + m.uuid + ending
@@ -177,11 +185,16 @@ func (m *model) sharedGroup() *thing {
 // addInstance adds an instance for a machine, and does not record it.
 func (m *model) addInstance(role, machine string, r cloud.Resource) *thing {
 	r.Kind, r.Name = cloud.Instance, "juju-"+m.suffix()+"-"+m.name+"-"+machine
-	if m.w.isEC2() {
+	if !m.w.isOpenStack() {
 		r.Name = "juju-" + m.suffix() + "-" + machine
 	}
 	r.Tags = maps.Collect(maps.All(r.Tags))
 	r.Tags["juju-machine-id"] = m.name + "-machine-" + machine
+	if m.w.isLXD() {
+		instance := m.add(role, r)
+		m.useProfile(instance)
+		return instance
+	}
 	r.Links = append(r.Links, link(cloud.MemberOf, m.sharedGroup())...)
 	return m.add(role, r)
 }
@@ -205,6 +218,9 @@ func (m *model) addMachine(r cloud.Resource) *thing {
 
 func (m *model) nextVolumeName() string {
 	m.volumes++
+	if m.w.isLXD() {
+		return fmt.Sprintf("juju-%s-filesystem-%d", m.suffix(), m.volumes)
+	}
 	if m.w.isEC2() {
 		return fmt.Sprintf("juju-%s-volume-%d", m.name, m.volumes)
 	}
@@ -216,6 +232,9 @@ func (m *model) addStorage(role string, r cloud.Resource) *thing {
 	r.Kind = cloud.Volume
 	if r.Name == "" {
 		r.Name = m.nextVolumeName()
+	}
+	if m.w.isLXD() && m.age < day {
+		m.deploy() // LXD 5.0 dates no volume
 	}
 	volume := m.add(role, r)
 	volume.storage = true

@@ -60,6 +60,9 @@ func (w *world) editPlan() {
 			continue
 		}
 		for _, kind := range []cloud.Kind{cloud.Port, cloud.Volume, cloud.Address} {
+			if w.isLXD() && kind != cloud.Volume {
+				continue
+			}
 			name := vary(w, "", "vip")
 			stranger := m.beside("stranger in the edited plan", cloud.Resource{Kind: kind, Name: name})
 			item := doc.Resources[i]
@@ -113,7 +116,7 @@ func (w *world) failedReads() trouble {
 	if !w.command.ttl {
 		choices = append(choices, trouble{controllerOutage: throughout})
 	}
-	if !w.isEC2() {
+	if w.isOpenStack() {
 		choices = append(choices, trouble{service: vary(w, "volume", "network"), listing: vary(w, sim.Unlisted, sim.Miscased)})
 	}
 	return vary(w, choices...)

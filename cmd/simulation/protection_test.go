@@ -53,7 +53,7 @@ func (w *world) perhapsProtectAwkwardly(th *thing) {
 	case w.cloudOptions.Skew < 0 && w.twist("kept for two more hours", 5):
 		th.protected = true
 		setTag(th, keepTag, time.Now().Add(w.cloudOptions.Skew+2*time.Hour).UTC().Format(time.RFC3339))
-	case th.Kind == cloud.Instance && !w.isEC2() && w.twist("tag with two values", 4):
+	case th.Kind == cloud.Instance && w.isOpenStack() && w.twist("tag with two values", 4):
 		th.protected = true
 		th.region.SetQuirks(th.Ref, sim.Quirks{StringTags: "team=db,team=qa"})
 		w.protectByPattern("team=db")

@@ -167,9 +167,7 @@ func (c coverage) String() string {
 func requiredCategories() []string {
 	var kinds []string
 	for _, kind := range cloud.Kinds() {
-		if kind != cloud.Profile {
-			kinds = append(kinds, string(kind))
-		}
+		kinds = append(kinds, string(kind))
 	}
 	// What a deed finds depends on the order of requests, so the rare ones need more seeds.
 	deeds := []string{"protected", "released", "given to another model", "rescued", "made as a kept volume"}
@@ -178,7 +176,7 @@ func requiredCategories() []string {
 	}
 	var categories []string
 	for topic, instances := range map[string][]string{
-		"cloud":            {"openstack", "ec2", "admin", "several regions"},
+		"cloud":            {"openstack", "ec2", "lxd", "admin", "several regions"},
 		"controller":       append([]string{"none", "ordinary account"}, jujuVersions...),
 		"command":          {"kill", "sweep", "sweep --ttl", "saved plan"},
 		"first exit":       {"0", "1", "3", "4", "130", "crash"},
@@ -187,14 +185,14 @@ func requiredCategories() []string {
 		"cloud fault":      slices.Collect(maps.Values(faultNames)),
 		"controller fault": slices.Collect(maps.Keys(controllerFaults)),
 		"deleted":          kinds,
-		"changed":          {"retagged", "unlocked", "rule-revoked", "detached"},
+		"changed":          {"retagged", "unlocked", "rule-revoked", "detached", "stopped"},
 		"juju":             {"launch", "teardown", "record removed"},
 		"meanwhile":        {"model grows", "model is born", "third party removes", "freed resource is taken"},
 		"deed":             deeds,
 		"claim":            {"binding by its age", "binding by a read", "too late"},
 		"twist": {
 			"skewed clock", "long Retry-After", "prompt", "two at once", "edited plan", "service missing", "sloppy protection",
-			"port named by its user", "copied tags", "tag with two values", "plan with a failed read", "plan with a selector",
+			"port named by its user", "copied tags", "copy of an instance", "tag with two values", "plan with a failed read", "plan with a selector",
 		},
 	} {
 		for _, instance := range instances {

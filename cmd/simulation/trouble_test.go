@@ -96,7 +96,7 @@ func (w *world) planTrouble() trouble {
 	}
 	if w.command.twice {
 		t.crashAt = 0 // rewinding one journal would rewind both
-	} else if !w.isEC2() && w.twist("service missing", 10) {
+	} else if w.isOpenStack() && w.twist("service missing", 10) {
 		t.service, t.listing = vary(w, "volume", "volume", "volume", "network", "compute"), vary(w, sim.Unlisted, sim.Miscased)
 	}
 	return t

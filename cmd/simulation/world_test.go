@@ -176,6 +176,9 @@ func (w *world) chooseCloud() {
 		o.Regions = []string{"RegionOne", "RegionTwo"}
 		o.Admin, o.SoftDelete = w.chance(35), w.chance(20)
 	}
+	if w.twist("LXD", 25) {
+		o = w.asLXD(o)
+	}
 	if w.chance(12) {
 		w.cover("cloud", "several regions")
 	} else {
