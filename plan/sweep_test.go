@@ -21,9 +21,11 @@ func TestWhatKeepsAModelFromASweep(t *testing.T) {
 		"its tags name two controllers": {"delete server", all(shop, ttl), set("data", tag(tagController, otherLabUUID))},
 		"it is listed, and tagged for another": {"delete server", expired, all(set("server", tag(tagController, otherLabUUID)),
 			set("data", tag(tagController, otherLabUUID)), remove("group"))},
-		"--ttl with no --account":      {"delete server", expired, unpinned},
-		"--match with no --ttl":        {"delete server", expired, policy(func(p *Policy) { p.TTL = 0 })},
-		"--ttl and an unknown age":     {"delete server", expired, set("data", undated)},
+		"--ttl with no --account":  {"delete server", expired, unpinned},
+		"--match with no --ttl":    {"delete server", expired, policy(func(p *Policy) { p.TTL = 0 })},
+		"--ttl and an unknown age": {"delete server", expired, set("data", undated)},
+		"--ttl and a failed login": {"delete server", all(shop, withLab, ttl, lab(func(c *Controller) { c.Answered, c.Complete, c.Silent = false, false, true })),
+			lab(func(c *Controller) { c.Silent = false })},
 		"--ttl and a block":            {"delete server", expired, blocked},
 		"--ttl and a live consumer":    {"delete server", expired, all(listed(heirUUID, "heir"), record(consumedBy(heirUUID)))},
 		"a swept model is used again":  {"delete group", sweptBare, record(machine("1", PendingMachine, ""))},
@@ -113,4 +115,15 @@ func TestTheCapCountsOnlyDeletions(t *testing.T) {
 
 func TestWhatTheCloudHoldsOnToIsLeftByASweep(t *testing.T) {
 	changeCauses(t, map[string]contrast{"a volume in transfer": {"left data", all(goneShop, set("data", protected)), set("data", func(r *cloud.Resource) { r.Manager = "a transfer" })}})
+}
+
+func TestAFailedCallToJujuLetsTTLTakeNoMore(t *testing.T) {
+	silent := all(shop, ttl, withLab, lab(func(c *Controller) { c.Answered, c.Complete, c.Silent = false, false, true }))
+	refusing := lab(func(c *Controller) { c.Silent = false })
+	changeStops(t, map[string]contrast{
+		"a login fails":               {"delete server", silent, refusing},
+		"it may have been migrated":   {"delete server", all(goneShop, ttl), func(in *Input) { in.Record.Departed = nil }},
+		"the purpose is none of ours": {"delete server", goneShop, func(in *Input) { in.Purpose = "tidy" }},
+	})
+	changeCauses(t, map[string]contrast{"and that is loud": {"error", silent, refusing}})
 }
