@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
@@ -29,8 +30,9 @@ func planJuju(v *verdicts) *jujuCalls {
 		case m.isController:
 			j.withheld[m] = j.whyControllerLives(m)
 		case !slices.ContainsFunc(v.models, falls):
-			if j.withheld[m] = j.whyWithhold(m); j.withheld[m] == "" {
-				j.destroy[m] = j.destroySteps(m)
+			steps := j.destroySteps(m)
+			if j.withheld[m] = j.whyWithhold(m, steps); j.withheld[m] == "" {
+				j.destroy[m] = steps
 			}
 		}
 	}
@@ -50,9 +52,9 @@ func (j *jujuCalls) whyControllerLives(m *model) string {
 }
 
 // whyWithhold says why Juju must not be told to destroy m. Its teardown knows no protection.
-func (j *jujuCalls) whyWithhold(m *model) string {
-	if !j.mayGrow && len(j.earlierModels[m.uuid].Steps) == 0 {
-		return "the plan did not have that step"
+func (j *jujuCalls) whyWithhold(m *model, steps []Step) string {
+	if step := first(steps, func(step Step) bool { return !hasStep(j.earlierModels[m.uuid].Steps, step) }); !j.mayGrow && step.Op != "" {
+		return strings.TrimSpace("the plan did not have the step " + string(step.Op) + " " + step.Arg)
 	}
 	if r := first(j.regions, func(r *region) bool { return r.unreadJujuKind() != "" && m.recordedIn(r) }); r != nil {
 		return "Juju's teardown could delete " + string(r.unreadJujuKind()) + "s that could not be listed"
@@ -66,12 +68,22 @@ func (j *jujuCalls) whyWithhold(m *model) string {
 	for _, n := range j.keptInReach(m) {
 		switch releasing := n.mark.Released || j.verdict(n).reason == ReasonKeepStorage; {
 		case releasing && m.record.IgnoresRelease:
-			return "this version of Juju may delete " + n.label() + " although it is released"
+			return "this version of Juju may delete " + n.label() + " although it is released: " + wayPastRelease(m)
 		case !releasing || !j.policy.KeepStorage || n.Kind != cloud.Volume:
 			return "Juju's teardown would delete " + n.label() + ", which is kept"
 		}
 	}
 	return ""
+}
+
+// wayPastRelease gives the command that lets a kill with --keep-storage end.
+func wayPastRelease(m *model) string {
+	name := m.record.ControllerName + ":" + m.owner + "/" + m.name
+	if attached := m.record.AttachedStorage; len(attached) > 0 {
+		return "run " + cloud.Command(append([]string{"juju", "detach-storage", "-m", name, "--force"}, attached...)...) +
+			", and repeat this command once juju storage shows no unit"
+	}
+	return "to end the model at that risk, run " + cloud.Command("juju", "destroy-model", name, "--force", "--no-wait", "--release-storage")
 }
 
 // keptInReach returns what stays, and Juju's teardown of m could delete. By then
