@@ -10,6 +10,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cmd/view"
 	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/config/text"
 )
 
 // Ages are judged by the cloud's clock, but AWS refuses a skewed signature.
@@ -116,7 +117,7 @@ func checkClock(theirs, before, after time.Time) view.Check {
 		return warned("clock", "the cloud did not tell its time", cure)
 	}
 	skew := max(before.Sub(theirs), theirs.Sub(after)).Round(time.Second)
-	detail := fmt.Sprintf("%s away from the cloud's", skew)
+	detail := text.FormatDuration(skew) + " away from the cloud's"
 	switch {
 	case skew > harmfulSkew:
 		return failed("clock", detail, cure)

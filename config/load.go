@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
+
+	"github.com/juju-reaper/reaper/config/text"
 )
 
 // all stands for every region or every target.
@@ -132,7 +134,7 @@ func (m merged) count(name string) int {
 }
 
 func (m merged) duration(name string) time.Duration {
-	d, _ := time.ParseDuration(m.text(name))
+	d, _ := text.ParseDuration(m.text(name))
 	return d
 }
 

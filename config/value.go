@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -72,29 +72,10 @@ func checkCount(word string) (string, error) {
 	return word, nil
 }
 
-var longUnit = regexp.MustCompile(`[0-9.]+[dw]`)
-
-// checkDuration adds days and weeks to Go's units. Upper case is refused,
-// since "1M" may mean a month.
+// checkDuration keeps the word as it was written, for the commands that repeat it.
 func checkDuration(word string) (string, error) {
-	inHours := longUnit.ReplaceAllStringFunc(word, func(term string) string {
-		n, err := strconv.ParseFloat(term[:len(term)-1], 64)
-		if err != nil {
-			return term
-		}
-		if strings.HasSuffix(term, "w") {
-			n *= 7
-		}
-		return strconv.FormatFloat(n*24, 'f', -1, 64) + "h"
-	})
-	d, err := time.ParseDuration(inHours)
-	if err != nil {
-		return "", fmt.Errorf("%q is not a duration: use a number and a unit, as in 90s, 15m, 8h, 2d or 1w", word)
-	}
-	if d <= 0 {
-		return "", fmt.Errorf("the duration %q must be more than zero", word)
-	}
-	return d.String(), nil
+	_, err := text.ParseDuration(word)
+	return word, err
 }
 
 func checkGlob(word string) (string, error) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper"
 )
@@ -127,7 +128,7 @@ func (p *Progress) tick() {
 // one write, so that nothing flickers.
 func (p *Progress) show(line string) {
 	t := terminal{opts: p.opts}
-	clock := time.Since(p.started).Truncate(time.Second).String()
+	clock := text.FormatDuration(time.Since(p.started).Truncate(time.Second))
 	t.WriteString(strings.Repeat(eraseLineAbove, p.drawn))
 	if line != "" {
 		t.line(0, t.paint(faint, "["+clock+"]")+" "+Clean(line))

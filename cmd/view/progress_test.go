@@ -75,7 +75,7 @@ func TestPlainProgressHasAHeartbeat(t *testing.T) {
 		c.expect(t, `[0s] to go: 2 instances and 1 volume
 [5s] told Juju to drop shop
 [30s] instances 1/2, volumes 0/1, 1 accepted; waiting for 1 instance
-[1m0s] instances 1/2, volumes 0/1, 1 accepted; waiting for 1 instance
+[1m] instances 1/2, volumes 0/1, 1 accepted; waiting for 1 instance
 `)
 		assertInert(t, "plain progress", c.String())
 	})

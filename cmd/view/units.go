@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -165,5 +166,5 @@ func elapsed(d time.Duration) string {
 	if d < 10*time.Second {
 		return decimal(d.Seconds()) + "s"
 	}
-	return d.Round(time.Second).String()
+	return text.FormatDuration(d.Round(time.Second))
 }
