@@ -89,6 +89,8 @@ const (
 	RepeatDelete    Op = "repeat-delete"    // ask again, which passes a compute host that has died
 	ResetState      Op = "reset-state"      // put a stuck resource into a state that can be deleted
 	ForceDelete     Op = "force-delete"     // end a soft delete, or delete from a failed state
+	PutTags         Op = "put-tags"         // write Change.Tags on an instance, a volume or a group, leaving its other tags
+	RemoveTags      Op = "remove-tags"      // remove the keys of Change.Tags from one, if it has them
 )
 
 // Change is an Op with its arguments.
@@ -112,7 +114,7 @@ type Remedy struct {
 }
 
 // Quota is one limit. Name is "vcpus", "ram_mib", "instances", "volumes",
-// "disk_gib" or "security_groups". A negative Limit means none.
+// "disk_gib", "security_groups", "floating_ips" or "ports". A negative Limit means none.
 type Quota struct {
 	Name  string `json:"name"`
 	Used  int    `json:"used"`

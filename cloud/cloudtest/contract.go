@@ -51,6 +51,7 @@ func (s *scene) steps() []step {
 		{"deletes in the wrong order are refused", s.checkWrongOrder},
 		{"refusals have changed nothing", s.checkUnchanged},
 		{"set-tags leaves other tags", s.checkSetTags},
+		{"own tags are written and removed", s.checkOwnTags},
 		{"revoke-rule leaves other rules", s.checkRevokeRule},
 		{"a batch survives vanished and locked members", s.checkBatch},
 		{"unlock lets a delete through", s.checkUnlock},

@@ -198,7 +198,7 @@ func (s *scene) checkQuotasAndDiagnosis() {
 		s.t.Errorf("Quotas: %v", err)
 	}
 	for _, quota := range quotas {
-		if !slices.Contains([]string{"vcpus", "ram_mib", "instances", "volumes", "disk_gib", "security_groups"}, quota.Name) || quota.Used < 0 {
+		if !slices.Contains([]string{"vcpus", "ram_mib", "instances", "volumes", "disk_gib", "security_groups", "floating_ips", "ports"}, quota.Name) || quota.Used < 0 {
 			s.t.Errorf("unexpected quota %+v", quota)
 		}
 	}

@@ -67,6 +67,8 @@ func (s *scene) checkLateChanges() {
 	errs := []error{
 		s.provider.Apply(late, s.current(s.locked), cloud.Change{Op: cloud.Unlock}),
 		s.provider.Apply(late, s.current(s.data), cloud.Change{Op: cloud.SetTags, Tags: map[string]string{"late": "yes"}}),
+		s.provider.Apply(late, s.current(s.server), cloud.Change{Op: cloud.PutTags, Tags: map[string]string{"late": "yes"}}),
+		s.provider.Apply(late, s.current(s.data), cloud.Change{Op: cloud.RemoveTags, Tags: map[string]string{"owner": ""}}),
 	}
 	for _, ref := range []cloud.Ref{s.stopped, s.snapshot, s.looseAddress, s.namingGroup} {
 		errs = append(errs, s.provider.Delete(late, []cloud.Deletion{{Resource: s.current(ref)}})...)

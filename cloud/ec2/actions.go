@@ -46,6 +46,7 @@ var (
 	deleteNetworkInterface     = action{"ec2:DeleteNetworkInterface", commonDeletes}
 	deleteSecurityGroup        = action{"ec2:DeleteSecurityGroup", otherChanges}
 	deleteSnapshot             = action{"ec2:DeleteSnapshot", commonDeletes}
+	deleteTags                 = action{"ec2:DeleteTags", tagChanges}
 	deleteVolume               = action{"ec2:DeleteVolume", commonDeletes}
 	detachVolume               = action{"ec2:DetachVolume", otherChanges}
 	modifyInstanceAttribute    = action{"ec2:ModifyInstanceAttribute", otherChanges}

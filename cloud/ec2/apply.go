@@ -19,8 +19,10 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 	switch {
 	case change.Op == cloud.Unlock && r.Kind == cloud.Instance:
 		return p.unlock(ctx, r.ID)
-	case change.Op == cloud.SetTags && r.Kind == cloud.Volume:
+	case change.Op == cloud.SetTags && r.Kind == cloud.Volume, change.Op == cloud.PutTags:
 		return p.setTags(ctx, r.ID, change.Tags)
+	case change.Op == cloud.RemoveTags:
+		return p.removeTags(ctx, r.ID, change.Tags)
 	case change.Op == cloud.RevokeRule && r.Kind == cloud.SecurityGroup && change.Arg != "":
 		return p.revokeRules(ctx, r.ID, change.Arg)
 	case change.Op == cloud.ClearAttachment && r.Kind == cloud.Volume && change.Arg != "":
@@ -38,6 +40,18 @@ func (p *provider) setTags(ctx context.Context, id string, tags map[string]strin
 		in.Tags = append(in.Tags, types.Tag{Key: &key, Value: aws.String(tags[key])})
 	}
 	_, err := call(ctx, p.session, createTags, p.api.CreateTags, in)
+	return err
+}
+
+func (p *provider) removeTags(ctx context.Context, id string, tags map[string]string) error {
+	if len(tags) == 0 {
+		return nil // a call that names no key would remove them all
+	}
+	in := &sdk.DeleteTagsInput{Resources: []string{id}}
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		in.Tags = append(in.Tags, types.Tag{Key: &key})
+	}
+	_, err := call(ctx, p.session, deleteTags, p.api.DeleteTags, in)
 	return err
 }
 

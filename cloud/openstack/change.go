@@ -38,6 +38,9 @@ func (p *provider) Delete(ctx context.Context, batch []cloud.Deletion) []error {
 }
 
 func (p *provider) delete(ctx context.Context, r cloud.Resource) error {
+	if p.census != nil {
+		return errReadOnly
+	}
 	err := p.change(ctx, r, request{method: http.MethodDelete})
 	if (r.Kind == cloud.Volume || r.Kind == cloud.Snapshot) && statusOf(err) == http.StatusBadRequest {
 		return withClass(cloud.InUse, err) // Cinder's one answer to every obstacle
@@ -46,6 +49,12 @@ func (p *provider) delete(ctx context.Context, r cloud.Resource) error {
 }
 
 func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Change) error {
+	if p.census != nil {
+		return errReadOnly
+	}
+	if change.Op == cloud.PutTags || change.Op == cloud.RemoveTags {
+		return p.retag(ctx, r, change)
+	}
 	if r.Kind == cloud.Volume {
 		switch change.Op {
 		case cloud.SetTags:
@@ -88,7 +97,7 @@ func (p *provider) change(ctx context.Context, r cloud.Resource, req request) er
 		return withClass(cloud.Protected, err)
 	}
 	// Neutron also answers 404 when something else vanishes during a delete.
-	if r, ok := errors.AsType[*refusal](err); ok && c.api == neutron && cloud.ClassOf(err) == cloud.NotFound && r.kind != c.missing {
+	if r, ok := errors.AsType[*refusal](err); ok && c.api == neutron && cloud.ClassOf(err) == cloud.NotFound && r.kind != c.missing && r.kind != "TagNotFound" {
 		return withClass(cloud.Transient, err)
 	}
 	return err

@@ -28,6 +28,9 @@ type Options struct {
 	Log *slog.Logger
 	// Warn hears of each setting that would choose a project or an endpoint, and is passed over.
 	Warn func(string)
+	// AllProjects adds to each region's provider one for every other project that
+	// has anything there. They all read only, from one listing made at sign-in.
+	AllProjects bool
 }
 
 // Credential is a password and its cloud, as Juju stores them.
@@ -61,8 +64,8 @@ func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	providers := make([]cloud.Provider, len(regions))
-	for i, region := range regions {
+	var providers []cloud.Provider
+	for _, region := range regions {
 		session, err := c.session(ctx, region)
 		if err != nil {
 			return nil, err
@@ -70,7 +73,14 @@ func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 		if known := session.token.Catalog.regions(); !slices.Contains(known, region) && e.in(region).of(nova, "endpoint_override", "endpoint", "region_name") == "" {
 			return nil, fmt.Errorf("unknown region %q: the cloud has %q", region, known)
 		}
-		providers[i] = newProvider(session, region, e.in(region))
+		own := newProvider(session, region, e.in(region))
+		found := []cloud.Provider{own}
+		if opts.AllProjects {
+			if found, err = own.everyProject(ctx, e.in(region)); err != nil {
+				return nil, err
+			}
+		}
+		providers = append(providers, found...)
 	}
 	return providers, nil
 }

@@ -92,6 +92,9 @@ func (p *provider) listProject(ctx context.Context, c *collection) ([]item, erro
 	if p.services[c.api].absent() {
 		return nil, nil
 	}
+	if listed := p.census[c.kind]; listed != nil {
+		return listed.byProject[p.scope.Account], listed.err
+	}
 	var query url.Values
 	if c.api == neutron {
 		query = p.neutronQuery(c)

@@ -19,6 +19,9 @@ type provider struct {
 	scope    cloud.Scope
 	services [len(apis)]*service
 
+	// census, if set, stands in for every listing of the project.
+	census census
+
 	// sawVolumes is set once a server has been listed with one.
 	sawVolumes atomic.Bool
 

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"sync"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
+
+// othersLimitsVersion is the first of Cinder's that tells another project's limits.
+const othersLimitsVersion = "3.39"
 
 // limitKeys are a quota's name, and its keys in the limits of Nova or Cinder.
 type limitKeys struct{ name, used, limit string }
@@ -33,7 +37,7 @@ func (p *provider) Quotas(ctx context.Context) ([]cloud.Quota, error) {
 	for a := range limits {
 		wg.Go(func() { told[a], errs[a] = p.limitsOf(ctx, a) })
 	}
-	told[neutron], errs[neutron] = p.groupQuota(ctx)
+	told[neutron], errs[neutron] = p.networkQuotas(ctx)
 	wg.Wait()
 	if quotas := slices.Concat(told[:]...); len(quotas) > 0 {
 		return quotas, nil
@@ -45,8 +49,15 @@ func (p *provider) limitsOf(ctx context.Context, a api) ([]cloud.Quota, error) {
 	var told struct {
 		Absolute map[string]int `json:"absolute"`
 	}
-	err := p.services[a].call(ctx, request{method: http.MethodGet, path: "limits", read: member("limits", &told)})
-	if err != nil {
+	req := request{method: http.MethodGet, path: "limits", read: member("limits", &told)}
+	switch {
+	case p.scope.Account == p.session.token.Project.ID:
+	case a == nova:
+		req.query = url.Values{"tenant_id": {p.scope.Account}}
+	default:
+		req.query, req.version = url.Values{"project_id": {p.scope.Account}}, othersLimitsVersion
+	}
+	if err := p.services[a].call(ctx, req); err != nil {
 		return nil, err
 	}
 	var quotas []cloud.Quota
@@ -58,15 +69,16 @@ func (p *provider) limitsOf(ctx context.Context, a api) ([]cloud.Quota, error) {
 	return quotas, nil
 }
 
-func (p *provider) groupQuota(ctx context.Context) ([]cloud.Quota, error) {
-	var told struct {
-		Groups *cloud.Quota `json:"security_group"`
-	}
-	path := "quotas/" + p.scope.Account + "/details"
+func (p *provider) networkQuotas(ctx context.Context) ([]cloud.Quota, error) {
+	var told map[string]cloud.Quota
+	path := "quotas/" + url.PathEscape(p.scope.Account) + "/details"
 	err := p.services[neutron].call(ctx, request{method: http.MethodGet, path: path, read: member("quota", &told)})
-	if err != nil || told.Groups == nil {
-		return nil, err
+	var quotas []cloud.Quota
+	for _, names := range [][2]string{{"security_group", "security_groups"}, {"floatingip", "floating_ips"}, {"port", "ports"}} {
+		if quota, ok := told[names[0]]; ok {
+			quota.Name = names[1]
+			quotas = append(quotas, quota)
+		}
 	}
-	told.Groups.Name = "security_groups"
-	return []cloud.Quota{*told.Groups}, nil
+	return quotas, err
 }

@@ -1,8 +1,6 @@
 package openstack
 
 import (
-	"context"
-	"net/http"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -72,13 +70,4 @@ func (v volume) item() item {
 		addAttachment(&it.Resource, attachment{ID: a.ID, Server: a.Server})
 	}
 	return it
-}
-
-// setMetadata merges: a POST leaves the other keys, where a PUT would drop them.
-func (p *provider) setMetadata(ctx context.Context, r cloud.Resource, tags map[string]string) error {
-	return p.change(ctx, r, request{
-		method: http.MethodPost, path: "/metadata",
-		body: map[string]map[string]string{"metadata": tags},
-		read: member("metadata", new(map[string]string)),
-	})
 }

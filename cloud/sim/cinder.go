@@ -2,7 +2,6 @@ package sim
 
 import (
 	"encoding/json"
-	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -18,6 +17,7 @@ var cinderRoutes = map[string]func(*osRequest) reply{
 	"GET volumes metadata":           onItem(showMetadata),
 	"POST volumes metadata":          onItem((*osRequest).writeMetadata),
 	"PUT volumes metadata":           onItem((*osRequest).writeMetadata),
+	"DELETE volumes metadata":        onItem((*osRequest).deleteMetadata),
 	"GET snapshots":                  snapshots.get,
 	"DELETE snapshots":               onItem((*osRequest).deleteStorage),
 	"POST snapshots os-force_delete": adminOnly((*osRequest).deleteStorage),
@@ -137,25 +137,9 @@ func (q *osRequest) resetStorage(it *item) reply {
 	return emptyReply(http.StatusAccepted)
 }
 
-func showMetadata(_ *osRequest, it *item) reply { return wrapped("metadata", metadataOf(it)) }
-
-// writeMetadata merges for a POST, and replaces for a PUT.
-func (q *osRequest) writeMetadata(it *item) reply {
-	var request struct{ Metadata map[string]string }
-	if err := json.Unmarshal(q.body, &request); err != nil || request.Metadata == nil {
-		return q.badRequest("Invalid input for field/attribute metadata.")
-	}
-	if it.Tags == nil || q.method == http.MethodPut {
-		it.Tags = map[string]string{}
-	}
-	maps.Copy(it.Tags, request.Metadata)
-	q.changed(it, Retagged)
-	return showMetadata(q, it)
-}
-
 func (q *osRequest) cinderLimits() reply {
-	count, used := q.usage(cloud.Volume)
-	_, copies := q.usage(cloud.Snapshot)
+	count, used := q.usage(cloud.Volume, q.query.Get("project_id"))
+	_, copies := q.usage(cloud.Snapshot, q.query.Get("project_id"))
 	return wrapped("limits", map[string]map[string]int{"absolute": {
 		"maxTotalVolumes": q.cloud.quota("volumes"), "totalVolumesUsed": count,
 		"maxTotalVolumeGigabytes": q.cloud.quota("disk_gib"), "totalGigabytesUsed": used.DiskGiB + copies.DiskGiB,

@@ -71,7 +71,8 @@ var ec2Actions = map[string]ec2Action{
 	"DetachVolume":               {cloud.Volume, "VolumeId", otherChanges, onNamed((*ec2Request).detachVolume)},
 	"RevokeSecurityGroupIngress": {cloud.SecurityGroup, "GroupId", otherChanges, onNamed((*ec2Request).revoke)},
 	"RevokeSecurityGroupEgress":  {cloud.SecurityGroup, "GroupId", otherChanges, onNamed((*ec2Request).revoke)},
-	"CreateTags":                 {"", "ResourceId", tagChanges, (*ec2Request).createTags},
+	"CreateTags":                 {"", "ResourceId", tagChanges, (*ec2Request).retag},
+	"DeleteTags":                 {"", "ResourceId", tagChanges, (*ec2Request).retag},
 }
 
 func (e *ec2) parse(req *http.Request, body []byte) (Call, func(Fault) reply) {

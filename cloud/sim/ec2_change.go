@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"maps"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -48,7 +49,8 @@ func (q *ec2Request) obstacle(it *item) (code, reason string) {
 	return "", ""
 }
 
-func (q *ec2Request) createTags() reply {
+// retag serves CreateTags and DeleteTags.
+func (q *ec2Request) retag() reply {
 	if len(q.ids) == 0 || !q.form.Has("Tag.1.Key") {
 		return q.missing("ResourceId and Tag")
 	}
@@ -61,10 +63,12 @@ func (q *ec2Request) createTags() reply {
 		items = append(items, it)
 	}
 	for _, it := range items {
-		it.Tags = metadataOf(it)
+		it.Tags = maps.Clone(metadataOf(it))
 		for n := 1; q.form.Has(fmt.Sprintf("Tag.%d.Key", n)); n++ {
 			key, value := q.form.Get(fmt.Sprintf("Tag.%d.Key", n)), q.form.Get(fmt.Sprintf("Tag.%d.Value", n))
-			it.Tags[key] = value
+			if it.Tags[key] = value; q.action == "DeleteTags" {
+				delete(it.Tags, key)
+			}
 			if key == "Name" && it.Kind != cloud.SecurityGroup {
 				it.Name = value
 			}

@@ -22,6 +22,12 @@ var keystoneRoutes = map[string]func(*osRequest) reply{
 		return q.describeToken(http.StatusOK, token, true)
 	},
 	"GET catalog": func(q *osRequest) reply { return wrapped("catalog", q.catalog()) },
+	"GET projects": func(q *osRequest) reply {
+		if !q.opts.Admin {
+			return q.forbid()
+		}
+		return wrapped("projects", []entity{q.project(), {q.face.cloud.neighbour, "neighbour", &defaultDomain}})
+	},
 }
 
 func (o *openStack) valid(token string) bool { return time.Now().Before(o.tokens[token]) }

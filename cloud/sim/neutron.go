@@ -9,17 +9,20 @@ import (
 )
 
 var neutronRoutes = map[string]func(*osRequest) reply{
-	"GET ports":               ports.get,
-	"DELETE ports":            onItem((*osRequest).deleteNetworking),
-	"GET security-groups":     securityGroups.get,
-	"DELETE security-groups":  onItem((*osRequest).deleteNetworking),
-	"GET floatingips":         floatingIPs.get,
-	"DELETE floatingips":      onItem((*osRequest).deleteNetworking),
-	"GET trunks":              trunks.get,
-	"DELETE trunks":           onItem((*osRequest).deleteNetworking),
-	"GET extensions":          (*osRequest).getExtensions,
-	"GET quotas details":      (*osRequest).neutronQuotas,
-	"GET quotas details.json": (*osRequest).neutronQuotas,
+	"GET ports":                   ports.get,
+	"DELETE ports":                onItem((*osRequest).deleteNetworking),
+	"GET security-groups":         securityGroups.get,
+	"DELETE security-groups":      onItem((*osRequest).deleteNetworking),
+	"GET security-groups tags":    onItem((*osRequest).showStringTags),
+	"PUT security-groups tags":    onItem((*osRequest).putStringTag),
+	"DELETE security-groups tags": onItem((*osRequest).deleteStringTag),
+	"GET floatingips":             floatingIPs.get,
+	"DELETE floatingips":          onItem((*osRequest).deleteNetworking),
+	"GET trunks":                  trunks.get,
+	"DELETE trunks":               onItem((*osRequest).deleteNetworking),
+	"GET extensions":              (*osRequest).getExtensions,
+	"GET quotas details":          (*osRequest).neutronQuotas,
+	"GET quotas details.json":     (*osRequest).neutronQuotas,
 }
 
 // networking is what Neutron shows of every kind.
@@ -186,8 +189,13 @@ func (q *osRequest) getExtensions() reply {
 }
 
 func (q *osRequest) neutronQuotas() reply {
-	count, _ := q.usage(cloud.SecurityGroup)
+	quota := func(kind cloud.Kind, name string) map[string]int {
+		count, _ := q.usage(kind, q.id)
+		return map[string]int{"used": count, "limit": q.cloud.quota(name), "reserved": 0}
+	}
 	return wrapped("quota", map[string]map[string]int{
-		"security_group": {"used": count, "limit": q.cloud.quota("security_groups"), "reserved": 0},
+		"security_group": quota(cloud.SecurityGroup, "security_groups"),
+		"floatingip":     quota(cloud.Address, "floating_ips"),
+		"port":           quota(cloud.Port, "ports"),
 	})
 }

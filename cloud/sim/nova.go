@@ -19,6 +19,8 @@ var novaRoutes = map[string]func(*osRequest) reply{
 	"POST servers forceDelete":   onItem((*osRequest).deleteServer),
 	"POST servers unlock":        onItem((*osRequest).unlockServer),
 	"POST servers os-resetState": adminOnly((*osRequest).resetServer),
+	"POST servers metadata":      onSettledServer((*osRequest).writeMetadata),
+	"DELETE servers metadata":    onSettledServer((*osRequest).deleteMetadata),
 	"GET limits":                 (*osRequest).novaLimits,
 }
 
@@ -122,7 +124,7 @@ func (q *osRequest) resetServer(it *item) reply {
 }
 
 func (q *osRequest) novaLimits() reply {
-	count, used := q.usage(cloud.Instance)
+	count, used := q.usage(cloud.Instance, q.query.Get("tenant_id"))
 	return wrapped("limits", map[string]map[string]int{"absolute": {
 		"maxTotalInstances": q.cloud.quota("instances"), "totalInstancesUsed": count,
 		"maxTotalCores": q.cloud.quota("vcpus"), "totalCoresUsed": used.VCPUs,
