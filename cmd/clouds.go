@@ -53,6 +53,9 @@ func (w *wiring) connector(t config.Target) (connector, error) {
 	if !known {
 		return nil, fmt.Errorf("reaper has no adapter for the cloud %q: it has %s", name, strings.Join(slices.Sorted(maps.Keys(adapters)), ", "))
 	}
+	if w.allProjects && name != config.OpenStack {
+		return nil, fmt.Errorf("--all-projects is for OpenStack: for %s, give each account a target, and pass --target all", chosen.title)
+	}
 	connect := chosen.connector(w, t, borrowed)
 	return func(ctx context.Context) ([]cloud.Provider, error) {
 		return interruptibly(ctx, "a file of the cloud's credentials", func() ([]cloud.Provider, error) { return connect(ctx) })
@@ -60,7 +63,7 @@ func (w *wiring) connector(t config.Target) (connector, error) {
 }
 
 func (w *wiring) openStack(t config.Target, c *juju.Credential) connector {
-	options := openstack.Options{Cloud: t.OSCloud, Regions: t.Regions, Transport: w.host.Transport, Log: w.log, Warn: w.warn}
+	options := openstack.Options{Cloud: t.OSCloud, Regions: t.Regions, Transport: w.host.Transport, Log: w.log, Warn: w.warn, AllProjects: w.allProjects}
 	if c != nil {
 		region := c.DefaultRegion
 		if len(t.Regions) > 0 && t.Regions[0] != "all" {

@@ -12,16 +12,25 @@ import (
 	"github.com/juju-reaper/reaper/config"
 )
 
+var nightlySweep = []string{"sweep", "--ttl-tags", "--grace", "24h", "--yes", "--wait"}
+
 // tour is what the demo says and runs.
 var tour = []struct {
 	say  string
 	args []string
+	// before, if set, changes the scene first.
+	before func(*sandbox)
 }{
-	{"Who uses what, and where do Juju and the cloud disagree?", []string{"status"}},
-	{"Model old-ci is stuck in destroying. What would it take to end it?", []string{"plan", "old-ci", "--break-offers"}},
-	{"Carry that out, and wait until the cloud confirms it.", []string{"kill", "old-ci", "--break-offers", "--yes", "--wait"}},
-	{"Sweep up the leaked model, the duplicate and the ghost.", []string{"sweep", "--include", "ghosts", "--yes", "--wait"}},
-	{"The live models and the bystanders still stand.", []string{"status"}},
+	{say: "Who uses what, and where do Juju and the cloud disagree?", args: []string{"status"}},
+	{say: "Model old-ci is stuck in destroying. What would it take to end it?", args: []string{"plan", "old-ci", "--break-offers"}},
+	{say: "Carry that out, and wait until the cloud confirms it.", args: []string{"kill", "old-ci", "--break-offers", "--yes", "--wait"}},
+	{say: "Sweep up the leaked model, the duplicate and the ghost.", args: []string{"sweep", "--include", "ghosts", "--yes", "--wait"}},
+	{say: "Two models are past their tag reaper-ttl. The nightly sweep only warns their owners.", args: nightlySweep},
+	{say: "One of them is needed for another week.", args: []string{"keep", "perf", "--for", "7d", "--reason", "release benchmarks"}},
+	{say: "What expires when?", args: []string{"status", "--ttl-tags"}},
+	{say: "A day later, the same sweep takes the model that nobody kept.", args: nightlySweep, before: (*sandbox).passADay},
+	{say: "What happened, and who did it?", args: []string{"history"}},
+	{say: "The live models and the bystanders still stand.", args: []string{"status"}},
 }
 
 func (a *app) demoCommand() *cobra.Command {
@@ -29,8 +38,10 @@ func (a *app) demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Try the real commands on a simulated cloud",
 		Long: `Run status, plan, kill and sweep on a simulated cloud and controller that hold a
-leaked model, a duplicate instance, a ghost machine and a stuck model. It uses
-loopback only, and none of your credentials, config, Juju client or journal.`,
+leaked model, a duplicate instance, a ghost machine and a stuck model. Then see
+two models fall due: both are announced, one is kept, and the other goes. It
+uses loopback only, and none of your credentials, config, Juju client or
+journal.`,
 		Example: `  reaper demo
   reaper demo --cloud ec2
   reaper demo --serve    # then paste what it prints into another shell`,
@@ -67,10 +78,14 @@ func (a *app) showDemo(ctx context.Context, box *sandbox) error {
 		if box.cloud.Name() == config.LXD {
 			stop.say = strings.Replace(stop.say, ", the duplicate", "", 1)
 		}
+		if stop.before != nil {
+			stop.before(box)
+		}
 		fmt.Fprintf(a.Stdout, "\n# %s\n$ reaper %s\n", stop.say, cloud.Command(stop.args...))
 		if code := inside.run(ctx, stop.args); code != 0 {
 			return exitStatus(code)
 		}
+		fmt.Fprint(a.Stdout, box.newChat())
 	}
 	_, err = fmt.Fprintln(a.Stdout, "\n# Try your own commands on it: reaper demo --serve\n# Check a real cloud: reaper doctor")
 	return err

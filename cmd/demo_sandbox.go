@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -26,6 +27,9 @@ type sandbox struct {
 	server     *http.Server
 	dir        string
 	env        map[string]string
+
+	mu   sync.Mutex
+	chat []string
 }
 
 func openSandbox(kind string) (*sandbox, error) {
@@ -35,7 +39,7 @@ func openSandbox(kind string) (*sandbox, error) {
 	}
 	box := &sandbox{dir: dir}
 	box.cloud, box.controller = demoScene(kind)
-	box.server = &http.Server{Handler: box.cloud, ReadHeaderTimeout: time.Minute}
+	box.server = &http.Server{Handler: box, ReadHeaderTimeout: time.Minute}
 	if err := box.start(); err != nil {
 		box.close()
 		return nil, err
@@ -73,7 +77,7 @@ func (b *sandbox) start() error {
 	errs := []error{b.controller.WriteStore(b.env["JUJU_DATA"])}
 	// Each of these files hides one that would otherwise be searched for.
 	for variable, text := range map[string]string{
-		"REAPER_CONFIG":               fmt.Sprintf("cloud: %s\naccount: %q\nsettle: 300ms\n", b.cloud.Name(), b.cloud.Account()),
+		"REAPER_CONFIG":               fmt.Sprintf("cloud: %s\naccount: %q\nsettle: 300ms\nnotify-url: %s\n", b.cloud.Name(), b.cloud.Account(), "http://"+listener.Addr().String()+chatPath),
 		"OS_CLIENT_CONFIG_FILE":       "",
 		"OS_CLIENT_SECURE_FILE":       "",
 		"AWS_CONFIG_FILE":             "",

@@ -21,7 +21,7 @@ const (
 func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 	region := map[string]string{config.OpenStack: "RegionOne", config.EC2: "us-east-1", config.LXD: "default"}[kind]
 	c := sim.New(sim.Options{
-		Cloud: kind, Regions: []string{region}, Quotas: map[string]int{"vcpus": 56},
+		Cloud: kind, Regions: []string{region}, Quotas: map[string]int{"vcpus": 64},
 		DeleteTime: func(cloud.Resource) time.Duration { return 150 * time.Millisecond },
 	})
 	controller := jujusim.New(jujusim.Options{Name: "lab", UUID: demoController, Cloud: c, Provider: kind, CloudName: "demo", Region: region})
@@ -68,6 +68,16 @@ func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 		backup := leaked.made.Instance(2)
 		backup.Name, backup.Status = backup.Name+"-backup", "Stopped"
 		leaked.add(backup, cloud.Size{})
+	}
+
+	// These two were added with --config resource-tags=reaper-ttl=4h.
+	for _, model := range []plan.RecordedModel{
+		{Name: "perf", Owner: "carol", UUID: "2b8e5c71-d4a9-4f36-8c20-71f9a3e60d58"},
+		{Name: "try-it", Owner: "bob", UUID: "e07a3f58-91cd-4b24-b6e3-5d82c4f197a0"},
+	} {
+		brief := deploy(model, 2*day, "ubuntu", 1)
+		c.Update(cloud.Ref{Kind: cloud.Instance, ID: brief.Machines[0].InstanceID}, func(r *cloud.Resource) { r.Tags["reaper-ttl"] = "4h" })
+		controller.AddModel(brief.RecordedModel)
 	}
 
 	c.Add(cloud.Resource{Kind: cloud.Instance, Name: "bastion", Created: own.created, Size: cloud.Size{VCPUs: 2, RAMMiB: 4096}})

@@ -49,7 +49,7 @@ func TestDemoTouchesNothingOfTheUsers(t *testing.T) {
 	state, temporary := trapUser(t)
 	before := os.Environ()
 	got := invoke(t, Host{}, "demo")
-	for _, want := range []string{"duplicate", "ghost", "stuck", "gone", "$ reaper sweep"} {
+	for _, want := range []string{"duplicate", "ghost", "stuck", "gone", "$ reaper sweep", "will be deleted from", "held 7d", "has been deleted", "$ reaper history"} {
 		got.expect(t, 0, want, "")
 	}
 	assertEqual(t, before, os.Environ())
@@ -58,9 +58,9 @@ func TestDemoTouchesNothingOfTheUsers(t *testing.T) {
 
 func TestDemoLeavesOnlyTheLiving(t *testing.T) {
 	for kind, want := range map[string][]string{
-		"openstack": {"bastion", "juju-58f3a1-controller-0", "juju-c25b64-k8s-0", "juju-c25b64-k8s-1", "juju-c25b64-k8s-2"},
-		"lxd":       {"bastion", "juju-58f3a1-0", "juju-7e41c9-2-backup", "juju-c25b64-0", "juju-c25b64-1", "juju-c25b64-2"},
-		"ec2":       {"bastion", "juju-58f3a1-0", "juju-c25b64-0", "juju-c25b64-1", "juju-c25b64-2"},
+		"openstack": {"bastion", "juju-58f3a1-controller-0", "juju-c25b64-k8s-0", "juju-c25b64-k8s-1", "juju-c25b64-k8s-2", "juju-e60d58-perf-0"},
+		"ec2":       {"bastion", "juju-58f3a1-0", "juju-c25b64-0", "juju-c25b64-1", "juju-c25b64-2", "juju-e60d58-0"},
+		"lxd":       {"bastion", "juju-58f3a1-0", "juju-7e41c9-2-backup", "juju-c25b64-0", "juju-c25b64-1", "juju-c25b64-2", "juju-e60d58-0"},
 	} {
 		trapUser(t)
 		box, err := openSandbox(kind)
@@ -82,7 +82,7 @@ func TestDemoLeavesOnlyTheLiving(t *testing.T) {
 			models = append(models, model.Name)
 		}
 		assertEqual(t, want, instances)
-		assertEqual(t, []string{"controller", "k8s"}, models)
+		assertEqual(t, []string{"controller", "k8s", "perf"}, models)
 	}
 }
 

@@ -95,7 +95,7 @@ func TestManualListsEveryFlagWithItsCommands(t *testing.T) {
 	documented := map[string][]string{}
 	for line := range strings.Lines(manual) {
 		if rest, isRow := strings.CutPrefix(line, "| `--"); isRow {
-			takers := strings.Replace(strings.Split(rest, " | ")[1], "all", "plan, kill, sweep, status, wait, doctor", 1)
+			takers := strings.Replace(strings.Split(rest, " | ")[1], "all", "plan, kill, sweep, status, wait, keep, unkeep, doctor", 1)
 			documented[rest[:strings.IndexAny(rest, " `")]] = slices.Sorted(strings.SplitSeq(takers, ", "))
 		}
 	}

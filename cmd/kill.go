@@ -72,16 +72,14 @@ func refuseSweepsWords(flags *pflag.FlagSet, s selection) error {
 
 // notForKill gives the sweep that was meant, without consent, so that it asks first.
 func notForKill(setting string, flags *pflag.FlagSet, s selection) error {
-	var controllers []string
+	var models []string
 	for _, model := range s.models {
-		if model.Controller != "" && !slices.Contains(controllers, model.Controller) {
-			controllers = append(controllers, "--controller", model.Controller)
-		}
+		models = append(models, model.String())
 	}
-	meant := commandLine("sweep", controllers, flags, "Output", "Models", "Consent")
+	meant := commandLine("sweep", models, flags, "Output", "Models", "Consent")
 	for _, uuid := range config.Given(flags, "dead-controller") {
 		meant += " --dead-controller " + uuid
 	}
 	return usagef("%s has no part in a kill, which removes whole models, live or not: drop it to do that. "+
-		"A sweep takes only what is surplus, of every model, and asks first: %s", setting, meant)
+		"A sweep takes only what is surplus, and asks first: %s", setting, meant)
 }

@@ -27,7 +27,12 @@ type request struct {
 	// unattended means that having no controller to ask must not pass in silence.
 	unattended bool
 	// next is the command that would carry out a plan.
-	next string
+	next        string
+	allProjects bool
+	// by is what a status adds up by, if anything.
+	by string
+	// amend, if set, has the last word on the document.
+	amend func(*plan.Document)
 	// spent is the part of --timeout that has gone on reading files.
 	spent time.Duration
 }
@@ -39,6 +44,10 @@ func (a *app) perform(ctx context.Context, r request) error {
 	if err != nil {
 		return err
 	}
+	// The metrics are the whole sweep's, and the repair of one model must not pass for that.
+	if !r.selection.empty() && !r.flags.Changed("metrics-file") {
+		cfg.MetricsFile = ""
+	}
 	if path := cmp.Or(cfg.Save, cfg.MetricsFile); path != "" {
 		if err := checkWritable(path); err != nil {
 			return fmt.Errorf("cannot write %s: %w", path, err)
@@ -49,6 +58,9 @@ func (a *app) perform(ctx context.Context, r request) error {
 		// A sweep that could not start must show as a failure, not as silence.
 		return errors.Join(err, writeMetrics(cfg, failedSweep(cfg, err)))
 	}
+	if r.amend != nil {
+		r.amend(doc)
+	}
 	interrupted := ctx.Err() != nil
 	if err := cmp.Or(writeMetrics(cfg, doc), savePlan(cfg, doc, interrupted)); err != nil {
 		doc.Errors = append(doc.Errors, plan.Problem{Detail: err.Error()})
@@ -58,7 +70,7 @@ func (a *app) perform(ctx context.Context, r request) error {
 		return nil
 	}
 	options := a.out.options(cfg)
-	options.Next = r.next
+	options.Next, options.By = r.next, r.by
 	// A reader that has seen enough, as head has, does not change the result.
 	if err := view.Render(a.Stdout, doc, options); err != nil && !errors.Is(err, syscall.EPIPE) {
 		doc.Errors = append(doc.Errors, plan.Problem{Detail: "cannot print the result: " + err.Error()})
@@ -82,8 +94,9 @@ func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request, began
 	defer w.close()
 	// A check of the whole project would otherwise pass because it is blind.
 	w.needsGrounds = r.unattended || cfg.Check && r.selection.empty()
+	w.allProjects = r.allProjects
 	job := reaper.Job{
-		Saved: r.saved, StateDir: stateDir,
+		AllProjects: r.allProjects, Saved: r.saved, StateDir: stateDir,
 		Wait: cfg.Wait, Settle: cfg.Settle, Concurrency: cfg.Concurrency,
 	}
 	if job.Selection, err = w.resolveSelection(); err != nil {

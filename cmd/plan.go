@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -12,18 +13,21 @@ import (
 )
 
 func (a *app) planCommand() *cobra.Command {
-	return withFlags(&cobra.Command{
+	command := withFlags(&cobra.Command{
 		Use:   "plan [MODEL...]",
 		Short: "Show what kill or sweep would do, and change nothing",
 		Long: `Show what kill would do to the given models or, with none, what sweep would do.
-It changes nothing, anywhere.` + modelHelp,
+With --sweep it shows what sweep would do to them. It changes nothing, anywhere.` + modelHelp,
 		Example: `  reaper plan shop
   reaper plan 'zaza-*' --save plan.json    # then: reaper kill --plan plan.json
+  reaper plan --sweep k8s --include ghosts
   reaper plan --check                      # exit 2 if anything has leaked`,
 		Annotations:       exits(exitsDone, exitsUnseen, exitsDrift, exitsRefused),
 		ValidArgsFunction: completeModels,
 		RunE:              a.plan,
 	}, commonFlags, selectionFlags, removalFlags, sweepFlags, []string{"save", "check"})
+	command.Flags().Bool("sweep", false, "preview a sweep of the given models, not a kill")
+	return command
 }
 
 func (a *app) plan(command *cobra.Command, args []string) error {
@@ -31,9 +35,10 @@ func (a *app) plan(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	previewed, foreign := "kill", sweepFlags
-	if s.empty() {
-		previewed, foreign = "sweep", selectionFlags
+	previewed, foreign, do := "kill", sweepFlags, reaper.Plan
+	sweeps, _ := command.Flags().GetBool("sweep") // it is defined above
+	if sweeps = sweeps || s.empty(); sweeps {
+		previewed, foreign, do = "sweep", selectionFlags, reaper.PlanSweep
 	}
 	// The other command's settings must not count, from whichever source.
 	flags := pflag.NewFlagSet(previewed, pflag.ContinueOnError)
@@ -42,24 +47,29 @@ func (a *app) plan(command *cobra.Command, args []string) error {
 			flags.AddFlag(flag)
 		}
 	})
-	if i := slices.IndexFunc(foreign, command.Flags().Changed); i >= 0 && s.empty() {
+	if i := slices.IndexFunc(foreign, command.Flags().Changed); i >= 0 && sweeps {
 		return usagef("--%s has no part in a sweep: plan previews kill when given models, and sweep when not", foreign[i])
 	} else if i >= 0 {
 		return notForKill("--"+foreign[i], command.Flags(), s)
 	}
-	if err := refuseSweepsWords(flags, s); err != nil && !s.empty() {
+	if err := refuseSweepsWords(flags, s); err != nil && !sweeps {
 		return err
 	}
 	return a.perform(command.Context(), request{
-		flags: flags, selection: s, do: reaper.Plan, next: commandLine(previewed, args, flags, "Output"),
+		flags: flags, selection: s, do: do, next: commandLine(previewed, args, flags, "Output"),
 	})
 }
 
 // commandLine is another command with the flags that were given, bar some groups.
 func commandLine(name string, args []string, flags *pflag.FlagSet, without ...string) string {
 	words := append([]string{"reaper", name}, args...)
+	var secrets []string
 	for _, flag := range config.Flags() {
 		if slices.Contains(without, flag.Group) || name == "sweep" && flag.Name == "missing-ok" {
+			continue
+		}
+		if flag.Secret && flags.Changed(flag.Name) {
+			secrets = append(secrets, flag.Name)
 			continue
 		}
 		for _, value := range config.Given(flags, flag.Name) {
@@ -73,5 +83,10 @@ func commandLine(name string, args []string, flags *pflag.FlagSet, without ...st
 			}
 		}
 	}
-	return cloud.Command(words...)
+	line := cloud.Command(words...)
+	// Left out, they would make a sweep that tells nobody.
+	for _, secret := range secrets {
+		line += " --" + secret + ` "$REAPER_` + strings.ToUpper(strings.ReplaceAll(secret, "-", "_")) + `"`
+	}
+	return line
 }

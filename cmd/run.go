@@ -25,7 +25,7 @@ type Host struct {
 	Stdout, Stderr io.Writer
 	// Interactive means that a person reads Stderr and answers on Stdin.
 	Interactive bool
-	// Transport reaches the clouds, and Dial the controllers. Nil is the network.
+	// Transport reaches the clouds and webhooks, and Dial the controllers. Nil is the network.
 	Transport http.RoundTripper
 	Dial      func(ctx context.Context, network, addr string) (net.Conn, error)
 	// Juju runs the juju command on a client store. Nil is the real one.

@@ -8,19 +8,26 @@ import (
 
 func (a *app) sweepCommand() *cobra.Command {
 	return withFlags(&cobra.Command{
-		Use:   "sweep",
+		Use:   "sweep [MODEL...]",
 		Short: "Remove orphans, unattended",
 		Long: `Remove what belongs to models that their controller proves gone, and duplicate
-instances of live ones. Without --yes it shows the plan and asks first. Preview
-it with reaper plan.`,
+instances of live ones. With --ttl or --ttl-tags it also takes live models that
+are due, and with --grace announces them first. Given models, it takes only what
+it would take of those. Without --yes it shows the plan and asks first. Preview
+it with reaper plan --sweep.`,
 		Example: `  reaper sweep
   reaper sweep --target all --yes --wait -q    # from cron
-  reaper sweep --account 123456789012 --ttl 8h --match 'zaza-*' --yes`,
+  reaper sweep --account 123456789012 --ttl 8h --match 'zaza-*' --yes
+  reaper sweep --account 123456789012 --ttl-tags --grace 1d --yes
+  reaper sweep k8s --include ghosts            # repair one model`,
 		Annotations:       exits(exitsDone, exitsUnseen, exitsRefused, exitsLeft),
-		Args:              noArguments,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return a.perform(command.Context(), request{flags: command.Flags(), do: reaper.Sweep, deletes: true, unattended: true})
+		ValidArgsFunction: completeModels,
+		RunE: func(command *cobra.Command, args []string) error {
+			s, err := readSelection(command.Flags(), args)
+			if err != nil {
+				return err
+			}
+			return a.perform(command.Context(), request{flags: command.Flags(), selection: s, do: reaper.Sweep, deletes: true, unattended: true})
 		},
 	}, commonFlags, removalFlags, sweepFlags, runFlags, []string{"metrics-file"})
 }

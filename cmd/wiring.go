@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cmd/internal/notify"
 	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper"
@@ -28,6 +29,7 @@ type wiring struct {
 	// needsGrounds refuses a target that could never prove anything an orphan.
 	// groundless notes that there is one.
 	needsGrounds, groundless bool
+	allProjects              bool
 	// store is opened only if needed, and is nil where there is no Juju client.
 	store  func() (*juju.Store, error)
 	opened []*juju.Controller
@@ -86,7 +88,7 @@ func (w *wiring) targets(ctx context.Context) ([]reaper.Target, error) {
 }
 
 func (w *wiring) target(ctx context.Context, t config.Target) (reaper.Target, error) {
-	target := reaper.Target{Name: t.Name, Policy: t.Policy}
+	target := reaper.Target{Name: t.Name, Policy: t.Policy, Notify: notify.To(t.NotifyURL, t.NotifyCommand, w.host.Transport)}
 	var err error
 	if target.Connect, err = w.connector(t); err != nil {
 		return target, err
@@ -95,7 +97,7 @@ func (w *wiring) target(ctx context.Context, t config.Target) (reaper.Target, er
 	if err != nil {
 		return target, err
 	}
-	if len(controllers)+len(t.Records)+len(t.Policy.DeadControllers) == 0 && !t.NoJuju && t.Policy.TTL == 0 {
+	if len(controllers)+len(t.Records)+len(t.Policy.DeadControllers) == 0 && !t.NoJuju && !t.Policy.Expires() {
 		if w.needsGrounds {
 			return target, errNoGrounds
 		}

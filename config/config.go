@@ -58,6 +58,8 @@ type Target struct {
 	Records     []string
 	NoJuju      bool
 	Policy      plan.Policy
+	// NotifyURL and NotifyCommand are secrets.
+	NotifyURL, NotifyCommand string
 
 	// Sources says, by setting, which flag, variable or line of the file gave it.
 	Sources map[string]string

@@ -13,13 +13,15 @@ type Flag struct {
 	Group   string
 	Choices []string
 	IsPath  bool
+	// Secret means that no output may repeat its value.
+	Secret bool
 }
 
 // Flags returns every flag, in the order that help uses.
 func Flags() []Flag {
 	flags := make([]Flag, len(settings))
 	for i, s := range settings {
-		flags[i] = Flag{Name: s.name, Group: s.group, Choices: s.choices, IsPath: s.isPath}
+		flags[i] = Flag{Name: s.name, Group: s.group, Choices: s.choices, IsPath: s.isPath, Secret: s.secret}
 	}
 	return flags
 }
@@ -58,6 +60,7 @@ type flagValue struct {
 func (v *flagValue) Set(text string) error {
 	// An unquoted, unset variable makes a flag swallow the one after it.
 	if len(text) > 1 && text[0] == '-' && (text[1] < '0' || text[1] > '9') {
+		text, _, _ = strings.Cut(text, "=") // what follows may be a secret
 		return fmt.Errorf("the value is missing, since %q is a flag (is a variable unset?)", text)
 	}
 	words, err := v.setting.parse(text)

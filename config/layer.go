@@ -66,7 +66,7 @@ func readVariables() (layer, error) {
 		}
 		s, known := lookup(keyFor(suffix))
 		if !known {
-			if near := nearest(keyFor(suffix), settingNames()); near != "" {
+			if near := nearest(keyFor(suffix), settingNames()); near != "" && keyFor(suffix) != "trace" { // a word of its own, and no slip for grace
 				return nil, fmt.Errorf("%s is not a setting: did you mean %s?", variable, variableFor(near))
 			}
 			continue

@@ -33,9 +33,11 @@ type setting struct {
 	shape       shape
 	reach       reach
 	// check returns the canonical form of one value. Nil accepts any.
-	check    func(string) (string, error)
-	choices  []string
-	isPath   bool
+	check   func(string) (string, error)
+	choices []string
+	isPath  bool
+	// secret means that no message may repeat the value.
+	secret   bool
 	fallback string
 	// usage holds the name of the value in backquotes, as pflag expects.
 	usage string
@@ -74,6 +76,10 @@ var settings = slices.Concat(
 		setting{name: "older-than", check: checkDuration, fallback: "1h", usage: "take nothing younger than `DURATION`"},
 		setting{name: "ttl", check: checkDuration, usage: "kill even live models that are older than `DURATION`; needs --account and --match"},
 		setting{name: "match", shape: list, check: checkMatch, usage: "apply --ttl to models whose names match `GLOB`; repeatable"},
+		setting{name: "ttl-tags", shape: toggle, usage: "kill even live models that are older than their own tag reaper-ttl says; needs --account"},
+		setting{name: "grace", check: checkDuration, usage: "announce a live model that falls due, and take it no sooner than `DURATION` later"},
+		setting{name: "notify-url", check: checkURL, secret: true, usage: "post each notice as JSON to `URL`, such as a webhook of Slack or Mattermost"},
+		setting{name: "notify-command", secret: true, usage: "give each notice as JSON to the stdin of this shell `COMMAND`"},
 		setting{name: "max-instances", check: checkCount, fallback: "100", usage: "refuse a target where more than `N` instances would go"},
 		setting{name: "metrics-file", reach: inFile, isPath: true, usage: "write Prometheus metrics to `FILE`"},
 	),

@@ -9,12 +9,14 @@ import (
 
 func (m merged) target(name string) (Target, error) {
 	t := Target{
-		Name:        name,
-		Regions:     unique(m.get("region").words),
-		Controllers: unique(m.get("controller").words),
-		Records:     unique(m.get("record").words),
-		NoJuju:      m.on("no-juju"),
-		Sources:     map[string]string{},
+		Name:          name,
+		Regions:       unique(m.get("region").words),
+		Controllers:   unique(m.get("controller").words),
+		Records:       unique(m.get("record").words),
+		NoJuju:        m.on("no-juju"),
+		NotifyURL:     m.text("notify-url"),
+		NotifyCommand: m.text("notify-command"),
+		Sources:       map[string]string{},
 	}
 	for _, s := range settings {
 		if source := m.get(s.name).source; source != "" {
@@ -104,6 +106,7 @@ func (m merged) policy() (plan.Policy, error) {
 		},
 		KeepStorage: m.on("keep-storage"), MissingOK: m.on("missing-ok"),
 		OlderThan: m.duration("older-than"), TTL: m.duration("ttl"),
+		TTLTags: m.on("ttl-tags"), Grace: m.duration("grace"),
 		Match: unique(m.get("match").words), MaxInstances: m.count("max-instances"),
 		Unlock: m.on("unlock"), BreakOffers: m.on("break-offers"), KillController: m.on("kill-controller"),
 		DeadControllers: unique(m.get("dead-controller").words),
@@ -114,8 +117,11 @@ func (m merged) policy() (plan.Policy, error) {
 	if p.TTL > 0 && (p.Account == "" || len(p.Match) == 0) {
 		return p, fmt.Errorf("%s kills live models, so it needs both --account ID and --match GLOB", m.get("ttl").source)
 	}
+	if p.TTLTags && p.Account == "" {
+		return p, fmt.Errorf("%s kills live models, so it needs --account ID", m.get("ttl-tags").source)
+	}
 	// Whoever types --match may believe that it narrows the whole sweep.
-	if match := m.get("match"); p.TTL == 0 && match.rank >= fromVariable {
+	if match := m.get("match"); p.TTL == 0 && (match.rank >= fromVariable || (p.TTLTags && len(p.Match) > 0)) {
 		return p, fmt.Errorf("%s only says which models --ttl applies to: add --ttl, or use --protect to narrow a sweep", match.source)
 	}
 	return p, m.checkAccounts()

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -40,6 +41,8 @@ func (s setting) parseWord(word string) (string, error) {
 	switch {
 	case word == "":
 		return "", errEmpty
+	case strings.IndexAny(word, "“”‘’„") == 0 && s.secret:
+		return "", errors.New("the value is in typographic quotes: use plain ones")
 	case strings.IndexAny(word, "“”‘’„") == 0:
 		return "", fmt.Errorf("%q is in typographic quotes: use plain ones", word)
 	case s.shape == toggle:
@@ -76,6 +79,13 @@ func checkCount(word string) (string, error) {
 func checkDuration(word string) (string, error) {
 	_, err := text.ParseDuration(word)
 	return word, err
+}
+
+func checkURL(word string) (string, error) {
+	if u, err := url.Parse(word); err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http") {
+		return "", errors.New("the value is not a URL that begins with https:// or http://")
+	}
+	return word, nil
 }
 
 func checkGlob(word string) (string, error) {

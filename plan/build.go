@@ -10,11 +10,12 @@ func Build(in Input) *Document {
 		doc.Errors = []Problem{{Detail: fmt.Sprintf("%q is no purpose that reaper knows", in.Purpose)}}
 		return doc
 	}
+	mode.locksRead = true
 	owners := attribute(newRequest(in, mode), index(in.Views))
 	chosen := choose(owners)
 	compared := compare(chosen)
 	rulings := judge(compared)
-	verdicts := decide(rulings, !mode.reportOnly)
+	verdicts := decide(rulings)
 	juju := planJuju(verdicts)
 
 	for _, notes := range []notes{owners.notes, chosen.notes, compared.notes, rulings.notes, verdicts.notes, juju.notes, idlePatterns(owners)} {
@@ -30,7 +31,7 @@ func Inquire(in Input) Questions {
 	if judge == nil {
 		return Questions{}
 	}
-	return questions(decide(judge(compare(choose(attribute(newRequest(in, mode), index(in.Views))))), false))
+	return questions(decide(judge(compare(choose(attribute(newRequest(in, mode), index(in.Views)))))))
 }
 
 // modeOf alone reads why a plan is made. An unknown purpose has no judge.
@@ -40,6 +41,8 @@ func modeOf(in Input) (m mode, judge func(*compared) *rulings) {
 		m, judge = mode{requested: true, keptIsLeft: true}, judgeKill
 	case Wait:
 		m, judge = mode{watchOnly: true, keptIsLeft: true}, judgeWait
+	case Holding, Unholding:
+		m, judge = mode{watchOnly: true}, judgeHold
 	case Sweep:
 		m, judge = mode{byPolicy: true, unattended: true}, judgeSweep
 	case Status:

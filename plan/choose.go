@@ -20,6 +20,10 @@ func choose(o *owners) *chosen {
 		c.resolve(o.selection)
 	}
 	for _, m := range o.models {
+		// A selection only narrows a sweep.
+		if o.unattended && !c.worthALook(m) {
+			c.isChosen[m] = false
+		}
 		// A sweep that is under way follows only the models that it removes whole.
 		if o.byPolicy && o.underway {
 			c.isChosen[m] = o.earlierModels[m.uuid].Action == Delete
@@ -41,7 +45,7 @@ func choose(o *owners) *chosen {
 // worthALook reports whether something is left of m, if only a copied tag, or
 // opt-in kinds that an earlier sweep left and this one includes.
 func (c *chosen) worthALook(m *model) bool {
-	sweptInPart := c.unattended && m.journal != nil && m.journal.Reason != ReasonRequested
+	sweptInPart := c.byPolicy && m.journal != nil && m.journal.Reason != ReasonRequested
 	return m.exists() || slices.ContainsFunc(m.nodes, func(n *node) bool { return n.mark.Model != "" || (sweptInPart && c.optedIn(n)) })
 }
 

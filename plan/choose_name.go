@@ -137,7 +137,7 @@ func (c *chosen) failIfUnexplained(ref ModelRef, lead string, lastKill *Remember
 	var unexplained []*model
 	for _, m := range c.models {
 		switch {
-		case c.policy.MissingOK || c.reportOnly || !m.nameless() || c.isChosen[m] || c.ruledOut(ref, m):
+		case c.policy.MissingOK || !c.keptIsLeft || !m.nameless() || c.isChosen[m] || c.ruledOut(ref, m):
 		// What lay about when the name last meant a model is not that name's.
 		case lastKill == nil || !slices.Contains(lastKill.Others, m.uuid):
 			unexplained = append(unexplained, m)

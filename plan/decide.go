@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
-// decide turns the rulings on models into a verdict on each resource. Locks are
-// read only for what would otherwise go, so until locksRead they count as open.
-func decide(r *rulings, locksRead bool) *verdicts {
+// decide turns the rulings on models into a verdict on each resource.
+func decide(r *rulings) *verdicts {
 	v := &verdicts{rulings: r, onModel: maps.Clone(r.ruling), onNode: make([]verdict, len(r.nodes)), shownWith: make([]*model, len(r.nodes))}
 	for _, m := range r.chosenModels {
 		v.follow(m)
@@ -25,7 +25,7 @@ func decide(r *rulings, locksRead bool) *verdicts {
 	if halted {
 		v.refuseEverything()
 	}
-	if locksRead {
+	if r.locksRead {
 		v.guard(r.nodes, whyLockKeeps)
 		v.spread()
 		v.guard(r.nodes, v.whyPlanKeeps)
@@ -86,7 +86,7 @@ func (v *verdicts) whyKeep(n *node) verdict {
 	case v.weakened(n):
 		return keep(ReasonNotInPlan, "it has lost the evidence that the plan had")
 	case v.tooYoung(n):
-		return keep(ReasonYoung, "it is not known to be older than --older-than "+roughly(v.policy.OlderThan))
+		return keep(ReasonYoung, "it is not known to be older than --older-than "+text.FormatDuration(v.policy.OlderThan))
 	case v.adopter(n) != nil:
 		return keep(ReasonInUse, "it is a manual machine of "+v.adopter(n).label())
 	case unread != "":
@@ -187,15 +187,19 @@ func (v *verdicts) releaseIfAsked(n *node) {
 // overTheCap refuses a sweep that is larger than anyone expected.
 func (v *verdicts) overTheCap() bool {
 	count, limit := len(filter(filter(v.nodes, (*node).isInstance), v.goes)), v.policy.MaxInstances
-	if !v.unattended || v.underway || limit <= 0 || count <= limit {
+	if !v.byPolicy || v.underway || limit <= 0 || count <= limit {
 		return false
 	}
-	v.refuse(noModel, ReasonTooMany, "the sweep would delete %s, over --max-instances %d: read the plan, then raise the limit", plural(count, "instance"), limit)
+	if v.reportOnly {
+		v.warn("a sweep would delete %s, and so be refused: that is over --max-instances %d", plural(count, "instance"), limit)
+	} else {
+		v.refuse(noModel, ReasonTooMany, "the sweep would delete %s, over --max-instances %d: read the plan, then raise the limit", plural(count, "instance"), limit)
+	}
 	return true
 }
 
 func (v *verdicts) refuseEverything() {
-	for _, m := range filter(v.chosenModels, func(m *model) bool { return v.onModel[m].action != Keep }) {
+	for _, m := range filter(v.chosenModels, func(m *model) bool { return v.onModel[m].action != Keep || v.onModel[m].notice != "" }) {
 		v.onModel[m] = keep(ReasonRefused, "")
 	}
 	v.guard(v.nodes, func(*node) verdict { return keep(ReasonRefused, "") })

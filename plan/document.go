@@ -27,6 +27,8 @@ type Document struct {
 	Models      []Model      `json:"models"`
 	Resources   []Item       `json:"resources"`
 	Findings    []Finding    `json:"findings"`
+	// Totals adds up the models of a status, by owner or by project, if that was asked for.
+	Totals []Total `json:"totals,omitempty"`
 	// Refusals are the safeguards that said no.
 	Refusals []Refusal `json:"refusals"`
 	// Errors are what could not be seen or done, each with its cure.
@@ -43,11 +45,16 @@ type Purpose string
 
 // The purposes. "reaper plan" yields Kill or Sweep, with no Run.
 const (
-	Kill   Purpose = "kill"
-	Sweep  Purpose = "sweep"
-	Status Purpose = "status"
-	Wait   Purpose = "wait"
+	Kill      Purpose = "kill"
+	Sweep     Purpose = "sweep"
+	Status    Purpose = "status"
+	Wait      Purpose = "wait"
+	Holding   Purpose = "keep"
+	Unholding Purpose = "unkeep"
 )
+
+// SetsHolds reports whether the purpose is to place or lift holds.
+func (p Purpose) SetsHolds() bool { return p == Holding || p == Unholding }
 
 // Options are the settings that a saved plan carries into "kill --plan".
 // Consent is never among them.
@@ -59,6 +66,8 @@ type Options struct {
 	OlderThanSeconds float64  `json:"older_than_seconds,omitempty"`
 	TTLSeconds       float64  `json:"ttl_seconds,omitempty"`
 	Match            []string `json:"match,omitempty"`
+	TTLTags          bool     `json:"ttl_tags,omitempty"`
+	GraceSeconds     float64  `json:"grace_seconds,omitempty"`
 }
 
 // Run describes the carrying out of a plan.
@@ -95,8 +104,26 @@ type Scope struct {
 	Quotas      []cloud.Quota `json:"quotas,omitempty"`
 	// Other is what belongs to no Juju model.
 	Other Usage `json:"other"`
+	// Others lists that, in a status of all models.
+	Others []Other `json:"others,omitempty"`
 	// Unread lists the kinds that could not be listed. Errors says why.
 	Unread []cloud.Kind `json:"unread,omitempty"`
+}
+
+// Other is a resource that belongs to no Juju model.
+type Other struct {
+	cloud.Ref
+	Name    string    `json:"name"`
+	Created time.Time `json:"created,omitzero"`
+	cloud.Size
+	Tags map[string]string `json:"tags,omitempty"`
+}
+
+// Total adds up the models of one owner or project. Name is empty if nothing tells it.
+type Total struct {
+	Name   string `json:"name"`
+	Models int    `json:"models"`
+	Usage  Usage  `json:"usage"`
 }
 
 // Usage adds up resources.
@@ -115,6 +142,12 @@ func (u *Usage) Add(kind cloud.Kind, size cloud.Size) {
 	u.VCPUs += size.VCPUs
 	u.RAMMiB += size.RAMMiB
 	u.DiskGiB += size.DiskGiB
+}
+
+// Plus returns the sum of two usages.
+func (u Usage) Plus(more Usage) Usage {
+	return Usage{Resources: u.Resources + more.Resources, Instances: u.Instances + more.Instances,
+		Size: cloud.Size{VCPUs: u.VCPUs + more.VCPUs, RAMMiB: u.RAMMiB + more.RAMMiB, DiskGiB: u.DiskGiB + more.DiskGiB}}
 }
 
 // Model is one model, known from a cloud, from the record or from both.
@@ -137,6 +170,15 @@ type Model struct {
 	// Created is the time of its oldest resource; zero if unknown.
 	Created time.Time `json:"created,omitzero"`
 	Usage   Usage     `json:"usage"`
+	// Account is, in a status, the project or account that has its resources.
+	Account string `json:"account,omitempty"`
+	// Expires is when it falls due, if it ever does, counting any hold.
+	Expires time.Time `json:"expires,omitzero"`
+	// Hold and Mark are set while they stand.
+	Hold *Hold `json:"hold,omitempty"`
+	Mark *Mark `json:"mark,omitempty"`
+	// Notices are a sweep's steps towards its owner, and on its mark.
+	Notices []Step `json:"notices,omitempty"`
 	// Machines is filled in a status of selected models.
 	Machines []MachineStatus `json:"machines,omitempty"`
 	// Steps are the calls to Juju.
@@ -177,6 +219,7 @@ type Item struct {
 	Status  string    `json:"status,omitempty"`
 	Created time.Time `json:"created,omitzero"`
 	cloud.Size
+	Tags map[string]string `json:"tags,omitempty"`
 	// Serial tells it from another of the same name, where its ID is a name.
 	Serial string `json:"serial,omitempty"`
 	// Via is the resource through which the Evidence runs, if any.

@@ -149,7 +149,7 @@ func (c *compared) findGhosts(m *model) (ghosts []ghost) {
 			if why != "" {
 				finding.Detail += "; --include ghosts leaves it: " + why
 			} else if m.listed && !c.policy.Include.Ghosts && !c.requested {
-				finding.Command = m.command("sweep", "--include", "ghosts")
+				finding.Command = m.command("sweep", c.handle(m), "--include", "ghosts")
 			}
 		case n != nil && (n.State == cloud.Down || n.State == cloud.SoftDeleted):
 			finding.Kind, finding.Detail = FindingUnhealthy, fmt.Sprintf("Juju says %q, but the instance is %s", machine.Agent, n.Status)

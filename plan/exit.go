@@ -39,7 +39,7 @@ func (d *Document) Idle() bool {
 // HasWork reports whether the document deletes or changes anything.
 func (d *Document) HasWork() bool {
 	return slices.ContainsFunc(d.Resources, func(i Item) bool { return i.Action == Delete || len(i.Steps) > 0 }) ||
-		slices.ContainsFunc(d.Models, func(m Model) bool { return len(m.Steps) > 0 })
+		slices.ContainsFunc(d.Models, func(m Model) bool { return len(m.Steps)+len(m.Notices) > 0 })
 }
 
 func (d *Document) anyLeft() bool {
@@ -49,5 +49,5 @@ func (d *Document) anyLeft() bool {
 
 func (d *Document) drifts() bool {
 	return len(d.Findings) > 0 || d.HasWork() || d.anyLeft() ||
-		slices.ContainsFunc(d.Resources, func(i Item) bool { return i.Reason == ReasonYoung })
+		slices.ContainsFunc(d.Resources, func(i Item) bool { return i.Reason == ReasonYoung || i.Reason == ReasonRefused })
 }

@@ -12,6 +12,8 @@ type verdict struct {
 	reason Reason
 	detail string
 	steps  []Step
+	// notice is the step, if any, that a sweep takes on a model's mark.
+	notice Op
 }
 
 func keep(reason Reason, detail string) verdict {
@@ -27,12 +29,27 @@ type rulings struct {
 	*compared
 	notes
 	ruling map[*model]verdict
+	term   map[*model]term
 	// halted means that nothing at all may be changed.
 	halted bool
 }
 
 func newRulings(c *compared) *rulings {
-	return &rulings{compared: c, ruling: map[*model]verdict{}, halted: c.unresolved}
+	r := &rulings{compared: c, ruling: map[*model]verdict{}, term: map[*model]term{}, halted: c.unresolved}
+	for _, m := range c.models {
+		r.term[m] = c.termOf(m)
+	}
+	for _, m := range c.chosenModels {
+		said := c.misleadingTags(m, r.term[m])
+		r.warnings, r.doubts = append(r.warnings, said.warnings...), append(r.doubts, said.doubts...)
+	}
+	return r
+}
+
+func (r *rulings) isHeld(m *model) bool { return r.term[m].Hold.Outlasts(r.now) }
+
+func (r *rulings) describeHold(m *model) string {
+	return r.term[m].Hold.String() + "; " + m.command("unkeep", r.handle(m)) + " lifts that"
 }
 
 // whyKeepModel says why no command may remove m. The reason is empty if nothing does.
@@ -43,8 +60,13 @@ func (r *rulings) whyKeepModel(m *model) verdict {
 	switch pattern := r.protection.OfModel(m.uuid, m.owner, m.aliases); {
 	case pattern != "":
 		return keep(ReasonProtected, "it matches --protect "+pattern)
+	case r.isHeld(m):
+		return keep(ReasonHeld, "it is "+r.describeHold(m))
 	case m.isController && !r.policy.KillController:
 		return keep(ReasonController, "it is a controller's own model, which needs --kill-controller")
+	case m.isController && slices.ContainsFunc(r.hostedBy(m), r.isHeld):
+		hosted := first(r.hostedBy(m), r.isHeld)
+		return keep(ReasonHeld, "its model "+hosted.label()+" is "+r.describeHold(hosted))
 	case m.listed && m.record.Migrating:
 		return keep(ReasonMigrating, "it is being migrated; try again when that has ended")
 	case m.moved && !m.listed:

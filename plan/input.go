@@ -32,6 +32,8 @@ type Input struct {
 // View is one region's inventory.
 type View struct {
 	Target string
+	// OutOfReach marks a project that the credentials can see, and that is not their own.
+	OutOfReach bool
 	cloud.Inventory
 }
 

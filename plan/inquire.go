@@ -25,7 +25,10 @@ func questions(v *verdicts) Questions {
 			}
 		}
 		q.Missing = append(q.Missing, v.missing(m)...)
-		unread := filter(m.nodes, func(n *node) bool { return v.goes(n) && n.Lock == cloud.LockUnread && !v.reportOnly })
+		// One locked instance keeps the whole of an expired model.
+		unread := filter(m.nodes, func(n *node) bool {
+			return n.Lock == cloud.LockUnread && (v.goes(n) || (v.expired(m) && !v.isHeld(m)))
+		})
 		q.Locks = append(q.Locks, mapTo(unread, (*node).key)...)
 	}
 	return q

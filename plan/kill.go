@@ -46,6 +46,22 @@ func judgeWait(c *compared) *rulings {
 	return r
 }
 
+// judgeHold deletes nothing: it only says which models are meant. Whoever
+// places a hold must never be told that all is well when no model was found.
+func judgeHold(c *compared) *rulings {
+	r := newRulings(c)
+	for _, m := range r.chosenModels {
+		r.ruling[m] = keep(ReasonRequested, "")
+	}
+	if r.unmatched {
+		r.fail("not every model was found in %s: check the name and the credentials, or use its UUID", r.searched())
+	}
+	for _, controller := range filter(r.record.Controllers, func(c Controller) bool { return !c.Answered }) {
+		r.warn("controller %s: %s", controller.Name, controller.Detail)
+	}
+	return r
+}
+
 // outOfSight reports whether m's controller is consulted, and neither lists m nor
 // proves it gone. Then m may be alive: another user's, or migrated.
 func outOfSight(m *model) bool {

@@ -98,13 +98,10 @@ func (m *model) anotherUsers() bool {
 func (m *model) listIsComplete() bool { return m.controller != nil && m.controller.Complete }
 
 // matches reports whether --match [owner/]name is known to cover m.
-func (m *model) matches(glob string) bool {
-	owner, name, owned := strings.Cut(glob, "/")
-	if !owned {
-		return rules.Glob(glob, m.name)
-	}
-	return m.knownOwner() != "" && rules.Glob(owner, m.knownOwner()) && rules.Glob(name, m.name)
-}
+func (m *model) matches(glob string) bool { return rules.Matches(glob, m.knownOwner(), m.name) }
+
+// outOfReach reports whether m is in a project that is only looked at.
+func (m *model) outOfReach() bool { return m.present() && m.proven[0].region.OutOfReach }
 
 // machines returns the recorded machines of one type.
 func (m *model) machines(machineType MachineType) []Machine {

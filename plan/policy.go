@@ -19,12 +19,18 @@ type Policy struct {
 	TTL          time.Duration
 	Match        []string
 	MaxInstances int
+	// TTLTags honours the tag reaper-ttl. Grace is the time from a notice to the delete.
+	TTLTags bool
+	Grace   time.Duration
 
 	Unlock          bool
 	BreakOffers     bool
 	KillController  bool
 	DeadControllers []string // UUIDs
 }
+
+// Expires reports whether the policy can take live models.
+func (p Policy) Expires() bool { return p.TTL > 0 || p.TTLTags }
 
 // Include holds the opt-ins of --include.
 type Include struct {

@@ -18,8 +18,10 @@ type mode struct {
 	byPolicy bool
 	// unattended means that such a judgement is to be carried out.
 	unattended bool
-	// reportOnly refuses no selection and reads no lock. watchOnly keeps everything.
+	// reportOnly refuses nothing. watchOnly keeps everything.
 	reportOnly, watchOnly bool
+	// locksRead is false while reaper is finding out which are worth reading. Until then they count as open.
+	locksRead bool
 	// mayGrow allows changes that the earlier plan lacks.
 	mayGrow bool
 	// underway means that the verdicts on the earlier plan's models stand.

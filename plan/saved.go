@@ -96,6 +96,7 @@ func (p Policy) Following(saved *Document) Policy {
 	if saved.Purpose == Sweep {
 		p.OlderThan = time.Duration(options.OlderThanSeconds * float64(time.Second))
 		p.TTL, p.Match, p.MaxInstances = time.Duration(options.TTLSeconds*float64(time.Second)), options.Match, 0
+		p.TTLTags, p.Grace = options.TTLTags, time.Duration(options.GraceSeconds*float64(time.Second))
 	}
 	return p
 }

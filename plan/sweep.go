@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"time"
 )
 
 // judgeSweep rules on every model by the policy.
@@ -18,13 +17,22 @@ func judgeSweep(c *compared) *rulings {
 		return r
 	}
 	r.checkControllers()
+	r.halted = r.halted || len(c.chosen.refusals) > 0
+	if r.policy.Grace > 0 && !r.policy.Expires() {
+		r.warn("--grace puts off only what --ttl or --ttl-tags would take, and neither is set")
+	}
 	for _, m := range r.chosenModels {
-		r.ruling[m] = r.firstRuleThatFits(m)
+		ruling := r.firstRuleThatFits(m)
+		if ruling.action != Delete && !r.partlyHidden() && r.hasStaleMark(m, r.term[m]) {
+			ruling.notice = OpUnmark
+		}
+		r.ruling[m] = ruling
 	}
-	if r.reportOnly {
-		return r
-	}
+	said := r.notes
 	r.keepWhatJujuHolds()
+	if r.reportOnly {
+		r.notes = said // a status foresees what would be refused, and refuses nothing
+	}
 	if !r.mayGrow {
 		for _, m := range r.chosenModels {
 			r.holdToThePlan(m)
@@ -41,7 +49,7 @@ func (r *rulings) checkControllers() {
 		case dead && !c.Silent:
 			r.refuse(noModel, ReasonNotDead, "controller %s is given as --dead-controller, but something answers at its address", c.Name)
 		case dead || c.Complete:
-		case r.policy.TTL > 0 || (c.Answered && r.reportOnly):
+		case r.policy.Expires() || (c.Answered && r.reportOnly):
 			r.warn("controller %s: %s", c.Name, c.Detail)
 		default:
 			r.fail("controller %s: %s", c.Name, c.Detail)
@@ -51,6 +59,8 @@ func (r *rulings) checkControllers() {
 
 func (r *rulings) firstRuleThatFits(m *model) verdict {
 	switch why := r.whyKeepModel(m); {
+	case m.outOfReach():
+		return keep(ReasonWrongProject, "a sweep with these credentials does not reach its project")
 	case why.reason == ReasonController && !r.expired(m):
 		return keep(ReasonController, "") // every healthy sweep meets one, and should not suggest killing it
 	case why.reason != "":
@@ -58,10 +68,39 @@ func (r *rulings) firstRuleThatFits(m *model) verdict {
 	case r.partlyHidden():
 		return keep(ReasonUnread, "part of the cloud could not be listed, so its age and its controller are not certain")
 	case r.expired(m) && unheardOf(m):
-		r.fail("%s is past --ttl, and stays: controller %s is there, but did not say whether it is blocked, in use or migrated", m.label(), m.controller.Name)
+		r.fail("%s is past its TTL, and stays: controller %s is there, but did not say whether it is blocked, in use or migrated", m.label(), m.controller.Name)
 		return keep(ReasonUnproven, "controller "+m.controller.Name+" did not answer for it")
-	case r.expired(m):
-		return r.takeIfOld(m, ReasonExpired, "nothing of it is younger than --ttl "+roughly(r.policy.TTL))
+	case !r.expired(m):
+		return r.byRecord(m)
+	}
+	// What only a live model is owed does not save an orphan.
+	ruling := r.byTTL(m)
+	if orphan := r.byRecord(m); ruling.action != Delete && orphan.action == Delete {
+		return orphan
+	}
+	return ruling
+}
+
+func (r *rulings) expired(m *model) bool { return r.isExpired(r.term[m]) }
+
+func (r *rulings) byTTL(m *model) verdict {
+	t := r.term[m]
+	ruling, spared, waits := r.takeIfOld(m, ReasonExpired, r.describeExpiry(t)), r.whyTTLSpares(m), r.whyGraceWaits(t)
+	lasts := func(hosted *model) bool { return !r.expired(hosted) && hosted.state != StateGone }
+	switch {
+	case ruling.action != Delete:
+	case spared.reason != "":
+		return spared
+	case waits.reason != "" && m.isController && slices.ContainsFunc(r.hostedBy(m), lasts):
+		return keep(ReasonController, "its model "+first(r.hostedBy(m), lasts).label()+" stays")
+	case waits.reason != "":
+		return waits
+	}
+	return ruling
+}
+
+func (r *rulings) byRecord(m *model) verdict {
+	switch {
 	case m.listed && m.state == StateStuck:
 		detail := "it has been dying for " + roughly(r.age(m.record.Since))
 		if r.policy.Include.Stuck && m.listIsComplete() && len(r.homes(m)) > 0 {
@@ -97,31 +136,8 @@ func unheardOf(m *model) bool {
 	return c != nil && !c.Silent && !m.listed && (!c.Answered || (c.Complete && !m.departed))
 }
 
-// youngest returns the time of m's youngest resource; for a controller, of any
-// of its models'. undated means that a resource lacks the date that it should have.
-func (r *rulings) youngest(m *model) (youngest time.Time, undated bool) {
-	nodes := m.proven
-	if m.isController {
-		nodes = slices.Concat(append(mapTo(r.hostedBy(m), func(hosted *model) []*node { return hosted.proven }), nodes)...)
-	}
-	_, youngest, undated = span(nodes)
-	return youngest, undated
-}
-
-func (r *rulings) expired(m *model) bool {
-	if r.policy.TTL <= 0 || r.policy.Account == "" || !slices.ContainsFunc(r.policy.Match, m.matches) {
-		return false
-	}
-	youngest, undated := r.youngest(m)
-	if youngest.IsZero() && !undated {
-		// A sweep that was cut short has deleted all that told the age. A pending machine is a new use.
-		return m.journal != nil && m.journal.Reason == ReasonExpired && !m.launching()
-	}
-	return m.present() && !undated && r.age(youngest) > r.policy.TTL
-}
-
 func (r *rulings) takeIfOld(m *model, reason Reason, detail string) verdict {
-	switch youngest, undated := r.youngest(m); {
+	switch youngest, undated := r.term[m].Youngest, r.term[m].Undated; {
 	case !m.exists() && !slices.ContainsFunc(m.nodes, r.optedIn):
 		return keep(ReasonNotIncluded, detail+", but only addresses or snapshots with its tag are left, and they may be your own")
 	case undated:
@@ -163,4 +179,9 @@ func (r *rulings) holdToThePlan(m *model) {
 	case ruling.action == Delete && slices.ContainsFunc(m.proven, func(n *node) bool { return r.earlierItems[n.key()] == nil }):
 		r.ruling[m] = keep(ReasonNotInPlan, "it has new resources since the plan")
 	}
+	held := r.ruling[m]
+	if held.notice = ""; slices.Contains(earlier.Notices, Step{Op: ruling.notice}) {
+		held.notice = ruling.notice
+	}
+	r.ruling[m] = held
 }

@@ -20,7 +20,7 @@ const (
 	ReasonRequested      Reason = "requested"       // its model was named
 	ReasonModelGone      Reason = "model-gone"      // its controller no longer has the model
 	ReasonDeadController Reason = "dead-controller" // its controller was declared dead
-	ReasonExpired        Reason = "expired"         // its model is past --ttl
+	ReasonExpired        Reason = "expired"         // its model is past its TTL
 	ReasonStuck          Reason = "stuck"           // its model has been dying for too long
 	ReasonDuplicate      Reason = "duplicate"       // the record names another instance for its machine
 	ReasonUnrecorded     Reason = "unrecorded"      // its live model does not know it
@@ -46,6 +46,8 @@ const (
 	ReasonMigrating   Reason = "migrating"    // its model is moving, or has moved
 	ReasonForeign     Reason = "foreign"      // no controller in play can vouch for its model
 	ReasonUnproven    Reason = "unproven"     // its controller's list may be partial
+	ReasonHeld        Reason = "held"         // its model has a hold
+	ReasonGrace       Reason = "grace"        // its model is due, and its owner is given time
 	ReasonRefused     Reason = "refused"      // a safeguard refused the model or the target
 )
 
@@ -143,4 +145,11 @@ const (
 	OpRemoveConsumed Op = "remove-consumed" // Arg is the consumed offer
 	OpDropRecord     Op = "drop-record"     // destroy-model with a timeout of 0
 	OpRemoveGhost    Op = "remove-ghost"    // Arg is the machine
+)
+
+// Steps among a model's notices.
+const (
+	OpAnnounce         Op = "announce"          // tell its owner that it is due, and mark it
+	OpUnmark           Op = "unmark"            // clear its mark, since it is no longer due
+	OpAnnounceDeletion Op = "announce-deletion" // tell its owner that it has gone
 )

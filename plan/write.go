@@ -19,6 +19,7 @@ func write(doc *Document, s *schedule, juju *jujuCalls) {
 	doc.Options = Options{Include: s.policy.Include, KeepStorage: s.policy.KeepStorage, Protect: s.policy.Protect}
 	if s.unattended {
 		doc.Options.OlderThanSeconds, doc.Options.TTLSeconds, doc.Options.Match = s.policy.OlderThan.Seconds(), s.policy.TTL.Seconds(), s.policy.Match
+		doc.Options.TTLTags, doc.Options.GraceSeconds = s.policy.TTLTags, s.policy.Grace.Seconds()
 	}
 	doc.Controllers = slices.Clone(s.record.Controllers)
 	for _, r := range s.regions {
@@ -41,7 +42,13 @@ func write(doc *Document, s *schedule, juju *jujuCalls) {
 
 func (o *owners) scopeOf(r *region) Scope {
 	others := filter(r.nodes, func(n *node) bool { return !o.proven(n) && n.Manager == "" })
-	return Scope{Place: r.place, AccountName: r.Scope.AccountName, Unread: r.unread, Other: usageOf(others)}
+	scope := Scope{Place: r.place, AccountName: r.Scope.AccountName, Unread: r.unread, Other: usageOf(others)}
+	if o.reportOnly && o.selection.Empty() {
+		scope.Others = mapTo(others, func(n *node) Other {
+			return Other{Ref: n.Ref(), Name: n.Name, Created: n.Created.UTC(), Size: n.Size, Tags: n.Tags}
+		})
+	}
+	return scope
 }
 
 func usageOf(nodes []*node) (usage Usage) {
@@ -70,7 +77,7 @@ func (s *schedule) itemOf(n *node, m *model, evidence Evidence) Item {
 	owed := s.owner(n) == m && s.proven(n) && (s.keptIsLeft || (s.unattended && verdict.reason == ReasonManaged))
 	return Item{
 		Kind: n.Kind, ID: n.ID, Name: n.Name, ModelUUID: m.uuid, Action: verdict.action, Reason: verdict.reason, Evidence: evidence,
-		Place: n.region.place, Status: n.Status, Created: n.Created.UTC(), Size: n.Size, Serial: n.Serial,
+		Place: n.region.place, Status: n.Status, Created: n.Created.UTC(), Size: n.Size, Tags: n.Tags, Serial: n.Serial,
 		Via: s.claim(n).via, After: mapTo(slot.after, (*node).Ref),
 		Steps: slices.Concat(verdict.steps, slot.steps), BlockedBy: slot.blockedBy, Detail: verdict.detail, Command: slot.command,
 		Left: len(slot.blockedBy) > 0 || (owed && s.stays(n) && verdict.reason != ReasonKeepStorage && verdict.reason != ReasonRefused),
@@ -84,7 +91,14 @@ func (j *jujuCalls) modelOf(m *model, doc *Document) Model {
 		UUID: m.uuid, Name: m.name, Owner: m.knownOwner(), Target: m.target, ControllerUUID: m.controllerUUID,
 		Controller: cmp.Or(m.controller, &Controller{}).Name, IsController: m.isController, State: m.state,
 		Action: verdict.action, Reason: verdict.reason, Detail: verdict.detail, Created: oldest.UTC(), Usage: usageOf(m.proven),
-		Steps: slices.Concat(verdict.steps, j.destroy[m]), Left: j.watchOnly && m.listed, Project: m.project(),
+		Steps: slices.Concat(verdict.steps, j.destroy[m]), Left: j.watchOnly && j.keptIsLeft && m.listed, Project: m.project(),
+	}
+	j.describeTerm(&out, j.term[m])
+	if verdict.notice != "" && j.unattended {
+		out.Notices = []Step{{Op: verdict.notice}}
+	}
+	if j.reportOnly && m.present() {
+		out.Account = m.proven[0].region.place.Account
 	}
 	if out.Action == Prune {
 		out.Action, out.Reason = j.sumUpPrune(m)
@@ -144,17 +158,23 @@ func machineStatuses(m *model) (rows []MachineStatus) {
 func (o *owners) nextCommand(m *model, out Model, doc *Document) string {
 	// A model may be in good health on a controller that did not answer.
 	mayHaveIt := func(c Controller) bool { return !c.Answered && cmp.Or(m.controllerUUID, c.UUID) == c.UUID }
+	sweep := m.command("sweep")
+	if doc.Selected {
+		sweep = m.command("sweep", o.handle(m))
+	}
+	// So may one that no controller here can speak for, which a status must not offer up.
+	stranger := (out.Reason == ReasonForeign || out.Reason == ReasonUnproven) && !o.reportOnly
 	switch {
 	case out.Action == Delete && o.reportOnly:
-		return m.command("sweep")
-	case out.Action == Delete, !m.listed && m.state != StateGone && slices.ContainsFunc(o.record.Controllers, mayHaveIt):
+		return sweep
+	case out.Action == Delete, m.outOfReach(), !m.listed && m.state != StateGone && slices.ContainsFunc(o.record.Controllers, mayHaveIt):
 		return ""
-	case m.state == StateStuck, m.dyingUndated(), out.Reason == ReasonForeign, out.Reason == ReasonUnproven, m.state == StateGone && out.Reason == ReasonYoung:
+	case out.Hold == nil && (m.state == StateStuck || m.dyingUndated() || stranger || (m.state == StateGone && out.Reason == ReasonYoung)):
 		return o.killCommand(m)
 	case !doc.Selected && slices.ContainsFunc(doc.Findings, func(f Finding) bool { return f.ModelUUID == m.uuid }):
 		return m.command("status", o.handle(m))
 	case out.Action == Prune && o.reportOnly:
-		return m.command("sweep")
+		return sweep
 	}
 	return ""
 }

@@ -26,6 +26,14 @@ type changer struct {
 	vouched map[plan.Key][]gate.Link
 }
 
+func newChanger(s *targetSet) *changer {
+	header := entry{Purpose: s.in.Purpose, Tags: s.in.Selection.Tags, Others: s.questions.Nameless}
+	for _, r := range s.regions {
+		header.Scopes = append(header.Scopes, r.place)
+	}
+	return &changer{journal: newJournal(s.job.StateDir, header, s.skew), vouched: map[plan.Key][]gate.Link{}}
+}
+
 // change is one change to one resource. Its Op may be gate.Delete.
 type change struct {
 	cloud.Change
@@ -65,6 +73,9 @@ func (c *changer) delete(ctx context.Context, r *region, batch []change) []error
 	if len(sent) > 0 {
 		for i, err := range r.writer.Delete(cloud.SendOnceBy(ctx, latest), deletions) {
 			errs[sent[i]] = c.noteAnswer(r, deletions[i].Resource.Ref(), err)
+			if err == nil && deletions[i].Resource.Kind == cloud.Instance {
+				c.facts.noteBegun(batch[sent[i]].item.ModelUUID)
+			}
 		}
 	}
 	return errs
@@ -77,6 +88,19 @@ func (c *changer) apply(ctx context.Context, r *region, one change) error {
 		return err
 	}
 	return c.noteAnswer(r, one.item.Ref(), r.writer.Apply(cloud.SendOnceBy(ctx, until), one.resource, one.Change))
+}
+
+// retag puts or removes one of reaper's own tags.
+func (c *changer) retag(ctx context.Context, r *region, model string, carrier cloud.Resource, one cloud.Change) error {
+	v := c.facts.consult(ctx, r, request{model, gate.Request{Op: string(one.Op), Subject: carrier.Ref(), Tags: one.Tags}})
+	if !v.Allowed {
+		return denial{v}
+	}
+	err := r.writer.Apply(cloud.SendOnceBy(ctx, v.Until), carrier, one)
+	if _, isClaim := one.Tags[plan.TagClaim]; err == nil && !isClaim {
+		c.changed.Store(true)
+	}
+	return err
 }
 
 // callJuju takes one step, if the gate allows it in every region at once.

@@ -24,6 +24,9 @@ func (b *budget) pause(ask func() bool) bool {
 // justNow is a time that no read has followed yet.
 func justNow() time.Time { return time.Now().Add(time.Nanosecond) }
 
+// nextSecond rounds up, since tags hold whole seconds and no term may be cut short.
+func nextSecond(t time.Time) time.Time { return t.Add(time.Second - 1).Truncate(time.Second).UTC() }
+
 func earlier(a, b time.Time) time.Time {
 	if b.Before(a) {
 		return b

@@ -20,12 +20,18 @@ func Status(ctx context.Context, job Job) *plan.Document {
 // Plan returns what Kill would do with the selection, or Sweep without one. It
 // changes nothing, in a cloud or on this machine.
 func Plan(ctx context.Context, job Job) *plan.Document {
+	if job.Selection.Empty() {
+		return PlanSweep(ctx, job)
+	}
+	return preview(ctx, job, plan.Kill)
+}
+
+// PlanSweep returns what Sweep would do, and changes nothing.
+func PlanSweep(ctx context.Context, job Job) *plan.Document { return preview(ctx, job, plan.Sweep) }
+
+func preview(ctx context.Context, job Job, purpose plan.Purpose) *plan.Document {
 	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
 	defer cancel()
-	purpose := plan.Kill
-	if job.Selection.Empty() {
-		purpose = plan.Sweep
-	}
 	return merge(inParallel(targetSetsFor(&job, purpose), func(s *targetSet) *plan.Document { return s.firstPlan(ctx) }))
 }
 
@@ -33,6 +39,7 @@ func Plan(ctx context.Context, job Job) *plan.Document {
 func Kill(ctx context.Context, job Job) *plan.Document {
 	switch {
 	case job.Saved != nil && job.Saved.Purpose == plan.Sweep:
+		job.Selection = plan.Selection{}
 		return Sweep(ctx, job)
 	case job.Saved == nil && job.Selection.Empty():
 		return failure(plan.Kill, "", "no model is selected")

@@ -1,7 +1,9 @@
 package reaper
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -17,6 +19,7 @@ func merge(docs []*plan.Document) *plan.Document {
 		return failure(plan.Status, "", "there is no target")
 	}
 	whole := plan.NewDocument(docs[0].Purpose, docs[0].Created)
+	whole.Selected, whole.Options.GraceSeconds = docs[0].Selected, docs[0].Options.GraceSeconds
 	for _, doc := range docs {
 		whole.Scopes = append(whole.Scopes, doc.Scopes...)
 		whole.Controllers = appendNew(whole.Controllers, doc.Controllers...)
@@ -67,6 +70,8 @@ func widen(whole *plan.Options, part plan.Options) {
 	}
 	whole.OlderThanSeconds = least(whole.OlderThanSeconds, part.OlderThanSeconds)
 	whole.TTLSeconds = least(whole.TTLSeconds, part.TTLSeconds)
+	whole.GraceSeconds = min(whole.GraceSeconds, part.GraceSeconds)
+	whole.TTLTags = whole.TTLTags || part.TTLTags
 	whole.Match = appendNew(whole.Match, part.Match...)
 	whole.Protect = appendNew(whole.Protect, part.Protect...)
 	whole.KeepStorage = whole.KeepStorage || part.KeepStorage
@@ -89,6 +94,18 @@ func failure(purpose plan.Purpose, target, detail string) *plan.Document {
 	doc := plan.NewDocument(purpose, time.Now())
 	doc.Errors = []plan.Problem{{Target: target, Detail: detail}}
 	return doc
+}
+
+func addError(doc *plan.Document, m plan.Model, format string, args ...any) {
+	doc.Errors = append(slices.Clip(doc.Errors), plan.Problem{Target: m.Target, Detail: about(m, format, args...)})
+}
+
+func addWarning(doc *plan.Document, m plan.Model, format string, args ...any) {
+	doc.Warnings = append(slices.Clip(doc.Warnings), about(m, format, args...))
+}
+
+func about(m plan.Model, format string, args ...any) string {
+	return "model " + cmp.Or(m.Name, m.UUID) + " " + fmt.Sprintf(format, args...)
 }
 
 func declined(doc *plan.Document) *plan.Document {

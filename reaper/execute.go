@@ -14,6 +14,7 @@ type run struct {
 	*jujuSide
 	// report begins as the plan.
 	report         *plan.Document
+	announcer      *announcer
 	firstPassEnded time.Time
 	// lookErrors are those of the looks that the verdict rests on.
 	lookErrors []plan.Problem
@@ -54,6 +55,9 @@ func (r *run) execute(ctx context.Context, doc *plan.Document, work []*result) e
 	}
 	for _, l := range work {
 		r.gone[l.item.Key()] = l.item.Outcome == plan.Gone
+		if m := r.changer.facts.models[l.item.ModelUUID]; r.gone[l.item.Key()] && (l.item.Kind == cloud.Instance || m.Usage.Instances == 0) {
+			r.begun[m.UUID] = true
+		}
 	}
 	return nil
 }

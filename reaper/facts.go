@@ -51,7 +51,8 @@ func newFacts(s *targetSet, doc *plan.Document, shown []plan.Item) *facts {
 	f := &facts{targetSet: s, models: map[string]plan.Model{}, names: map[string][]string{}, items: map[plan.Key]plan.Item{},
 		byRegion: map[*region]*regionFacts{}, records: map[string]record{}, slowReads: map[string]int{}, vouchedHere: map[plan.Key]bool{},
 		policy: gate.Policy{Protect: policy.Protect, Include: policy.Include.Words(), KeepStorage: policy.KeepStorage,
-			Unlock: policy.Unlock, BreakOffers: policy.BreakOffers, KillController: policy.KillController}}
+			Unlock: policy.Unlock, BreakOffers: policy.BreakOffers, KillController: policy.KillController,
+			TTL: policy.TTL, Match: policy.Match, TTLTags: policy.TTLTags, Grace: policy.Grace, SetsHolds: s.in.Purpose.SetsHolds()}}
 	for _, m := range doc.Models {
 		f.names[m.UUID] = append(f.names[m.UUID], m.Name)
 		l := listing{models: s.in.Record.Models}
@@ -73,7 +74,8 @@ func (f *facts) startRegion(r *region, listed cloud.Inventory, shown []plan.Item
 	known := &regionFacts{plans: map[string]*gate.Plan{}, keeps: map[cloud.Ref]bool{}}
 	for uuid, m := range f.models {
 		known.plans[uuid] = &gate.Plan{Model: uuid, Names: f.names[uuid], Owner: m.Owner, Grounds: f.groundsOf(m), MayGrow: !f.in.Shrink,
-			Takes: map[cloud.Ref]cloud.Resource{}, Keeps: known.keeps, Record: f.records[uuid].Record, Filed: f.filed(uuid)}
+			Takes: map[cloud.Ref]cloud.Resource{}, Keeps: known.keeps, Record: f.records[uuid].Record, Filed: f.filed(uuid),
+			Resumed: slices.ContainsFunc(f.in.Memory.Models, func(r plan.RememberedModel) bool { return r.UUID == uuid && r.Reason == plan.ReasonExpired })}
 	}
 	for _, item := range shown {
 		if r.holds(item.Key()) && item.Action == plan.Keep && !isRelease(&item) {
@@ -137,6 +139,8 @@ func (f *facts) groundsOf(m plan.Model) gate.Grounds {
 		return gate.Forgotten
 	case m.Reason == plan.ReasonDeadController:
 		return gate.Abandoned
+	case m.Reason == plan.ReasonExpired:
+		return gate.Expired
 	}
 	return gate.Chosen
 }

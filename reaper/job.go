@@ -14,6 +14,8 @@ type Job struct {
 	Selection plan.Selection
 	// Saved is the plan of "kill --plan", which takes the place of Selection.
 	Saved *plan.Document
+	// AllProjects lets a status take in the projects that follow each target's own.
+	AllProjects bool
 
 	Wait bool
 	// Timeout bounds the whole command, apart from the time spent in Approve.
@@ -42,6 +44,8 @@ type Target struct {
 	// Files are the models read from saved Juju output.
 	Files  []plan.RecordedModel
 	Policy plan.Policy
+	// Notify, if set, delivers a sweep's notices. Only nil means delivered.
+	Notify func(context.Context, Notice) error
 }
 
 // Event is a piece of progress. One of its fields is set.

@@ -26,6 +26,9 @@ const (
 	eventPlanned = "planned" // a resource, before anything is done to it
 	eventLinked  = "linked"  // a part, as the delete that erases its link is sent
 	eventOutcome = "outcome" // what became of it
+	eventHold    = "hold"    // a model, with the hold that was placed
+	eventUnhold  = "unhold"  // a model, with the hold that was lifted
+	eventNotice  = "notice"  // a model that was announced, or had its mark cleared
 	eventEnd     = "end"
 )
 
@@ -64,13 +67,19 @@ type journal struct {
 	err error
 }
 
+func whoAmI() (name, host string) {
+	name = strconv.Itoa(os.Getuid())
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	host, _ = os.Hostname() // an audit line without a host is still worth writing
+	return name, host
+}
+
 // newJournal touches no file until the first commit.
 func newJournal(stateDir string, header entry, skew time.Duration) *journal {
-	header.Event, header.User = eventRun, strconv.Itoa(os.Getuid())
-	if current, err := user.Current(); err == nil {
-		header.User = current.Username
-	}
-	header.Host, _ = os.Hostname() // an audit line without a host is still worth writing
+	header.Event = eventRun
+	header.User, header.Host = whoAmI()
 	return &journal{dir: journalDir(stateDir), header: header, skew: skew}
 }
 
@@ -118,6 +127,11 @@ func (j *journal) write(entries ...entry) {
 	encoder := json.NewEncoder(&lines)
 	for _, e := range entries {
 		e.Format, e.Time = journalFormat, time.Now().Add(j.skew).UTC()
+		// People keep all sorts in tags, and nothing here needs them.
+		if e.Resource != nil {
+			e.Resource = new(*e.Resource)
+			e.Resource.Tags = nil
+		}
 		if j.err = encoder.Encode(e); j.err != nil {
 			return
 		}

@@ -107,10 +107,10 @@ func (r *journalReader) covers(key plan.Key) bool {
 	return slices.ContainsFunc(r.regions, func(region *region) bool { return region.holds(key) })
 }
 
-func (r *journalReader) read(journal []byte) error {
-	var header entry
+// eachEntry visits a journal's entries, the first of which is its header, until visit says false.
+func eachEntry(journal []byte, visit func(entry) bool) error {
 	var damage error
-	r.runs++
+	headed := false
 	for i, line := range bytes.Split(journal, []byte("\n")) {
 		if line = bytes.Trim(line, " \t\r\x00"); len(line) == 0 {
 			continue
@@ -128,12 +128,25 @@ func (r *journalReader) read(journal []byte) error {
 			if _, torn := errors.AsType[*json.SyntaxError](err); !torn || line[0] != '{' {
 				return damage
 			}
-		case e.Event == eventRun:
-			if header = e; e.Time.Before(r.since) || !slices.ContainsFunc(e.Scopes, func(p plan.Place) bool { return r.covers(p.Key(cloud.Ref{})) }) {
-				return nil
-			}
-		case header.Event == "":
+		case !headed && e.Event != eventRun:
 			return errors.New("its first line is missing")
+		case !visit(e):
+			return nil
+		default:
+			headed = true
+		}
+	}
+	return nil
+}
+
+func (r *journalReader) read(journal []byte) error {
+	var header entry
+	r.runs++
+	return eachEntry(journal, func(e entry) bool {
+		switch {
+		case e.Event == eventRun:
+			header = e
+			return !e.Time.Before(r.since) && slices.ContainsFunc(e.Scopes, func(p plan.Place) bool { return r.covers(p.Key(cloud.Ref{})) })
 		case e.Model != nil && e.Model.Action == plan.Delete:
 			// A run over several targets vouches only for the one that had the model.
 			if slices.ContainsFunc(header.Scopes, func(p plan.Place) bool { return p.Target == e.Model.Target && r.covers(p.Key(cloud.Ref{})) }) {
@@ -142,8 +155,8 @@ func (r *journalReader) read(journal []byte) error {
 		case e.Resource != nil && r.covers(e.Resource.Key()):
 			r.noteItem(e)
 		}
-	}
-	return nil
+		return true
+	})
 }
 
 func (r *journalReader) noteModel(model plan.RememberedModel) {

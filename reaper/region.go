@@ -11,6 +11,8 @@ import (
 type region struct {
 	reader
 	place plan.Place
+	// outOfReach marks another project than the credentials' own, which only a status looks at.
+	outOfReach bool
 	// writer is for change.go alone.
 	writer cloud.Provider
 	// synchronous is nil unless the provider's deletes are done when they return.

@@ -28,7 +28,9 @@ func (f *facts) ask(r *region, asked request) gate.Verdict {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	known := f.byRegion[r]
-	asked.Plan = known.plans[asked.model]
+	if asked.Plan = known.plans[asked.model]; asked.Plan != nil {
+		asked.Plan.Begun = f.begun[asked.model]
+	}
 	return gate.Check(asked.Request, gate.Facts{Region: known.Region, Record: f.records[asked.model].Record, CloudTime: f.cloudTime()}, f.policy, time.Now())
 }
 
@@ -106,6 +108,16 @@ func (f *facts) readRegion(ctx context.Context, r *region) read {
 	}
 }
 
+// relist reads a region for the gate, and for the caller too.
+func (f *facts) relist(ctx context.Context, r *region) (listed cloud.Inventory) {
+	f.reread(r.String(), func() func(time.Time) {
+		listed = r.Inventory(ctx)
+		listed.Scope = r.Scope()
+		return func(date time.Time) { f.byRegion[r].NoteListing(listed, date) }
+	})
+	return listed
+}
+
 func (f *facts) readRecordOf(ctx context.Context, uuid string) read {
 	return func() func(time.Time) {
 		var l listing
@@ -158,6 +170,12 @@ func (f *facts) notePoll(r *region, kind cloud.Kind, ids []string, found map[str
 // noteGone takes in a delete's answer that there is no such resource.
 func (f *facts) noteGone(r *region, ref cloud.Ref) {
 	f.notePoll(r, ref.Kind, []string{ref.ID}, nil, time.Now())
+}
+
+func (f *facts) noteBegun(model string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.begun[model] = true
 }
 
 func (f *facts) noteKept(r *region, ref cloud.Ref) {

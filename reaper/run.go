@@ -7,25 +7,23 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/gate"
 )
 
 func newRun(s *targetSet, doc *plan.Document) *run {
 	report := *doc
 	s.follow(doc, s.in.Shrink)
 	s.in.Underway = true
-	header := entry{Purpose: s.in.Purpose, Tags: s.in.Selection.Tags, Others: s.questions.Nameless}
-	for _, r := range s.regions {
-		header.Scopes = append(header.Scopes, r.place)
-	}
-	c := &changer{journal: newJournal(s.job.StateDir, header, s.skew), vouched: map[plan.Key][]gate.Link{}}
-	return &run{jujuSide: &jujuSide{targetSet: s, changer: c, results: newResults(doc.Purpose)}, report: &report}
+	return &run{jujuSide: &jujuSide{targetSet: s, changer: newChanger(s), results: newResults(doc.Purpose)}, report: &report}
 }
 
 // carryOut executes the plan, confirms it if asked to, and returns the report.
 func (r *run) carryOut(ctx context.Context) *plan.Document {
 	r.report.Run = &plan.Run{}
 	first := r.in.Earlier
+	if r.in.Purpose == plan.Sweep {
+		r.announcer = newAnnouncer(r.targetSet, r.changer, r.report)
+		r.announcer.open(ctx)
+	}
 	work := r.results.absorb(first)
 	err := r.execute(ctx, first, work)
 	if err == nil && r.job.Wait {
@@ -46,6 +44,9 @@ func (r *run) finish(ctx context.Context, failure error) *plan.Document {
 	for _, removal := range r.records {
 		removal.reportTo(report, r.job.Wait)
 	}
+	if r.announcer != nil {
+		r.announcer.close(ctx)
+	}
 	report.Errors = appendNew(slices.Clone(report.Errors), r.lookErrors...)
 	report.Run.Changed, report.Run.Interrupted = r.changer.changed.Load(), interrupted(ctx)
 	report.Run.Seconds = time.Since(r.started).Seconds()
@@ -55,6 +56,12 @@ func (r *run) finish(ctx context.Context, failure error) *plan.Document {
 	for i := range report.Models {
 		if len(report.Models[i].Steps) > 0 {
 			r.changer.journal.note(entry{Event: eventOutcome, Model: &report.Models[i]})
+		}
+	}
+	// No task has told of what the plan itself had to leave.
+	for _, l := range r.results.all {
+		if l.item.Left && l.tries == 0 {
+			r.changer.journal.note(entry{Event: eventOutcome, Resource: &l.item})
 		}
 	}
 	addFailure := func(err error) {

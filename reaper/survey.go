@@ -75,7 +75,7 @@ func (s *targetSet) survey(ctx context.Context) *plan.Document {
 func (s *targetSet) takeInventory(ctx context.Context) {
 	s.seen = time.Now()
 	s.in.Views = inParallel(s.regions, func(r *region) plan.View {
-		view := plan.View{Target: r.place.Target, Inventory: r.Inventory(ctx)}
+		view := plan.View{Target: r.place.Target, OutOfReach: r.outOfReach, Inventory: r.Inventory(ctx)}
 		view.Scope, view.Unread = r.Scope(), maps.Collect(maps.All(view.Unread))
 		return view
 	})
@@ -108,7 +108,7 @@ func (s *targetSet) failedInPassing() bool {
 // plan asks what the listings left open, and then has the plan made.
 func (s *targetSet) plan(ctx context.Context) *plan.Document {
 	s.in.Now = s.cloudTime()
-	if s.journalErr != nil && s.in.Purpose != plan.Status {
+	if s.journalErr != nil && s.in.Purpose != plan.Status && !s.in.Purpose.SetsHolds() {
 		return failure(s.in.Purpose, s.targets[0].Name, s.journalErr.Error())
 	}
 	asked := map[plan.Key]bool{}
@@ -119,6 +119,13 @@ func (s *targetSet) plan(ctx context.Context) *plan.Document {
 	lockProblems := s.readLocks(ctx, s.questions.Locks)
 
 	doc := buildPlan(s.in)
+	if s.in.Purpose == plan.Status {
+		// Only its forecast needs the locks.
+		for _, problem := range lockProblems {
+			doc.Warnings = append(doc.Warnings, problem.Detail)
+		}
+		lockProblems = nil
+	}
 	doc.Errors = slices.Concat(doc.Errors, s.problems, lockProblems)
 	if s.journalErr != nil {
 		doc.Warnings = append(doc.Warnings, "earlier runs are not taken into account: "+s.journalErr.Error())

@@ -9,9 +9,9 @@ import (
 	"github.com/juju-reaper/reaper/plan"
 )
 
-// Sweep removes orphans from each target. One target's trouble does not stop the rest.
+// Sweep removes orphans from each target, or only those of the selected models.
+// One target's trouble does not stop the rest.
 func Sweep(ctx context.Context, job Job) *plan.Document {
-	job.Selection = plan.Selection{}
 	sets := targetSetsFor(&job, plan.Sweep)
 	locks := newScopeLocks(job.StateDir)
 	defer locks.release()

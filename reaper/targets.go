@@ -37,14 +37,17 @@ type targetSet struct {
 	answering map[string]Controller
 	// gone holds what a cloud has confirmed gone, which needs no second asking.
 	gone map[plan.Key]bool
+	// begun holds the models that this run has begun to remove: see gate.Plan.
+	begun map[string]bool
 	// problems arose outside the plan, and are added to it.
 	problems []plan.Problem
 }
 
 // targetSetsFor plans each target alone, unless models are selected: a name must be
-// resolved over everything that it could mean.
+// resolved over everything that it could mean. In a sweep a selection only narrows
+// what each target would take under its own policy.
 func targetSetsFor(job *Job, purpose plan.Purpose) []*targetSet {
-	if !job.Selection.Empty() {
+	if !job.Selection.Empty() && purpose != plan.Sweep {
 		return []*targetSet{newTargetSet(job, purpose, job.Targets)}
 	}
 	sets := make([]*targetSet, len(job.Targets))
@@ -58,7 +61,7 @@ func targetSetsFor(job *Job, purpose plan.Purpose) []*targetSet {
 func newTargetSet(job *Job, purpose plan.Purpose, targets []Target) *targetSet {
 	var speaking sync.Mutex
 	s := &targetSet{
-		job: job, targets: targets, started: time.Now(), gone: map[plan.Key]bool{},
+		job: job, targets: targets, started: time.Now(), gone: map[plan.Key]bool{}, begun: map[string]bool{},
 		in: plan.Input{Purpose: purpose, Selection: job.Selection, Policy: strictest(targets)},
 		emit: func(event Event) {
 			if job.Events != nil {
@@ -118,12 +121,13 @@ func (s *targetSet) connect(ctx context.Context) *plan.Document {
 		}
 		for _, provider := range connections[i].providers {
 			scope := provider.Scope()
-			if pinned := target.Policy.Account; pinned != "" && !strings.EqualFold(pinned, scope.Account) {
+			outOfReach := s.job.AllProjects && s.in.Purpose == plan.Status && scope.Account != connections[i].providers[0].Scope().Account
+			if pinned := target.Policy.Account; pinned != "" && !outOfReach && !strings.EqualFold(pinned, scope.Account) {
 				doc.Refusals = append(doc.Refusals, plan.Refusal{Reason: plan.ReasonWrongAccount, Target: target.Name,
 					Detail: fmt.Sprintf("the credentials are for %s, not for --account %s: check which are loaded", scope.Account, pinned)})
 				break
 			}
-			r := &region{reader: provider, writer: provider, place: plan.View{Target: target.Name, Inventory: cloud.Inventory{Scope: scope}}.Place()}
+			r := &region{reader: provider, writer: provider, outOfReach: outOfReach, place: plan.View{Target: target.Name, Inventory: cloud.Inventory{Scope: scope}}.Place()}
 			r.synchronous, _ = provider.(cloud.Synchronous)
 			if !slices.ContainsFunc(regions, func(other *region) bool { return other.holds(r.place.Key(cloud.Ref{})) }) {
 				regions = append(regions, r)

@@ -113,7 +113,7 @@ func TestOptionalServices(t *testing.T) {
 	onSim(t, "not offered is empty", sim.Options{NoCinder: true, NoTrunks: true}, func(t *testing.T, s *scene) {
 		add(s, cloud.Instance, "")
 		s.wantFullInventory(t)
-		if quotas, err := s.p.Quotas(t.Context()); err != nil || len(quotas) != 4 {
+		if quotas, err := s.p.Quotas(t.Context()); err != nil || len(quotas) != 6 {
 			t.Errorf("quotas %v: %v", quotas, err)
 		}
 	})

@@ -42,6 +42,12 @@ var examples = map[string]example{
 	"reaper doctor --target all":        {scene: withTargets, says: "Every check passed"},
 	"reaper plan --target all":          {scene: withTargets, says: "zaza-expired"},
 
+	"reaper keep shop --for 7d --reason 'demo on Monday'": {says: "shop: held until"},
+	"reaper status --by owner":                            {says: "OWNER"},
+	"reaper history --since 7d":                           {says: "Nothing is on record"},
+	"reaper plan --sweep shop --include ghosts":           {says: "Nothing to delete"},
+	"reaper sweep shop --include ghosts --yes":            {says: "Nothing to delete"},
+
 	`reaper plan --tag "ci-run=$CI_RUN" --check`:                   {scene: taggedModels, code: 2},
 	`reaper wait --tag "ci-run=$CI_RUN" --timeout 10m`:             {scene: modelOnItsWayOut, tearsDown: true, says: "test-d2e8 confirmed gone"},
 	`reaper kill --tag "ci-run=$CI_RUN" --yes --wait --timeout 4m`: {scene: taggedModels, tearsDown: true},

@@ -40,6 +40,14 @@ func addFleet(r *runner, configFolder, cloudsFolder string) *project {
 	return ci
 }
 
+func TestSetupForASharedCloud(t *testing.T) {
+	r := newRunner(t)
+	addFleet(r, "/home/.config/reaper", "/home/.config/openstack")
+	setup := strings.Join(blockLines(t, "docs/sweep.md", "yaml"), "\n")
+	r.write("/home/.config/reaper/config.yaml", regexp.MustCompile(`account: \w+`).ReplaceAllString(setup, "account: "+r.project.cloud.Account()))
+	wantText(t, r.wantExit(0, "reaper plan --ttl 1h --match shop"), "announce that it is due")
+}
+
 func TestCrontabLine(t *testing.T) {
 	r := newRunner(t)
 	ci := addFleet(r, "/home/.config/reaper", "/home/.config/openstack")

@@ -60,6 +60,8 @@ func quotaFact(q cloud.Quota) string {
 		return "disk " + share + " GiB"
 	case "security_groups":
 		return "groups " + share
+	case "floating_ips":
+		return "floating IPs " + share
 	}
 	return q.Name + " " + share
 }

@@ -14,7 +14,7 @@ var reasonPhrases = map[plan.Reason]string{
 	plan.ReasonRequested:      "named on the command line",
 	plan.ReasonModelGone:      "the model is gone from Juju",
 	plan.ReasonDeadController: "the controller is declared dead",
-	plan.ReasonExpired:        "older than --ttl",
+	plan.ReasonExpired:        "past its TTL",
 	plan.ReasonStuck:          "the model is stuck dying",
 	plan.ReasonDuplicate:      "Juju uses another instance",
 	plan.ReasonUnrecorded:     "not in Juju's record",
@@ -37,6 +37,8 @@ var reasonPhrases = map[plan.Reason]string{
 	plan.ReasonMigrating:   "the model is migrating",
 	plan.ReasonForeign:     "no controller here knows of it",
 	plan.ReasonUnproven:    "the model list may be partial",
+	plan.ReasonHeld:        "held",
+	plan.ReasonGrace:       "due, and within its --grace",
 	plan.ReasonRefused:     "refused by a safeguard",
 
 	plan.ReasonWrongAccount: "this is not the expected project or account",
@@ -80,6 +82,10 @@ var opPhrases = map[plan.Op]string{
 	plan.OpRemoveConsumed: "remove the consumed offer",
 	plan.OpDropRecord:     "drop the model's record without waiting",
 	plan.OpRemoveGhost:    "remove the record of ghost machine",
+
+	plan.OpAnnounce:         "announce that it is due, and mark it",
+	plan.OpUnmark:           "clear its mark, since it is no longer due",
+	plan.OpAnnounceDeletion: "announce that it has been deleted",
 }
 
 var outcomePhrases = map[plan.Outcome]string{

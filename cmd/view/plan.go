@@ -78,8 +78,8 @@ func (s *screen) refusalReasons() string {
 	var reasons []string
 	for _, r := range s.doc.Refusals {
 		text := phrase(reasonPhrases, r.Reason)
-		if r.Reason == plan.ReasonProtected {
-			text = "a model is protected"
+		if r.Reason == plan.ReasonProtected || r.Reason == plan.ReasonHeld {
+			text = "a model is " + text
 		}
 		if !slices.Contains(reasons, text) {
 			reasons = append(reasons, text)

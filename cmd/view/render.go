@@ -21,6 +21,8 @@ type Options struct {
 	Now time.Time
 	// Next is the command that would carry a plan out, already shell-safe.
 	Next string
+	// By is "owner" or "project" for a status that shows the document's totals.
+	By string
 	// Check has Diagnostics say why --check fails, if it does.
 	Check bool
 }

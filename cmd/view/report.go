@@ -59,6 +59,8 @@ func (s *screen) verdict(changes int) (string, tone) {
 		return "Not finished: " + counts + took, bad
 	case gone > 0:
 		return "Deleted: " + counts + took, strong
+	case changes == 0 && slices.ContainsFunc(s.models, func(m *model) bool { return len(m.Notices) > 0 }) && s.incomplete():
+		return "Not finished: nothing was announced or deleted" + took, bad
 	case changes > 0 && !s.incomplete():
 		return "Made " + count(changes, "change") + ", and deleted no resource" + took, strong
 	case s.doc.Purpose == plan.Wait || s.doc.Run.Interrupted || s.doc.HasWork():

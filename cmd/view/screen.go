@@ -131,6 +131,8 @@ func (s *screen) page() page {
 		p = page{answer: "No cloud was searched.", tone: caution}
 	case doc.Purpose == plan.Status:
 		p = s.statusPage()
+	case doc.Purpose.SetsHolds():
+		p = s.holdPage()
 	case doc.Run == nil:
 		p = s.planPage()
 	default:

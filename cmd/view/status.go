@@ -9,8 +9,6 @@ import (
 	"github.com/juju-reaper/reaper/plan"
 )
 
-var stateTones = map[plan.ModelState]tone{plan.StateGone: bad, plan.StateStuck: bad, plan.StateDying: caution}
-
 // statusPage is the overview, or the machines and findings of selected models.
 func (s *screen) statusPage() page {
 	p := page{tone: strong, sections: []section{{table: s.overview()}}}
@@ -31,55 +29,14 @@ func (s *screen) statusPage() page {
 	for _, m := range detailed {
 		findings.groups = append(findings.groups, s.findingGroups(m, m.findings)...)
 	}
-	p.sections = append(p.sections, section{table: s.machines()}, findings)
+	p.sections = append(p.sections, section{table: s.machines()}, s.holdsSection(), findings)
 	if s.opts.Verbose {
-		p.sections = append(p.sections, s.deletesSection("A sweep deletes", going), s.keptSection("A sweep keeps"))
+		p.sections = append(p.sections, s.othersSection(), s.deletesSection("A sweep deletes", going), s.keptSection("A sweep keeps"))
 	}
 	if s.doc.Selected {
 		p.next = s.modelCommands()
 	}
 	return p
-}
-
-func (s *screen) overview() table {
-	tab := table{columns: slices.Concat(s.modelColumns(), []column{{title: "OWNER", literal: true}, {title: "STATE"}, {title: "AGE", numeric: true}}, usageColumns)}
-	if !s.doc.Selected {
-		tab.remark = "NEXT"
-	}
-	for _, m := range s.models {
-		about := []cell{{text: cmp.Or(m.Owner, "?")}, {string(m.State), stateTones[m.State]}, {text: age(m.Created, s.opts.Now)}}
-		r := row{cells: slices.Concat(s.modelCells(m.label, m.Target), about, usageCells(m.Usage))}
-		if !s.doc.Selected {
-			r.remark, r.command = findingCounts(m.findings), m.Next
-		}
-		tab.rows = append(tab.rows, r)
-	}
-	if s.doc.Selected {
-		return tab
-	}
-	var targets []string
-	others := map[string]plan.Usage{}
-	for _, scope := range s.doc.Scopes {
-		sum, seen := others[scope.Target]
-		if !seen {
-			targets = append(targets, scope.Target)
-		}
-		others[scope.Target] = plus(sum, scope.Other)
-	}
-	for _, target := range targets {
-		if others[target].Resources > 0 {
-			tab.rows = append(tab.rows, row{cells: slices.Concat(s.modelCells("not Juju's", target), cells("", "", ""), usageCells(others[target]))})
-		}
-	}
-	return tab
-}
-
-func plus(a, b plan.Usage) plan.Usage {
-	return plan.Usage{
-		Resources: a.Resources + b.Resources,
-		Instances: a.Instances + b.Instances,
-		Size:      cloud.Size{VCPUs: a.VCPUs + b.VCPUs, RAMMiB: a.RAMMiB + b.RAMMiB, DiskGiB: a.DiskGiB + b.DiskGiB},
-	}
 }
 
 // sweepForecast says what a sweep frees, and what only a person can: the models
@@ -88,7 +45,7 @@ func (s *screen) sweepForecast() []string {
 	var undecided plan.Usage
 	for _, m := range s.models {
 		if m.Action == plan.Keep && m.State != plan.StateAlive && m.Reason != plan.ReasonYoung && m.Next != "" {
-			undecided = plus(undecided, m.Usage)
+			undecided = undecided.Plus(m.Usage)
 		}
 	}
 	freed := usageOf(s.items[going])

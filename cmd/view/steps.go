@@ -35,6 +35,9 @@ func (s *screen) stepsSection() (sec section, changes int) {
 			g := add(m, "", "in Juju", step)
 			g.notes = append(g.notes, present(step.Error)...)
 		}
+		for _, step := range m.Notices {
+			add(m, "", "", step)
+		}
 	}
 	return sec, changes
 }

@@ -149,17 +149,21 @@ func decimal(x float64) string {
 }
 
 func age(created, now time.Time) string {
-	const day = 24 * time.Hour
-	switch d := max(now.Sub(created), 0); {
-	case created.IsZero():
+	if created.IsZero() {
 		return "?"
+	}
+	return roughly(max(now.Sub(created), 0))
+}
+
+func roughly(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
 	case d < time.Hour:
 		return fmt.Sprintf("%dm", d/time.Minute)
 	case d < 2*day:
 		return fmt.Sprintf("%dh", d/time.Hour)
-	default:
-		return fmt.Sprintf("%dd", d/day)
 	}
+	return fmt.Sprintf("%dd", d/day)
 }
 
 func elapsed(d time.Duration) string {

@@ -15,7 +15,7 @@ var (
 
 // yamlWriter turns indented JSON into block YAML line by line. That keeps the
 // two the same document by construction, and yaml.v3 takes ten times as long.
-// It relies on the document having plain keys, and no array directly inside another.
+// It relies on the document having no array directly inside another.
 type yamlWriter struct {
 	out *bufio.Writer
 	// opening means that the next key is the first of an element of an array.
@@ -39,21 +39,40 @@ func (y *yamlWriter) write(lines []byte) {
 
 func (y *yamlWriter) member(indent int, text []byte) {
 	lead, value := spaces(indent)+"- ", text
-	// Within a string a quote is escaped, so only a key can end at the first.
-	if key, rest, _ := bytes.Cut(text[1:], []byte(`"`)); bytes.HasPrefix(rest, []byte(": ")) && !bytes.ContainsRune(key, '\\') {
-		lead, value = spaces(indent), rest[2:]
+	if end := endOfString(text); bytes.HasPrefix(text[end:], []byte(": ")) {
+		lead, value = spaces(indent), text[end+2:]
 		if y.opening {
 			lead, y.opening = spaces(indent-2)+"- ", false
 		}
-		lead += string(key) + ": "
+		_, _ = y.out.WriteString(lead)
+		y.scalar(text[:end])
+		lead = ": "
 	}
-	switch {
-	case string(value) == "{" || string(value) == "[":
+	if string(value) == "{" || string(value) == "[" {
 		lead, value = lead[:len(lead)-1], nil
-	case yamlWord.Match(value) && !yamlKeyword.Match(value):
-		value = value[1 : len(value)-1]
 	}
 	_, _ = y.out.WriteString(lead)
-	writeInert(y.out, value, func(r rune) string { return fmt.Sprintf(`\U%08x`, r) })
+	y.scalar(value)
 	_ = y.out.WriteByte('\n')
+}
+
+// scalar writes a value, or a key, which among tags is anybody's text.
+func (y *yamlWriter) scalar(text []byte) {
+	if yamlWord.Match(text) && !yamlKeyword.Match(text) {
+		text = text[1 : len(text)-1]
+	}
+	writeInert(y.out, text, func(r rune) string { return fmt.Sprintf(`\U%08x`, r) })
+}
+
+// endOfString returns the length of the JSON string that text begins with, if it does.
+func endOfString(text []byte) int {
+	for i := 1; i < len(text) && text[0] == '"'; i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return i + 1
+		}
+	}
+	return 0
 }

@@ -1,7 +1,9 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -33,6 +35,23 @@ func unread(again Reading, format string, args ...any) Verdict {
 }
 
 func (v Verdict) refuses() bool { return v.Reason != "" || v.Reread != 0 }
+
+func firstRefusal(tests ...func() Verdict) Verdict {
+	for _, test := range tests {
+		if v := test(); v.refuses() {
+			return v
+		}
+	}
+	return Verdict{}
+}
+
+// isElsewhere reports whether a call to Juju has nothing to do with this region.
+func (c *check) isElsewhere() bool {
+	record, scope := c.Record, c.Region.scope
+	other := cmp.Or(record.Cloud, scope.Cloud) != scope.Cloud ||
+		(!rules.HasProjects(scope.Cloud) && record.Region != "" && scope.Region != "" && !strings.EqualFold(record.Region, scope.Region))
+	return other && len(c.Plan.Takes) == 0 && len(c.Tags) == 0
+}
 
 func (c *check) subject() *cloud.Resource { return c.Region.get(c.Subject) }
 

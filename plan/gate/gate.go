@@ -27,20 +27,17 @@ func Check(r Request, f Facts, p Policy, now time.Time) Verdict {
 		tests = append(tests, c.recordMayGo, c.teardownTakesNothingKept)
 	case removeGhost:
 		tests = append(tests, c.machineIsAGhost)
+	case string(cloud.PutTags), string(cloud.RemoveTags):
+		return c.allowUnless(c.tagsAreOurs)
 	default:
 		return no("refused", "%q is no change that reaper knows", r.Op)
 	}
-	for _, test := range append(tests, c.modelIsUnprotected) {
-		if v := test(); v.refuses() {
-			return v
-		}
-	}
-	return Verdict{Allowed: true, Until: c.oldest.Add(Window), Erases: c.erases}
+	return c.allowUnless(append(tests, c.modelIsUnprotected, c.modelIsNotHeld, c.expiryHolds)...)
 }
 
-func (c *check) modelIsUnprotected() Verdict {
-	if pattern := c.protection.OfModel(c.Plan.Model, c.Plan.Owner, c.Plan.Names); pattern != "" {
-		return no("protected", "its model matches --protect %s", pattern)
+func (c *check) allowUnless(tests ...func() Verdict) Verdict {
+	if v := firstRefusal(tests...); v.refuses() {
+		return v
 	}
-	return Verdict{}
+	return Verdict{Allowed: true, Until: c.oldest.Add(Window), Erases: c.erases}
 }

@@ -355,11 +355,11 @@ func TestFactsMustBeFresh(t *testing.T) {
 	wantVerdicts(t, map[string]scene{
 		"just in time":               {Delete, data, after(Window - 1), "yes"},
 		"too late":                   {Delete, data, after(Window), "+subject"},
-		"read again":                 {Delete, data, all(after(Window), polled), "yes"},
+		"read again":                 {Delete, data, all(after(Window), func(f *fixture) { f.Region = NewRegion(f.listing(), f.now, nil, nil) }), "yes"},
 		"not read since":             {Delete, data, func(f *fixture) { f.Since = start.Add(1) }, "+subject"},
 		"not listed":                 {Delete, data, hide(data), "+subject"},
 		"confirmed gone, and listed": {Delete, data, func(f *fixture) { f.gone = []cloud.Ref{data} }, "+subject"},
-		"an instance needs more":     {Delete, server, all(after(Window), polled), "+region"},
+		"an instance, by its id":     {Delete, server, all(after(Window), polled), "+region"},
 		"so does a sweep":            {Delete, data, all(grounds(Forgotten), after(Window), polled), "+record"},
 		"an older listing undoes no poll": {Delete, data, all(after(time.Second), protect(data), polled, func(f *fixture) {
 			f.Region.NoteListing(newFixture("", data).listing(), start)

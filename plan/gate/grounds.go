@@ -11,7 +11,11 @@ import (
 // groundsHold asks Juju again wherever its word bears on a delete.
 func (c *check) groundsHold() Verdict {
 	guarded := c.Plan.Record.Listed && (c.Subject.Kind == cloud.Instance || c.evidence(c.subject()) == rules.ByRecord)
-	switch grounds := c.Plan.Grounds; {
+	grounds := c.Plan.Grounds
+	if grounds == Expired {
+		grounds = Chosen // the rest is the cloud's word: see modelIsDue
+	}
+	switch {
 	case grounds == Chosen && !guarded:
 	case c.stale(c.Record.Read, time.Time{}):
 		return Verdict{Reread: TheRecord}

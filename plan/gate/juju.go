@@ -30,7 +30,7 @@ func (c *check) recordMayGo() Verdict {
 	switch v := c.recordIsFresh(); {
 	case v.refuses():
 		return v
-	case c.Plan.Grounds != Chosen:
+	case c.Plan.Grounds != Chosen && c.Plan.Grounds != Expired:
 		return no("alive", "the model was not chosen to go")
 	// A dying model's status often fails, which must not make it unkillable.
 	case c.Plan.Record.HasGuards && !c.Record.HasGuards && !c.Record.Dying:
@@ -46,9 +46,7 @@ func (c *check) recordMayGo() Verdict {
 // reach returns what Juju's teardown could delete here, from a fresh and whole listing.
 func (c *check) reach() (reach []*cloud.Resource, v Verdict) {
 	record, scope := c.Record, c.Region.scope
-	elsewhere := cmp.Or(record.Cloud, scope.Cloud) != scope.Cloud ||
-		(!rules.HasProjects(scope.Cloud) && record.Region != "" && scope.Region != "" && !strings.EqualFold(record.Region, scope.Region))
-	if elsewhere && len(c.Plan.Takes) == 0 {
+	if c.isElsewhere() {
 		return nil, Verdict{}
 	}
 	if c.stale(c.Region.listed, c.Since) {

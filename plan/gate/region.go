@@ -32,6 +32,22 @@ type Region struct {
 	// serials holds that of each thing as it was last seen before it went.
 	serials    map[cloud.Ref]string
 	remembered map[cloud.Ref]Link
+	// marked holds, by model, what bears its mark in the latest listing.
+	marked map[string][]cloud.Ref
+	// holders holds what had the tag of a hold when last seen, so that no failed read lifts one.
+	holders map[cloud.Ref]*cloud.Resource
+	// accounts saves going over a whole model for each change, until the next read.
+	accounts map[*Plan]*account
+}
+
+// account is what a region says of one model as a whole.
+type account struct {
+	life rules.Life
+	hold *rules.Hold
+	// carried means that something was read which would show a hold.
+	carried bool
+	// protected names an instance that a TTL must not delete around.
+	protected string
 }
 
 type sighting struct {
@@ -41,7 +57,7 @@ type sighting struct {
 
 // NewRegion starts from a listing, what was confirmed gone before it, and earlier links.
 func NewRegion(listing cloud.Inventory, read time.Time, gone []cloud.Ref, links []Link) *Region {
-	r := &Region{gone: map[cloud.Ref]bool{}, serials: map[cloud.Ref]string{}, remembered: map[cloud.Ref]Link{}}
+	r := &Region{gone: map[cloud.Ref]bool{}, serials: map[cloud.Ref]string{}, remembered: map[cloud.Ref]Link{}, holders: map[cloud.Ref]*cloud.Resource{}}
 	for _, ref := range gone {
 		r.NoteGone(ref)
 	}
@@ -69,7 +85,12 @@ func (r *Region) NoteListing(listing cloud.Inventory, read time.Time) {
 			seen[ref] = older
 		}
 	}
-	r.seen = seen
+	r.seen, r.marked, r.accounts = seen, map[string][]cloud.Ref{}, map[*Plan]*account{}
+	for ref, latest := range seen {
+		model := rules.MarkOf(r.scope.Cloud, latest.Resource).Model
+		r.marked[model] = append(r.marked[model], ref)
+		r.noteHold(latest.Resource)
+	}
 	// Whoever takes a thing off a live bearer has rescued it, for good.
 	maps.DeleteFunc(r.remembered, func(ref cloud.Ref, link Link) bool {
 		part, bearer := r.get(ref), r.get(link.Via)
@@ -81,6 +102,14 @@ func (r *Region) NoteListing(listing cloud.Inventory, read time.Time) {
 func (r *Region) NoteRead(resource cloud.Resource, read time.Time) {
 	if !read.Before(r.seen[resource.Ref()].read) {
 		r.seen[resource.Ref()] = sighting{&resource, read}
+		r.noteHold(&resource)
+		clear(r.accounts)
+	}
+}
+
+func (r *Region) noteHold(resource *cloud.Resource) {
+	if r.holders[resource.Ref()] = resource; rules.LongestHold(resource) == nil {
+		delete(r.holders, resource.Ref())
 	}
 }
 

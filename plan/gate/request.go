@@ -12,6 +12,8 @@ type Request struct {
 	Op, Arg string
 	// Subject is what a change in a cloud is made to.
 	Subject cloud.Ref
+	// Tags are those to put or remove.
+	Tags map[string]string
 	// Since is a time after which the subject must have been read; for a call
 	// to Juju, the record and the whole region.
 	Since time.Time
@@ -41,6 +43,9 @@ type Plan struct {
 	Keeps map[cloud.Ref]bool
 	// MayGrow lets what has joined the model since go with it.
 	MayGrow bool
+	// Begun means that this run has had an instance of the model deleted, or anything if
+	// it had none. Resumed means that the journal shows a sweep which set out to expire it.
+	Begun, Resumed bool
 	// Record is Juju's, as the plan saw it.
 	Record Record
 	// Filed is what saved output of Juju lists.
@@ -59,12 +64,20 @@ const (
 	Abandoned
 	// Surplus means that it lives on, and has things that its record does not need.
 	Surplus
+	// Expired means that it is past its TTL, and any grace.
+	Expired
 )
 
 // Policy is the operator's protection and consent.
 type Policy struct {
 	Protect, Include                                 []string
 	KeepStorage, Unlock, BreakOffers, KillController bool
+
+	TTL, Grace time.Duration
+	Match      []string
+	TTLTags    bool
+	// SetsHolds is the operator's word to place or lift a hold.
+	SetsHolds bool
 }
 
 // Verdict is the answer to a Request.

@@ -21,6 +21,8 @@ type KindRow struct {
 	MayLackDate bool
 	// JujuSpares means that Juju's own teardown never deletes one.
 	JujuSpares bool
+	// Carries means that one with the model's mark takes reaper's own tags.
+	Carries bool
 	// DespiteUnread are the kinds that need not have been listed for one to go.
 	DespiteUnread []cloud.Kind
 }
@@ -28,11 +30,11 @@ type KindRow struct {
 var notInstances = []cloud.Kind{cloud.Volume, cloud.Port, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk, cloud.Profile}
 
 var kinds = map[cloud.Kind]KindRow{
-	cloud.Instance: {Take: true,
+	cloud.Instance: {Take: true, Carries: true,
 		DespiteUnread: []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk, cloud.Profile}},
-	cloud.Volume: {Take: true, DespiteUnread: notInstances},
+	cloud.Volume: {Take: true, Carries: true, DespiteUnread: notInstances},
 	cloud.Port:   {Take: true, MayLackDate: true, DespiteUnread: notInstances},
-	cloud.SecurityGroup: {Take: true, MayLackDate: true,
+	cloud.SecurityGroup: {Take: true, Carries: true, MayLackDate: true,
 		DespiteUnread: []cloud.Kind{cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk}},
 	cloud.Address:  {Take: true, Only: ByAddress, Bearer: cloud.Instance, MayLackDate: true, JujuSpares: true, DespiteUnread: notInstances},
 	cloud.Snapshot: {Take: true, Only: BySnapshot, Bearer: cloud.Volume, JujuSpares: true, DespiteUnread: notInstances},

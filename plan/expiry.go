@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/config/text"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
+)
+
+// term is how long the policy lets one model stay.
+type term struct {
+	rules.Life
+	// lifespan and expires are zero for a model that has no end.
+	lifespan time.Duration
+	expires  time.Time
+	// resumed means that a sweep which was cut short has deleted its machines.
+	resumed bool
+}
+
+// termOf reads m's tags and dates. A controller is as young as any of its models.
+func (o *owners) termOf(m *model) term {
+	t := term{Life: rules.LifeOf(mapTo(m.proven, func(n *node) *cloud.Resource { return n.Resource }))}
+	if m.isController {
+		_, t.Youngest, t.Undated = span(slices.Concat(append(mapTo(o.hostedBy(m), func(hosted *model) []*node { return hosted.proven }), m.proven)...))
+	}
+	if !o.byPolicy || o.policy.Account == "" || m.outOfReach() {
+		return t
+	}
+	t.lifespan = rules.Expiry{TTL: o.policy.TTL, Match: o.policy.Match, Tags: o.policy.TTLTags}.Lifespan(t.Life, m.knownOwner(), m.name)
+	t.expires = t.Expires(t.lifespan)
+	// A pending machine is a new use.
+	t.resumed = t.Spent && !t.Undated && m.journal != nil && m.journal.Reason == ReasonExpired && !m.launching() && !t.Youngest.After(m.journal.Began)
+	return t
+}
+
+func (o *owners) isExpired(t term) bool {
+	if !t.expires.IsZero() {
+		return o.now.After(t.expires)
+	}
+	// What told the age, or bore the tag, may be what has been deleted.
+	return t.resumed && (t.lifespan > 0 || (o.policy.TTLTags && len(t.Unreadable) == 0))
+}
+
+// whyTTLSpares leaves a model whole if any of its instances would stay.
+func (o *owners) whyTTLSpares(m *model) verdict {
+	for _, n := range filter(m.proven, (*node).isInstance) {
+		why := o.protection.OfInstance(n.Resource, o.policy.Unlock, o.now)
+		for _, e := range n.in {
+			if rules.MayDieWith(e.near.Resource, n.Resource) && o.protects(e.near) {
+				why = cmp.Or(why, "it would take along "+e.near.label()+", which is protected")
+			}
+		}
+		switch {
+		case why != "":
+			return keep(ReasonProtected, "it is past its TTL, and is left whole for the sake of "+n.label()+": "+why)
+		case n.Lock == cloud.LockUnread && o.locksRead:
+			return keep(ReasonUnread, "it is past its TTL, but the termination protection of "+n.label()+" could not be read")
+		}
+	}
+	return verdict{}
+}
+
+func (o *owners) describeExpiry(t term) string {
+	switch {
+	case t.lifespan == 0:
+		return "an earlier sweep found it past its TTL"
+	case o.policy.TTLTags && t.lifespan == t.TTL:
+		return "nothing of it is younger than its tag " + rules.TagTTL + "=" + text.FormatDuration(t.lifespan)
+	}
+	return "nothing of it is younger than --ttl " + text.FormatDuration(t.lifespan)
+}
+
+// whyGraceWaits keeps an expired model until its owner has been told, and has had time.
+func (o *owners) whyGraceWaits(t term) verdict {
+	switch notice, announced := t.Announced(t.lifespan, o.policy.Grace); {
+	case o.policy.Grace <= 0 || t.resumed:
+	case !announced:
+		waits := keep(ReasonGrace, o.describeExpiry(t)+", and it goes "+text.FormatDuration(o.policy.Grace)+" after it has been announced")
+		waits.notice = OpAnnounce
+		return waits
+	case o.now.Before(notice.Due):
+		return keep(ReasonGrace, "it is past its TTL, and goes from "+notice.Due.Format(time.RFC3339))
+	}
+	return verdict{}
+}
+
+// hasStaleMark reports whether m is marked, and this policy is sure that it is not due.
+// A model that the policy does not cover may have been marked by another.
+func (o *owners) hasStaleMark(m *model, t term) bool {
+	covered := t.lifespan > 0 || (o.policy.TTLTags && len(t.Unreadable) > 0)
+	notDue := covered && (!o.isExpired(t) || o.whyTTLSpares(m).reason == ReasonProtected)
+	return o.policy.Grace > 0 && t.Marked() && (notDue || t.Hold.Outlasts(o.now))
+}
+
+// describeTerm adds to a model's entry when it falls due, and its hold or mark.
+func (o *owners) describeTerm(out *Model, t term) {
+	if !t.expires.IsZero() {
+		out.Expires = t.Expires(max(t.lifespan, o.policy.OlderThan)).UTC().Truncate(time.Second)
+	}
+	notice, announced := t.Announced(t.lifespan, o.policy.Grace)
+	switch {
+	case t.Hold.Outlasts(o.now):
+		if out.Hold = (*Hold)(t.Hold); !out.Expires.IsZero() && t.Hold.Outlasts(out.Expires) {
+			out.Expires = t.Hold.Until
+		}
+	case announced:
+		out.Mark = &Mark{At: notice.At, Due: notice.Due}
+	}
+}
+
+// misleadingTags names the tags that do not do what whoever wrote them may think.
+func (o *owners) misleadingTags(m *model, t term) (said notes) {
+	if o.policy.TTLTags && len(t.Unreadable) > 0 {
+		said.doubt("%s has the tag %s, which is no duration such as 4h or 7d, so it never expires", m.label(), listSome(t.Unreadable))
+	} else if o.policy.TTLTags && t.Partial && t.lifespan == 0 {
+		said.doubt("%s has the tag %s on only some of its machines, so it never expires", m.label(), rules.TagTTL)
+	}
+	misled := filter(m.nodes, func(n *node) bool { return rules.MisleadingKeep(n.Resource) != "" })
+	if len(misled) > 0 {
+		said.warn("the tag %s protects %s for ever, not for that long: give it a date, or use reaper keep %s --for DURATION",
+			rules.MisleadingKeep(misled[0].Resource), listSome(mapTo(misled, (*node).label)), o.handle(m))
+	}
+	return said
+}

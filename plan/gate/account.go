@@ -1,0 +1,47 @@
+package gate
+
+import (
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
+)
+
+// account returns what the region says of the model as a whole.
+func (c *check) account() *account {
+	if c.Region.accounts[c.Plan] == nil {
+		c.Region.accounts[c.Plan] = c.takeAccount()
+	}
+	return c.Region.accounts[c.Plan]
+}
+
+func (c *check) takeAccount() *account {
+	known, members := &account{}, map[cloud.Ref]*cloud.Resource{}
+	for _, ref := range c.Region.marked[c.Plan.Model] {
+		members[ref] = nil
+	}
+	// What has gone since the plan still tells how old the model was.
+	for ref, planned := range c.Plan.Takes {
+		members[ref] = &planned
+	}
+	var proven, holders []*cloud.Resource
+	for ref, planned := range members {
+		r := c.Region.get(ref)
+		switch {
+		case rules.Kind(ref.Kind).Only != "":
+		case r == nil && planned != nil && c.evidence(planned) != rules.ByShortName:
+			proven = append(proven, planned)
+		case r != nil && rules.Evidence(c.evidence(r)).Proof:
+			proven = append(proven, r)
+			known.carried = known.carried || rules.Kind(r.Kind).Carries
+			if why := c.protection.OfInstance(r, c.policy.Unlock, c.CloudTime); why != "" {
+				known.protected = max(known.protected, r.Ref().String()+": "+why)
+			}
+		}
+	}
+	for _, r := range c.Region.holders {
+		if rules.Evidence(c.evidence(r)).Proof && rules.Kind(r.Kind).Only == "" {
+			holders = append(holders, r)
+		}
+	}
+	known.life, known.hold = rules.LifeOf(proven), rules.LongestHold(holders...)
+	return known
+}

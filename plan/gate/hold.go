@@ -1,0 +1,114 @@
+package gate
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
+)
+
+func (c *check) modelIsUnprotected() Verdict {
+	if pattern := c.protection.OfModel(c.Plan.Model, c.Plan.Owner, c.Plan.Names); pattern != "" {
+		return no("protected", "its model matches --protect %s", pattern)
+	}
+	return Verdict{}
+}
+
+// modelIsNotHeld needs a listing, since any resource of the model may carry the hold.
+func (c *check) modelIsNotHeld() Verdict {
+	if c.isElsewhere() {
+		return Verdict{}
+	}
+	if c.stale(c.Region.listed, time.Time{}) {
+		return Verdict{Reread: TheRegion}
+	}
+	if hold := c.account().hold; hold.Outlasts(c.CloudTime) {
+		return no("held", "its model is %s; reaper unkeep %s lifts that", hold, c.Plan.Model)
+	}
+	// A hold is written on all that can carry it, so one that was read will do.
+	if err := c.unreadCarriers(); err != nil && !c.account().carried && !c.Plan.Begun {
+		return unread(TheRegion, "nothing that would show a hold on its model could be listed: %v", err)
+	}
+	return Verdict{}
+}
+
+func (c *check) unreadCarriers() error {
+	for _, kind := range slices.Sorted(maps.Keys(c.Region.unread)) {
+		if err := c.Region.unread[kind]; err != nil && rules.Kind(kind).Carries {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *check) expiryHolds() Verdict {
+	if c.Plan.Grounds != Expired {
+		return Verdict{}
+	}
+	return c.modelIsDue(c.policy.Grace)
+}
+
+// modelIsDue proves the expiry again, and with a grace also that it was announced long enough ago.
+func (c *check) modelIsDue(grace time.Duration) Verdict {
+	if c.isElsewhere() {
+		return Verdict{}
+	}
+	if c.stale(c.Region.listed, time.Time{}) {
+		return Verdict{Reread: TheRegion}
+	}
+	known := c.account()
+	life := known.life
+	lifespan := rules.Expiry{TTL: c.policy.TTL, Match: c.policy.Match, Tags: c.policy.TTLTags}.Lifespan(life, c.Plan.Owner, strings.Join(c.Plan.Names, ""))
+	notice, announced := life.Announced(lifespan, grace)
+	switch expires, err := life.Expires(lifespan), c.unreadCarriers(); {
+	case known.protected != "":
+		return no("protected", "a TTL leaves its model whole, for the sake of %s", known.protected)
+	// The deletes themselves erase the dates and the tags, and make Juju launch anew.
+	case c.Plan.Begun, c.Plan.Resumed && life.Spent:
+	case err != nil:
+		return unread(TheRegion, "its model's age cannot be read again: %v", err)
+	case expires.IsZero() || !c.CloudTime.After(expires):
+		return no("alive", "its model is no longer past its TTL")
+	case grace > 0 && (!announced || c.CloudTime.Before(notice.Due)):
+		return no("grace", "its model has not been announced for the whole of --grace")
+	}
+	return Verdict{}
+}
+
+// tagsAreOurs confines a change of tags to reaper's own, on what bears the model's mark.
+func (c *check) tagsAreOurs() Verdict {
+	if c.stale(c.Region.listed, time.Time{}) {
+		return Verdict{Reread: TheRegion}
+	}
+	if r := c.subject(); r == nil || !rules.Carries(c.Region.scope.Cloud, c.Plan.Model, r) {
+		return no("not-owned", "it does not bear the model's tag or name now")
+	}
+	if len(c.Tags) != 1 {
+		return no("refused", "tags are changed one at a time")
+	}
+	key := slices.Collect(maps.Keys(c.Tags))[0]
+	switch isNotice := rules.Spells(key, rules.TagDue); {
+	case rules.Spells(key, rules.TagHold) && c.policy.SetsHolds:
+		return Verdict{}
+	case !isNotice && !rules.Spells(key, rules.TagClaim):
+		return no("refused", "%q is no tag that this command may change", key)
+	case c.Op == string(cloud.RemoveTags):
+		return Verdict{} // which can only put a delete off
+	case c.protection.Of(c.subject(), c.CloudTime) != "":
+		return no("protected", "it is protected, and so is left untouched")
+	case isNotice:
+		return c.clockMayStart(c.Tags[key])
+	}
+	return c.modelIsUnprotected()
+}
+
+// clockMayStart lets a mark be written only on a model that is due, and never backdated.
+func (c *check) clockMayStart(value string) Verdict {
+	if notice, readable := rules.ReadNotice(value); !readable || c.CloudTime.Sub(notice.At) > rules.ClaimLife {
+		return no("refused", "the mark does not date from now")
+	}
+	return firstRefusal(c.modelIsUnprotected, c.modelIsNotHeld, func() Verdict { return c.modelIsDue(0) })
+}

@@ -1,0 +1,113 @@
+package gate
+
+import (
+	"testing"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+const (
+	day       = 24 * time.Hour
+	putTags   = string(cloud.PutTags)
+	dropTags  = string(cloud.RemoveTags)
+	aWeekHold = "until=2026-03-10T12:00:00Z;by=alice"
+)
+
+func stamp(ago time.Duration) string { return start.Add(-ago).Format(time.RFC3339) }
+
+func hold(ref cloud.Ref, value string) step { return tag(ref, "reaper-hold", value) }
+
+func notice(ago time.Duration) string { return "at=" + stamp(ago) + ";due=" + stamp(ago-time.Hour) }
+
+func announced(ref cloud.Ref, ago time.Duration) step { return tag(ref, "reaper-due", notice(ago)) }
+
+func born(ref cloud.Ref, ago time.Duration) step {
+	return set(ref, func(r *cloud.Resource) { r.Created = start.Add(-ago) })
+}
+
+func policy(change func(*Policy)) step { return func(f *fixture) { change(&f.policy) } }
+
+func changing(key, value string) step {
+	return func(f *fixture) { f.Tags = map[string]string{key: value} }
+}
+
+func begun(f *fixture) { f.Plan.Begun = true }
+
+var (
+	// expired is a model of ten days, with a tag that gives it four hours.
+	expired = all(grounds(Expired), policy(func(p *Policy) { p.TTLTags = true }), tag(server, "reaper-ttl", "4h"),
+		born(server, 10*day), born(disk, 10*day), born(data, 10*day), replan)
+	withGrace = all(expired, policy(func(p *Policy) { p.Grace = day }))
+	byKeep    = policy(func(p *Policy) { p.SetsHolds = true })
+)
+
+func TestAHoldAnywhereInAModelStopsEveryChange(t *testing.T) {
+	held := hold(group, aWeekHold)
+	wantVerdicts(t, map[string]scene{
+		"a delete":               {Delete, data, held, "held"},
+		"an instance's":          {Delete, server, held, "held"},
+		"a release":              {string(cloud.SetTags), data, held, "held"},
+		"an unlock":              {string(cloud.Unlock), server, held, "held"},
+		"a duplicate's":          {Delete, server, all(withTwin, held), "held"},
+		"a destroy":              {destroyModel, cloud.Ref{}, all(serverGone, held), "held"},
+		"a ghost's removal":      {removeGhost, cloud.Ref{}, all(serverGone, held), "held"},
+		"once deletes have gone": {Delete, data, all(expired, begun, held), "held"},
+		"one that is garbled":    {Delete, data, hold(group, "until=monday"), "held"},
+		"the longer of two":      {Delete, data, all(held, hold(server, "until="+stamp(day))), "held"},
+		"one that has ended":     {Delete, data, hold(group, "until="+stamp(time.Second)), "yes"},
+		"by the cloud's clock":   {Delete, data, all(held, func(f *fixture) { f.CloudTime = start.Add(8 * day) }), "yes"},
+		"another model's":        {Delete, data, all(mark(twin, stranger), hold(twin, aWeekHold)), "yes"},
+		"on an old listing":      {Delete, data, all(after(Window), polled), "+region"},
+		"where none could show":  {Delete, port, all(serverGone, remember(port, server, vouched), hide(data), hide(group), unlisted(cloud.Volume)), "unread+region"},
+		"after a failed read": {Delete, data, all(held, polled, hide(group), unlisted(cloud.SecurityGroup),
+			func(f *fixture) { f.Region.NoteListing(f.listing(), start) }), "held"},
+	})
+}
+
+func TestTheGateProvesAnExpiryItself(t *testing.T) {
+	byPolicy := policy(func(p *Policy) { p.TTL, p.Match = 30*day, []string{"sh*"} })
+	wantVerdicts(t, map[string]scene{
+		"by its tag":                {Delete, data, expired, "yes"},
+		"without --ttl-tags":        {Delete, data, all(expired, policy(func(p *Policy) { p.TTLTags = false })), "alive"},
+		"a longer tag":              {Delete, data, all(expired, tag(group, "reaper-ttl", "2w")), "alive"},
+		"a longer policy":           {Delete, data, all(expired, byPolicy), "alive"},
+		"an unreadable tag":         {Delete, data, all(expired, tag(group, "reaper-ttl", "4 hours")), "alive"},
+		"a machine with no tag":     {Delete, data, all(expired, mark(twin, model), born(twin, 10*day)), "alive"},
+		"new activity":              {Delete, data, all(expired, born(group, time.Minute)), "alive"},
+		"an unknown age":            {Delete, data, all(expired, set(data, func(r *cloud.Resource) { r.Created = time.Time{} })), "alive"},
+		"an unread kind":            {Delete, data, all(expired, unlisted(cloud.SecurityGroup)), "unread+region"},
+		"a protected instance":      {Delete, data, all(expired, protect(server)), "protected"},
+		"a locked instance":         {Delete, data, all(expired, lock(server, cloud.Locked)), "protected"},
+		"what lands late":           {Delete, data, all(expired, begun, born(group, time.Minute)), "yes"},
+		"a call to Juju":            {destroyModel, cloud.Ref{}, all(expired, serverGone, born(group, time.Minute)), "alive"},
+		"a journal, with machines":  {Delete, data, all(withGrace, func(f *fixture) { f.Plan.Resumed = true }), "grace"},
+		"no notice":                 {Delete, data, withGrace, "grace"},
+		"a notice, and the grace":   {Delete, data, all(withGrace, announced(group, day)), "yes"},
+		"a notice too recent":       {Delete, data, all(withGrace, announced(group, day-time.Second)), "grace"},
+		"a later one beside it":     {Delete, data, all(withGrace, announced(group, 2*day), announced(server, time.Hour)), "grace"},
+		"a garbled one beside it":   {Delete, data, all(withGrace, announced(group, 2*day), tag(server, "reaper-due", "soon")), "grace"},
+		"activity since the notice": {Delete, data, all(withGrace, announced(group, 3*day), born(group, 2*day)), "grace"},
+		"a hold since the notice":   {Delete, data, all(withGrace, announced(group, 3*day), hold(server, "until="+stamp(2*day))), "grace"},
+	})
+}
+
+func TestOnlyReapersOwnTagsChangeAndOnlyOnTheModelsOwn(t *testing.T) {
+	holding, marking := changing("reaper-hold", aWeekHold), changing("reaper-due", notice(0))
+	wantVerdicts(t, map[string]scene{
+		"a hold":                   {putTags, server, all(byKeep, holding), "yes"},
+		"lifting one":              {dropTags, group, all(byKeep, holding, hold(group, aWeekHold)), "yes"},
+		"a sweep lifting one":      {dropTags, group, all(expired, holding), "refused"},
+		"Juju's tag":               {dropTags, server, all(byKeep, changing("juju-model-uuid", "")), "refused"},
+		"a protection":             {putTags, server, all(byKeep, changing("reaper-keep", "false")), "refused"},
+		"two at once":              {putTags, server, all(byKeep, holding, func(f *fixture) { f.Tags["permanent"] = "no" }), "refused"},
+		"on another model's":       {putTags, data, all(byKeep, holding, mark(data, stranger)), "not-owned"},
+		"on what has no mark":      {putTags, disk, all(byKeep, holding), "not-owned"},
+		"on an old listing":        {putTags, server, all(byKeep, holding, after(Window)), "+region"},
+		"a mark":                   {putTags, server, all(withGrace, marking), "yes"},
+		"a backdated mark":         {putTags, server, all(withGrace, changing("reaper-due", notice(day))), "refused"},
+		"a mark before it is due":  {putTags, server, all(withGrace, marking, born(group, time.Minute)), "alive"},
+		"a mark on a held model":   {putTags, server, all(withGrace, marking, hold(group, aWeekHold)), "held"},
+		"a mark on protected data": {putTags, data, all(withGrace, marking, protect(data)), "protected"},
+	})
+}

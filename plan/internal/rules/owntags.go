@@ -1,0 +1,181 @@
+package rules
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// The tags that reaper writes, and the one by which a model sets its own lifespan.
+const (
+	TagHold  = "reaper-hold"
+	TagDue   = "reaper-due"
+	TagClaim = "reaper-claim"
+	TagTTL   = "reaper-ttl"
+)
+
+const (
+	// Neutron takes 255 characters for a key and its value together, which is the
+	// least of any cloud. These bytes fill that up.
+	maxBy, MaxReason = 60, 140
+	// ClaimLife is how long a sweep that has died can keep others from speaking.
+	ClaimLife = 10 * time.Minute
+	forever   = "forever"
+)
+
+// Carries reports whether r is one of those on which its model's state is kept.
+func Carries(cloudName, model string, r *cloud.Resource) bool {
+	return kinds[r.Kind].Carries && r.Manager == "" && model != "" && MarkOf(cloudName, r).Model == model
+}
+
+// Spells reports whether a tag's key is the given one, however it was typed.
+func Spells(key, tag string) bool { return strings.EqualFold(strings.TrimSpace(key), tag) }
+
+// valuesOf returns each value that r has for a tag. None that reaper writes holds a comma.
+func valuesOf(r *cloud.Resource, tag string) (found []string) {
+	for key, value := range r.Tags {
+		if Spells(key, tag) {
+			found = append(found, strings.Split(value, ",")...)
+		}
+	}
+	slices.Sort(found)
+	return found
+}
+
+// escape hides the separators, and what some cloud's paths or database cannot take.
+func escape(text string, most int) (escaped string, whole bool) {
+	for _, r := range text {
+		piece := string(r)
+		if strings.ContainsRune(`%,;/\`, r) || r > 0xFFFF || !unicode.IsPrint(r) {
+			piece = url.PathEscape(piece)
+		}
+		if len(escaped)+len(piece) > most {
+			return escaped, false
+		}
+		escaped += piece
+	}
+	return escaped, true
+}
+
+// fields reads name=text;name=text. A name that is repeated reads as empty.
+func fields(value string) map[string]string {
+	found := map[string]string{}
+	for field := range strings.SplitSeq(value, ";") {
+		name, text, _ := strings.Cut(strings.TrimSpace(field), "=")
+		if plain, err := url.PathUnescape(text); err == nil {
+			text = plain
+		}
+		if _, repeated := found[name]; repeated {
+			text = ""
+		}
+		found[name] = text
+	}
+	return found
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// unstamp returns zero for what is no time.
+func unstamp(text string) time.Time {
+	t, _ := time.Parse(time.RFC3339, text)
+	return t.UTC()
+}
+
+// Hold keeps a whole model. With a zero Until it never ends.
+type Hold struct {
+	Until      time.Time
+	By, Reason string
+}
+
+// Value returns the hold as a tag's value. A long By is cut short.
+func (h Hold) Value() (string, error) {
+	value := "until=" + forever
+	if !h.Until.IsZero() {
+		value = "until=" + stamp(h.Until)
+	}
+	by, _ := escape(h.By, maxBy)
+	value += ";by=" + strings.TrimSpace(by)
+	reason, whole := escape(strings.TrimSpace(h.Reason), MaxReason)
+	if !whole {
+		return "", fmt.Errorf("the reason is too long for a tag: use at most %d bytes, of which a comma or a slash takes 3", MaxReason)
+	}
+	if reason != "" {
+		value += ";reason=" + reason
+	}
+	return value, nil
+}
+
+// readHold takes whatever it does not understand for a hold without end.
+func readHold(value string) Hold {
+	f := fields(value)
+	hold := Hold{Until: unstamp(f["until"]), By: f["by"], Reason: f["reason"]}
+	if hold.Until.IsZero() && f["until"] != forever {
+		hold.Reason = "the tag " + TagHold + "=" + value + " cannot be read"
+	}
+	return hold
+}
+
+// Outlasts reports whether the hold is still in force at a time. No hold outlasts nothing.
+func (h *Hold) Outlasts(t time.Time) bool { return h != nil && (h.Until.IsZero() || t.Before(h.Until)) }
+
+func (h Hold) String() string {
+	text := "held for ever"
+	if !h.Until.IsZero() {
+		text = "held until " + stamp(h.Until)
+	}
+	if h.By != "" {
+		text += " by " + h.By
+	}
+	if h.Reason != "" {
+		text += " (" + h.Reason + ")"
+	}
+	return text
+}
+
+// LongestHold returns the hold that ends last among some resources' tags, even
+// if it has ended, or nil.
+func LongestHold(resources ...*cloud.Resource) (longest *Hold) {
+	for _, r := range resources {
+		for _, value := range valuesOf(r, TagHold) {
+			hold := readHold(value)
+			tie := longest != nil && hold.Until.Equal(longest.Until)
+			if longest == nil || (tie && hold.String() < longest.String()) || (!tie && !longest.Until.IsZero() && hold.Outlasts(longest.Until)) {
+				longest = &hold
+			}
+		}
+	}
+	return longest
+}
+
+// Notice is the record of a warning that was delivered At, and named a Due time.
+type Notice struct{ At, Due time.Time }
+
+// Value returns the notice as a tag's value.
+func (n Notice) Value() string { return "at=" + stamp(n.At) + ";due=" + stamp(n.Due) }
+
+// ReadNotice reports whether the value is one that Value could have written.
+func ReadNotice(value string) (Notice, bool) {
+	f := fields(value)
+	n := Notice{At: unstamp(f["at"]), Due: unstamp(f["due"])}
+	return n, !n.At.IsZero() && n.Due.After(n.At)
+}
+
+// ClaimValue is the tag's value by which one of several sweeps offers to speak for a model.
+func ClaimValue(sweeper string, now time.Time) string { return "by=" + sweeper + ";at=" + stamp(now) }
+
+// Claimant returns the sweeper whose claim stands, or "". All who read the same tags agree.
+func Claimant(resources []*cloud.Resource, now time.Time) (sweeper string) {
+	for _, r := range resources {
+		for _, value := range valuesOf(r, TagClaim) {
+			if f := fields(value); now.Sub(unstamp(f["at"])).Abs() < ClaimLife {
+				sweeper = max(sweeper, f["by"])
+			}
+		}
+	}
+	return sweeper
+}

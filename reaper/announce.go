@@ -1,0 +1,222 @@
+package reaper
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// announcer is the part of a sweep that speaks to owners, and marks their models.
+//
+// No cloud writes a tag on a condition. So of several sweeps at once, each writes
+// a claim, waits, and reads whose stands. That decides only who speaks: at worst,
+// an owner hears twice.
+type announcer struct {
+	*targetSet
+	*tagger
+	report *plan.Document
+	notify func(context.Context, Notice) error
+	// name is the same for runs that share a lock, and so cannot overlap.
+	name string
+	// silent holds the models for which another sweep speaks, and unclaimed why none can.
+	silent    map[string]bool
+	unclaimed map[string]error
+	// hung is the error of a notice that got no answer. The next would only wait as long.
+	hung error
+}
+
+func newAnnouncer(s *targetSet, c *changer, report *plan.Document) *announcer {
+	_, host := whoAmI()
+	return &announcer{targetSet: s, tagger: newTagger(s, c, report), report: report, notify: s.targets[0].Notify,
+		name: fmt.Sprintf("%.6x", sha256.Sum256([]byte(host+" "+s.job.StateDir))), silent: map[string]bool{}, unclaimed: map[string]error{}}
+}
+
+func isToBeAnnounced(m plan.Model) bool {
+	return len(m.Notices) > 0 && m.Notices[0].Op == plan.OpAnnounce
+}
+
+func isOwedFarewell(m plan.Model) bool {
+	return m.Action == plan.Delete && (m.Reason == plan.ReasonExpired || m.Mark != nil)
+}
+
+// open does all that comes before the sweep's deletes.
+func (a *announcer) open(ctx context.Context) {
+	a.report.Models = slices.Clone(a.report.Models)
+	if a.notify != nil {
+		a.claim(ctx)
+	}
+	for i := range a.report.Models {
+		m := &a.report.Models[i]
+		if len(m.Notices) == 0 {
+			continue
+		}
+		step, err := plan.Step{Op: m.Notices[0].Op}, error(nil)
+		switch {
+		case a.job.Saved != nil:
+			addWarning(a.report, *m, "is left as it is: only a sweep announces and marks, and not a saved plan")
+			fallthrough
+		case a.silent[m.UUID]:
+			m.Notices = nil
+			continue
+		case step.Op == plan.OpAnnounce:
+			if err = a.announce(ctx, m); err != nil {
+				addError(a.report, *m, "is past its TTL, and no clock has started: %v", err)
+			}
+			a.unclaim(ctx, m.UUID)
+		default:
+			if err = a.remove(ctx, m.UUID, plan.TagMark).failure(); err != nil {
+				addWarning(a.report, *m, "is no longer due, and its mark could not be cleared: %v", err)
+			}
+		}
+		a.note(m, step, err)
+	}
+}
+
+func (a *announcer) note(m *plan.Model, step plan.Step, err error) {
+	if step.Done = err == nil; err != nil {
+		step.Error = err.Error()
+	}
+	m.Notices = []plan.Step{step}
+	if step.Op != plan.OpAnnounceDeletion {
+		_ = a.journal.commit([]entry{{Event: eventNotice, Model: m}}) // close tells, and no delete follows a failure
+	}
+}
+
+// claim finds out for which models this sweep is the one to speak.
+func (a *announcer) claim(ctx context.Context) {
+	surveyed := map[string][]*cloud.Resource{}
+	for _, m := range a.report.Models {
+		if isToBeAnnounced(m) || isOwedFarewell(m) {
+			surveyed[m.UUID] = a.carriersOf(m.UUID)
+		}
+	}
+	if len(surveyed) == 0 {
+		return
+	}
+	a.relist(ctx)
+	claimed := map[string]*cloud.Resource{}
+	for model, before := range surveyed {
+		if a.silent[model] = a.isTaken(model, before); !a.silent[model] {
+			claimed[model], a.unclaimed[model] = a.putOnce(ctx, model, plan.TagClaim, plan.ClaimValue(a.name, a.cloudTime()))
+		}
+	}
+	sleep(ctx, a.job.Settle)
+	a.relist(ctx)
+	for model := range claimed {
+		a.silent[model] = a.isTaken(model, surveyed[model])
+	}
+}
+
+// isTaken reports whether another sweep has claimed, marked or deleted a model since the survey.
+func (a *announcer) isTaken(model string, surveyed []*cloud.Resource) bool {
+	now := a.carriersOf(model)
+	claimant := plan.Claimant(now, a.cloudTime())
+	newMark := slices.ContainsFunc(now, func(r *cloud.Resource) bool {
+		mark := r.Tags[plan.TagMark]
+		return mark != "" && !slices.ContainsFunc(surveyed, func(old *cloud.Resource) bool { return old.Tags[plan.TagMark] == mark })
+	})
+	return (claimant != "" && claimant != a.name) || newMark || (len(now) == 0 && len(surveyed) > 0)
+}
+
+// unclaim is tidiness: a claim that stays lapses by itself.
+func (a *announcer) unclaim(ctx context.Context, model string) { a.remove(ctx, model, plan.TagClaim) }
+
+// announce delivers the notice first, so that no mark stands for one that nobody got.
+func (a *announcer) announce(ctx context.Context, m *plan.Model) error {
+	if err := a.unclaimed[m.UUID]; err != nil {
+		return fmt.Errorf("nothing of it can carry a mark: %w", err)
+	}
+	now := nextSecond(a.cloudTime())
+	mark := plan.Mark{At: now, Due: nextSecond(now.Add(a.in.Policy.Grace))}
+	notice := a.noticeOf(NoticeDue, *m)
+	if notice.Due, notice.Usage = mark.Due, m.Usage; a.notify != nil {
+		if err := a.deliver(ctx, notice); err != nil {
+			return err
+		}
+	} else {
+		addWarning(a.report, *m, "is announced only in this report: --notify-url and --notify-command reach its owner")
+	}
+	if written := a.put(ctx, m.UUID, plan.TagMark, mark.Value()); written.done == 0 {
+		return fmt.Errorf("it could not be marked, and so will be announced again: %w", written.nowhere())
+	}
+	m.Mark, m.Detail = &mark, "it is past its TTL, and goes from "+mark.Due.Format(time.RFC3339)
+	return nil
+}
+
+func (a *announcer) noticeOf(event string, m plan.Model) Notice {
+	notice := Notice{Event: event, Model: m.Name, ModelUUID: m.UUID, Owner: m.Owner, Place: a.regions[0].place}
+	for _, r := range a.regions {
+		if len(a.carriers[r][m.UUID]) > 0 {
+			notice.Place = r.place
+		}
+	}
+	if event == NoticeDue {
+		words := []string{"reaper", "keep", m.UUID, "--for", "7d"}
+		if notice.Target != "" {
+			words = append(words, "--target", notice.Target)
+		}
+		if len(a.regions) > 1 {
+			words = append(words, "--region", notice.Region)
+		}
+		notice.Keep = cloud.Command(words...)
+	}
+	return notice
+}
+
+func (a *announcer) deliver(ctx context.Context, notice Notice) error {
+	err := a.hung
+	if err == nil {
+		err = a.notify(ctx, notice)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		a.hung = err
+	}
+	if err != nil {
+		return fmt.Errorf("the notice was not delivered: %w", err)
+	}
+	return nil
+}
+
+// close tells of the models that have gone. There is nothing left to hold the
+// state of such a notice, so it has one chance, even after the deadline.
+func (a *announcer) close(ctx context.Context) {
+	if a.notify == nil {
+		return
+	}
+	if !interrupted(ctx) {
+		ctx = context.WithoutCancel(ctx)
+	}
+	for i := range a.report.Models {
+		m := &a.report.Models[i]
+		if !isOwedFarewell(*m) || a.silent[m.UUID] {
+			continue
+		}
+		notice, whole := a.noticeOf(NoticeDeleted, *m), !m.Left
+		for _, item := range a.report.Resources {
+			switch {
+			case item.ModelUUID != m.UUID:
+			case item.Outcome == plan.Gone || item.Outcome == plan.Accepted:
+				notice.Usage.Add(item.Kind, item.Size)
+			case item.Left || item.Reason == plan.ReasonHeld || (item.Kind == cloud.Instance && marked(&item)):
+				whole = false
+			}
+		}
+		if !whole || (notice.Usage.Resources == 0 && m.Outcome == "") {
+			a.unclaim(ctx, m.UUID)
+			continue
+		}
+		if m.Mark != nil {
+			notice.Due = m.Mark.Due
+		}
+		err := a.deliver(ctx, notice)
+		if a.note(m, plan.Step{Op: plan.OpAnnounceDeletion}, err); err != nil {
+			addError(a.report, *m, "was deleted, but %v", err)
+		}
+	}
+}

@@ -1,0 +1,163 @@
+package reaper
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// Term is how long a hold lasts: For some time by the cloud's clock, Until a
+// time, or with neither for ever.
+type Term struct {
+	For    time.Duration
+	Until  time.Time
+	Reason string
+}
+
+// Keep places a hold on the selected models, in place of any that they have.
+func Keep(ctx context.Context, job Job, term Term) *plan.Document {
+	return setHolds(ctx, job, plan.Holding, &term)
+}
+
+// Unkeep lifts the holds of the selected models.
+func Unkeep(ctx context.Context, job Job) *plan.Document {
+	return setHolds(ctx, job, plan.Unholding, nil)
+}
+
+// holder is one run of Keep or, with no term, of Unkeep.
+type holder struct {
+	*targetSet
+	*tagger
+	term *Term
+	// wanted holds, by model, the hold that must be read back. Nil is none.
+	wanted map[string]*plan.Hold
+	// obstacles says, by model, why an earlier hold may still be there.
+	obstacles map[string]error
+	report    plan.Document
+}
+
+func setHolds(ctx context.Context, job Job, purpose plan.Purpose, term *Term) *plan.Document {
+	if job.Selection.Empty() {
+		return failure(purpose, "", "no model is selected")
+	}
+	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
+	defer cancel()
+	s := newTargetSet(&job, purpose, job.Targets)
+	before := s.firstPlan(ctx)
+	if len(before.Refusals) > 0 || len(before.Models) == 0 {
+		return before
+	}
+	if term != nil && !term.Until.IsZero() && !term.Until.After(s.cloudTime()) {
+		return failure(purpose, "", "--until is in the past: by the cloud's clock it is "+s.cloudTime().UTC().Format(time.RFC3339))
+	}
+	h := &holder{targetSet: s, tagger: newTagger(s, newChanger(s), before), term: term, wanted: map[string]*plan.Hold{}, obstacles: map[string]error{}}
+	for _, m := range before.Models {
+		if term == nil {
+			h.lift(ctx, m)
+		} else {
+			h.place(ctx, m, before.Controllers)
+		}
+	}
+	return h.finish(before, h.readBack(ctx))
+}
+
+func (h *holder) place(ctx context.Context, m plan.Model, controllers []plan.Controller) {
+	user, host := whoAmI()
+	hold := plan.Hold{Until: h.term.Until.UTC().Truncate(time.Second), By: user + "@" + host, Reason: h.term.Reason}
+	if h.term.For > 0 {
+		hold.Until = nextSecond(h.cloudTime().Add(h.term.For))
+	}
+	if i := slices.IndexFunc(controllers, func(c plan.Controller) bool { return c.UUID == m.ControllerUUID && c.User != "" }); i >= 0 {
+		hold.By = controllers[i].User + " as " + hold.By
+	}
+	value, err := hold.Value()
+	if err != nil {
+		addError(&h.report, m, "is not held: %v", err)
+		return
+	}
+	written := h.put(ctx, m.UUID, plan.TagHold, value)
+	if written.done == 0 {
+		addError(&h.report, m, "is not held, since nothing of it can carry the hold: %v", written.nowhere())
+		return
+	}
+	h.wanted[m.UUID], h.obstacles[m.UUID] = &hold, written.failure()
+	if err := written.failure(); err != nil {
+		addWarning(&h.report, m, "is held by way of %d of its resources, and the rest refused the tag: %v", written.done, err)
+	}
+	if old := m.Hold; old != nil && !hold.Until.IsZero() && (old.Until.IsZero() || old.Until.After(hold.Until)) {
+		addWarning(&h.report, m, "was %s, which this hold cuts short", old)
+	}
+	h.remove(ctx, m.UUID, plan.TagMark) // the hold voids any that stays
+}
+
+func (h *holder) lift(ctx context.Context, m plan.Model) {
+	if len(h.carriersOf(m.UUID)) == 0 {
+		addError(&h.report, m, "has nothing here that could carry a hold: check the project and the region")
+		return
+	}
+	// Without the hold, a mark from before it would count again.
+	if m.Hold != nil {
+		if err := h.remove(ctx, m.UUID, plan.TagMark).failure(); err != nil {
+			addWarning(&h.report, m, "keeps the mark of an earlier notice, and may go without a new one: %v", err)
+		}
+	}
+	h.wanted[m.UUID], h.obstacles[m.UUID] = nil, h.remove(ctx, m.UUID, plan.TagHold).failure()
+}
+
+// shows reports whether a model is as this run meant to leave it.
+func (h *holder) shows(m plan.Model) bool {
+	want, tried := h.wanted[m.UUID]
+	if want == nil || m.Hold == nil {
+		return !tried || want == m.Hold
+	}
+	return want.Until.Equal(m.Hold.Until)
+}
+
+// readBack looks until the cloud shows what it has accepted.
+func (h *holder) readBack(ctx context.Context) *plan.Document {
+	for giveUp := time.Now().Add(readBackPatience); ; {
+		h.takeInventory(ctx)
+		doc := h.plan(ctx)
+		lags := slices.ContainsFunc(doc.Models, func(m plan.Model) bool { return !h.shows(m) && h.obstacles[m.UUID] == nil })
+		if !lags || time.Now().After(giveUp) || !sleep(ctx, usualPoll) {
+			return doc
+		}
+	}
+}
+
+func (h *holder) finish(before, after *plan.Document) *plan.Document {
+	var entries []entry
+	for _, was := range before.Models {
+		i := slices.IndexFunc(after.Models, func(m plan.Model) bool { return m.UUID == was.UUID })
+		_, tried := h.wanted[was.UUID]
+		switch {
+		case !tried:
+		case i < 0:
+			addError(&h.report, was, "could not be read back: check with reaper status")
+		case h.shows(after.Models[i]) && h.term != nil:
+			entries = append(entries, entry{Event: eventHold, Model: &after.Models[i]})
+		case h.shows(after.Models[i]) && was.Hold != nil:
+			after.Models[i].Detail = "it was " + was.Hold.String()
+			entries = append(entries, entry{Event: eventUnhold, Model: &was})
+		case h.shows(after.Models[i]):
+			after.Models[i].Detail = "it had no hold"
+		case h.obstacles[was.UUID] != nil && after.Models[i].Hold != nil:
+			addError(&h.report, was, "is still %s, since that tag cannot be changed on %v", after.Models[i].Hold, h.obstacles[was.UUID])
+		default:
+			addError(&h.report, was, "does not show the change that the cloud accepted: check with reaper status, and run this again")
+		}
+	}
+	after.Errors, after.Warnings = appendNew(after.Errors, h.report.Errors...), appendNew(after.Warnings, h.report.Warnings...)
+	after.Run = &plan.Run{Changed: h.changed.Load(), Seconds: time.Since(h.started).Seconds()}
+	// The hold is in the cloud, so it does not depend on the journal.
+	if len(entries) > 0 && h.job.StateDir != "" {
+		_ = h.journal.commit(entries) // close tells
+		if err := h.journal.close(after.ExitCode(false)); err != nil {
+			after.Warnings = append(after.Warnings, fmt.Sprintf("history will not show this: %v", err))
+		}
+	}
+	return after
+}

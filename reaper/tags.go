@@ -1,0 +1,141 @@
+package reaper
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+const tagsInFlight = 8
+
+// tagger keeps the state of models in the tags of their resources.
+type tagger struct {
+	*changer
+	// carriers holds, by region and model, what the latest listing showed that can carry it.
+	carriers map[*region]map[string][]*cloud.Resource
+}
+
+// newTagger starts from the survey that doc was made from.
+func newTagger(s *targetSet, c *changer, doc *plan.Document) *tagger {
+	c.facts = newFacts(s, doc, nil)
+	t := &tagger{changer: c, carriers: map[*region]map[string][]*cloud.Resource{}}
+	for i, r := range s.regions {
+		t.carriers[r] = plan.Carriers(s.in.Views[i].Inventory)
+	}
+	return t
+}
+
+// relist reads the regions again. One that cannot be read whole stays as it was.
+func (t *tagger) relist(ctx context.Context) {
+	regions := t.facts.regions
+	for i, listed := range inParallel(regions, func(r *region) cloud.Inventory { return t.facts.relist(ctx, r) }) {
+		if len(listed.Unread) == 0 {
+			t.carriers[regions[i]] = plan.Carriers(listed)
+		}
+	}
+}
+
+func (t *tagger) carriersOf(model string) (all []*cloud.Resource) {
+	for _, r := range t.facts.regions {
+		all = append(all, t.carriers[r][model]...)
+	}
+	return all
+}
+
+// retagging is how a change of tags went over a model's carriers.
+type retagging struct {
+	done     int
+	failures []error
+}
+
+// failure names the first carrier that refused, or is nil.
+func (o retagging) failure() error {
+	if len(o.failures) > 1 {
+		return fmt.Errorf("%w; and %d more", o.failures[0], len(o.failures)-1)
+	}
+	return errors.Join(o.failures...)
+}
+
+// nowhere says why no carrier took a tag.
+func (o retagging) nowhere() error {
+	return cmp.Or(o.failure(), errors.New("it has no instance, volume or security group here that bears its UUID"))
+}
+
+// put writes a tag on every carrier, so that it outlives any one of them.
+func (t *tagger) put(ctx context.Context, model, key, value string) retagging {
+	return t.each(model, func(r *region, carrier *cloud.Resource) error {
+		return t.send(ctx, r, model, carrier, cloud.Change{Op: cloud.PutTags, Tags: map[string]string{key: value}})
+	})
+}
+
+// putOnce writes a tag on the first carrier that takes it, and returns that one.
+func (t *tagger) putOnce(ctx context.Context, model, key, value string) (*cloud.Resource, error) {
+	var tried retagging
+	for _, r := range t.facts.regions {
+		for _, carrier := range t.carriers[r][model] {
+			err := t.send(ctx, r, model, carrier, cloud.Change{Op: cloud.PutTags, Tags: map[string]string{key: value}})
+			if err == nil {
+				return carrier, nil
+			}
+			tried.failures = append(tried.failures, err)
+		}
+	}
+	return nil, tried.nowhere()
+}
+
+// errNotTagged means that there was nothing to remove.
+var errNotTagged = errors.New("not tagged")
+
+// remove takes a tag off the carriers that have it.
+func (t *tagger) remove(ctx context.Context, model, tag string) retagging {
+	return t.each(model, func(r *region, carrier *cloud.Resource) error {
+		err := errNotTagged
+		for _, key := range plan.TagKeys(carrier, tag) {
+			if err = t.send(ctx, r, model, carrier, cloud.Change{Op: cloud.RemoveTags, Tags: map[string]string{key: ""}}); err != nil {
+				break
+			}
+		}
+		return err
+	})
+}
+
+func (t *tagger) each(model string, change func(*region, *cloud.Resource) error) (o retagging) {
+	for _, r := range t.facts.regions {
+		errs := make([]error, len(t.carriers[r][model]))
+		var group errgroup.Group
+		group.SetLimit(cmp.Or(t.facts.job.Concurrency, tagsInFlight))
+		for i, carrier := range t.carriers[r][model] {
+			group.Go(func() error {
+				errs[i] = change(r, carrier)
+				return nil
+			})
+		}
+		_ = group.Wait() // each error is in errs
+		for _, err := range errs {
+			if err == nil {
+				o.done++
+			} else if !errors.Is(err, errNotTagged) && cloud.ClassOf(err) != cloud.NotFound {
+				o.failures = append(o.failures, err)
+			}
+		}
+	}
+	return o
+}
+
+func (t *tagger) send(ctx context.Context, r *region, model string, carrier *cloud.Resource, change cloud.Change) error {
+	// What is on its way out would take the tag along.
+	if change.Op == cloud.PutTags && slices.Contains([]cloud.State{cloud.Deleting, cloud.SoftDeleted}, carrier.State) {
+		return fmt.Errorf("%s is being deleted", carrier.Ref())
+	}
+	if err := cloud.Retry(ctx, maxFailedLooks, func() error { return t.retag(ctx, r, model, *carrier, change) }); err != nil {
+		return fmt.Errorf("%s: %w", carrier.Ref(), err)
+	}
+	return nil
+}
