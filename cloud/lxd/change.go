@@ -112,9 +112,11 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 	switch {
 	case change.Op == cloud.Unlock && r.Kind == cloud.Instance:
 		keys[protectionKey] = "false" // its own key overrides a profile's
-	case change.Op == cloud.SetTags:
+	case change.Op == cloud.SetTags, change.Op == cloud.PutTags, change.Op == cloud.RemoveTags:
 		for key, value := range change.Tags {
-			keys[tagPrefix+key] = value
+			if keys[tagPrefix+key] = value; change.Op == cloud.RemoveTags {
+				keys[tagPrefix+key] = ""
+			}
 		}
 	default:
 		return failure(cloud.Failed, "LXD has no %s for a %s", change.Op, r.Kind)
