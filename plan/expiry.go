@@ -22,7 +22,11 @@ type term struct {
 
 // termOf reads m's tags and dates. A controller is as young as any of its models.
 func (o *owners) termOf(m *model) term {
-	t := term{Life: rules.LifeOf(mapTo(m.proven, func(n *node) *cloud.Resource { return n.Resource }))}
+	cloudName := ""
+	if m.present() {
+		cloudName = m.proven[0].region.place.Cloud
+	}
+	t := term{Life: rules.LifeOf(cloudName, mapTo(m.proven, func(n *node) *cloud.Resource { return n.Resource }))}
 	if m.isController {
 		_, t.Youngest, t.Undated = span(slices.Concat(append(mapTo(o.hostedBy(m), func(hosted *model) []*node { return hosted.proven }), m.proven)...))
 	}

@@ -17,6 +17,10 @@
 // TestGateAlone plays an eighth as many seeds with a planner that deletes
 // everything it sees.
 //
+// TestNights plays a sixteenth as many as nine nights of a shared cloud. Owners hold,
+// extend and use their models; notices fail; two sweeps run at once. No held model
+// may lose anything, and no live model may go unannounced.
+//
 //	go test ./cmd/simulation
 //	go test ./cmd/simulation -v -run Simulation -seeds 2000                   # and what they covered
 //	go test ./cmd/simulation -run Simulation -first 42 -seeds 1 -transcript  # one seed, in full

@@ -7,10 +7,10 @@ import (
 
 // account returns what the region says of the model as a whole.
 func (c *check) account() *account {
-	if c.Region.accounts[c.Plan] == nil {
-		c.Region.accounts[c.Plan] = c.takeAccount()
+	if c.Region.accounts[c.Plan.Model] == nil {
+		c.Region.accounts[c.Plan.Model] = c.takeAccount()
 	}
-	return c.Region.accounts[c.Plan]
+	return c.Region.accounts[c.Plan.Model]
 }
 
 func (c *check) takeAccount() *account {
@@ -42,6 +42,6 @@ func (c *check) takeAccount() *account {
 			holders = append(holders, r)
 		}
 	}
-	known.life, known.hold = rules.LifeOf(proven), rules.LongestHold(holders...)
+	known.life, known.hold = rules.LifeOf(c.Region.scope.Cloud, proven), rules.LongestHold(holders...)
 	return known
 }

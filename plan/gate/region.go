@@ -37,7 +37,7 @@ type Region struct {
 	// holders holds what had the tag of a hold when last seen, so that no failed read lifts one.
 	holders map[cloud.Ref]*cloud.Resource
 	// accounts saves going over a whole model for each change, until the next read.
-	accounts map[*Plan]*account
+	accounts map[string]*account
 }
 
 // account is what a region says of one model as a whole.
@@ -85,7 +85,7 @@ func (r *Region) NoteListing(listing cloud.Inventory, read time.Time) {
 			seen[ref] = older
 		}
 	}
-	r.seen, r.marked, r.accounts = seen, map[string][]cloud.Ref{}, map[*Plan]*account{}
+	r.seen, r.marked, r.accounts = seen, map[string][]cloud.Ref{}, map[string]*account{}
 	for ref, latest := range seen {
 		model := rules.MarkOf(r.scope.Cloud, latest.Resource).Model
 		r.marked[model] = append(r.marked[model], ref)

@@ -27,11 +27,11 @@ type Life struct {
 }
 
 // LifeOf reads a model's resources.
-func LifeOf(resources []*cloud.Resource) Life {
+func LifeOf(cloudName string, resources []*cloud.Resource) Life {
 	life := Life{Hold: LongestHold(resources...)}
 	present, untagged := map[cloud.Kind]bool{}, map[cloud.Kind]bool{}
 	for _, r := range resources {
-		life.Undated = life.Undated || (r.Created.IsZero() && !kinds[r.Kind].MayLackDate)
+		life.Undated = life.Undated || (r.Created.IsZero() && !MayLackDate(cloudName, r.Kind))
 		if r.Created.After(life.Youngest) {
 			life.Youngest = r.Created
 		}
