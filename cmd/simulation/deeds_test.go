@@ -72,11 +72,13 @@ func (p prey) newVolume(role string, r cloud.Resource) *claim {
 }
 
 var deeds = []deed{
-	{"protected", func(prey) bool { return true }, func(p prey) *claim {
+	{"protected", func(p prey) bool { return !p.near.expires() || p.storage || p.is(cloud.SecurityGroup) }, func(p prey) *claim {
 		setTag(p.thing, vary(p.w, keepTag, "permanent"), "true")
 		return p.claimed()
 	}},
-	{"locked", func(p prey) bool { return p.is(cloud.Instance) && !p.w.isEC2() && !p.w.command.unlock }, func(p prey) *claim {
+	{"locked", func(p prey) bool {
+		return p.is(cloud.Instance) && !p.w.isEC2() && !p.w.command.unlock && !p.near.expires()
+	}, func(p prey) *claim {
 		return p.edited(func(r *cloud.Resource) { r.Lock = cloud.Locked })
 	}},
 	{"snapshotted", func(p prey) bool { return p.is(cloud.Instance) && p.w.isLXD() && !p.w.command.includes("snapshots") }, func(p prey) *claim {
@@ -112,7 +114,7 @@ var deeds = []deed{
 	}, func(p prey) *claim {
 		return p.detach(link(cloud.AttachedTo, p.neighbour)...)
 	}},
-	{"attached as a kept disk", func(p prey) bool { return p.is(cloud.Instance) }, func(p prey) *claim {
+	{"attached as a kept disk", func(p prey) bool { return !p.near.expires() && p.is(cloud.Instance) }, func(p prey) *claim {
 		return p.newVolume("kept disk", cloud.Resource{Name: "precious", Links: link(cloud.DiesWith, p.thing)})
 	}},
 	{"made as a kept volume", func(p prey) bool { return p.owner != nil && p.owner.doomed }, func(p prey) *claim {

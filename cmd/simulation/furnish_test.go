@@ -59,7 +59,7 @@ func (m *model) furnishMachine(group *thing, neighbour *model) {
 	if w.twist("untagged disk that dies with its instance", 20) {
 		r.Links = append(r.Links, link(cloud.TakesAlong, m.beside("scratch disk", cloud.Resource{Kind: cloud.Volume}))...)
 	}
-	if w.chance(10) {
+	if w.chance(10) && (!m.expires() || w.command.unlock) {
 		r.Lock = cloud.Locked
 	}
 	instance := m.addMachine(r)
@@ -150,7 +150,7 @@ func (m *model) attachPort(instance *thing, neighbour *model) {
 	server, _ := instance.region.Get(instance.Ref)
 	r.Name = server.Name + vary(w, "_ext-port", "-data")
 	port := m.beside("pre-made port", r)
-	if w.twist("port protected by its id", 8) {
+	if !m.expires() && w.twist("port protected by its id", 8) {
 		port.owner, port.protected = m, true
 		w.protectByPattern(port.ID)
 		return

@@ -27,9 +27,17 @@ func protect(th *thing) {
 	setTag(th, keepTag, "true")
 }
 
+// expires reports whether a TTL is to take the model. One protected instance would
+// then keep all of it, so the scene has none: cmd/e2e plays that case.
+func (m *model) expires() bool { return m != nil && m.doomed && m.w.command.ttl }
+
 func (m *model) perhapsProtect(th *thing) {
 	w := m.w
-	switch w.random.IntN(80) {
+	draw := w.random.IntN(80)
+	if m.expires() && !th.storage && th.Kind != cloud.SecurityGroup {
+		return
+	}
+	switch draw {
 	case 0:
 		protect(th)
 	case 1:
