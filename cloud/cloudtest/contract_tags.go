@@ -11,7 +11,7 @@ import (
 
 func (s *scene) checkOwnTags() {
 	const key = "reaper-hold"
-	longest := "until=2031-02-03T04:05:06Z;by=zoë (z@host.example);reason=a%2Fb 'c' 日本. "
+	longest := "until=2031-02-03T04:05:06Z;by=zo%C3%AB as z@host.example;reason=a%2Fb 'c' (d). "
 	longest += strings.Repeat("x", 240-len(longest))
 	for _, ref := range []cloud.Ref{s.server, s.stopped, s.data, s.group} {
 		if ref.ID == "" {

@@ -47,11 +47,12 @@ func valuesOf(r *cloud.Resource, tag string) (found []string) {
 	return found
 }
 
-// escape hides the separators, and what some cloud's paths or database cannot take.
+// escape hides the separators, and all that is not ASCII: Neutron takes a tag in a
+// path, and reads that as Latin-1.
 func escape(text string, most int) (escaped string, whole bool) {
 	for _, r := range text {
 		piece := string(r)
-		if strings.ContainsRune(`%,;/\`, r) || r > 0xFFFF || !unicode.IsPrint(r) {
+		if strings.ContainsRune(`%,;/\`, r) || r > unicode.MaxASCII || !unicode.IsPrint(r) {
 			piece = url.PathEscape(piece)
 		}
 		if len(escaped)+len(piece) > most {
@@ -102,7 +103,7 @@ func (h Hold) Value() (string, error) {
 	value += ";by=" + strings.TrimSpace(by)
 	reason, whole := escape(strings.TrimSpace(h.Reason), MaxReason)
 	if !whole {
-		return "", fmt.Errorf("the reason is too long for a tag: use at most %d bytes, of which a comma or a slash takes 3", MaxReason)
+		return "", fmt.Errorf("the reason is too long for a tag: use at most %d characters, counting 3 for a comma or a slash and 6 or more for what is not ASCII", MaxReason)
 	}
 	if reason != "" {
 		value += ";reason=" + reason
