@@ -10,7 +10,7 @@ import (
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
-var errHalfDetached = notFound(`cannot process storage instances: filesystem "0" on "machine 0"`)
+var errHalfDetached = notFound(`filesystem "0" on "machine 0"`)
 
 func (x *exchange) storageFails() bool { return x.model.HalfDetached && !x.is4() }
 
@@ -39,13 +39,22 @@ func (x *exchange) fullStatus(query wire.StatusQuery) (wire.FullStatus, *wire.Er
 	}
 	for _, offer := range r.Offers {
 		if connected := max(offer.Connected, len(offer.Connections)); x.administers(r) {
-			status.Offers[offer.Name] = wire.OfferStatus{Name: offer.Name, Active: connected, Total: connected}
+			status.Offers[offer.Name] = wire.OfferStatus{Name: offer.Name, Active: connected - joining(offer), Total: connected}
 		}
 	}
 	if query.IncludeStorage && !x.is2() {
 		status.Volumes, status.Filesystems, status.Storage = r.volumes(), r.filesystems(), r.storage()
 	}
 	return status, nil
+}
+
+func joining(offer plan.Offer) (n int) {
+	for _, c := range offer.Connections {
+		if c.Status == "joining" {
+			n++
+		}
+	}
+	return n
 }
 
 func (x *exchange) platform() (p wire.Platform) {
@@ -127,10 +136,14 @@ func (r *record) volumes() []wire.Volume {
 	return volumes
 }
 
-// storage has an instance "data/N" for each volume N.
+// storage has an instance for each volume N: "data/N", or "files/N" if it is half detached.
 func (r *record) storage() (instances []wire.Storage) {
+	name := "data"
+	if r.HalfDetached {
+		name = "files"
+	}
 	for _, v := range r.Volumes {
-		instance := wire.Storage{Tag: "storage-data-" + v.ID, Life: "alive"}
+		instance := wire.Storage{Tag: "storage-" + name + "-" + v.ID, Life: "alive"}
 		if !r.Detached {
 			instance.OwnerTag, instance.Life = "unit-db-0", r.Life
 		}
