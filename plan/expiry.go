@@ -26,7 +26,8 @@ func (o *owners) termOf(m *model) term {
 	if m.present() {
 		cloudName = m.proven[0].region.place.Cloud
 	}
-	t := term{Life: rules.LifeOf(cloudName, mapTo(m.proven, func(n *node) *cloud.Resource { return n.Resource }))}
+	resources := rules.AsTagged(cloudName, mapTo(m.proven, func(n *node) *cloud.Resource { return n.Resource }), m.configTags(), m.listed)
+	t := term{Life: rules.LifeOf(cloudName, resources)}
 	if m.isController {
 		_, t.Youngest, t.Undated = span(slices.Concat(append(mapTo(o.hostedBy(m), func(hosted *model) []*node { return hosted.proven }), m.proven)...))
 	}
@@ -51,7 +52,10 @@ func (o *owners) isExpired(t term) bool {
 // whyTTLSpares leaves a model whole if any of its instances would stay.
 func (o *owners) whyTTLSpares(m *model) verdict {
 	for _, n := range filter(m.proven, (*node).isInstance) {
-		why := o.protection.OfInstance(n.Resource, o.policy.Unlock, o.now)
+		why := cmp.Or(o.protection.OfInstance(n.Resource, o.policy.Unlock, o.now), o.protection.OfConfig(m.configTags(), o.now))
+		if rules.LosesSnapshots(n.Resource, o.included) {
+			why = cmp.Or(why, "it has snapshots, which need --include snapshots")
+		}
 		for _, e := range n.in {
 			if rules.MayDieWith(e.near.Resource, n.Resource) && o.protects(e.near) {
 				why = cmp.Or(why, "it would take along "+e.near.label()+", which is protected")

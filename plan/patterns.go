@@ -34,6 +34,9 @@ func idlePatterns(o *owners) (idle notes) {
 	if slices.ContainsFunc(o.policy.Protect, func(entry string) bool { return strings.Contains(entry, "=") }) {
 		o.warnOfUnseenTags("--protect", idle.warn)
 	}
+	if o.policy.TTLTags && o.byPolicy {
+		o.warnOfUnseenTags("--ttl-tags", idle.warn)
+	}
 	for _, glob := range o.policy.Match {
 		warning := "--match " + glob + " matches no model"
 		if strings.Contains(glob, "/") {

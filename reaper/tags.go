@@ -27,7 +27,7 @@ func newTagger(s *targetSet, c *changer, doc *plan.Document) *tagger {
 	c.facts = newFacts(s, doc, nil)
 	t := &tagger{changer: c, carriers: map[*region]map[string][]*cloud.Resource{}}
 	for i, r := range s.regions {
-		t.carriers[r] = plan.Carriers(s.in.Views[i].Inventory)
+		t.carriers[r] = t.carriersIn(r, s.in.Views[i].Inventory)
 	}
 	return t
 }
@@ -37,9 +37,20 @@ func (t *tagger) relist(ctx context.Context) {
 	regions := t.facts.regions
 	for i, listed := range inParallel(regions, func(r *region) cloud.Inventory { return t.facts.relist(ctx, r) }) {
 		if len(listed.Unread) == 0 {
-			t.carriers[regions[i]] = plan.Carriers(listed)
+			t.carriers[regions[i]] = t.carriersIn(regions[i], listed)
 		}
 	}
+}
+
+// carriersIn leaves out copies in another LXD project than their model's.
+func (t *tagger) carriersIn(r *region, listed cloud.Inventory) map[string][]*cloud.Resource {
+	byModel := plan.Carriers(listed)
+	for model, carriers := range byModel {
+		if project := t.facts.models[model].Project; project != "" && project != r.place.Region {
+			byModel[model] = slices.DeleteFunc(carriers, func(c *cloud.Resource) bool { return !slices.Contains(c.SharedWith, project) })
+		}
+	}
+	return byModel
 }
 
 func (t *tagger) carriersOf(model string) (all []*cloud.Resource) {

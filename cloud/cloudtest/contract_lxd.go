@@ -52,6 +52,7 @@ func (s *scene) stepsOnLXD() []step {
 		}},
 		{"nothing has changed, or stopped", s.checkUnchanged},
 		{"set-tags removes an empty tag and leaves others", s.checkSetTagsOnLXD},
+		{"own tags are written and removed", s.checkOwnTags},
 		{"what has changed since it was read is left alone", s.checkChangedSince},
 		{"unlock lets a delete through", s.checkUnlock},
 		{"deletes in the right order succeed", s.checkRightOrderOnLXD},

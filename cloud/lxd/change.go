@@ -18,7 +18,7 @@ const (
 func (p *provider) Delete(ctx context.Context, batch []cloud.Deletion) []error {
 	errs := make([]error, len(batch))
 	for i, deletion := range batch {
-		errs[i] = p.attempt(ctx, deletion.Resource, func(now cloud.Resource) error {
+		errs[i] = p.attempt(ctx, deletion.Resource, compare, func(now cloud.Resource) error {
 			if now.Kind == cloud.Instance {
 				return p.deleteInstance(ctx, now, deletion.Graceful)
 			}
@@ -29,7 +29,7 @@ func (p *provider) Delete(ctx context.Context, batch []cloud.Deletion) []error {
 }
 
 // attempt makes a change only if the resource still reads as it was given.
-func (p *provider) attempt(ctx context.Context, given cloud.Resource, change func(now cloud.Resource) error) error {
+func (p *provider) attempt(ctx context.Context, given cloud.Resource, compare func(given, now cloud.Resource) error, change func(now cloud.Resource) error) error {
 	var differs error
 	err := cloud.Retry(ctx, cloud.ChangeAttempts(ctx, attempts), func() error {
 		now, err := p.read(ctx, given.Ref())
@@ -49,11 +49,15 @@ func (p *provider) attempt(ctx context.Context, given cloud.Resource, change fun
 
 // compare's error is Transient, so that the caller reads again and judges what it finds.
 func compare(given, now cloud.Resource) error {
-	switch {
-	case given.Serial != now.Serial:
-		return failure(cloud.Transient, "%s was replaced by another of the same name", given.Ref())
-	case !maps.Equal(given.Tags, now.Tags) || !maps.Equal(given.Labels, now.Labels) || now.Snapshots > given.Snapshots:
+	if !maps.Equal(given.Tags, now.Tags) || !maps.Equal(given.Labels, now.Labels) || now.Snapshots > given.Snapshots {
 		return failure(cloud.Transient, "%s has changed since it was read", given.Ref())
+	}
+	return compareSerials(given, now)
+}
+
+func compareSerials(given, now cloud.Resource) error {
+	if given.Serial != now.Serial {
+		return failure(cloud.Transient, "%s was replaced by another of the same name", given.Ref())
 	}
 	return nil
 }
@@ -121,7 +125,11 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 	default:
 		return failure(cloud.Failed, "LXD has no %s for a %s", change.Op, r.Kind)
 	}
-	return p.attempt(ctx, r, func(now cloud.Resource) error {
+	unchanged := compare
+	if change.Op == cloud.PutTags || change.Op == cloud.RemoveTags {
+		unchanged = compareSerials // several are written on one read, and none destroys anything
+	}
+	return p.attempt(ctx, r, unchanged, func(now cloud.Resource) error {
 		body, err := json.Marshal(struct {
 			Config config `json:"config"`
 			// A volume would lose it.

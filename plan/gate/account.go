@@ -34,6 +34,8 @@ func (c *check) takeAccount() *account {
 			known.carried = known.carried || rules.Kind(r.Kind).Carries
 			if why := c.protection.OfInstance(r, c.policy.Unlock, c.CloudTime); why != "" {
 				known.protected = max(known.protected, r.Ref().String()+": "+why)
+			} else if r.Kind == cloud.Instance && rules.LosesSnapshots(r, c.policy.Include) {
+				known.protected = max(known.protected, r.Ref().String()+": it has snapshots")
 			}
 		}
 	}
@@ -42,6 +44,7 @@ func (c *check) takeAccount() *account {
 			holders = append(holders, r)
 		}
 	}
+	proven = rules.AsTagged(c.Region.scope.Cloud, proven, c.Record.Tags, c.Plan.Record.Listed)
 	known.life, known.hold = rules.LifeOf(c.Region.scope.Cloud, proven), rules.LongestHold(holders...)
 	return known
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -107,6 +108,33 @@ func InProject(r *cloud.Resource, region, project string) bool {
 // Juju makes none, so each is someone's own.
 func LosesSnapshots(r *cloud.Resource, included []string) bool {
 	return r.Snapshots > 0 && !slices.Contains(included, evidence[BySnapshot].Include)
+}
+
+// AsTagged gives a model's resources on LXD the TagTTL that Juju would have written
+// elsewhere. That is its config's, or, where no controller lists it, what all its volumes have.
+func AsTagged(cloudName string, resources []*cloud.Resource, config map[string]string, listed bool) []*cloud.Resource {
+	if !HasProjects(cloudName) {
+		return resources
+	}
+	lifespans := valuesOf(&cloud.Resource{Tags: config}, TagTTL)
+	for _, r := range resources {
+		if r.Kind == cloud.Volume && !listed {
+			if len(valuesOf(r, TagTTL)) == 0 {
+				return resources
+			}
+			lifespans = append(lifespans, valuesOf(r, TagTTL)...)
+		}
+	}
+	if len(lifespans) == 0 {
+		return resources
+	}
+	tagged := make([]*cloud.Resource, len(resources))
+	for i, r := range resources {
+		tagged[i] = new(*r)
+		tagged[i].Tags = maps.Collect(maps.All(r.Tags))
+		tagged[i].Tags[TagTTL] = strings.Join(slices.Concat(valuesOf(r, TagTTL), lifespans), ",")
+	}
+	return tagged
 }
 
 // reachByName is Reach on LXD, where Juju deletes instances and profiles by the
