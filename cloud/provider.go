@@ -32,7 +32,7 @@ type Provider interface {
 
 	// Delete asks for resources of one kind to be deleted, and returns one
 	// error for each: nil means accepted, not gone. It never cascades, forces
-	// or detaches, and it does not check locks.
+	// or detaches, and it checks a lock only where the cloud would do so too late.
 	Delete(ctx context.Context, batch []Deletion) []error
 
 	// Apply makes one change other than a plain delete.
@@ -45,9 +45,16 @@ type Provider interface {
 	Diagnose(ctx context.Context) Diagnosis
 }
 
+// Synchronous is a Provider whose Delete does the work before it returns. So a
+// call takes long, and its effect can be read at once.
+type Synchronous interface {
+	// DeletesAtOnce is how many Delete calls for a kind are best in flight.
+	DeletesAtOnce(kind Kind) int
+}
+
 // Scope is where a Provider acts, as the cloud itself confirmed at sign-in.
 type Scope struct {
-	Cloud       string // "openstack" or "ec2"
+	Cloud       string // "openstack", "ec2" or "lxd"
 	Account     string // the project or account id
 	AccountName string
 	Region      string
@@ -83,6 +90,8 @@ const (
 	RepeatDelete    Op = "repeat-delete"    // ask again, which passes a compute host that has died
 	ResetState      Op = "reset-state"      // put a stuck resource into a state that can be deleted
 	ForceDelete     Op = "force-delete"     // end a soft delete, or delete from a failed state
+	PutTags         Op = "put-tags"         // write Change.Tags on an instance, a volume or a group, leaving its other tags
+	RemoveTags      Op = "remove-tags"      // remove the keys of Change.Tags from one, if it has them
 )
 
 // Change is an Op with its arguments.
@@ -106,7 +115,7 @@ type Remedy struct {
 }
 
 // Quota is one limit. Name is "vcpus", "ram_mib", "instances", "volumes",
-// "disk_gib" or "security_groups". A negative Limit means none.
+// "disk_gib", "security_groups", "floating_ips" or "ports". A negative Limit means none.
 type Quota struct {
 	Name  string `json:"name"`
 	Used  int    `json:"used"`

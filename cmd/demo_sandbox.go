@@ -10,10 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
@@ -25,6 +27,9 @@ type sandbox struct {
 	server     *http.Server
 	dir        string
 	env        map[string]string
+
+	mu   sync.Mutex
+	chat []string
 }
 
 func openSandbox(kind string) (*sandbox, error) {
@@ -34,7 +39,7 @@ func openSandbox(kind string) (*sandbox, error) {
 	}
 	box := &sandbox{dir: dir}
 	box.cloud, box.controller = demoScene(kind)
-	box.server = &http.Server{Handler: box.cloud, ReadHeaderTimeout: time.Minute}
+	box.server = &http.Server{Handler: box, ReadHeaderTimeout: time.Minute}
 	if err := box.start(); err != nil {
 		box.close()
 		return nil, err
@@ -48,7 +53,11 @@ func (b *sandbox) start() error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	network, address := "tcp", "127.0.0.1:0"
+	if b.cloud.Name() == config.LXD {
+		network, address = "unix", filepath.Join(dir, "unix.socket")
+	}
+	listener, err := net.Listen(network, address)
 	if err != nil {
 		return err
 	}
@@ -59,13 +68,16 @@ func (b *sandbox) start() error {
 	}
 
 	b.env = b.cloud.Env("http://" + listener.Addr().String())
+	if network == "unix" {
+		b.env = map[string]string{"LXD_SOCKET": address, "LXD_DIR": dir, "LXD_CONF": dir}
+	}
 	b.env["AWS_EC2_METADATA_DISABLED"] = "true"
 	b.env["JUJU_DATA"] = filepath.Join(dir, "juju")
 	b.env["XDG_STATE_HOME"] = filepath.Join(dir, "state")
 	errs := []error{b.controller.WriteStore(b.env["JUJU_DATA"])}
 	// Each of these files hides one that would otherwise be searched for.
 	for variable, text := range map[string]string{
-		"REAPER_CONFIG":               fmt.Sprintf("cloud: %s\naccount: %q\nsettle: 300ms\n", b.cloud.Name(), b.cloud.Account()),
+		"REAPER_CONFIG":               fmt.Sprintf("cloud: %s\naccount: %q\nsettle: 300ms\nnotify-url: %s\n", b.cloud.Name(), b.cloud.Account(), "http://"+listener.Addr().String()+chatPath),
 		"OS_CLIENT_CONFIG_FILE":       "",
 		"OS_CLIENT_SECURE_FILE":       "",
 		"AWS_CONFIG_FILE":             "",

@@ -11,12 +11,12 @@ import (
 // The flags that commands share, by what they decide.
 var (
 	commonFlags = []string{
-		"cloud", "os-cloud", "profile", "juju-credential", "region", "account", "target", "config",
+		"cloud", "os-cloud", "profile", "lxd-remote", "juju-credential", "region", "lxd-project", "account", "target", "config",
 		"controller", "record", "no-juju", "timeout", "format", "quiet", "verbose", "debug",
 	}
 	selectionFlags = []string{"tag", "all-models", "missing-ok"}
 	removalFlags   = []string{"include", "protect", "keep-storage", "unlock", "break-offers", "kill-controller"}
-	sweepFlags     = []string{"older-than", "ttl", "match", "max-instances", "dead-controller"}
+	sweepFlags     = []string{"older-than", "ttl", "match", "ttl-tags", "grace", "notify-url", "notify-command", "max-instances", "dead-controller"}
 	runFlags       = []string{"yes", "wait", "settle", "concurrency"}
 )
 
@@ -24,9 +24,9 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "reaper",
 		Short: "Remove what a Juju model leaves in a cloud",
-		Long: `reaper removes what a Juju model leaves in OpenStack or EC2, without running a
-charm hook. It deletes nothing that it cannot prove is the target's, and with
---wait, exit 0 means that the cloud has confirmed that all of it is gone.`,
+		Long: `reaper removes what a Juju model leaves in OpenStack, EC2 or LXD, without
+running a charm hook. It deletes nothing that it cannot prove is the target's,
+and with --wait, exit 0 means that the cloud has confirmed that all is gone.`,
 		Example: `  reaper demo                     # try it on a simulated cloud
   reaper doctor                   # check credentials and controllers
   reaper status                   # who uses what
@@ -45,6 +45,7 @@ charm hook. It deletes nothing that it cannot prove is the target's, and with
 	root.SetUsageFunc(writeUsage)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(a.planCommand(), a.killCommand(), a.sweepCommand(), a.statusCommand(), a.waitCommand(),
+		a.keepCommand(), a.unkeepCommand(), a.historyCommand(),
 		a.doctorCommand(), a.demoCommand(), completionCommand(), versionCommand())
 	root.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {

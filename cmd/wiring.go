@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cmd/internal/notify"
 	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper"
@@ -28,9 +29,12 @@ type wiring struct {
 	// needsGrounds refuses a target that could never prove anything an orphan.
 	// groundless notes that there is one.
 	needsGrounds, groundless bool
+	allProjects              bool
 	// store is opened only if needed, and is nil where there is no Juju client.
 	store  func() (*juju.Store, error)
 	opened []*juju.Controller
+	// consulted holds each target's controllers, by its name.
+	consulted map[string][]*juju.Controller
 	// records is by list of paths, since targets may share stdin.
 	records map[string][]plan.RecordedModel
 
@@ -54,7 +58,7 @@ func (w *wiring) warned() []string {
 func (a *app) newWiring(cfg *config.Config, s selection, saved *plan.Document) *wiring {
 	return &wiring{
 		host: a.Host, cfg: cfg, selection: s, saved: saved, log: a.logger(cfg),
-		store: sync.OnceValues(juju.OpenStore), records: map[string][]plan.RecordedModel{},
+		store: sync.OnceValues(juju.OpenStore), records: map[string][]plan.RecordedModel{}, consulted: map[string][]*juju.Controller{},
 	}
 }
 
@@ -82,7 +86,7 @@ func (w *wiring) targets(ctx context.Context) ([]reaper.Target, error) {
 }
 
 func (w *wiring) target(ctx context.Context, t config.Target) (reaper.Target, error) {
-	target := reaper.Target{Name: t.Name, Policy: t.Policy}
+	target := reaper.Target{Name: t.Name, Policy: t.Policy, Notify: notify.To(t.NotifyURL, t.NotifyCommand, w.host.Transport)}
 	var err error
 	if target.Connect, err = w.connector(t); err != nil {
 		return target, err
@@ -91,7 +95,7 @@ func (w *wiring) target(ctx context.Context, t config.Target) (reaper.Target, er
 	if err != nil {
 		return target, err
 	}
-	if len(controllers)+len(t.Records)+len(t.Policy.DeadControllers) == 0 && !t.NoJuju && t.Policy.TTL == 0 {
+	if len(controllers)+len(t.Records)+len(t.Policy.DeadControllers) == 0 && !t.NoJuju && !t.Policy.Expires() {
 		if w.needsGrounds {
 			return target, errNoGrounds
 		}

@@ -33,9 +33,11 @@ type setting struct {
 	shape       shape
 	reach       reach
 	// check returns the canonical form of one value. Nil accepts any.
-	check    func(string) (string, error)
-	choices  []string
-	isPath   bool
+	check   func(string) (string, error)
+	choices []string
+	isPath  bool
+	// secret means that no message may repeat the value.
+	secret   bool
 	fallback string
 	// usage holds the name of the value in backquotes, as pflag expects.
 	usage string
@@ -47,11 +49,13 @@ var settings = slices.Concat(
 		setting{name: "all-models", shape: toggle, reach: asSelection, usage: "select every model of the controllers given with -c"},
 	),
 	grouped("Where",
-		setting{name: "cloud", choices: []string{OpenStack, EC2}, usage: "the `TYPE` of cloud, openstack or ec2; inferred when only one is configured"},
+		setting{name: "cloud", choices: []string{OpenStack, EC2, LXD}, usage: "the `TYPE` of cloud: openstack, ec2 or lxd; inferred when only one is configured"},
 		setting{name: "os-cloud", usage: "use the entry `NAME` of clouds.yaml"},
 		setting{name: "profile", usage: "use the AWS profile `NAME`"},
+		setting{name: "lxd-remote", usage: "use the remote `NAME` of the lxc client"},
 		setting{name: "juju-credential", check: checkCredential, usage: "use the Juju client's credential `CLOUD/NAME`"},
 		setting{name: "region", shape: list, usage: "work in region `NAME`, or all; repeatable"},
+		setting{name: "lxd-project", shape: list, usage: "work in the LXD project `NAME`, or all; repeatable"},
 		setting{name: "account", usage: "refuse any project or account but this `ID`"},
 		setting{name: "target", shape: list, reach: inFile, usage: "use target `NAME` of the config file, or all; repeatable"},
 		setting{name: "config", reach: inVariable, isPath: true, usage: "read settings from `FILE`"},
@@ -72,6 +76,10 @@ var settings = slices.Concat(
 		setting{name: "older-than", check: checkDuration, fallback: "1h", usage: "take nothing younger than `DURATION`"},
 		setting{name: "ttl", check: checkDuration, usage: "kill even live models that are older than `DURATION`; needs --account and --match"},
 		setting{name: "match", shape: list, check: checkMatch, usage: "apply --ttl to models whose names match `GLOB`; repeatable"},
+		setting{name: "ttl-tags", shape: toggle, usage: "kill even live models that are older than their own tag reaper-ttl says; needs --account"},
+		setting{name: "grace", check: checkDuration, usage: "announce a live model that falls due, and take it no sooner than `DURATION` later"},
+		setting{name: "notify-url", check: checkURL, secret: true, usage: "post each notice as JSON to `URL`, such as a webhook of Slack or Mattermost"},
+		setting{name: "notify-command", secret: true, usage: "give each notice as JSON to the stdin of this shell `COMMAND`"},
 		setting{name: "max-instances", check: checkCount, fallback: "100", usage: "refuse a target where more than `N` instances would go"},
 		setting{name: "metrics-file", reach: inFile, isPath: true, usage: "write Prometheus metrics to `FILE`"},
 	),
@@ -91,7 +99,7 @@ var settings = slices.Concat(
 	),
 	grouped("Consent",
 		setting{name: "yes", short: "y", shape: toggle, reach: asConsent, usage: "go ahead without asking"},
-		setting{name: "unlock", shape: toggle, reach: asConsent, usage: "lift Nova locks and EC2 termination protection"},
+		setting{name: "unlock", shape: toggle, reach: asConsent, usage: "lift Nova locks, and EC2's and LXD's protection against deletion"},
 		setting{name: "break-offers", shape: toggle, reach: asConsent, usage: "remove offers that live models consume"},
 		setting{name: "kill-controller", shape: toggle, reach: asConsent, usage: "allow a controller's own model to be deleted"},
 		setting{name: "dead-controller", shape: list, reach: asConsent, check: checkUUID, usage: "take every model of the lost controller with this `UUID`; repeatable"},

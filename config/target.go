@@ -9,12 +9,14 @@ import (
 
 func (m merged) target(name string) (Target, error) {
 	t := Target{
-		Name:        name,
-		Regions:     unique(m.get("region").words),
-		Controllers: unique(m.get("controller").words),
-		Records:     unique(m.get("record").words),
-		NoJuju:      m.on("no-juju"),
-		Sources:     map[string]string{},
+		Name:          name,
+		Regions:       unique(m.get("region").words),
+		Controllers:   unique(m.get("controller").words),
+		Records:       unique(m.get("record").words),
+		NoJuju:        m.on("no-juju"),
+		NotifyURL:     m.text("notify-url"),
+		NotifyCommand: m.text("notify-command"),
+		Sources:       map[string]string{},
 	}
 	for _, s := range settings {
 		if source := m.get(s.name).source; source != "" {
@@ -33,6 +35,9 @@ func (m merged) target(name string) (Target, error) {
 	if err := m.signIn(&t); err != nil {
 		return Target{}, err
 	}
+	if err := m.chooseProjects(&t); err != nil {
+		return Target{}, err
+	}
 	var err error
 	t.Policy, err = m.policy()
 	return t, err
@@ -44,7 +49,7 @@ func (m merged) signIn(t *Target) error {
 	ways := []struct {
 		name, cloud string
 		field       *string
-	}{{"os-cloud", OpenStack, &t.OSCloud}, {"profile", EC2, &t.Profile}, {"juju-credential", "", &t.JujuCredential}}
+	}{{"os-cloud", OpenStack, &t.OSCloud}, {"profile", EC2, &t.Profile}, {"lxd-remote", LXD, &t.LXDRemote}, {"juju-credential", "", &t.JujuCredential}}
 	cloud := m.get("cloud")
 	t.Cloud = last(cloud.words)
 	chosen, rival := -1, ""
@@ -77,6 +82,20 @@ func (m merged) signIn(t *Target) error {
 	return nil
 }
 
+// chooseProjects takes --lxd-project to mean LXD, unless a stronger source names another cloud.
+func (m merged) chooseProjects(t *Target) error {
+	projects := m.get("lxd-project")
+	rank := max(m.get("cloud").rank, m.get("os-cloud").rank, m.get("profile").rank)
+	switch t.LXDProjects = unique(projects.words); {
+	case len(t.LXDProjects) == 0 || t.Cloud == LXD:
+	case t.Cloud == "":
+		t.Cloud, t.Sources["cloud"] = LXD, projects.source
+	case projects.rank >= rank:
+		return fmt.Errorf("%s is for LXD, but %s says %s: drop one, or add --cloud lxd", projects.source, t.Sources["cloud"], t.Cloud)
+	}
+	return nil
+}
+
 func (m merged) policy() (plan.Policy, error) {
 	included := func(word string) bool { return slices.Contains(m.get("include").words, word) }
 	p := plan.Policy{
@@ -88,6 +107,7 @@ func (m merged) policy() (plan.Policy, error) {
 		},
 		KeepStorage: m.on("keep-storage"), MissingOK: m.on("missing-ok"),
 		OlderThan: m.duration("older-than"), TTL: m.duration("ttl"),
+		TTLTags: m.on("ttl-tags"), Grace: m.duration("grace"),
 		Match: unique(m.get("match").words), MaxInstances: m.count("max-instances"),
 		Unlock: m.on("unlock"), BreakOffers: m.on("break-offers"), KillController: m.on("kill-controller"),
 		DeadControllers: unique(m.get("dead-controller").words),
@@ -98,8 +118,11 @@ func (m merged) policy() (plan.Policy, error) {
 	if p.TTL > 0 && (p.Account == "" || len(p.Match) == 0) {
 		return p, fmt.Errorf("%s kills live models, so it needs both --account ID and --match GLOB", m.get("ttl").source)
 	}
+	if p.TTLTags && p.Account == "" {
+		return p, fmt.Errorf("%s kills live models, so it needs --account ID", m.get("ttl-tags").source)
+	}
 	// Whoever types --match may believe that it narrows the whole sweep.
-	if match := m.get("match"); p.TTL == 0 && match.rank >= fromVariable {
+	if match := m.get("match"); p.TTL == 0 && (match.rank >= fromVariable || (p.TTLTags && len(p.Match) > 0)) {
 		return p, fmt.Errorf("%s only says which models --ttl applies to: add --ttl, or use --protect to narrow a sweep", match.source)
 	}
 	return p, m.checkAccounts()

@@ -1,16 +1,17 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
-// decide turns the rulings on models into a verdict on each resource. Locks are
-// read only for what would otherwise go, so until locksRead they count as open.
-func decide(r *rulings, locksRead bool) *verdicts {
+// decide turns the rulings on models into a verdict on each resource.
+func decide(r *rulings) *verdicts {
 	v := &verdicts{rulings: r, onModel: maps.Clone(r.ruling), onNode: make([]verdict, len(r.nodes)), shownWith: make([]*model, len(r.nodes))}
 	for _, m := range r.chosenModels {
 		v.follow(m)
@@ -24,7 +25,7 @@ func decide(r *rulings, locksRead bool) *verdicts {
 	if halted {
 		v.refuseEverything()
 	}
-	if locksRead {
+	if r.locksRead {
 		v.guard(r.nodes, whyLockKeeps)
 		v.spread()
 		v.guard(r.nodes, v.whyPlanKeeps)
@@ -64,7 +65,8 @@ func (v *verdicts) follow(m *model) {
 
 // whyKeep keeps n if anything about n itself says so.
 func (v *verdicts) whyKeep(n *node) verdict {
-	c, protection, unread := v.claim(n), v.protection.Of(n.Resource, v.now), v.whyUnreadKeeps(n)
+	c, unread := v.claim(n), v.whyUnreadKeeps(n)
+	protection := cmp.Or(v.protection.Of(n.Resource, v.now), v.protection.OfConfig(c.model.configTags(), v.now))
 	switch {
 	case n.Manager != "":
 		return keep(ReasonManaged, "it belongs to "+n.Manager)
@@ -78,6 +80,8 @@ func (v *verdicts) whyKeep(n *node) verdict {
 		return keep(ReasonNotIncluded, "reaper does not delete this kind")
 	case c.made == nil && !rules.MayTake(n.Kind, string(c.evidence), v.included):
 		return keep(ReasonNotIncluded, "it may be your own; --include "+rules.Evidence(c.evidence).Include+" deletes it")
+	case rules.LosesSnapshots(n.Resource, v.included) && (!v.policy.KeepStorage || !v.isStorage(n)):
+		return keep(ReasonNotIncluded, "its snapshots would go with it; --include snapshots deletes both")
 	case c.recordedBy != nil && c.recordedBy != c.model && c.recordedBy.listed && !v.modelGoes(c.recordedBy):
 		return keep(ReasonInUse, "the record of "+c.recordedBy.label()+" lists it")
 	case !v.mayGrow && !v.approved(n):
@@ -85,7 +89,7 @@ func (v *verdicts) whyKeep(n *node) verdict {
 	case v.weakened(n):
 		return keep(ReasonNotInPlan, "it has lost the evidence that the plan had")
 	case v.tooYoung(n):
-		return keep(ReasonYoung, "it is not known to be older than --older-than "+roughly(v.policy.OlderThan))
+		return keep(ReasonYoung, "it is not known to be older than --older-than "+text.FormatDuration(v.policy.OlderThan))
 	case v.adopter(n) != nil:
 		return keep(ReasonInUse, "it is a manual machine of "+v.adopter(n).label())
 	case unread != "":
@@ -122,7 +126,8 @@ func (v *verdicts) whyUnreadKeeps(n *node) string {
 // approved reports whether the earlier plan deletes or releases n as the same model's.
 func (v *verdicts) approved(n *node) bool {
 	item := v.earlierItems[n.key()]
-	return item != nil && item.ModelUUID == v.owner(n).uuid && (item.Action == Delete || (item.Reason == ReasonKeepStorage && v.policy.KeepStorage))
+	return item != nil && item.ModelUUID == v.owner(n).uuid && item.Serial == n.Serial &&
+		(item.Action == Delete || (item.Reason == ReasonKeepStorage && v.policy.KeepStorage))
 }
 
 // weakened reports whether n has lost the mark, or the proof, on which the earlier plan took it.
@@ -142,7 +147,7 @@ func (v *verdicts) tooYoung(n *node) bool {
 	case v.requested || (v.proven(n) && (reason == ReasonExpired || reason == ReasonStuck)):
 		return false
 	case n.Created.IsZero():
-		return !rules.Kind(n.Kind).MayLackDate
+		return !n.mayLackDate()
 	}
 	return v.age(n.Created) < v.policy.OlderThan
 }
@@ -187,15 +192,19 @@ func (v *verdicts) releaseIfAsked(n *node) {
 // overTheCap refuses a sweep that is larger than anyone expected.
 func (v *verdicts) overTheCap() bool {
 	count, limit := len(filter(filter(v.nodes, (*node).isInstance), v.goes)), v.policy.MaxInstances
-	if !v.unattended || v.underway || limit <= 0 || count <= limit {
+	if !v.byPolicy || v.underway || limit <= 0 || count <= limit {
 		return false
 	}
-	v.refuse(noModel, ReasonTooMany, "the sweep would delete %s, over --max-instances %d: read the plan, then raise the limit", plural(count, "instance"), limit)
+	if v.reportOnly {
+		v.warn("a sweep would delete %s, and so be refused: that is over --max-instances %d", plural(count, "instance"), limit)
+	} else {
+		v.refuse(noModel, ReasonTooMany, "the sweep would delete %s, over --max-instances %d: read the plan, then raise the limit", plural(count, "instance"), limit)
+	}
 	return true
 }
 
 func (v *verdicts) refuseEverything() {
-	for _, m := range filter(v.chosenModels, func(m *model) bool { return v.onModel[m].action != Keep }) {
+	for _, m := range filter(v.chosenModels, func(m *model) bool { return v.onModel[m].action != Keep || v.onModel[m].notice != "" }) {
 		v.onModel[m] = keep(ReasonRefused, "")
 	}
 	v.guard(v.nodes, func(*node) verdict { return keep(ReasonRefused, "") })

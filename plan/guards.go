@@ -6,33 +6,32 @@ import (
 	"strings"
 )
 
-// verdict is what happens to a model or a resource. The zero verdict keeps.
-type verdict struct {
-	action Action
-	reason Reason
-	detail string
-	steps  []Step
-}
-
-func keep(reason Reason, detail string) verdict {
-	return verdict{action: Keep, reason: reason, detail: detail}
-}
-
-func take(reason Reason, detail string) verdict {
-	return verdict{action: Delete, reason: reason, detail: detail}
-}
-
 // rulings say of each chosen model whether it is kept, pruned or deleted.
 type rulings struct {
 	*compared
 	notes
 	ruling map[*model]verdict
+	term   map[*model]term
 	// halted means that nothing at all may be changed.
 	halted bool
 }
 
 func newRulings(c *compared) *rulings {
-	return &rulings{compared: c, ruling: map[*model]verdict{}, halted: c.unresolved}
+	r := &rulings{compared: c, ruling: map[*model]verdict{}, term: map[*model]term{}, halted: c.unresolved}
+	for _, m := range c.models {
+		r.term[m] = c.termOf(m)
+	}
+	for _, m := range c.chosenModels {
+		said := c.misleadingTags(m, r.term[m])
+		r.warnings, r.doubts = append(r.warnings, said.warnings...), append(r.doubts, said.doubts...)
+	}
+	return r
+}
+
+func (r *rulings) isHeld(m *model) bool { return r.term[m].Hold.Outlasts(r.now) }
+
+func (r *rulings) describeHold(m *model) string {
+	return r.term[m].Hold.String() + "; " + m.command("unkeep", r.handle(m)) + " lifts that"
 }
 
 // whyKeepModel says why no command may remove m. The reason is empty if nothing does.
@@ -43,14 +42,21 @@ func (r *rulings) whyKeepModel(m *model) verdict {
 	switch pattern := r.protection.OfModel(m.uuid, m.owner, m.aliases); {
 	case pattern != "":
 		return keep(ReasonProtected, "it matches --protect "+pattern)
+	case r.isHeld(m):
+		return keep(ReasonHeld, "it is "+r.describeHold(m))
 	case m.isController && !r.policy.KillController:
 		return keep(ReasonController, "it is a controller's own model, which needs --kill-controller")
+	case m.isController && slices.ContainsFunc(r.hostedBy(m), r.isHeld):
+		hosted := first(r.hostedBy(m), r.isHeld)
+		return keep(ReasonHeld, "its model "+hosted.label()+" is "+r.describeHold(hosted))
 	case m.listed && m.record.Migrating:
 		return keep(ReasonMigrating, "it is being migrated; try again when that has ended")
 	case m.moved && !m.listed:
 		return keep(ReasonMigrating, "it was migrated and is alive on another controller; name that one with -c")
 	case m.moved:
 		return keep(ReasonMigrating, "two controllers list it; try again when its migration has ended")
+	case m.spansProjects():
+		return keep(ReasonAmbiguous, "it is in more than one project, so part of it is a copy: name its own with --lxd-project")
 	case len(m.controllers) > 1 && !meant:
 		return keep(ReasonMigrating, "its resources name more than one controller ("+strings.Join(m.controllers, ", ")+
 			"), so it may be alive on any of them; to remove it all the same, run reaper kill "+m.uuid)

@@ -26,7 +26,10 @@ func questions(v *verdicts) Questions {
 			}
 		}
 		q.Missing = append(q.Missing, v.missing(m)...)
-		unread := filter(m.nodes, func(n *node) bool { return v.goes(n) && n.Lock == cloud.LockUnread && !v.reportOnly })
+		// One locked instance keeps the whole of an expired model.
+		unread := filter(m.nodes, func(n *node) bool {
+			return n.Lock == cloud.LockUnread && (v.goes(n) || (v.expired(m) && !v.isHeld(m)))
+		})
 		q.Locks = append(q.Locks, mapTo(unread, (*node).key)...)
 	}
 	return q
@@ -50,7 +53,7 @@ func (v *verdicts) missing(m *model) (keys []Key) {
 	}
 	if m.record != nil {
 		for _, r := range v.homes(m) {
-			want(r, filter(m.recorded(), func(ref cloud.Ref) bool { return ref.Kind == cloud.Instance && v.find(ref.Kind, ref.ID) == nil })...)
+			want(r, filter(m.recorded(), func(ref cloud.Ref) bool { return ref.Kind == cloud.Instance && v.find(m, ref.Kind, ref.ID) == nil })...)
 		}
 	}
 	slices.SortFunc(keys, compareKeys)

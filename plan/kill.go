@@ -46,6 +46,22 @@ func judgeWait(c *compared) *rulings {
 	return r
 }
 
+// judgeHold deletes nothing: it only says which models are meant. Whoever
+// places a hold must never be told that all is well when no model was found.
+func judgeHold(c *compared) *rulings {
+	r := newRulings(c)
+	for _, m := range r.chosenModels {
+		r.ruling[m] = keep(ReasonRequested, "")
+	}
+	if r.unmatched {
+		r.fail("not every model was found in %s: check the name and the credentials, or use its UUID", r.searched())
+	}
+	for _, controller := range filter(r.record.Controllers, func(c Controller) bool { return !c.Answered }) {
+		r.warn("controller %s: %s", controller.Name, controller.Detail)
+	}
+	return r
+}
+
 // outOfSight reports whether m's controller is consulted, and neither lists m nor
 // proves it gone. Then m may be alive: another user's, or migrated.
 func outOfSight(m *model) bool {
@@ -74,6 +90,11 @@ func (r *rulings) guardUnlisted(m *model) {
 // guardProject refuses a model that seems to live somewhere else. Juju would be
 // told to drop it, and nothing would watch its real resources.
 func (r *rulings) guardProject(m *model) {
+	if m.record != nil && slices.ContainsFunc(r.regions, (*region).hasProjects) && m.project() != "" && !slices.ContainsFunc(r.regions, m.recordedIn) {
+		r.refuse(m, ReasonWrongProject, "%s is in project %s, not in %s: point reaper at that server, and that project with --lxd-project",
+			m.label(), m.project(), r.searched())
+		return
+	}
 	if m.record == nil || m.present() {
 		return
 	}

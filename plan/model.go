@@ -99,13 +99,10 @@ func (m *model) anotherUsers() bool {
 func (m *model) listIsComplete() bool { return m.controller != nil && m.controller.Complete }
 
 // matches reports whether --match [owner/]name is known to cover m.
-func (m *model) matches(glob string) bool {
-	owner, name, owned := strings.Cut(glob, "/")
-	if !owned {
-		return rules.Glob(glob, m.name)
-	}
-	return m.knownOwner() != "" && rules.Glob(owner, m.knownOwner()) && rules.Glob(name, m.name)
-}
+func (m *model) matches(glob string) bool { return rules.Matches(glob, m.knownOwner(), m.name) }
+
+// outOfReach reports whether m is in a project that is only looked at.
+func (m *model) outOfReach() bool { return m.present() && m.proven[0].region.OutOfReach }
 
 // machines returns the recorded machines of one type.
 func (m *model) machines(machineType MachineType) []Machine {
@@ -129,8 +126,11 @@ func (m *model) whyRecordIsUnread() string {
 
 // recordedIn reports whether the record puts m in r's cloud and region, as far as it tells.
 func (m *model) recordedIn(r *region) bool {
-	return (m.record.Provider == "" || m.record.Provider == r.place.Cloud) &&
-		(m.record.Region == "" || r.place.Region == "" || strings.EqualFold(m.record.Region, r.place.Region))
+	sameRegion := m.record.Region == "" || r.place.Region == "" || strings.EqualFold(m.record.Region, r.place.Region)
+	if r.hasProjects() {
+		sameRegion = cmp.Or(m.project(), r.place.Region) == r.place.Region
+	}
+	return sameRegion && (m.record.Provider == "" || m.record.Provider == r.place.Cloud)
 }
 
 // machineOf returns the number of the machine that one of m's instances was launched for.
@@ -147,7 +147,7 @@ func span(nodes []*node) (oldest, youngest time.Time, undated bool) {
 	for _, n := range nodes {
 		switch {
 		case n.Created.IsZero():
-			undated = undated || !rules.Kind(n.Kind).MayLackDate
+			undated = undated || !n.mayLackDate()
 		case oldest.IsZero():
 			oldest, youngest = n.Created, n.Created
 		case n.Created.Before(oldest):

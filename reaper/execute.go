@@ -14,6 +14,7 @@ type run struct {
 	*jujuSide
 	// report begins as the plan.
 	report         *plan.Document
+	announcer      *announcer
 	firstPassEnded time.Time
 	// lookErrors are those of the looks that the verdict rests on.
 	lookErrors []plan.Problem
@@ -54,6 +55,9 @@ func (r *run) execute(ctx context.Context, doc *plan.Document, work []*result) e
 	}
 	for _, l := range work {
 		r.gone[l.item.Key()] = l.item.Outcome == plan.Gone
+		if m := r.changer.facts.models[l.item.ModelUUID]; r.gone[l.item.Key()] && (l.item.Kind == cloud.Instance || m.Usage.Instances == 0) {
+			r.begun[m.UUID] = true
+		}
 	}
 	return nil
 }
@@ -99,7 +103,9 @@ func (r *run) rescuedEntries(doc *plan.Document, work []*result) (entries []entr
 	for _, item := range remembered {
 		// A listing that overlaps another run's delete may show just the same.
 		overlapped := r.journals.vouched[item.Key()].After(r.seen.Add(r.skew))
-		unread := slices.ContainsFunc(doc.Scopes, func(s plan.Scope) bool { return s.Key(item.Ref()) == item.Key() && slices.Contains(s.Unread, item.Kind) })
+		unread := slices.ContainsFunc(doc.Scopes, func(s plan.Scope) bool {
+			return s.Key(item.Ref()) == item.Key() && slices.Contains(s.Unread, item.Kind)
+		})
 		if going[item.Place.Key(item.Via)] && still[item.Key()] != item.Via && !overlapped && !unread {
 			item.Action, item.Reason, item.Outcome, item.Detail = plan.Keep, plan.ReasonNotOwned, plan.Kept, "it is no longer part of "+item.Via.String()
 			entries = append(entries, entry{Event: eventOutcome, Resource: &item})

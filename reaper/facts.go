@@ -52,7 +52,8 @@ func newFacts(s *targetSet, doc *plan.Document, shown []plan.Item) *facts {
 	f := &facts{targetSet: s, models: map[string]plan.Model{}, names: map[string][]string{}, items: map[plan.Key]plan.Item{}, falling: map[string]bool{},
 		byRegion: map[*region]*regionFacts{}, records: map[string]record{}, slowReads: map[string]int{}, vouchedHere: map[plan.Key]bool{},
 		policy: gate.Policy{Protect: policy.Protect, Include: policy.Include.Words(), KeepStorage: policy.KeepStorage,
-			Unlock: policy.Unlock, BreakOffers: policy.BreakOffers, KillController: policy.KillController}}
+			Unlock: policy.Unlock, BreakOffers: policy.BreakOffers, KillController: policy.KillController,
+			TTL: policy.TTL, Match: policy.Match, TTLTags: policy.TTLTags, Grace: policy.Grace, SetsHolds: s.in.Purpose.SetsHolds()}}
 	for _, m := range doc.Models {
 		f.names[m.UUID] = append(f.names[m.UUID], m.Name)
 		if m.IsController && m.Action == plan.Delete {
@@ -77,7 +78,8 @@ func (f *facts) startRegion(r *region, listed cloud.Inventory, shown []plan.Item
 	known := &regionFacts{plans: map[string]*gate.Plan{}, keeps: map[cloud.Ref]bool{}}
 	for uuid, m := range f.models {
 		known.plans[uuid] = &gate.Plan{Model: uuid, Names: f.names[uuid], Owner: m.Owner, Grounds: f.groundsOf(m), MayGrow: !f.in.Shrink,
-			Takes: map[cloud.Ref]cloud.Resource{}, Keeps: known.keeps, Record: f.records[uuid].Record, Filed: f.filed(uuid), Notes: m.Workload.Notes}
+			Takes: map[cloud.Ref]cloud.Resource{}, Keeps: known.keeps, Record: f.records[uuid].Record, Filed: f.filed(uuid), Notes: m.Workload.Notes,
+			Resumed: slices.ContainsFunc(f.in.Memory.Models, func(r plan.RememberedModel) bool { return r.UUID == uuid && r.Reason == plan.ReasonExpired })}
 	}
 	for _, item := range shown {
 		if r.holds(item.Key()) && item.Action == plan.Keep && !isRelease(&item) {
@@ -137,6 +139,8 @@ func (f *facts) groundsOf(m plan.Model) gate.Grounds {
 		return gate.Forgotten
 	case m.Reason == plan.ReasonDeadController:
 		return gate.Abandoned
+	case m.Reason == plan.ReasonExpired:
+		return gate.Expired
 	}
 	return gate.Chosen
 }
@@ -175,6 +179,7 @@ func (l listing) recordOf(uuid string, read time.Time) record {
 	}
 	m := l.models[i]
 	rec.model, rec.Listed, rec.Dying, rec.Migrating = m, true, m.Life == "dying" || m.Life == "dead", m.Migrating
+	rec.Project, rec.Tags = m.Project, m.Tags
 	rec.Cloud, rec.Region, rec.IgnoresRelease = m.Provider, m.Region, m.IgnoresRelease
 	rec.Whole, rec.HasGuards, rec.Blocks = m.HasMachines && m.HasStorage && len(m.Problems) == 0, m.HasGuards, m.Blocks
 	rec.Machines, rec.Holds = map[string]gate.Machine{}, map[cloud.Ref]bool{}

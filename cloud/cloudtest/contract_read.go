@@ -78,7 +78,7 @@ func (s *scene) expectAsStaged(ref cloud.Ref, got cloud.Resource) {
 		}
 	}
 	state := cloud.Ready
-	if ref == s.stopped {
+	if ref == s.stopped || want.Status == "Frozen" {
 		state = cloud.Down
 	}
 	if got.State != state || got.Manager != "" {
@@ -157,6 +157,9 @@ func (s *scene) checkObserve() {
 			s.expectAsStaged(cloud.Ref{Kind: kind, ID: id}, r)
 		}
 	}
+	if s.onLXD() {
+		return
+	}
 	if _, present := s.observe(s.removedGroup); present {
 		s.t.Errorf("Observe returns %s, which is deleted", s.removedGroup)
 	}
@@ -195,7 +198,7 @@ func (s *scene) checkQuotasAndDiagnosis() {
 		s.t.Errorf("Quotas: %v", err)
 	}
 	for _, quota := range quotas {
-		if !slices.Contains([]string{"vcpus", "ram_mib", "instances", "volumes", "disk_gib", "security_groups"}, quota.Name) || quota.Used < 0 {
+		if !slices.Contains([]string{"vcpus", "ram_mib", "instances", "volumes", "disk_gib", "security_groups", "floating_ips", "ports"}, quota.Name) || quota.Used < 0 {
 			s.t.Errorf("unexpected quota %+v", quota)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 // offeredKinds returns the kinds of an Inventory, in the order of reports.
 func offeredKinds() []cloud.Kind {
-	return slices.DeleteFunc(cloud.Kinds(), cloud.Kind.OfWorkload)
+	return slices.DeleteFunc(cloud.Kinds(), func(kind cloud.Kind) bool { return kind.OfWorkload() || kind == cloud.Profile })
 }
 
 func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
@@ -92,6 +92,9 @@ func (p *provider) inventoryOf(ctx context.Context, c *collection) ([]cloud.Reso
 func (p *provider) listProject(ctx context.Context, c *collection) ([]item, error) {
 	if p.services[c.api].absent() {
 		return nil, nil
+	}
+	if listed := p.census[c.kind]; listed != nil {
+		return listed.byProject[p.scope.Account], listed.err
 	}
 	var query url.Values
 	if c.api == neutron {

@@ -50,7 +50,9 @@ func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (
 		return map[string]cloud.Resource{}, nil
 	}
 	c, err := collectionOf(kind)
-	if err != nil {
+	if err != nil && len(ids) == 0 {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	wanted := pending{}

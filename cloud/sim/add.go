@@ -25,6 +25,9 @@ func (r *Region) newID(prefix string) string {
 }
 
 func (r *Region) add(res cloud.Resource, owner string) *item {
+	if r.cloud.isLXD() {
+		res = r.namedAsOnLXD(res)
+	}
 	if res.ID == "" && res.Kind.OfWorkload() {
 		res.ID = r.workloadID(res)
 	} else if res.ID == "" {
@@ -45,7 +48,7 @@ func (r *Region) add(res cloud.Resource, owner string) *item {
 		it.listedFrom = r.now.Add(r.cloud.opts.ListLag)
 	}
 	r.store(it, r.withDefaults(res, it.position))
-	if it.Kind == cloud.Instance {
+	if it.Kind == cloud.Instance && !r.cloud.isLXD() {
 		r.equip(it)
 	}
 	if it.Kind == cloud.LoadBalancer {
@@ -115,7 +118,7 @@ func (r *Region) equip(instance *item) {
 func (r *Region) store(it *item, res cloud.Resource) {
 	r.unindex(it)
 	given := res.Links
-	res.Tags, res.IPs, res.Links = maps.Clone(res.Tags), slices.Clone(res.IPs), nil
+	res.Tags, res.Labels, res.IPs, res.Links = maps.Clone(res.Tags), maps.Clone(res.Labels), slices.Clone(res.IPs), nil
 	res.Contents = r.ownContents(res.Contents)
 	it.Resource = res
 	if it.Status == "" {

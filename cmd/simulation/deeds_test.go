@@ -72,12 +72,17 @@ func (p prey) newVolume(role string, r cloud.Resource) *claim {
 }
 
 var deeds = []deed{
-	{"protected", func(prey) bool { return true }, func(p prey) *claim {
+	{"protected", func(p prey) bool { return !p.near.expires() || p.storage || p.is(cloud.SecurityGroup) }, func(p prey) *claim {
 		setTag(p.thing, vary(p.w, keepTag, "permanent"), "true")
 		return p.claimed()
 	}},
-	{"locked", func(p prey) bool { return p.is(cloud.Instance) && !p.w.isEC2() && !p.w.command.unlock }, func(p prey) *claim {
+	{"locked", func(p prey) bool {
+		return p.is(cloud.Instance) && !p.w.isEC2() && !p.w.command.unlock && !p.near.expires()
+	}, func(p prey) *claim {
 		return p.edited(func(r *cloud.Resource) { r.Lock = cloud.Locked })
+	}},
+	{"snapshotted", func(p prey) bool { return p.is(cloud.Instance) && p.w.isLXD() && !p.w.command.includes("snapshots") }, func(p prey) *claim {
+		return p.edited(func(r *cloud.Resource) { r.Snapshots++ })
 	}},
 	{"released", func(p prey) bool { return p.is(cloud.Volume) && p.tagged() }, func(p prey) *claim {
 		return p.edited(func(r *cloud.Resource) { r.Tags[modelTag], r.Tags[controllerTag] = "", "" })
@@ -109,7 +114,7 @@ var deeds = []deed{
 	}, func(p prey) *claim {
 		return p.detach(link(cloud.AttachedTo, p.neighbour)...)
 	}},
-	{"attached as a kept disk", func(p prey) bool { return p.is(cloud.Instance) }, func(p prey) *claim {
+	{"attached as a kept disk", func(p prey) bool { return !p.near.expires() && p.is(cloud.Instance) }, func(p prey) *claim {
 		return p.newVolume("kept disk", cloud.Resource{Name: "precious", Links: link(cloud.DiesWith, p.thing)})
 	}},
 	{"made as a kept volume", func(p prey) bool { return p.owner != nil && p.owner.doomed }, func(p prey) *claim {
@@ -160,7 +165,9 @@ func (w *world) doDeed(subject, neighbour *thing) {
 	if subject != nil && len(aimed) > 0 && vary(w, true, false) {
 		all = aimed
 	}
-	fitting := slices.DeleteFunc(slices.Clone(deeds), func(d deed) bool { return !slices.ContainsFunc(all, d.fits) })
+	fitting := slices.DeleteFunc(slices.Clone(deeds), func(d deed) bool {
+		return !slices.ContainsFunc(all, d.fits) || w.isLXD() && !slices.Contains(lxdDeeds, d.name)
+	})
 	if len(fitting) == 0 {
 		return
 	}

@@ -12,6 +12,10 @@ import (
 // furnish gives a target machines, and all that may hang on them or hold them.
 func (m *model) furnish(neighbour *model) {
 	w := m.w
+	if w.isLXD() {
+		m.furnishOnLXD()
+		return
+	}
 	firstGroup := m.addGroup("-0")
 	m.furnishMachine(firstGroup, neighbour)
 	for range w.random.IntN(3) {
@@ -55,7 +59,7 @@ func (m *model) furnishMachine(group *thing, neighbour *model) {
 	if w.twist("untagged disk that dies with its instance", 20) {
 		r.Links = append(r.Links, link(cloud.TakesAlong, m.beside("scratch disk", cloud.Resource{Kind: cloud.Volume}))...)
 	}
-	if w.chance(10) {
+	if w.chance(10) && (!m.expires() || w.command.unlock) {
 		r.Lock = cloud.Locked
 	}
 	instance := m.addMachine(r)
@@ -146,7 +150,7 @@ func (m *model) attachPort(instance *thing, neighbour *model) {
 	server, _ := instance.region.Get(instance.Ref)
 	r.Name = server.Name + vary(w, "_ext-port", "-data")
 	port := m.beside("pre-made port", r)
-	if w.twist("port protected by its id", 8) {
+	if !m.expires() && w.twist("port protected by its id", 8) {
 		port.owner, port.protected = m, true
 		w.protectByPattern(port.ID)
 		return

@@ -27,9 +27,17 @@ func protect(th *thing) {
 	setTag(th, keepTag, "true")
 }
 
+// expires reports whether a TTL is to take the model. One protected instance would
+// then keep all of it, so the scene has none: cmd/e2e plays that case.
+func (m *model) expires() bool { return m != nil && m.doomed && m.w.command.ttl }
+
 func (m *model) perhapsProtect(th *thing) {
 	w := m.w
-	switch w.random.IntN(80) {
+	draw := w.random.IntN(80)
+	if m.expires() && !th.storage && th.Kind != cloud.SecurityGroup {
+		return
+	}
+	switch draw {
 	case 0:
 		protect(th)
 	case 1:
@@ -53,7 +61,7 @@ func (w *world) perhapsProtectAwkwardly(th *thing) {
 	case w.cloudOptions.Skew < 0 && w.twist("kept for two more hours", 5):
 		th.protected = true
 		setTag(th, keepTag, time.Now().Add(w.cloudOptions.Skew+2*time.Hour).UTC().Format(time.RFC3339))
-	case th.Kind == cloud.Instance && !w.isEC2() && w.twist("tag with two values", 4):
+	case th.Kind == cloud.Instance && w.isOpenStack() && w.twist("tag with two values", 4):
 		th.protected = true
 		th.region.SetQuirks(th.Ref, sim.Quirks{StringTags: "team=db,team=qa"})
 		w.protectByPattern("team=db")

@@ -31,7 +31,7 @@ func (c *check) mayGo(r *cloud.Resource) Verdict {
 	if reason, detail := rules.ChangedSince(c.Region.scope.Cloud, &was, r); reason != "" {
 		return no(reason, "%s", detail)
 	}
-	switch protected, owned := c.protection.Of(r, c.CloudTime), c.isTheModels(r); {
+	switch protected, owned := cmp.Or(c.protection.Of(r, c.CloudTime), c.protection.OfConfig(c.Record.Tags, c.CloudTime)), c.isTheModels(r); {
 	case protected != "":
 		return no("protected", "%s", protected)
 	case r.Manager != "":
@@ -44,6 +44,8 @@ func (c *check) mayGo(r *cloud.Resource) Verdict {
 		return no("controller", "it runs a controller, which needs --kill-controller")
 	case owned.refuses():
 		return owned
+	case rules.LosesSnapshots(r, c.policy.Include) && !c.isKeptStorage(r):
+		return no("not-included", "its snapshots would go with it; --include snapshots deletes both")
 	case c.Plan.Keeps[r.Ref()]:
 		return no("not-in-plan", "the plan keeps it")
 	case !planned && !c.Plan.MayGrow:

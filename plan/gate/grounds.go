@@ -11,7 +11,11 @@ import (
 // groundsHold asks Juju again wherever its word bears on a delete.
 func (c *check) groundsHold() Verdict {
 	guarded := c.Plan.Record.Listed && (c.Subject.Kind == cloud.Instance || c.evidence(c.subject()) == rules.ByRecord)
-	switch grounds := c.Plan.Grounds; {
+	grounds := c.Plan.Grounds
+	if grounds == Expired {
+		grounds = Chosen // the rest is the cloud's word: see modelIsDue
+	}
+	switch {
 	case grounds == Chosen && !guarded:
 	case c.stale(c.Record.Read, time.Time{}):
 		return Verdict{Reread: TheRecord}
@@ -39,7 +43,7 @@ func (c *check) surplus(r *cloud.Resource) bool {
 	machine, recorded := c.Record.Machines[c.machineOf(r)]
 	bearers, formerBearer := c.Region.bearersOf(r), c.Region.remembered[r.Ref()].Via
 	switch {
-	case c.Record.Holds[r.Ref()]:
+	case c.Record.Holds[r.Ref()], r.Kind == cloud.Profile:
 		return false
 	case len(bearers) > 0:
 		return !slices.ContainsFunc(bearers, func(bearer *cloud.Resource) bool { return !c.surplus(bearer) })

@@ -30,7 +30,7 @@ func (c *check) recordMayGo() Verdict {
 	switch v := c.recordIsFresh(); {
 	case v.refuses():
 		return v
-	case c.Plan.Grounds != Chosen:
+	case c.Plan.Grounds != Chosen && c.Plan.Grounds != Expired:
 		return no("alive", "the model was not chosen to go")
 	// A dying model's status often fails, which must not make it unkillable.
 	case c.Plan.Record.HasGuards && !c.Record.HasGuards && !c.Record.Dying:
@@ -46,9 +46,7 @@ func (c *check) recordMayGo() Verdict {
 // reach returns what Juju's teardown could delete here, from a fresh and whole listing.
 func (c *check) reach() (reach []*cloud.Resource, v Verdict) {
 	record, scope := c.Record, c.Region.scope
-	elsewhere := cmp.Or(record.Cloud, scope.Cloud) != scope.Cloud ||
-		(record.Region != "" && scope.Region != "" && !strings.EqualFold(record.Region, scope.Region))
-	if elsewhere && len(c.Plan.Takes) == 0 {
+	if c.isElsewhere() {
 		return nil, Verdict{}
 	}
 	if c.stale(c.Region.listed, c.Since) {
@@ -66,7 +64,8 @@ func (c *check) reach() (reach []*cloud.Resource, v Verdict) {
 	}
 	recorded := maps.Collect(maps.All(c.Plan.Record.Holds))
 	maps.Copy(recorded, record.Holds)
-	reached := rules.Teardown{Cloud: scope.Cloud, Model: c.Plan.Model, Version: record.Version, Recorded: recorded}.Reach(reach)
+	reached := rules.Teardown{Cloud: scope.Cloud, Model: c.Plan.Model, Version: record.Version, Recorded: recorded,
+		Name: cmp.Or(c.Plan.Names...), Project: cmp.Or(record.Project, c.Plan.Record.Project), Region: scope.Region}.Reach(reach)
 	reach = slices.DeleteFunc(reach, func(r *cloud.Resource) bool { return !reached[r.Ref()] })
 	slices.SortFunc(reach, func(a, b *cloud.Resource) int { return cmp.Compare(a.ID, b.ID) })
 	return reach, Verdict{}

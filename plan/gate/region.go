@@ -27,9 +27,27 @@ type Region struct {
 	unread map[cloud.Kind]error
 	seen   map[cloud.Ref]sighting
 	// linkedTo holds the far ends' view of the latest listing's links.
-	linkedTo   map[cloud.Ref][]cloud.Ref
-	gone       map[cloud.Ref]bool
+	linkedTo map[cloud.Ref][]cloud.Ref
+	gone     map[cloud.Ref]bool
+	// serials holds that of each thing as it was last seen before it went.
+	serials    map[cloud.Ref]string
 	remembered map[cloud.Ref]Link
+	// marked holds, by model, what bears its mark in the latest listing.
+	marked map[string][]cloud.Ref
+	// holders holds what had the tag of a hold when last seen, so that no failed read lifts one.
+	holders map[cloud.Ref]*cloud.Resource
+	// accounts saves going over a whole model for each change, until the next read.
+	accounts map[string]*account
+}
+
+// account is what a region says of one model as a whole.
+type account struct {
+	life rules.Life
+	hold *rules.Hold
+	// carried means that something was read which would show a hold.
+	carried bool
+	// protected names an instance that a TTL must not delete around.
+	protected string
 }
 
 type sighting struct {
@@ -39,7 +57,7 @@ type sighting struct {
 
 // NewRegion starts from a listing, what was confirmed gone before it, and earlier links.
 func NewRegion(listing cloud.Inventory, read time.Time, gone []cloud.Ref, links []Link) *Region {
-	r := &Region{gone: map[cloud.Ref]bool{}, remembered: map[cloud.Ref]Link{}}
+	r := &Region{gone: map[cloud.Ref]bool{}, serials: map[cloud.Ref]string{}, remembered: map[cloud.Ref]Link{}, holders: map[cloud.Ref]*cloud.Resource{}}
 	for _, ref := range gone {
 		r.NoteGone(ref)
 	}
@@ -55,6 +73,9 @@ func (r *Region) NoteListing(listing cloud.Inventory, read time.Time) {
 	for i := range listing.Resources {
 		resource := &listing.Resources[i]
 		seen[resource.Ref()] = sighting{resource, read}
+		if resource.Serial != r.serials[resource.Ref()] {
+			delete(r.gone, resource.Ref()) // it is another, under the same name
+		}
 		for _, link := range resource.Links {
 			r.linkedTo[link.To] = append(r.linkedTo[link.To], resource.Ref())
 		}
@@ -64,7 +85,12 @@ func (r *Region) NoteListing(listing cloud.Inventory, read time.Time) {
 			seen[ref] = older
 		}
 	}
-	r.seen = seen
+	r.seen, r.marked, r.accounts = seen, map[string][]cloud.Ref{}, map[string]*account{}
+	for ref, latest := range seen {
+		model := rules.MarkOf(r.scope.Cloud, latest.Resource).Model
+		r.marked[model] = append(r.marked[model], ref)
+		r.noteHold(latest.Resource)
+	}
 	// Whoever takes a thing off a live bearer has rescued it, for good.
 	maps.DeleteFunc(r.remembered, func(ref cloud.Ref, link Link) bool {
 		part, bearer := r.get(ref), r.get(link.Via)
@@ -86,11 +112,24 @@ func (r *Region) ShowsLateRescue(listing cloud.Inventory) bool {
 func (r *Region) NoteRead(resource cloud.Resource, read time.Time) {
 	if !read.Before(r.seen[resource.Ref()].read) {
 		r.seen[resource.Ref()] = sighting{&resource, read}
+		r.noteHold(&resource)
+		clear(r.accounts)
+	}
+}
+
+func (r *Region) noteHold(resource *cloud.Resource) {
+	if r.holders[resource.Ref()] = resource; rules.LongestHold(resource) == nil {
+		delete(r.holders, resource.Ref())
 	}
 }
 
 // NoteGone takes in the cloud's positive proof, which no lagging listing undoes.
-func (r *Region) NoteGone(ref cloud.Ref) { r.gone[ref] = true }
+func (r *Region) NoteGone(ref cloud.Ref) {
+	if last := r.get(ref); last != nil {
+		r.serials[ref] = last.Serial
+	}
+	r.gone[ref] = true
+}
 
 // Remember keeps links. A later one for the same resource replaces an earlier.
 func (r *Region) Remember(links []Link) {

@@ -21,6 +21,8 @@ type KindRow struct {
 	MayLackDate bool
 	// JujuSpares means that Juju's own teardown never deletes one.
 	JujuSpares bool
+	// Carries means that one with the model's mark takes reaper's own tags.
+	Carries bool
 	// DespiteUnread are the kinds that need not have been listed for one to go.
 	DespiteUnread []cloud.Kind
 }
@@ -29,20 +31,21 @@ var (
 	balancing    = []cloud.Kind{cloud.LoadBalancer, cloud.TargetGroup}
 	identities   = []cloud.Kind{cloud.InstanceProfile, cloud.Role, cloud.Policy}
 	notInstances = slices.Concat(balancing, identities,
-		[]cloud.Kind{cloud.Volume, cloud.Port, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk})
+		[]cloud.Kind{cloud.Volume, cloud.Port, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk, cloud.Profile})
 	// ofWorkload has no Take: only a Claim, with its --include word, takes one.
 	ofWorkload = KindRow{MayLackDate: true, JujuSpares: true, DespiteUnread: notInstances}
 )
 
 var kinds = map[cloud.Kind]KindRow{
-	cloud.Instance: {Take: true,
-		DespiteUnread: slices.Concat(identities, []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk})},
-	cloud.Volume: {Take: true, DespiteUnread: notInstances},
+	cloud.Instance: {Take: true, Carries: true,
+		DespiteUnread: slices.Concat(identities, []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk, cloud.Profile})},
+	cloud.Volume: {Take: true, Carries: true, DespiteUnread: notInstances},
 	cloud.Port:   {Take: true, MayLackDate: true, DespiteUnread: notInstances},
-	cloud.SecurityGroup: {Take: true, MayLackDate: true,
+	cloud.SecurityGroup: {Take: true, Carries: true, MayLackDate: true,
 		DespiteUnread: slices.Concat(balancing, identities, []cloud.Kind{cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk})},
 	cloud.Address:  {Take: true, Only: ByAddress, Bearer: cloud.Instance, MayLackDate: true, JujuSpares: true, DespiteUnread: notInstances},
 	cloud.Snapshot: {Take: true, Only: BySnapshot, Bearer: cloud.Volume, JujuSpares: true, DespiteUnread: notInstances},
+	cloud.Profile:  {Take: true, MayLackDate: true, DespiteUnread: notInstances},
 	cloud.Trunk:    {Take: true, MayLackDate: true, JujuSpares: true, DespiteUnread: notInstances},
 
 	cloud.LoadBalancer: ofWorkload, cloud.TargetGroup: ofWorkload, cloud.InstanceProfile: ofWorkload, cloud.Role: ofWorkload, cloud.Policy: ofWorkload,
@@ -50,6 +53,11 @@ var kinds = map[cloud.Kind]KindRow{
 
 // Kind returns a kind's row.
 func Kind(kind cloud.Kind) KindRow { return kinds[kind] }
+
+// MayLackDate reports whether an undated resource need not be taken for young.
+func MayLackDate(cloudName string, kind cloud.Kind) bool {
+	return kinds[kind].MayLackDate || slices.Contains(clouds[cloudName].undated, kind)
+}
 
 // The words for what ties a resource to a model.
 const (
