@@ -101,7 +101,8 @@ func (r *Region) NoteListing(listing cloud.Inventory, read time.Time) {
 // ShowsLateRescue reports whether NoteListing would drop a link although the
 // delete that leads to its loss was sent.
 func (r *Region) ShowsLateRescue(listing cloud.Inventory) bool {
-	trial := Region{gone: r.gone, remembered: maps.Clone(r.remembered)}
+	trial := NewRegion(cloud.Inventory{}, time.Time{}, nil, nil)
+	trial.gone, trial.serials, trial.remembered = maps.Clone(r.gone), r.serials, maps.Clone(r.remembered)
 	maps.DeleteFunc(trial.remembered, func(_ cloud.Ref, link Link) bool { return link.Tentative })
 	before := len(trial.remembered)
 	trial.NoteListing(listing, time.Time{})
