@@ -121,37 +121,29 @@ func explainFlagError(command *cobra.Command, err error) error {
 	return usageError{err}
 }
 
-// habits are the flags that people bring from other tools.
-var habits = map[string]string{
-	"dry-run":   "reaper plan is the preview, and changes nothing",
-	"force":     "every kill is forced, and --yes skips the question",
-	"no-prompt": "use --yes",
-	"json":      "use --format json",
-	"output":    "use --format",
-	"o":         "use --format",
-	"model":     "give the model as an argument",
-	"m":         "give the model as an argument",
-}
-
 func explainUnknownFlag(command *cobra.Command, unknown *pflag.NotExistError) error {
 	name := unknown.GetSpecifiedName()
+	typed, short := "--"+name, unknown.GetSpecifiedShortnames() != ""
+	if short {
+		typed = "-" + name
+	}
 	var takers, own []string
 	for _, other := range command.Root().Commands() {
-		if other.Flags().Lookup(name) != nil {
+		if other.Flags().Lookup(name) != nil || short && len(name) == 1 && other.Flags().ShorthandLookup(name) != nil {
 			takers = append(takers, other.Name())
 		}
 	}
 	command.Flags().VisitAll(func(flag *pflag.Flag) { own = append(own, "--"+flag.Name) })
 	switch {
 	case len(takers) > 0 && !command.HasParent():
-		return usagef("--%s goes after the command, and is a flag of %s", name, strings.Join(takers, ", "))
+		return usagef("%s goes after the command, and is a flag of %s", typed, strings.Join(takers, ", "))
 	case command.Name() == "kill" && slices.Contains(sweepFlags, name):
 		return usagef("--%s is not a flag of kill, but of %s: kill removes whole models, live or not; you may have meant reaper sweep --%[1]s ...",
 			name, strings.Join(takers, ", "))
 	case len(takers) > 0:
-		return usagef("--%s is not a flag of %s, but of %s", name, command.Name(), strings.Join(takers, ", "))
+		return usagef("%s is not a flag of %s, but of %s", typed, command.Name(), strings.Join(takers, ", "))
 	case habits[name] != "":
-		return usagef("%w: %s", unknown, habits[name])
+		return usagef("reaper has no %s: %s", typed, habits[name])
 	}
 	return usagef("%w%s", unknown, config.Suggest("--"+name, own))
 }

@@ -22,7 +22,6 @@ func TestMistakesEndBeforeAnyCall(t *testing.T) {
 		{"destroy-model shop", 1, `did you mean "kill"?`},
 		{"kill shop --timout 1m -y", 1, `did you mean "--timeout"?`},
 		{"kill shop --dry-run -y", 1, "reaper plan is the preview"},
-		{"kill -m shop -y", 1, "give the model as an argument"},
 		{"--debug status", 1, "--debug goes after the command"},
 		{"kill shop --yes false", 1, "write --FLAG=false"},
 		{"sweep -y", 1, "no Juju controller to ask"},

@@ -35,7 +35,11 @@ type setting struct {
 	// check returns the canonical form of one value. Nil accepts any.
 	check   func(string) (string, error)
 	choices []string
-	isPath  bool
+	// synonyms are other tools' words for the choices.
+	synonyms map[string]string
+	// hint is for whoever gives a word that is near no choice.
+	hint   string
+	isPath bool
 	// secret means that no message may repeat the value.
 	secret   bool
 	fallback string
@@ -49,7 +53,9 @@ var settings = slices.Concat(
 		setting{name: "all-models", shape: toggle, reach: asSelection, usage: "select every model of the controllers given with -c"},
 	),
 	grouped("Where",
-		setting{name: "cloud", choices: []string{OpenStack, EC2, LXD}, usage: "the `TYPE` of cloud: openstack, ec2 or lxd; inferred when only one is configured"},
+		setting{name: "cloud", choices: []string{OpenStack, EC2, LXD}, synonyms: map[string]string{"aws": EC2},
+			hint:  ": to give a cloud's name, use --os-cloud, --lxd-remote or --juju-credential",
+			usage: "the `TYPE` of cloud: openstack, ec2 or lxd; inferred when only one is configured"},
 		setting{name: "os-cloud", usage: "use the entry `NAME` of clouds.yaml"},
 		setting{name: "profile", usage: "use the AWS profile `NAME`"},
 		setting{name: "lxd-remote", usage: "use the remote `NAME` of the lxc client"},
@@ -90,7 +96,8 @@ var settings = slices.Concat(
 		setting{name: "concurrency", reach: inFile, check: checkCount, usage: "have at most `N` changes in flight in each region"},
 	),
 	grouped("Output",
-		setting{name: "format", reach: inFile, choices: []string{"tabular", "json", "yaml", "markdown"}, fallback: "tabular", usage: "print in `FORMAT`: tabular, json, yaml or markdown"},
+		setting{name: "format", reach: inFile, choices: []string{"tabular", "json", "yaml", "markdown"}, synonyms: map[string]string{"table": "tabular"},
+			fallback: "tabular", usage: "print in `FORMAT`: tabular, json, yaml or markdown"},
 		setting{name: "save", reach: inFile, isPath: true, usage: "save the plan to `FILE`, for kill --plan"},
 		setting{name: "check", shape: toggle, reach: inFile, usage: "exit 2 if there is drift or something to delete"},
 		setting{name: "quiet", short: "q", shape: toggle, reach: inFile, usage: "show no progress, and nothing at all if there was nothing to do"},

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -48,10 +49,10 @@ func (s setting) parseWord(word string) (string, error) {
 	case s.shape == toggle:
 		return checkToggle(word)
 	case s.choices != nil:
-		if choice := keyFor(word); slices.Contains(s.choices, choice) {
+		if choice := cmp.Or(s.synonyms[keyFor(word)], keyFor(word)); slices.Contains(s.choices, choice) {
 			return choice, nil
 		}
-		return "", fmt.Errorf("%q is not one of %s%s", word, strings.Join(s.choices, ", "), Suggest(keyFor(word), s.choices))
+		return "", fmt.Errorf("%q is not one of %s%s", word, strings.Join(s.choices, ", "), cmp.Or(Suggest(keyFor(word), s.choices), s.hint))
 	case s.check != nil:
 		return s.check(word)
 	}
