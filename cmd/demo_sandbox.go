@@ -53,23 +53,20 @@ func (b *sandbox) start() error {
 	if err != nil {
 		return err
 	}
-	network, address := "tcp", "127.0.0.1:0"
-	if b.cloud.Name() == config.LXD {
-		network, address = "unix", filepath.Join(dir, "unix.socket")
-	}
-	listener, err := net.Listen(network, address)
+	address, err := b.serve("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
-	// Serve returns when the server is closed, and has nothing more to tell.
-	go func() { _ = b.server.Serve(listener) }()
 	if _, err := b.controller.Listen(); err != nil {
 		return err
 	}
-
-	b.env = b.cloud.Env("http://" + listener.Addr().String())
-	if network == "unix" {
-		b.env = map[string]string{"LXD_SOCKET": address, "LXD_DIR": dir, "LXD_CONF": dir}
+	b.env = b.cloud.Env("http://" + address)
+	if b.cloud.Name() == config.LXD {
+		socket, err := b.serve("unix", filepath.Join(dir, "unix.socket"))
+		if err != nil {
+			return err
+		}
+		b.env = map[string]string{"LXD_SOCKET": socket, "LXD_DIR": dir, "LXD_CONF": dir}
 	}
 	b.env["AWS_EC2_METADATA_DISABLED"] = "true"
 	b.env["JUJU_DATA"] = filepath.Join(dir, "juju")
@@ -77,7 +74,7 @@ func (b *sandbox) start() error {
 	errs := []error{b.controller.WriteStore(b.env["JUJU_DATA"])}
 	// Each of these files hides one that would otherwise be searched for.
 	for variable, text := range map[string]string{
-		"REAPER_CONFIG":               fmt.Sprintf("cloud: %s\naccount: %q\nsettle: 300ms\nnotify-url: %s\n", b.cloud.Name(), b.cloud.Account(), "http://"+listener.Addr().String()+chatPath),
+		"REAPER_CONFIG":               fmt.Sprintf("cloud: %s\naccount: %q\nsettle: 300ms\nnotify-url: %s\n", b.cloud.Name(), b.cloud.Account(), "http://"+address+chatPath),
 		"OS_CLIENT_CONFIG_FILE":       "",
 		"OS_CLIENT_SECURE_FILE":       "",
 		"AWS_CONFIG_FILE":             "",
@@ -87,6 +84,17 @@ func (b *sandbox) start() error {
 		errs = append(errs, os.WriteFile(b.env[variable], []byte(text), 0o600))
 	}
 	return errors.Join(errs...)
+}
+
+// serve returns the address that it came to listen on.
+func (b *sandbox) serve(network, address string) (string, error) {
+	listener, err := net.Listen(network, address)
+	if err != nil {
+		return "", err
+	}
+	// Serve returns when the server is closed, and has nothing more to tell.
+	go func() { _ = b.server.Serve(listener) }()
+	return listener.Addr().String(), nil
 }
 
 func (b *sandbox) close() {

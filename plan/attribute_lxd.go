@@ -1,37 +1,11 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
-
-// project returns the LXD project that m is known to be in, or "".
-func (m *model) project() string {
-	if m.record != nil && m.record.Project != "" {
-		return m.record.Project
-	}
-	return cmp.Or(m.journal, &RememberedModel{}).Project
-}
-
-// configTags returns the resource-tags of a model on LXD, or nil if they were not read.
-func (m *model) configTags() map[string]string { return cmp.Or(m.record, &RecordedModel{}).Tags }
-
-func (m *model) mayHave(n *node) bool {
-	return rules.InProject(n.Resource, n.region.place.Region, m.project())
-}
-
-// spansProjects reports whether no one project has all that seems to be m's, so that some must be a copy.
-func (m *model) spansProjects() bool {
-	nodes := filter(m.proven, func(n *node) bool { return n.region.hasProjects() })
-	return len(nodes) > 0 && !slices.ContainsFunc(append([]string{nodes[0].region.place.Region}, nodes[0].SharedWith...), func(project string) bool {
-		return !slices.ContainsFunc(nodes, func(n *node) bool { return !rules.InProject(n.Resource, n.region.place.Region, project) })
-	})
-}
-
-func (r *region) hasProjects() bool { return rules.HasProjects(r.place.Cloud) }
 
 // disownCopies takes from each model what only looks like its own.
 func (o *owners) disownCopies() {

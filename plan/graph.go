@@ -98,16 +98,6 @@ func (n *node) connect(link *cloud.Link) {
 	e.near.out, e.far.in = append(e.near.out, e), append(e.far.in, e)
 }
 
-// find looks for a resource in every region in which a model may have it.
-func (g *graph) find(m *model, kind cloud.Kind, id string) *node {
-	for _, r := range g.regions {
-		if n := r.byRef[cloud.Ref{Kind: kind, ID: id}]; n != nil && m.mayHave(n) {
-			return n
-		}
-	}
-	return nil
-}
-
 // partlyHidden reports whether a kind that carries Juju's marks is unread in a
 // region that showed something. A region that showed nothing hides no part of a
 // model seen elsewhere, since a model lives in one region.
@@ -211,3 +201,5 @@ func compareKeys(a, b Key) int {
 func (n *node) listed(refs []cloud.Ref) []*node {
 	return filter(mapTo(refs, func(ref cloud.Ref) *node { return n.region.byRef[ref] }), func(other *node) bool { return other != nil })
 }
+
+func (r *region) hasProjects() bool { return rules.HasProjects(r.place.Cloud) }

@@ -76,11 +76,13 @@ func TestServerThatIsDeletedButNotYetDropped(t *testing.T) {
 	})
 }
 
+func onlyOnLXD(kind cloud.Kind) bool { return kind == cloud.Profile }
+
 func TestAdministratorsAreHeldToTheProject(t *testing.T) {
 	for name, ignored := range map[string]bool{"filters work": false, "filters are ignored": true} {
 		onSim(t, name, sim.Options{Admin: true, IgnoreFilters: ignored}, func(t *testing.T, s *scene) {
 			s.addOneOfEach()
-			for _, kind := range append(offeredKinds(), cloud.LoadBalancer) {
+			for _, kind := range slices.DeleteFunc(cloud.Kinds(), onlyOnLXD) {
 				id := s.AddForeign(cloud.Resource{Kind: kind, Name: "theirs"})
 				r, seen := observe(t, s.p, cloud.Ref{Kind: kind, ID: id})
 				if seen != (kind == cloud.Instance) || seen && r.Manager == "" {
@@ -186,7 +188,7 @@ func TestCallBudgets(t *testing.T) {
 		for _, kind := range []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup} {
 			model[kind] = addMany(s, kind, 30)
 		}
-		if inventory(t, s.p); len(s.Calls()) != 1+len(offeredKinds()) {
+		if inventory(t, s.p); len(s.Calls()) != 1+len(slices.DeleteFunc(slices.DeleteFunc(cloud.Kinds(), cloud.Kind.OfWorkload), onlyOnLXD)) {
 			t.Errorf("signing in and listing took %d calls", len(s.Calls()))
 		}
 		for kind, ids := range model {

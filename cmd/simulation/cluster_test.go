@@ -32,7 +32,7 @@ func (w *world) newCluster(name string, s standing, doomed bool) cluster {
 // addClusters adds one that the command is to remove, and one that shares things with it.
 func (w *world) addClusters() {
 	command := &w.command
-	if command.refused || slices.Contains(command.selection, "--tag") || !w.chance(25) {
+	if w.isLXD() || command.refused || slices.Contains(command.selection, "--tag") || !w.chance(25) {
 		return
 	}
 	words := slices.DeleteFunc([]string{"load-balancers", "workload-volumes", "iam"}, func(string) bool { return w.chance(25) })

@@ -15,26 +15,6 @@ import (
 // HasProjects reports whether a cloud's regions are projects, of which a model's config names one.
 func HasProjects(cloudName string) bool { return clouds[cloudName].keyedNames != nil }
 
-// keyedMark holds a mark to the name that Juju would have given.
-func keyedMark(row cloudRow, r *cloud.Resource, mark Mark) Mark {
-	var name Name
-	var named bool
-	if form := row.keyedNames[r.Kind]; form != nil {
-		name, named = read(form, r.Name)
-	}
-	machine, _ := MachineTag(r)
-	_, hasMachine := r.Tags[TagMachine]
-	switch {
-	case mark == Mark{} && named && r.Kind == cloud.Volume:
-		return Mark{Unownable: true, Released: true} // a release removes the tags, and leaves the name
-	case mark.Model == "":
-		return mark
-	case named && strings.HasSuffix(mark.Model, name.UUID) && (r.Kind != cloud.Instance || !hasMachine || machine.Machine == name.Machine):
-		return mark
-	}
-	return Mark{Unownable: true, CopyOf: mark.Model}
-}
-
 // Imported reports whether a record that lists r makes it the model's, although
 // it looks like a copy: a volume that a model imports keeps its own name.
 func Imported(r *cloud.Resource, mark Mark, model string) bool {
@@ -135,24 +115,4 @@ func AsTagged(cloudName string, resources []*cloud.Resource, config map[string]s
 		tagged[i].Tags[TagTTL] = strings.Join(slices.Concat(valuesOf(r, TagTTL), lifespans), ",")
 	}
 	return tagged
-}
-
-// reachByName is Reach on LXD, where Juju deletes instances and profiles by the
-// start of their names, and volumes by their tag. It cannot delete a profile in use.
-func (t Teardown) reachByName(resources []*cloud.Resource) map[cloud.Ref]bool {
-	reach := map[cloud.Ref]bool{}
-	resources = slices.DeleteFunc(slices.Clone(resources), func(r *cloud.Resource) bool { return !InProject(r, t.Region, t.Project) })
-	for _, r := range resources {
-		reach[r.Ref()] = t.Recorded[r.Ref()] || (r.Kind == cloud.Volume && r.Tags[TagModel] == t.Model) ||
-			(r.Kind == cloud.Instance && strings.HasPrefix(r.Name, "juju-"+t.Model[max(len(t.Model)-6, 0):]+"-"))
-	}
-	for _, r := range resources {
-		held := r.Manager != "" || slices.ContainsFunc(Uses(r), func(user cloud.Ref) bool {
-			return !reach[user] && slices.ContainsFunc(resources, func(other *cloud.Resource) bool { return other.Ref() == user })
-		})
-		if r.Kind == cloud.Profile && !held {
-			reach[r.Ref()] = strings.HasPrefix(r.Name, "juju-"+t.Name) && strings.Contains(r.Name, t.Name+"-"+t.Model[:min(len(t.Model), 6)])
-		}
-	}
-	return reach
 }

@@ -105,3 +105,23 @@ func (t Teardown) Reach(resources []*cloud.Resource) map[cloud.Ref]bool {
 	}
 	return reach
 }
+
+// reachByName is Reach on LXD, where Juju deletes instances and profiles by the
+// start of their names, and volumes by their tag. It cannot delete a profile in use.
+func (t Teardown) reachByName(resources []*cloud.Resource) map[cloud.Ref]bool {
+	reach := map[cloud.Ref]bool{}
+	resources = slices.DeleteFunc(slices.Clone(resources), func(r *cloud.Resource) bool { return !InProject(r, t.Region, t.Project) })
+	for _, r := range resources {
+		reach[r.Ref()] = t.Recorded[r.Ref()] || (r.Kind == cloud.Volume && r.Tags[TagModel] == t.Model) ||
+			(r.Kind == cloud.Instance && strings.HasPrefix(r.Name, "juju-"+t.Model[max(len(t.Model)-6, 0):]+"-"))
+	}
+	for _, r := range resources {
+		held := r.Manager != "" || slices.ContainsFunc(Uses(r), func(user cloud.Ref) bool {
+			return !reach[user] && slices.ContainsFunc(resources, func(other *cloud.Resource) bool { return other.Ref() == user })
+		})
+		if r.Kind == cloud.Profile && !held {
+			reach[r.Ref()] = strings.HasPrefix(r.Name, "juju-"+t.Name) && strings.Contains(r.Name, t.Name+"-"+t.Model[:min(len(t.Model), 6)])
+		}
+	}
+	return reach
+}

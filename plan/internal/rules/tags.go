@@ -71,3 +71,23 @@ func values(tag string) []string { return append(strings.Split(tag, ","), tag) }
 func saysTrue(tag string) bool {
 	return slices.ContainsFunc(values(tag), func(value string) bool { return strings.EqualFold(strings.TrimSpace(value), "true") })
 }
+
+// keyedMark holds a mark to the name that Juju would have given.
+func keyedMark(row cloudRow, r *cloud.Resource, mark Mark) Mark {
+	var name Name
+	var named bool
+	if form := row.keyedNames[r.Kind]; form != nil {
+		name, named = read(form, r.Name)
+	}
+	machine, _ := MachineTag(r)
+	_, hasMachine := r.Tags[TagMachine]
+	switch {
+	case mark == Mark{} && named && r.Kind == cloud.Volume:
+		return Mark{Unownable: true, Released: true} // a release removes the tags, and leaves the name
+	case mark.Model == "":
+		return mark
+	case named && strings.HasSuffix(mark.Model, name.UUID) && (r.Kind != cloud.Instance || !hasMachine || machine.Machine == name.Machine):
+		return mark
+	}
+	return Mark{Unownable: true, CopyOf: mark.Model}
+}
