@@ -104,14 +104,15 @@ func (t *task) spare(reason plan.Reason, detail string) bool {
 // prepare has read again whatever the gate will want for a change, and settles
 // the task if the answer is no already.
 func (t *task) prepare(ctx context.Context, c cloud.Change) bool {
-	for askedOthers := false; ; {
+	// Only what rests on a link can gain from another run's journal.
+	for askOthers := !marked(&t.item); ; {
 		switch v := t.changer.facts.consult(ctx, t.batcher.region, t.change(c).request()); {
 		case v.Allowed:
 			return true
 		case ctx.Err() != nil:
 			return t.timedOut(ctx, t.standing())
-		case disowned(plan.Reason(v.Reason)) && !askedOthers && t.changer.facts.learnFromOtherRuns(t.batcher.region, t.item.Key()):
-			askedOthers = true
+		case disowned(plan.Reason(v.Reason)) && !v.Later && askOthers && t.changer.facts.learnFromOtherRuns(t.batcher.region, t.item.Key()):
+			askOthers = false
 		case v.Reread != gate.TheSubject:
 			return t.refused(v)
 		case !t.observe(ctx, gather):

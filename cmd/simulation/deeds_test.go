@@ -81,7 +81,9 @@ var deeds = []deed{
 	}, func(p prey) *claim {
 		return p.edited(func(r *cloud.Resource) { r.Lock = cloud.Locked })
 	}},
-	{"snapshotted", func(p prey) bool { return p.is(cloud.Instance) && p.w.isLXD() && !p.w.command.includes("snapshots") }, func(p prey) *claim {
+	{"snapshotted", func(p prey) bool {
+		return p.is(cloud.Instance) && p.w.isLXD() && !p.w.command.includes("snapshots") && !p.near.expires()
+	}, func(p prey) *claim {
 		return p.edited(func(r *cloud.Resource) { r.Snapshots++ })
 	}},
 	{"released", func(p prey) bool { return p.is(cloud.Volume) && p.tagged() }, func(p prey) *claim {

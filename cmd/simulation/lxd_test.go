@@ -52,6 +52,9 @@ func (m *model) furnishOnLXD() {
 		if w.chance(10) {
 			r.Lock = cloud.Locked
 		}
+		if m.expires() {
+			r.Lock, r.Snapshots = cloud.Unlocked, 0
+		}
 		instance := m.addMachine(r)
 		instance.protected = r.Lock == cloud.Locked && !w.command.unlock || r.Snapshots > 0 && !w.command.includes("snapshots")
 		instance.region.SetQuirks(instance.Ref, sim.Quirks{Ephemeral: w.chance(10)})
