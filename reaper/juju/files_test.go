@@ -235,6 +235,35 @@ func TestTruncatedStatusIsAnError(t *testing.T) {
 	}
 }
 
+func TestOnlyAStatusFromBefore24MayEndWithItsApplications(t *testing.T) {
+	const status = `model:
+  name: shop
+  controller: lab
+  cloud: stratus
+  region: RegionOne
+  version: %s
+machines:
+  "0":
+    juju-status: {current: started, since: "03 Mar 2017 09:14:02Z"}
+    instance-id: i-0
+    series: xenial
+`
+	const applications = "applications:\n  web:\n    relations: {db: [mysql]}\n    units:\n      web/0: {machine: \"0\"}\n"
+	for _, version := range []string{"2.0.4", "2.1-rc1", "2.1.3", "2.2.9.1", "2.3.9"} {
+		head := fmt.Sprintf(status, version)
+		same(t, readTexts(t, head+applications)[0].Machines[0].Units, []string{"web/0"})
+		same(t, readTexts(t, head+"applications: {}\n")[0].Machines[0].InstanceID, "i-0")
+		for _, cut := range []string{head, head + "applications:\n"} {
+			_, err := fromStdin(cut)
+			fails(t, err, "cut short")
+		}
+	}
+	for _, version := range []string{"2.4.0", "2.9.52", "2.10.0", "3.2.1", "4.0.1", ""} {
+		_, err := fromStdin(fmt.Sprintf(status, version) + applications)
+		fails(t, err, "cut short")
+	}
+}
+
 func FuzzReadFiles(f *testing.F) {
 	for _, name := range samples {
 		f.Add(sample(f, name))

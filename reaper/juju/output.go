@@ -163,6 +163,9 @@ func (o *outputs) addContent(doc document, top map[string]json.RawMessage, base 
 		lastKey, err = "machines", decode(top["model"], &s.Model.Name)
 	default:
 		lastKey, err = "controller", decode(top["model"], &s.Model)
+		if endsWithApplications.MatchString(s.Model.Version) {
+			lastKey = "applications"
+		}
 	}
 	if err = cmp.Or(err, decode(doc.json, &s)); err != nil {
 		return err
@@ -194,4 +197,8 @@ func (o *outputs) addContent(doc document, top map[string]json.RawMessage, base 
 	return nil
 }
 
-var jujuHostname = regexp.MustCompile(`^juju-([0-9a-f]{6})-`)
+var (
+	jujuHostname = regexp.MustCompile(`^juju-([0-9a-f]{6})-`)
+	// endsWithApplications matches the versions before 2.4, which added the controller's timestamp.
+	endsWithApplications = regexp.MustCompile(`^2\.[0-3]\b`)
+)
