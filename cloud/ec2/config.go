@@ -1,17 +1,14 @@
 package ec2
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"log/slog"
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
@@ -23,7 +20,6 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/juju-reaper/reaper/cloud"
-	"github.com/juju-reaper/reaper/config/text"
 )
 
 // Options says how to reach EC2. The zero value uses the SDK's standard chain.
@@ -56,27 +52,6 @@ func Configured() bool {
 	}, isSet) || hasContent(configFile()) || hasContent(credentialsFile()) || checkSharedFiles() != nil
 }
 
-// checkSharedFiles finds a broken link, which the SDK would take for no file,
-// and then sign in as whoever comes next in the chain.
-func checkSharedFiles() error {
-	for _, path := range []string{configFile(), credentialsFile()} {
-		if _, err := text.Exists(path); err != nil && !errors.Is(err, fs.ErrPermission) {
-			return err
-		}
-	}
-	return nil
-}
-
-// The SDK fixes its default paths when the process starts. These follow the
-// home directory as it is now.
-func configFile() string {
-	return cmp.Or(os.Getenv("AWS_CONFIG_FILE"), config.DefaultSharedConfigFilename())
-}
-
-func credentialsFile() string {
-	return cmp.Or(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), config.DefaultSharedCredentialsFilename())
-}
-
 func loadConfig(ctx context.Context, opts Options) (aws.Config, error) {
 	if err := checkKeyPair(opts); err != nil {
 		return aws.Config{}, err
@@ -84,10 +59,15 @@ func loadConfig(ctx context.Context, opts Options) (aws.Config, error) {
 	if err := checkSharedFiles(); err != nil && opts.AccessKey == "" {
 		return aws.Config{}, configError(err)
 	}
+	files, err := openSharedFiles()
+	defer files.close()
+	if err != nil {
+		return aws.Config{}, configError(err)
+	}
 	client := httpClient(opts.Transport)
 	settings := []func(*config.LoadOptions) error{
-		config.WithSharedConfigFiles([]string{configFile()}),
-		config.WithSharedCredentialsFiles([]string{credentialsFile()}),
+		config.WithSharedConfigFiles([]string{files.config}),
+		config.WithSharedCredentialsFiles([]string{files.credentials}),
 		config.WithSharedConfigProfile(opts.Profile),
 		config.WithDefaultRegion(defaultRegion(opts.Regions)), // an assumed role needs one for STS
 		config.WithHTTPClient(client),
@@ -105,10 +85,48 @@ func loadConfig(ctx context.Context, opts Options) (aws.Config, error) {
 		settings = append(settings, config.WithCredentialsProvider(keys))
 	}
 	cfg, err := config.LoadDefaultConfig(ctx, settings...)
+	if err == nil {
+		err = checkDefaultProfile(cfg, opts)
+	}
 	if err != nil {
 		return aws.Config{}, configError(err)
 	}
 	return cfg, nil
+}
+
+// profileInUse returns the profile that supplies the credentials, unless something outranks it.
+func profileInUse(cfg aws.Config, opts Options) (profile config.SharedConfig, inUse bool) {
+	outranked := false
+	for _, source := range cfg.ConfigSources {
+		switch source := source.(type) {
+		case config.SharedConfig:
+			profile = source
+		case config.EnvConfig:
+			outranked = source.Credentials.HasKeys() || source.WebIdentityTokenFilePath != ""
+		}
+	}
+	return profile, opts.AccessKey == "" && (opts.Profile != "" || !outranked)
+}
+
+// checkDefaultProfile refuses an AWS_DEFAULT_PROFILE that names none. The SDK
+// would sign in as whoever comes next in the chain.
+func checkDefaultProfile(cfg aws.Config, opts Options) error {
+	name := os.Getenv("AWS_DEFAULT_PROFILE")
+	if profile, inUse := profileInUse(cfg, opts); inUse && profile.Profile == "" && name != "" {
+		return config.SharedConfigProfileNotExistError{Profile: name}
+	}
+	return nil
+}
+
+// checkSSOAccount matters for a profile that has keys as well: the SDK takes
+// the keys, and the aws command takes SSO.
+func checkSSOAccount(cfg aws.Config, opts Options, account string) error {
+	p, inUse := profileInUse(cfg, opts)
+	if inUse && p.Credentials.HasKeys() && p.RoleARN == "" && p.SSOAccountID != "" && p.SSOAccountID != account {
+		return failure(cloud.Unauthenticated, "AWS profile %q has keys of account %s, but its sso_account_id is %s: remove the keys or the SSO settings",
+			p.Profile, account, p.SSOAccountID)
+	}
+	return nil
 }
 
 // checkKeyPair refuses half a pair. The SDK would pass over it in silence, and
@@ -141,8 +159,11 @@ func httpClient(transport http.RoundTripper) aws.HTTPClient {
 
 func configError(err error) error {
 	if missing, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok {
-		return failure(cloud.Unauthenticated, "AWS profile %q is in neither %s nor %s: check --profile and AWS_PROFILE%s",
-			missing.Profile, configFile(), credentialsFile(), encodingHint())
+		if strings.ContainsAny(missing.Profile, commentMarks) {
+			return failure(cloud.Unauthenticated, "AWS profile %q has # or ; in its name, which the AWS SDK cannot read: rename it", missing.Profile)
+		}
+		return failure(cloud.Unauthenticated, "AWS profile %q is in neither %s nor %s: check --profile, AWS_PROFILE and AWS_DEFAULT_PROFILE",
+			missing.Profile, configFile(), credentialsFile())
 	}
 	if _, ok := errors.AsType[config.AssumeRoleTokenProviderNotSetError](err); ok {
 		return failure(cloud.Unauthenticated, "the AWS profile asks for an MFA code: "+
@@ -150,29 +171,4 @@ func configError(err error) error {
 	}
 	return failure(cloud.Failed, "cannot read the AWS configuration: %v; check the AWS_* variables, %s and %s",
 		err, configFile(), credentialsFile())
-}
-
-// encodingHint names a shared file that the SDK misreads without saying so.
-func encodingHint() string {
-	for _, path := range []string{configFile(), credentialsFile()} {
-		if startsWithByteOrderMark(path) {
-			return fmt.Sprintf(" (%s starts with a byte order mark, which AWS tools cannot read: save it as plain UTF-8)", path)
-		}
-	}
-	return ""
-}
-
-func startsWithByteOrderMark(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 3))
-	return slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, func(mark string) bool {
-		return bytes.HasPrefix(head, []byte(mark))
-	})
 }

@@ -38,7 +38,7 @@ func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 	regions := slices.Clone(opts.Regions)
 	if len(regions) == 0 {
 		if cfg.Region == "" {
-			return nil, failure(cloud.Failed, "no AWS region is set: give --region (a name, or all), or set AWS_REGION%s", encodingHint())
+			return nil, failure(cloud.Failed, "no AWS region is set: give --region (a name, or all), or set AWS_REGION")
 		}
 		regions = []string{cfg.Region}
 	}
@@ -52,6 +52,9 @@ func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 	}
 
 	scope, err := signIn(ctx, cfg, opts)
+	if err == nil {
+		err = checkSSOAccount(cfg, opts, scope.Account)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -73,10 +73,6 @@ func TestBadInputNamesCauseAndCure(t *testing.T) {
 			arrange: func(w *world) { w.fail("DescribeRegions", sim.Forbidden, always) },
 			opts:    ec2.Options{Regions: []string{"all"}}, class: cloud.Forbidden, words: "the IAM action ec2:DescribeRegions",
 		},
-		"a byte order mark": {
-			arrange: only("credentials", "\ufeff[default]\naws_access_key_id = A\naws_secret_access_key = "+canary+"\n"),
-			class:   cloud.Unauthenticated, words: "save it as plain UTF-8",
-		},
 		"no SSO session": {
 			arrange: only("config", "[default]\nsso_start_url = "+closedPort+"\nsso_region = us-east-1\nsso_account_id = 1\nsso_role_name = r\n"),
 			class:   cloud.Unauthenticated, words: "aws sso login",

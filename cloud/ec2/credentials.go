@@ -30,7 +30,7 @@ func credentialsError(err error) error {
 	text := err.Error()
 	if strings.Contains(text, "no EC2 IMDS role found") {
 		return failure(cloud.Unauthenticated, "no AWS credentials found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
-			"or give --profile or --juju-credential%s", encodingHint())
+			"or give --profile or --juju-credential")
 	}
 	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
 		return failure(cloud.Unauthenticated, "the AWS profile's credential_process gave no credentials: run it by hand to see why")
@@ -60,7 +60,7 @@ func describeSource(source, profile string) string {
 	name, file, _ := strings.Cut(source, ": ")
 	words, known := map[string]string{
 		"EnvConfigCredentials":        "AWS_ACCESS_KEY_ID",
-		"SharedConfigCredentials":     file,
+		"SharedConfigCredentials":     originalOf(file),
 		"StaticCredentials":           "the given access key",
 		"AssumeRoleProvider":          "an assumed role",
 		"WebIdentityCredentials":      "a web identity",
