@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
@@ -14,6 +15,11 @@ import (
 func identityURL(s settings) (string, error) {
 	if err := need(s["auth_url"], "auth_url"); err != nil {
 		return "", err
+	}
+	if mark := settingMark.FindString(s["auth_url"]); mark == "{region_name}" {
+		return "", errors.New("auth_url holds {region_name}, and no region is named: give --region, or set region_name")
+	} else if mark != "" {
+		return "", fmt.Errorf("auth_url holds %s, which no setting fills: write its value", mark)
 	}
 	u, err := url.Parse(strings.TrimSpace(s["auth_url"]))
 	if err != nil || !isOneOf(u.Scheme, "http", "https") || u.Host == "" || u.User != nil || u.RawQuery != "" {
@@ -27,9 +33,8 @@ func identityURL(s settings) (string, error) {
 // refuses the mixtures that openrc files have.
 func authOptions(s settings) (gophercloud.AuthOptions, error) {
 	var opts gophercloud.AuthOptions
-	// Keystone would give the user's default project in their place.
-	if s["trust_id"] != "" || s["system_scope"] != "" && projectScope(s) == nil {
-		return opts, errors.New("trust_id and system_scope are not supported: remove them and name a project")
+	if err := checkSupported(s); err != nil {
+		return opts, err
 	}
 	switch method := authType(s); method {
 	case "password":
@@ -51,15 +56,33 @@ func authOptions(s settings) (gophercloud.AuthOptions, error) {
 		return opts, cmp.Or(err, need(opts.ApplicationCredentialSecret, "application_credential_secret"))
 	default:
 		return opts, fmt.Errorf("auth type %q is not supported: use password, v3applicationcredential or token "+
-			"(`openstack token issue` makes one)", s["auth_type"])
+			"(`openstack token issue` makes one for OS_TOKEN)", s["auth_type"])
 	}
 }
+
+// checkSupported refuses the settings with which the openstack client would act
+// as someone else, or somewhere else, than reaper can.
+func checkSupported(s settings) error {
+	switch {
+	// Keystone would give the user's default project in their place.
+	case s["trust_id"] != "" || s["system_scope"] != "" && projectScope(s) == nil:
+		return errors.New("trust_id and system_scope (OS_TRUST_ID, OS_SYSTEM_SCOPE) are not supported: remove them and name a project")
+	case s["service_provider"] != "":
+		return errors.New("service_provider (OS_SERVICE_PROVIDER) is not supported: remove it, and sign in to the remote cloud's own Keystone")
+	case s["endpoint"] != "" && s["auth_type"] == "" && authType(s) == "token":
+		return errors.New("a token with endpoint (OS_ENDPOINT) passes by Keystone, which is not supported: remove endpoint")
+	}
+	return nil
+}
+
+// yieldsToToken matches the auth types that reaper lacks, and that end in an ordinary token.
+var yieldsToToken = regexp.MustCompile(`(?i)oidc|openid|oauth|sso|saml|adfs|kerb|totp|multifactor|tokenless`)
 
 func authType(s settings) string {
 	named := strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(s["auth_type"]), "v3"), "_", "")
 	switch {
 	// The openrc of a federated user stays loaded while a token is made with it.
-	case named != "" && s["token"] != "" && !isOneOf(named, "password", "applicationcredential"):
+	case s["token"] != "" && yieldsToToken.MatchString(named):
 		return "token"
 	case named != "":
 		return named
@@ -74,7 +97,7 @@ func authType(s settings) string {
 }
 
 func userOptions(s settings) gophercloud.AuthOptions {
-	if id := s.first("user_id", "userid"); id != "" {
+	if id := s["user_id"]; id != "" {
 		return gophercloud.AuthOptions{UserID: id}
 	}
 	opts := gophercloud.AuthOptions{Username: s["username"]}
@@ -95,17 +118,26 @@ func projectScope(s settings) *gophercloud.AuthScope {
 	return scope
 }
 
+// domainKeys returns the settings that give the user's or the project's domain, strongest first.
+func domainKeys(owner string) []string {
+	return []string{
+		owner + "domain_id", "domain_id", owner + "domain_name", "domain_name",
+		"default_domain_id", "default_domain_name", "default_domain",
+	}
+}
+
 // domainOf returns either the id or the name of the user's or project's domain.
 func domainOf(s settings, owner string) (id, name string) {
-	for _, prefix := range []string{owner, "", "default_"} {
-		if id := s[prefix+"domain_id"]; id != "" {
-			return id, ""
-		}
-		if name := s[prefix+"domain_name"]; name != "" {
-			return "", name
+	for _, key := range domainKeys(owner) {
+		switch {
+		case s[key] == "":
+		case strings.HasSuffix(key, "_name"):
+			return "", s[key]
+		default:
+			return s[key], ""
 		}
 	}
-	return cmp.Or(s["default_domain"], "default"), ""
+	return "default", ""
 }
 
 func need(value, key string) error {

@@ -98,7 +98,7 @@ func (c catalog) regions() []string {
 // settings too say is not in this region, and for an Octavia of other regions or none.
 func (t token) locate(a api, region string, s settings) (string, error) {
 	if override := s.of(a, "endpoint_override", "endpoint"); override != "" {
-		return t.withVersion(a, projectMark.ReplaceAllLiteralString(override, t.Project.ID)), nil
+		return t.overridden(a, override)
 	}
 	region = cmp.Or(s.of(a, "region_name"), region)
 	all := t.Catalog.endpoints(a, s)
@@ -131,7 +131,22 @@ func (t token) locate(a api, region string, s settings) (string, error) {
 	return "", fmt.Errorf("the catalog has no %s endpoint for %s in region %q: %s", strings.Join(s.interfaces(a), " or "), apis[a].name, region, cure)
 }
 
-var projectMark = regexp.MustCompile(`[%$]\((project|tenant)_id\)s`)
+// overridden fills in what only the token knows.
+func (t token) overridden(a api, override string) (string, error) {
+	ids := map[string]string{"project_id": t.Project.ID, "tenant_id": t.Project.ID, "user_id": t.User.ID}
+	root := tokenMark.ReplaceAllStringFunc(override, func(mark string) string {
+		if mark == "%%" {
+			return "%"
+		}
+		return cmp.Or(ids[tokenMark.FindStringSubmatch(mark)[1]], mark)
+	})
+	if mark := cmp.Or(tokenMark.FindString(root), settingMark.FindString(root)); mark != "" {
+		return "", fmt.Errorf("%s_endpoint_override holds %s, which nothing fills: write its value, or %%(project_id)s", apis[a].setting, mark)
+	}
+	return t.withVersion(a, root), nil
+}
+
+var tokenMark = regexp.MustCompile(`%%|[%$]\((\w+)\)s`)
 
 func keep(all []endpoint, wanted func(endpoint) bool) []endpoint {
 	return slices.DeleteFunc(slices.Clone(all), func(e endpoint) bool { return !wanted(e) })

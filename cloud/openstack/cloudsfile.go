@@ -27,14 +27,47 @@ type cloudsFile struct {
 	Profiles map[string]yaml.Node `yaml:"public-clouds"`
 }
 
+func (f cloudsFile) defines(name string) bool {
+	_, found := f.Clouds[name]
+	return found
+}
+
+func (f cloudsFile) inWorkingFolder() bool { return f.path != "" && filepath.Dir(f.path) == "." }
+
 func (f cloudsFile) names() []string { return slices.Sorted(maps.Keys(f.Clouds)) }
 
-// loadClouds returns clouds.yaml and secure.yaml. Either may define a cloud alone.
-func loadClouds() (clouds, secure cloudsFile, err error) {
-	if clouds, err = loadFile(os.Getenv("OS_CLIENT_CONFIG_FILE"), "clouds", cloudsDirs()); err == nil {
-		secure, err = loadFile(os.Getenv("OS_CLIENT_SECURE_FILE"), "secure", clouds.companionDirs())
+// cloudsFiles are those that define clouds. Each may define one alone.
+type cloudsFiles struct {
+	clouds, secure cloudsFile
+	// apart is the secure.yaml that the openstack client would take, if that is another.
+	apart cloudsFile
+}
+
+func (f cloudsFiles) names() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.clouds.names(), f.secure.names(), f.apart.names()))))
+}
+
+func loadClouds() (f cloudsFiles, err error) {
+	if f.clouds, err = loadFile(os.Getenv("OS_CLIENT_CONFIG_FILE"), "clouds", cloudsDirs()); err != nil {
+		return f, err
 	}
-	return clouds, secure, err
+	named := os.Getenv("OS_CLIENT_SECURE_FILE")
+	if f.secure, err = loadFile(named, "secure", f.clouds.companionDirs()); err == nil && named == "" {
+		f.apart = loadApart("secure", f.secure)
+	}
+	return f, err
+}
+
+// loadApart returns the file that the openstack client would find in place of
+// taken, if any. One that cannot be read is none: it may be another program's.
+func loadApart(stem string, taken cloudsFile) cloudsFile {
+	file, err := loadFile("", stem, cloudsDirs())
+	theirs, _ := os.Stat(file.path)
+	ours, _ := os.Stat(taken.path)
+	if err != nil || os.SameFile(theirs, ours) {
+		return cloudsFile{}
+	}
+	return file
 }
 
 func cloudsDirs() []string { return append([]string{"."}, configDirs()...) }
@@ -42,13 +75,13 @@ func cloudsDirs() []string { return append([]string{"."}, configDirs()...) }
 // companionDirs lends the user's own secrets to no clouds.yaml in the working
 // folder, which may have come with somebody else's checkout.
 func (f cloudsFile) companionDirs() []string {
-	switch dir := filepath.Dir(f.path); {
+	switch {
 	case f.path == "":
 		return configDirs()
-	case dir == ".":
-		return []string{dir}
+	case f.inWorkingFolder():
+		return []string{"."}
 	default:
-		return append([]string{dir}, configDirs()...)
+		return append([]string{filepath.Dir(f.path)}, configDirs()...)
 	}
 }
 

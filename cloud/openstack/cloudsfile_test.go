@@ -84,7 +84,7 @@ func TestWorkingFolderGetsNoSecretsFromHome(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("clouds.yaml", []byte(withPassword("")), 0o600))
 	_, err := openstack.Connect(t.Context(), openstack.Options{Transport: c.Transport()})
-	wantError(t, err, "password is missing")
+	wantError(t, err, "different folders", "OS_CLIENT_SECURE_FILE")
 }
 
 func TestConfiguredAndCloudNames(t *testing.T) {
@@ -100,5 +100,10 @@ func TestConfiguredAndCloudNames(t *testing.T) {
 	writeConfig(t, "clouds.yml", cloudsYAML+"  ci:\n")
 	if names := openstack.CloudNames(); !openstack.Configured() || !slices.Equal(names, []string{"ci", "lab"}) {
 		t.Errorf("names are %q", names)
+	}
+	cloudtest.Isolate(t, nil)
+	writeConfig(t, "secure.yaml", cloudsYAML)
+	if names := openstack.CloudNames(); !openstack.Configured() || !slices.Equal(names, []string{"lab"}) {
+		t.Errorf("with only secure.yaml, names are %q", names)
 	}
 }

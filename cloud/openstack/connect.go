@@ -97,7 +97,13 @@ type connection struct {
 func (c *connection) regions(ctx context.Context) ([]string, error) {
 	wanted := c.opts.Regions
 	if len(wanted) == 0 {
-		wanted = c.entry.completedBy(c.entry.env).regions()
+		s := c.entry.in(c.entry.env["region_name"])
+		wanted = s.regions()
+		first, _, _ := strings.Cut(s["regions"], ",")
+		if first != "" && !isOneOf(s["region_name"], "", first) && s["region_name"] != c.entry.env["region_name"] {
+			return nil, fmt.Errorf("%s has region_name %q, but the openstack client takes the first of its regions, %q: remove one of the two keys, or give --region",
+				c.source, s["region_name"], first)
+		}
 	}
 	if len(wanted) > 0 && !slices.Contains(wanted, "all") {
 		return slices.Compact(slices.Sorted(slices.Values(wanted))), nil
@@ -121,6 +127,9 @@ func (c *connection) regions(ctx context.Context) ([]string, error) {
 }
 
 func (c *connection) session(ctx context.Context, region string) (*session, error) {
+	if err := c.entry.checkOverride(c.entry.valuesOf(region)); err != nil {
+		return nil, fmt.Errorf("region %q of %s: %w", region, c.source, err)
+	}
 	s := c.entry.in(region)
 	for _, earlier := range c.sessions {
 		if maps.Equal(earlier.settings, s) {
@@ -138,8 +147,8 @@ func (c *connection) session(ctx context.Context, region string) (*session, erro
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign in to OpenStack with %s: %w", c.source, err)
 	}
-	if env := c.entry.env; s.isOtherCloud(env) && c.opts.Cloud == "" || !s.isOtherCloud(env) && session.token.checkProject(env) != nil {
-		c.opts.Warn(fmt.Sprintf("the OS_* variables name another project or cloud, and are passed over for %s: project %q", c.source, session.token.Project.Name))
+	if env := c.entry.env; s.isOtherCloud(env) && c.opts.Cloud == "" || !s.isOtherCloud(env) && (session.token.checkProject(env) != nil || s.isOtherUser(env)) {
+		c.opts.Warn(fmt.Sprintf("the OS_* variables name another user, project or cloud, and are passed over for %s: project %q", c.source, session.token.Project.Name))
 	}
 	c.sessions = append(c.sessions, session)
 	return session, nil
@@ -149,12 +158,12 @@ func (c *connection) session(ctx context.Context, region string) (*session, erro
 func Configured() bool {
 	env := environment()
 	path, _ := findFile("clouds", cloudsDirs())
-	return env.first("auth_url", "cloud", "username", "client_config_file") != "" || env.secret() != "" || path != ""
+	return env.first("auth_url", "cloud", "username", "client_config_file") != "" || env.secret() != "" || path != "" || len(CloudNames()) > 0
 }
 
-// CloudNames returns the entries of clouds.yaml, sorted, or none if it cannot
-// be read.
+// CloudNames returns the entries of clouds.yaml and secure.yaml, sorted, or none
+// if they cannot be read.
 func CloudNames() []string {
-	file, _, _ := loadClouds()
-	return file.names()
+	files, _ := loadClouds()
+	return files.names()
 }

@@ -159,6 +159,7 @@ func TestTLS(t *testing.T) {
 		"no client certificate": {env: map[string]string{"OS_CACERT": certFile}, wantErr: "403"},
 		"Juju's CA":             {credential: trusting, wantErr: "403"},
 		"CA file":               {env: map[string]string{"OS_CACERT": certFile, "OS_CERT": certFile, "OS_KEY": keyFile}},
+		"CA file as verify":     {env: map[string]string{"OS_VERIFY": certFile, "OS_CERT": certFile, "OS_KEY": keyFile}},
 		"insecure":              {env: map[string]string{"OS_INSECURE": "True", "OS_CERT": certFile, "OS_KEY": keyFile}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -29,7 +29,7 @@ func TestNoSettingThatPicksTheProjectIsDropped(t *testing.T) {
 		"by --region all":            {clouds: inOther + toDemo, regions: []string{"all"}},
 		"by the variable":            {clouds: inOther + toDemo, env: env{"OS_REGION_NAME": "RegionOne"}},
 		"in another case":            {clouds: inOther + strings.Replace(toDemo, "RegionOne", "regionone", 1), regions: []string{"RegionOne"}},
-		"as a tenant":                {clouds: inOther + strings.Replace(toDemo, "project_name", "tenant-name", 1)},
+		"as a tenant":                {clouds: inOther + strings.Replace(toDemo, "project_name", "tenant-name", 1), wantErr: "by an old name"},
 		"in secure.yaml":             {clouds: inOther, secure: "clouds:\n  lab:\n" + toDemo},
 		"not another region's":       {clouds: cloudsYAML + "    regions: [{name: Mars, values: {project_name: other}}, RegionOne]\n", regions: []string{"RegionOne"}},
 		"a region's Keystone":        {clouds: noURL + "    regions: [{name: RegionOne, values: {auth: {auth_url: '" + simURL + "/identity'}}}]\n"},
@@ -47,6 +47,7 @@ func TestNoSettingThatPicksTheProjectIsDropped(t *testing.T) {
 		"only in secure.yaml":        {clouds: "clouds: {ci: {}}", secure: cloudsYAML, env: env{"OS_CLOUD": "lab"}},
 		"only in a variable":         {clouds: strings.Replace(cloudsYAML, "project_name", "comment", 1), env: env{"OS_PROJECT_NAME": "demo"}},
 		"a variable that loses":      {clouds: cloudsYAML, env: env{"OS_PROJECT_NAME": "other"}, wantWarning: "passed over"},
+		"a user that loses":          {clouds: cloudsYAML, env: env{"OS_USERNAME": "other"}, wantWarning: "passed over"},
 		"an openrc that loses":       {clouds: cloudsYAML, env: env{"OS_CLOUD": "lab", "OS_AUTH_URL": "http://127.0.0.1:2"}, wantWarning: "passed over"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -32,6 +32,9 @@ type token struct {
 		ID   string `json:"id"`
 		Name string `json:"name"`
 	} `json:"project"`
+	User struct {
+		ID string `json:"id"`
+	} `json:"user"`
 	Roles []struct {
 		Name string `json:"name"`
 	} `json:"roles"`

@@ -86,7 +86,11 @@ func tlsConfig(s settings, credential *Credential) (*tls.Config, error) {
 			}
 		}
 	}
-	if path := s["cacert"]; path != "" {
+	path := s["cacert"]
+	if verify := s["verify"]; path == "" && strings.ContainsAny(verify, `/\.`) {
+		path = verify
+	}
+	if path != "" {
 		pem, err := readSmallFile(path)
 		if err != nil {
 			return nil, fmt.Errorf("the CA file (cacert, OS_CACERT): %w", err)
