@@ -24,6 +24,9 @@ func (o *owners) bindRecords() {
 	for _, uuid := range o.record.Departed {
 		o.ensure(uuid).departed = true
 	}
+	for _, uuid := range o.record.Untraced {
+		o.ensure(uuid).untraced = true
+	}
 	for _, m := range filter(o.models, func(m *model) bool { return m.record != nil }) {
 		for _, ref := range m.recorded() {
 			if n := o.find(m, ref.Kind, ref.ID); n != nil {

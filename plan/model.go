@@ -22,8 +22,8 @@ type model struct {
 
 	record *RecordedModel
 	// listed means that a consulted controller has it now.
-	listed, moved, departed, isController bool
-	state                                 ModelState
+	listed, moved, departed, untraced, isController bool
+	state                                           ModelState
 	// named are the controllers that its resources name: true for a tag of Juju's,
 	// and false for a name or a copied tag, which a migration may not have renewed.
 	named map[string]bool

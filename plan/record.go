@@ -11,6 +11,9 @@ type Record struct {
 	// Departed holds the UUIDs of models that their controller was asked for
 	// and neither has nor redirects. No other model is ever judged gone.
 	Departed []string
+	// Untraced holds those of which a controller with a partial list might
+	// have said either, had the call not failed.
+	Untraced []string
 }
 
 // Controller is a consulted controller, and what its list of models can prove.

@@ -133,7 +133,7 @@ func (r *rulings) byRecord(m *model) verdict {
 // One at whose address nothing listens may well have ended with its run.
 func unheardOf(m *model) bool {
 	c := m.controller
-	return c != nil && !c.Silent && !m.listed && (!c.Answered || (c.Complete && !m.departed))
+	return c != nil && !c.Silent && !m.listed && (!c.Answered || m.untraced || (c.Complete && !m.departed))
 }
 
 func (r *rulings) takeIfOld(m *model, reason Reason, detail string) verdict {

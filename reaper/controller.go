@@ -19,7 +19,8 @@ type Controller interface {
 	Describe(ctx context.Context, model plan.RecordedModel) plan.RecordedModel
 	// Moved asks for a model that is not listed, and reports whether the
 	// controller redirects it elsewhere. False with no error means that the
-	// controller said it does not have it.
+	// controller said it does not have it, and errors.ErrUnsupported that this
+	// account could never tell.
 	Moved(ctx context.Context, uuid string) (bool, error)
 
 	// DestroyModel starts a forced destroy with no grace period. Juju ends it

@@ -2,6 +2,7 @@ package reaper
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -24,16 +25,20 @@ func list(ctx context.Context, controllers []Controller) []listing {
 }
 
 // hasMoved reports whether a model that has left the list lives on elsewhere.
-// Only a controller that shows all its models can be expected to say.
 func (l listing) hasMoved(ctx context.Context, uuid string) (bool, error) {
 	if !l.Answered {
 		return false, nil
 	}
 	moved, err := l.source.Moved(ctx, uuid)
-	if err != nil && l.Complete {
+	if l.failedToSay(err) {
 		return false, l.untraced(uuid, err)
 	}
 	return moved && err == nil, nil
+}
+
+// failedToSay tells a failed call from an account that cannot be expected to know.
+func (l listing) failedToSay(err error) bool {
+	return err != nil && (l.Complete || !errors.Is(err, errors.ErrUnsupported))
 }
 
 func (l listing) untraced(uuid string, err error) error {
@@ -103,6 +108,8 @@ func (s *targetSet) askAfter(ctx context.Context, l listing, uuids []string) {
 			s.in.Record.Departed = append(s.in.Record.Departed, uuids[i])
 		case l.Complete:
 			s.problems = append(s.problems, plan.Problem{Target: s.targets[0].Name, Detail: l.untraced(uuids[i], fate.err).Error()})
+		case l.failedToSay(fate.err):
+			s.in.Record.Untraced = append(s.in.Record.Untraced, uuids[i])
 		}
 	}
 }

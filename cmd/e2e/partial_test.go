@@ -233,6 +233,25 @@ func TestAllModelsSparesAMigratedModelWhenItCannotAsk(t *testing.T) {
 	}
 }
 
+func TestATTLSparesAMigratedModelWhenAnOrdinaryAccountsQuestionFails(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		ordinary := lab
+		ordinary.Ordinary = true
+		c, moved := w.controller(ordinary), w.model("shop").deploy(1)
+		c.AddModel(moved.record)
+		c.Migrate(moved.uuid)
+		c.Intercept(func(call jujusim.Call) jujusim.Fault {
+			if call.Model == moved.uuid {
+				return jujusim.Fault{Code: "try again", Message: "try again"}
+			}
+			return jujusim.Fault{}
+		})
+		time.Sleep(3 * time.Hour)
+		w.run(1, "sweep", "--ttl", "2h", "--match", "shop", "--account", w.sim.Account(), "--yes", "--wait")
+		w.wantStanding(moved.all...)
+	})
+}
+
 func TestAControllerThatLivesElsewhereDoesNotFall(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		c, own, shop := w.controller(lab), w.model("controller"), w.model("shop").deploy(1)

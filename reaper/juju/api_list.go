@@ -145,7 +145,7 @@ func (a *api) moved(ctx context.Context, uuid string) (bool, error) {
 
 var (
 	errStillHere   = errors.New("the controller still has it")
-	errPartialView = errors.New("only a superuser can tell a model that is gone from one that is not shared")
+	errPartialView = fmt.Errorf("%w: only a superuser can tell a model that is gone from one that is not shared", errors.ErrUnsupported)
 )
 
 // confirmAbsent succeeds only if a complete list lacks the model.

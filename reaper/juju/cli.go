@@ -105,7 +105,7 @@ func (c *cli) read(ctx context.Context, cmd command) (outputs, error) {
 }
 
 func (c *cli) moved(context.Context, string) (bool, error) {
-	return false, errors.New("the juju command cannot tell a model that is gone from one that has moved or is not shared")
+	return false, fmt.Errorf("%w: the juju command cannot tell a model that is gone from one that has moved or is not shared", errors.ErrUnsupported)
 }
 
 // isOldClient reports whether the command is 2.9's, which has other flags.

@@ -147,7 +147,8 @@ func (c *Controller) Describe(ctx context.Context, model plan.RecordedModel) pla
 }
 
 // Moved reports whether the controller redirects a model elsewhere. False with
-// no error means that the controller said it does not have the model.
+// no error means that the controller said it does not have the model. The error
+// is errors.ErrUnsupported if this account or route could never tell.
 func (c *Controller) Moved(ctx context.Context, uuid string) (moved bool, err error) {
 	err = c.on(uuid, "trace", func() error {
 		moved, err = c.source.moved(ctx, uuid)
