@@ -64,7 +64,10 @@ func TestSeedsThatFoundFaults(t *testing.T) {
 	} {
 		runSeed(t, seed, untwisted, coverage{})
 	}
-	for _, seed := range []uint64{600, 3052} { // a port that has gone, listed without its address
+	for _, seed := range []uint64{
+		600, 3052, // a port that has gone, listed without its address
+		679, 1073, // an expired model on LXD, of which only volumes with no date are left
+	} {
 		runSeed(t, seed, full, coverage{})
 	}
 }

@@ -14,7 +14,7 @@ type Life struct {
 	// Youngest is zero if nothing has a date. Undated means that something lacks one that it should have.
 	Youngest time.Time
 	Undated  bool
-	// Spent means that no instance and no volume is left.
+	// Spent means that no instance is left, and no volume that tells its age.
 	Spent bool
 	Hold  *Hold
 	// TTL is the longest that a tag gives. Partial means that some machine has no such tag.
@@ -28,10 +28,14 @@ type Life struct {
 
 // LifeOf reads a model's resources.
 func LifeOf(cloudName string, resources []*cloud.Resource) Life {
-	life := Life{Hold: LongestHold(resources...)}
+	life := Life{Hold: LongestHold(resources...), Spent: true}
 	present, untagged := map[cloud.Kind]bool{}, map[cloud.Kind]bool{}
 	for _, r := range resources {
-		life.Undated = life.Undated || (r.Created.IsZero() && !MayLackDate(cloudName, r.Kind))
+		hasAge := !r.Created.IsZero() || !MayLackDate(cloudName, r.Kind)
+		life.Undated = life.Undated || (hasAge && r.Created.IsZero())
+		if r.Kind == cloud.Instance || (r.Kind == cloud.Volume && hasAge) {
+			life.Spent = false
+		}
 		if r.Created.After(life.Youngest) {
 			life.Youngest = r.Created
 		}
@@ -45,7 +49,6 @@ func LifeOf(cloudName string, resources []*cloud.Resource) Life {
 		}
 		life.notices = append(life.notices, valuesOf(r, TagDue)...)
 	}
-	life.Spent = !present[cloud.Instance] && !present[cloud.Volume]
 	// One tagged server or volume does not speak for a model whose other machines have no end.
 	life.Partial = life.TTL > 0 && (untagged[cloud.Instance] || (!present[cloud.Instance] && untagged[cloud.Volume]))
 	life.Unreadable = slices.Compact(slices.Sorted(slices.Values(life.Unreadable)))
