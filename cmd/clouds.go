@@ -13,6 +13,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud/lxd"
 	"github.com/juju-reaper/reaper/cloud/openstack"
 	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/reaper"
 	"github.com/juju-reaper/reaper/reaper/juju"
 )
 
@@ -109,8 +110,9 @@ func (w *wiring) lxd(t config.Target, c *juju.Credential) connector {
 			w.warn(source + " is passed over: LXD has projects, which lxd-project chooses, and no regions")
 		}
 		options := options
+		stateDir, _ := config.StateDir() // the run reports that
 		for _, controller := range w.consulted[t.Name] {
-			options.Likely = slices.Concat(options.Likely, controller.LXDProjects(ctx))
+			options.Likely = slices.Concat(options.Likely, controller.LXDProjects(ctx), reaper.ProjectsInJournal(stateDir, controller.UUID()))
 		}
 		return lxd.Connect(ctx, options)
 	}

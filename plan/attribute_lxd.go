@@ -15,14 +15,13 @@ func (o *owners) disownCopies() {
 		name string
 	}
 	volumes := map[original]int{}
-	onLXD := filter(o.nodes, func(n *node) bool { return n.region.hasProjects() })
+	onLXD := filter(o.nodes, func(n *node) bool { return n.region.row().ReusedIDs })
 	for _, n := range filter(onLXD, func(n *node) bool { return n.Kind == cloud.Volume }) {
 		volumes[original{o.owner(n), n.region, n.Name}]++
 	}
 	for _, n := range onLXD {
 		c := o.claim(n)
 		m, why := c.model, ""
-		inUse := slices.ContainsFunc(n.users(), func(user *node) bool { return o.owner(user) == m })
 		switch {
 		case m == nil && n.mark.CopyOf != "":
 			m, why = o.ensure(n.mark.CopyOf), "it has the model's key under a name that Juju would not give: a copy, or renamed"
@@ -30,8 +29,10 @@ func (o *owners) disownCopies() {
 		case !m.mayHave(n):
 			why = "the model is in project " + m.project() + ", so this is a copy"
 		case n.Kind != cloud.Volume || c.recordedBy == m:
-		case m.record != nil && rules.RecordedElsewhere(n.Resource, m.recorded()), volumes[original{m, n.region, n.Name}] > 1 && !inUse:
-			why = "the model has a volume of that name in another pool, so this may be a copy"
+		case m.record != nil && rules.RecordedElsewhere(n.Resource, m.recorded()):
+			why = "the model's volume of that name is in another pool, so this is a copy"
+		default:
+			c.twinned = volumes[original{m, n.region, n.Name}] > 1
 		}
 		if why != "" {
 			*c = claim{formerly: m, disputed: true, lapsed: why, recordedBy: c.recordedBy}
@@ -42,6 +43,10 @@ func (o *owners) disownCopies() {
 // claimProfiles gives each model the profiles that have its exact names, which takes knowing its own.
 func (o *owners) claimProfiles() {
 	for _, n := range filter(o.nodes, func(n *node) bool { return n.Kind == cloud.Profile }) {
+		// The name is lost with the last instance, unless a plan has saved it.
+		for _, saved := range filter(o.followedModels(), func(m Model) bool { return rules.IsProfileOf(n.Resource, m.UUID, m.Name) }) {
+			o.ensure(saved.UUID).learnName(saved.Name, rankJournal)
+		}
 		if m := first(o.models, func(m *model) bool { return m.mayHave(n) && rules.IsProfileOf(n.Resource, m.uuid, m.name) }); m != nil {
 			*o.claim(n) = claim{model: m, evidence: EvidenceName}
 		}
@@ -51,7 +56,7 @@ func (o *owners) claimProfiles() {
 // warnOfUnseenTags says so if an option goes by tags that Juju does not write on LXD's instances.
 func (o *owners) warnOfUnseenTags(option string, say func(string, ...any)) {
 	unseen := filter(o.models, func(m *model) bool {
-		return m.configTags() == nil && m.state != StateGone && slices.ContainsFunc(m.proven, func(n *node) bool { return n.region.hasProjects() })
+		return m.configTags() == nil && m.state != StateGone && slices.ContainsFunc(m.proven, func(n *node) bool { return n.region.row().TagsInConfig })
 	})
 	if len(unseen) > 0 {
 		say("%s: Juju puts no resource-tags on LXD's instances. Without their controller they cannot be seen, except on volumes, for %s", option, labels(unseen))

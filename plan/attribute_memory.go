@@ -73,7 +73,7 @@ func (o *owners) recalled(n *node) *Item {
 func (o *owners) claimByMemory(n *node) {
 	item, c := o.recollections[n.key()].Item, o.claim(n)
 	// What was marked and no longer is has been taken out of its model.
-	if item == nil || rules.Evidence(item.Evidence).Mark || n.region.hasProjects() ||
+	if item == nil || rules.Evidence(item.Evidence).Mark || n.region.row().ReusedIDs ||
 		(n.isInstance() && item.Evidence != EvidenceRecord && item.Evidence != EvidenceJournal) {
 		return
 	}

@@ -88,7 +88,7 @@ func (o *owners) claimByRecord(m *model, n *node) {
 		c.model, c.evidence, c.disputed = nil, "", true
 	case rules.Imported(n.Resource, n.mark, m.uuid) && m.listed && len(m.record.Problems) == 0:
 		c.model, c.evidence = m, EvidenceRecord
-	case !o.claimable(n) || n.region.hasProjects() || len(m.record.Problems) > 0:
+	case !o.claimable(n) || n.region.row().ReusedIDs || len(m.record.Problems) > 0:
 	case !m.listed && !slices.ContainsFunc(n.shortNames(), m.fits):
 		c.lapsed = m.record.Source + " lists it, but may be stale: it has neither Juju's tags nor Juju's name"
 	default:

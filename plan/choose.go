@@ -89,6 +89,11 @@ func (c *chosen) resolveTags(tags map[string]string) {
 			slices.ContainsFunc(m.proven, func(n *node) bool { return hasAll(n.Tags) })
 	})
 	c.warnOfUnseenTags("--tag", c.doubt)
+	for _, m := range filter(c.models, func(m *model) bool {
+		return m.configUnread() && !c.isChosen[m] && slices.ContainsFunc(c.regions, m.recordedIn)
+	}) {
+		c.fail("--tag may match %s, whose resource-tags cannot be read: %s", m.label(), m.whyRecordIsUnread())
+	}
 	if nameless := filter(c.models, (*model).nameless); !found && len(nameless) > 0 {
 		c.warn("leftover groups and ports may lack a model's tags, and there are some of %s", labels(nameless))
 	}

@@ -72,6 +72,8 @@ func (v *verdicts) whyKeep(n *node) verdict {
 		return keep(ReasonManaged, "it belongs to "+n.Manager)
 	case protection != "":
 		return keep(ReasonProtected, protection)
+	case c.twinned:
+		return keep(ReasonAmbiguous, "another pool has a volume of the same name and keys, and nothing tells which is the copy: rename the copy")
 	case c.byShortName && !v.policy.Include.NameMatches:
 		return keep(ReasonNotIncluded, "only a name suggests the model; --include name-matches deletes it")
 	case v.lacksWords(n) != "":

@@ -24,7 +24,7 @@ func (v *verdicts) findBystanders() {
 			v.shownWith[n.index] = v.owner(neighbour)
 		}
 		switch {
-		case n.mark.Released && n.region.hasProjects():
+		case n.mark.Released && n.region.row().ReusedIDs:
 			*v.verdict(n) = keep(ReasonReleased, "it has Juju's name, and its keys were removed")
 		case n.mark.Released:
 			*v.verdict(n) = keep(ReasonReleased, "its model tag is empty")
@@ -58,7 +58,7 @@ func (v *verdicts) bystanderEvidence(n *node) Evidence {
 	switch {
 	case v.claim(n).recordedBy == v.shownWith[n.index]:
 		return EvidenceRecord
-	case n.mark.Released, v.claim(n).formerly != nil && n.region.hasProjects():
+	case n.mark.Released, v.claim(n).formerly != nil && n.region.row().ReusedIDs:
 		return EvidenceTag
 	case v.claim(n).hinted:
 		return EvidenceHint

@@ -202,4 +202,4 @@ func (n *node) listed(refs []cloud.Ref) []*node {
 	return filter(mapTo(refs, func(ref cloud.Ref) *node { return n.region.byRef[ref] }), func(other *node) bool { return other != nil })
 }
 
-func (r *region) hasProjects() bool { return rules.HasProjects(r.place.Cloud) }
+func (r *region) row() rules.CloudRow { return rules.Cloud(r.place.Cloud) }

@@ -77,6 +77,9 @@ func (r *rulings) jujuAllows(m *model) bool {
 	case !m.record.HasGuards && !m.dying():
 		r.fail("cannot read the blocks and offers of %s: %s. To clean the cloud alone, use its UUID and --no-juju", m.label(), m.whyRecordIsUnread())
 		return false
+	case m.configUnread():
+		r.fail("cannot read the project and resource-tags of %s: %s. To clean the cloud alone, use its UUID, --no-juju and --lxd-project", m.label(), m.whyRecordIsUnread())
+		return false
 	// A dying model's status often fails. That must not make it unkillable, nor hide its consumers.
 	case !m.record.HasGuards && m.record.Life != "dead" && !r.policy.BreakOffers:
 		r.refuse(m, ReasonUnread, "the offers of %s cannot be read (%s), so nothing tells whether any is in use: pass --break-offers to go ahead",

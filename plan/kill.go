@@ -90,7 +90,8 @@ func (r *rulings) guardUnlisted(m *model) {
 // guardProject refuses a model that seems to live somewhere else. Juju would be
 // told to drop it, and nothing would watch its real resources.
 func (r *rulings) guardProject(m *model) {
-	if m.record != nil && slices.ContainsFunc(r.regions, (*region).hasProjects) && m.project() != "" && !slices.ContainsFunc(r.regions, m.recordedIn) {
+	if m.record != nil && m.project() != "" && slices.ContainsFunc(r.regions, func(r *region) bool { return r.row().Projects }) &&
+		!slices.ContainsFunc(r.regions, m.recordedIn) {
 		r.refuse(m, ReasonWrongProject, "%s is in project %s, not in %s: point reaper at that server, and that project with --lxd-project",
 			m.label(), m.project(), r.searched())
 		return

@@ -127,7 +127,7 @@ func (m *model) whyRecordIsUnread() string {
 // recordedIn reports whether the record puts m in r's cloud and region, as far as it tells.
 func (m *model) recordedIn(r *region) bool {
 	sameRegion := m.record.Region == "" || r.place.Region == "" || strings.EqualFold(m.record.Region, r.place.Region)
-	if r.hasProjects() {
+	if r.row().Projects {
 		sameRegion = cmp.Or(m.project(), r.place.Region) == r.place.Region
 	}
 	return sameRegion && (m.record.Provider == "" || m.record.Provider == r.place.Cloud)
@@ -192,13 +192,19 @@ func (m *model) project() string {
 // configTags returns the resource-tags of a model on LXD, or nil if they were not read.
 func (m *model) configTags() map[string]string { return cmp.Or(m.record, &RecordedModel{}).Tags }
 
+// configUnread reports whether m's controller failed to tell its project, and the tags that may protect it.
+// That must not make a dying model unkillable.
+func (m *model) configUnread() bool {
+	return m.listed && !m.dying() && rules.Cloud(m.record.Provider).TagsInConfig && m.record.Tags == nil && len(m.record.Problems) > 0
+}
+
 func (m *model) mayHave(n *node) bool {
 	return rules.InProject(n.Resource, n.region.place.Region, m.project())
 }
 
 // spansProjects reports whether no one project has all that seems to be m's, so that some must be a copy.
 func (m *model) spansProjects() bool {
-	nodes := filter(m.proven, func(n *node) bool { return n.region.hasProjects() })
+	nodes := filter(m.proven, func(n *node) bool { return n.region.row().Projects })
 	return len(nodes) > 0 && !slices.ContainsFunc(append([]string{nodes[0].region.place.Region}, nodes[0].SharedWith...), func(project string) bool {
 		return !slices.ContainsFunc(nodes, func(n *node) bool { return !rules.InProject(n.Resource, n.region.place.Region, project) })
 	})

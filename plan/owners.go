@@ -31,6 +31,9 @@ type claim struct {
 	byShortName bool
 	// disputed means that two records list it, so that it can be nobody's.
 	disputed bool
+	// twinned means that another has the same marks, and nothing tells which is the copy. Were
+	// the likelier one deleted, the next run would take the other for the original.
+	twinned bool
 	// recordedBy is a model whose record lists it, whatever its tags say.
 	recordedBy *model
 	// formerly is the model that it was released from, or is remembered as part of.

@@ -103,6 +103,23 @@ func readJournal(stateDir string, regions []*region, now time.Time) (memory, err
 	return m, nil
 }
 
+// ProjectsInJournal returns the LXD projects in which recent runs set out to delete a
+// controller's models. It no longer tells of them, and such a run may need finishing.
+func ProjectsInJournal(stateDir, controllerUUID string) (projects []string) {
+	dir := journalDir(stateDir)
+	files, _ := journalFiles(dir) // the survey reports what cannot be read
+	for _, info := range slices.DeleteFunc(files, func(info fs.FileInfo) bool { return time.Since(info.ModTime()) > memorySpan }) {
+		journal, _ := text.ReadFile(filepath.Join(dir, info.Name()), maxJournalBytes)
+		_ = eachEntry(journal, func(e entry) bool {
+			if m := e.Model; m != nil && m.Action == plan.Delete && m.ControllerUUID == controllerUUID && m.Project != "" {
+				projects = appendNew(projects, m.Project)
+			}
+			return true
+		})
+	}
+	return projects
+}
+
 func (r *journalReader) covers(key plan.Key) bool {
 	return slices.ContainsFunc(r.regions, func(region *region) bool { return region.holds(key) })
 }

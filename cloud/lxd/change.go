@@ -83,7 +83,7 @@ func (p *provider) deleteInstance(ctx context.Context, r cloud.Resource, gracefu
 		}
 		sent = true
 		var err error
-		if now, err = p.readInstance(ctx, r.Ref()); isGone(err) {
+		if now, err = p.read(ctx, r.Ref()); isGone(err) {
 			return nil // it was ephemeral
 		} else if err != nil {
 			return err

@@ -51,7 +51,7 @@ func firstRefusal(tests ...func() Verdict) Verdict {
 func (c *check) isElsewhere() bool {
 	record, scope := c.Record, c.Region.scope
 	other := cmp.Or(record.Cloud, scope.Cloud) != scope.Cloud ||
-		(!rules.HasProjects(scope.Cloud) && record.Region != "" && scope.Region != "" && !strings.EqualFold(record.Region, scope.Region))
+		(!rules.Cloud(scope.Cloud).Projects && record.Region != "" && scope.Region != "" && !strings.EqualFold(record.Region, scope.Region))
 	return other && len(c.Plan.Takes) == 0 && len(c.Tags) == 0
 }
 

@@ -43,7 +43,7 @@ func (c *check) surplus(r *cloud.Resource) bool {
 	machine, recorded := c.Record.Machines[c.machineOf(r)]
 	bearers, formerBearer := c.Region.bearersOf(r), c.Region.remembered[r.Ref()].Via
 	switch {
-	case c.Record.Holds[r.Ref()], r.Kind == cloud.Profile:
+	case c.Record.Holds[r.Ref()], rules.Kind(r.Kind).NeverSurplus:
 		return false
 	case len(bearers) > 0:
 		return !slices.ContainsFunc(bearers, func(bearer *cloud.Resource) bool { return !c.surplus(bearer) })

@@ -11,21 +11,23 @@ import (
 
 // evidence returns the word for what makes r the model's, or "" if nothing does.
 func (c *check) evidence(r *cloud.Resource) string {
-	mark := rules.MarkOf(c.Region.scope.Cloud, r)
+	mark, byID := rules.MarkOf(c.Region.scope.Cloud, r), !rules.Cloud(c.Region.scope.Cloud).ReusedIDs
 	switch {
-	case rules.HasProjects(c.Region.scope.Cloud):
-		return c.evidenceOnLXD(r, mark)
+	case c.isAnotherCopy(r):
+		return ""
 	case mark.Model != "" && mark.Model == c.Plan.Model:
 		return mark.By
+	case rules.IsProfileOf(r, c.Plan.Model, cmp.Or(c.Plan.Names...)):
+		return rules.ByName
+	case (rules.Imported(r, mark, c.Plan.Model) || (byID && mark == rules.Mark{})) && c.recorded(r):
+		return rules.ByRecord
 	case mark != rules.Mark{}:
 		return ""
-	case c.recorded(r):
-		return rules.ByRecord
 	}
 	if lent := c.lentEvidence(r); lent != "" {
 		return lent
 	}
-	if link := c.Region.remembered[r.Ref()]; c.stillHolds(link, r) {
+	if link := c.Region.remembered[r.Ref()]; byID && c.stillHolds(link, r) {
 		return link.Evidence
 	}
 	if c.shortName(r) != (rules.Name{}) {
@@ -40,23 +42,11 @@ func (c *check) recorded(r *cloud.Resource) bool {
 	return (c.Plan.Record.Holds[r.Ref()] && !letGo) || (c.Plan.Filed[r.Ref()] && c.shortName(r) != rules.Name{})
 }
 
-// evidenceOnLXD takes nothing from a link or a memory, and from a record only
-// what has the model's tag too.
-func (c *check) evidenceOnLXD(r *cloud.Resource, mark rules.Mark) string {
-	switch {
-	case !rules.InProject(r, c.Region.scope.Region, cmp.Or(c.Record.Project, c.Plan.Record.Project)),
-		r.Kind == cloud.Volume && rules.RecordedElsewhere(r, slices.Collect(maps.Keys(c.Plan.Record.Holds))):
-		return ""
-	case mark.Model != "" && mark.Model == c.Plan.Model:
-		return mark.By
-	case rules.IsProfileOf(r, c.Plan.Model, cmp.Or(c.Plan.Names...)):
-		return rules.ByName
-	case rules.Imported(r, mark, c.Plan.Model) && c.recorded(r):
-		return rules.ByRecord
-	case mark == rules.Mark{} && c.shortName(r) != rules.Name{}:
-		return rules.ByShortName
-	}
-	return ""
+// isAnotherCopy reports whether Juju's word puts the model's own in another project or pool than r.
+func (c *check) isAnotherCopy(r *cloud.Resource) bool {
+	row := rules.Cloud(c.Region.scope.Cloud)
+	return (row.Projects && !rules.InProject(r, c.Region.scope.Region, cmp.Or(c.Record.Project, c.Plan.Record.Project))) ||
+		(row.ReusedIDs && r.Kind == cloud.Volume && rules.RecordedElsewhere(r, slices.Collect(maps.Keys(c.Plan.Record.Holds))))
 }
 
 // lentEvidence returns what r has from its bearers, all of which must be the model's.

@@ -24,10 +24,12 @@ const (
 type modelConfig struct {
 	project string
 	tags    map[string]string
+	// unread says why neither is known.
+	unread error
 }
 
 // LXDProjects returns the project of each model on LXD whose config can be read.
-// From then on, List too gives those models their Project and Tags.
+// From then on, List too gives those models their Project and Tags, or else a Problem.
 func (c *Controller) LXDProjects(ctx context.Context) []string {
 	_, models := c.List(ctx)
 	models = slices.DeleteFunc(models, func(m plan.RecordedModel) bool { return m.Provider != lxd })
@@ -37,11 +39,13 @@ func (c *Controller) LXDProjects(ctx context.Context) []string {
 	for i := range models {
 		group.Go(func() error {
 			err := c.readConfig(ctx, &models[i])
-			projects[i] = models[i].Project
-			return err
+			if projects[i] = models[i].Project; err != nil {
+				c.configs.LoadOrStore(models[i].UUID, modelConfig{unread: err})
+			}
+			return nil
 		})
 	}
-	_ = group.Wait() // Describe tells of the failure, for a model that matters
+	_ = group.Wait() // each error is in configs
 	slices.Sort(projects)
 	return slices.DeleteFunc(slices.Compact(projects), func(project string) bool { return project == "" })
 }
@@ -64,7 +68,9 @@ func (c *Controller) readConfig(ctx context.Context, model *plan.RecordedModel) 
 
 func (c *Controller) recallConfig(model *plan.RecordedModel) {
 	known, _ := c.configs.Load(model.UUID)
-	if config, ok := known.(modelConfig); ok {
+	if config, ok := known.(modelConfig); config.unread != nil {
+		model.Problems = append(model.Problems, config.unread.Error())
+	} else if ok {
 		model.Project, model.Tags = config.project, config.tags
 	}
 }

@@ -12,9 +12,6 @@ import (
 // On LXD a copy keeps its original's tags, and an id is a name that can be
 // reused. So neither a tag nor a record proves anything alone there.
 
-// HasProjects reports whether a cloud's regions are projects, of which a model's config names one.
-func HasProjects(cloudName string) bool { return clouds[cloudName].keyedNames != nil }
-
 // Imported reports whether a record that lists r makes it the model's, although
 // it looks like a copy: a volume that a model imports keeps its own name.
 func Imported(r *cloud.Resource, mark Mark, model string) bool {
@@ -68,15 +65,13 @@ func Hints(cloudName string, r *cloud.Resource) []Name {
 	if r.Kind == cloud.Profile {
 		return profileNames(r.Name)
 	}
-	if !HasProjects(cloudName) {
-		return ShortNames(r.Kind, r.Name)
-	}
 	if form := clouds[cloudName].keyedNames[r.Kind]; form != nil {
 		if name, ok := read(form, r.Name); ok {
 			return []Name{name}
 		}
+		return nil
 	}
-	return nil
+	return ShortNames(r.Kind, r.Name)
 }
 
 // InProject reports whether r, which a region lists, is in a model's project, as far as that is known.
@@ -93,7 +88,7 @@ func LosesSnapshots(r *cloud.Resource, included []string) bool {
 // AsTagged gives a model's resources on LXD the TagTTL that Juju would have written
 // elsewhere. That is its config's, or, where no controller lists it, what all its volumes have.
 func AsTagged(cloudName string, resources []*cloud.Resource, config map[string]string, listed bool) []*cloud.Resource {
-	if !HasProjects(cloudName) {
+	if !clouds[cloudName].TagsInConfig {
 		return resources
 	}
 	lifespans := valuesOf(&cloud.Resource{Tags: config}, TagTTL)

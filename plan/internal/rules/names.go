@@ -17,19 +17,29 @@ func form(pattern string) *regexp.Regexp {
 	return regexp.MustCompile(`^` + placeholders.Replace(pattern) + `$`)
 }
 
-// cloudRow is how Juju behaves on one cloud.
-type cloudRow struct {
+// CloudRow is how Juju behaves on one cloud.
+type CloudRow struct {
+	// Projects means that its regions are projects, of which a model's config names one.
+	Projects bool
+	// ReusedIDs means that an id is a name, so that no record or memory of one proves anything alone.
+	ReusedIDs bool
+	// TagsInConfig means that instances lack a model's resource-tags, which only its config tells.
+	TagsInConfig bool
 	// fullNames hold the model's whole UUID, and so prove the owner.
 	fullNames map[cloud.Kind]*regexp.Regexp
 	// keyedNames must be borne together with the model's tag. See keyedMark.
 	keyedNames map[cloud.Kind]*regexp.Regexp
 	// undated are kinds that may lack a date there, though other clouds give one.
 	undated []cloud.Kind
-	// The rest are what Juju's teardown leaves alone there. See Teardown.Reach.
+	// takesByName are globs of what Juju's teardown takes by name alone, and takesCopies
+	// the kinds that it takes by their tag under any name. See Teardown.Reach.
+	takesByName map[cloud.Kind]string
+	takesCopies []cloud.Kind
+	// The rest are what it leaves alone there.
 	sparesMembers, sparesNamesakes, sparesUsedGroups bool
 }
 
-var clouds = map[string]cloudRow{
+var clouds = map[string]CloudRow{
 	"openstack": {sparesMembers: true, sparesUsedGroups: true, fullNames: map[cloud.Kind]*regexp.Regexp{
 		cloud.SecurityGroup: form(`juju-<controller>-<uuid>(?:-global|-<n>)?`),
 		cloud.Port:          form(`juju-<uuid>-[a-z0-9]{8}`),
@@ -37,11 +47,14 @@ var clouds = map[string]cloudRow{
 	"ec2": {sparesNamesakes: true, fullNames: map[cloud.Kind]*regexp.Regexp{
 		cloud.SecurityGroup: form(`juju-<uuid>(?:-global|-<n>)?`),
 	}},
-	"lxd": {undated: []cloud.Kind{cloud.Volume}, keyedNames: map[cloud.Kind]*regexp.Regexp{
-		cloud.Instance: form(`juju-<digits>-<n>`),
-		cloud.Volume:   form(`juju-<digits>-filesystem-[0-9]+`),
-	}},
+	"lxd": {Projects: true, ReusedIDs: true, TagsInConfig: true, undated: []cloud.Kind{cloud.Volume},
+		keyedNames:  map[cloud.Kind]*regexp.Regexp{cloud.Instance: form(`juju-<digits>-<n>`), cloud.Volume: form(`juju-<digits>-filesystem-[0-9]+`)},
+		takesByName: map[cloud.Kind]string{cloud.Instance: "juju-<last>-*", cloud.Profile: "juju-<model>-<first>*"},
+		takesCopies: []cloud.Kind{cloud.Volume}},
 }
+
+// Cloud returns a cloud's row.
+func Cloud(name string) CloudRow { return clouds[name] }
 
 func instanceForms(ending string) []*regexp.Regexp {
 	return []*regexp.Regexp{form(`juju-<digits>(?:-<model>)?-<n>` + ending),

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,23 +66,26 @@ type Teardown struct {
 //   - whatever is recorded, or has the model's mark;
 //   - on OpenStack before 3.6, every group with a name like juju-*-<model>*;
 //   - on EC2 before 3.0, every instance in the group juju-<model>;
-//   - on EC2, every group on an instance that it terminates.
+//   - on EC2, every group on an instance that it terminates;
+//   - what the cloud's row adds, within the model's project.
 func (t Teardown) Reach(resources []*cloud.Resource) map[cloud.Ref]bool {
-	if HasProjects(t.Cloud) {
-		return t.reachByName(resources)
-	}
 	var major, minor int
 	_, _ = fmt.Sscanf(t.Version, "%d.%d", &major, &minor) // what cannot be read stays 0
 	row := clouds[t.Cloud]
 	takesNamesakes := !row.sparesNamesakes && (major < 3 || (major == 3 && minor < 6))
 	takesMembers := !row.sparesMembers && major < 3
 
-	reach, modelGroups := map[cloud.Ref]bool{}, map[cloud.Ref]bool{}
+	reach, modelGroups, spared := map[cloud.Ref]bool{}, map[cloud.Ref]bool{}, map[cloud.Ref]bool{}
 	groupsOf := map[cloud.Ref][]cloud.Ref{}
 	for _, r := range resources {
 		namesake := r.Kind == cloud.SecurityGroup && strings.HasPrefix(r.Name, "juju-") && strings.Contains(r.Name, "-"+t.Model)
-		if !kinds[r.Kind].JujuSpares && (t.Recorded[r.Ref()] || MarkOf(t.Cloud, r).Model == t.Model || (namesake && takesNamesakes)) {
+		mark := MarkOf(t.Cloud, r)
+		tagged := mark.Model == t.Model || (mark.CopyOf == t.Model && slices.Contains(row.takesCopies, r.Kind))
+		if !kinds[r.Kind].JujuSpares && (!row.Projects || InProject(r, t.Region, t.Project)) &&
+			(t.Recorded[r.Ref()] || tagged || t.takesByName(r) || (namesake && takesNamesakes)) {
 			reach[r.Ref()] = true
+		} else if r.Kind == cloud.Instance {
+			spared[r.Ref()] = true
 		}
 		if namesake && r.Name == "juju-"+t.Model {
 			modelGroups[r.Ref()] = true
@@ -93,6 +97,9 @@ func (t Teardown) Reach(resources []*cloud.Resource) map[cloud.Ref]bool {
 		}
 	}
 	for _, r := range resources {
+		if kinds[r.Kind].JujuSparesUsed && (r.Manager != "" || slices.ContainsFunc(Uses(r), func(user cloud.Ref) bool { return spared[user] })) {
+			delete(reach, r.Ref())
+		}
 		groups := groupsOf[r.Ref()]
 		member := takesMembers && slices.ContainsFunc(groups, func(group cloud.Ref) bool { return modelGroups[group] })
 		if r.Kind != cloud.Instance || (!member && !reach[r.Ref()]) {
@@ -106,22 +113,9 @@ func (t Teardown) Reach(resources []*cloud.Resource) map[cloud.Ref]bool {
 	return reach
 }
 
-// reachByName is Reach on LXD, where Juju deletes instances and profiles by the
-// start of their names, and volumes by their tag. It cannot delete a profile in use.
-func (t Teardown) reachByName(resources []*cloud.Resource) map[cloud.Ref]bool {
-	reach := map[cloud.Ref]bool{}
-	resources = slices.DeleteFunc(slices.Clone(resources), func(r *cloud.Resource) bool { return !InProject(r, t.Region, t.Project) })
-	for _, r := range resources {
-		reach[r.Ref()] = t.Recorded[r.Ref()] || (r.Kind == cloud.Volume && r.Tags[TagModel] == t.Model) ||
-			(r.Kind == cloud.Instance && strings.HasPrefix(r.Name, "juju-"+t.Model[max(len(t.Model)-6, 0):]+"-"))
-	}
-	for _, r := range resources {
-		held := r.Manager != "" || slices.ContainsFunc(Uses(r), func(user cloud.Ref) bool {
-			return !reach[user] && slices.ContainsFunc(resources, func(other *cloud.Resource) bool { return other.Ref() == user })
-		})
-		if r.Kind == cloud.Profile && !held {
-			reach[r.Ref()] = strings.HasPrefix(r.Name, "juju-"+t.Name) && strings.Contains(r.Name, t.Name+"-"+t.Model[:min(len(t.Model), 6)])
-		}
-	}
-	return reach
+// takesByName reports whether r's name alone has the teardown take it.
+func (t Teardown) takesByName(r *cloud.Resource) bool {
+	glob := clouds[t.Cloud].takesByName[r.Kind]
+	return glob != "" && Glob(strings.NewReplacer("<model>", cmp.Or(t.Name, "*"),
+		"<first>", t.Model[:min(len(t.Model), 6)], "<last>", t.Model[max(len(t.Model)-6, 0):]).Replace(glob), r.Name)
 }

@@ -73,7 +73,7 @@ func saysTrue(tag string) bool {
 }
 
 // keyedMark holds a mark to the name that Juju would have given.
-func keyedMark(row cloudRow, r *cloud.Resource, mark Mark) Mark {
+func keyedMark(row CloudRow, r *cloud.Resource, mark Mark) Mark {
 	var name Name
 	var named bool
 	if form := row.keyedNames[r.Kind]; form != nil {
@@ -81,6 +81,9 @@ func keyedMark(row cloudRow, r *cloud.Resource, mark Mark) Mark {
 	}
 	machine, _ := MachineTag(r)
 	_, hasMachine := r.Tags[TagMachine]
+	if !hasMachine && IsController(r) { // the one that bootstrap made
+		machine, hasMachine = Name{Machine: "0"}, true
+	}
 	switch {
 	case mark == Mark{} && named && r.Kind == cloud.Volume:
 		return Mark{Unownable: true, Released: true} // a release removes the tags, and leaves the name
