@@ -123,6 +123,10 @@ func explainFlagError(command *cobra.Command, err error) error {
 
 func explainUnknownFlag(command *cobra.Command, unknown *pflag.NotExistError) error {
 	name := unknown.GetSpecifiedName()
+	// What follows may be a secret, as in -notify-url=URL.
+	if word, _, valued := strings.Cut(unknown.GetSpecifiedShortnames(), "="); valued && len(word) > 1 {
+		return usagef("unknown flag -%s: a long flag takes two hyphens", word)
+	}
 	typed, short := "--"+name, unknown.GetSpecifiedShortnames() != ""
 	if short {
 		typed = "-" + name

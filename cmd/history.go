@@ -41,7 +41,7 @@ func (a *app) history(command *cobra.Command, args []string) error {
 		if since, err = time.Parse(time.DateOnly, flag.Value.String()); err != nil {
 			span, err := text.ParseDuration(flag.Value.String())
 			if err != nil {
-				return usagef("--since: %w", err)
+				return usagef("--since: %w; or give a date such as 2031-03-01", err)
 			}
 			since = time.Now().Add(-span)
 		}

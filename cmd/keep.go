@@ -84,8 +84,8 @@ func readTerm(flags *pflag.FlagSet) (term reaper.Term, err error) {
 		return term, usagef("say for how long, with one of --for DURATION, --until DATE and --forever")
 	}
 	term.Reason = value("reason")
-	if _, err := (plan.Hold{Reason: term.Reason}).Value(); err != nil {
-		return term, usagef("--reason: %w", err)
+	if _, err := (plan.Hold{Until: term.Until, Reason: term.Reason}).Value(); err != nil {
+		return term, usageError{err}
 	}
 	return term, nil
 }

@@ -68,6 +68,8 @@ func (v *verdicts) whyKeep(n *node) verdict {
 	c, unread := v.claim(n), v.whyUnreadKeeps(n)
 	protection := cmp.Or(v.protection.Of(n.Resource, v.now), v.protection.OfConfig(c.model.configTags(), v.now))
 	switch {
+	case n.region.OutOfReach:
+		return keep(ReasonWrongProject, "a sweep with these credentials does not reach its project")
 	case n.Manager != "":
 		return keep(ReasonManaged, "it belongs to "+n.Manager)
 	case protection != "":

@@ -83,14 +83,15 @@ func (o *owners) describeExpiry(t term) string {
 
 // whyGraceWaits keeps an expired model until its owner has been told, and has had time.
 func (o *owners) whyGraceWaits(t term) verdict {
-	switch notice, announced := t.Announced(t.lifespan, o.policy.Grace); {
-	case o.policy.Grace <= 0 || t.resumed:
-	case !announced:
+	notice, announced := t.Announced(t.lifespan, o.policy.Grace)
+	switch due := slices.MaxFunc([]time.Time{notice.Due, t.Promised()}, time.Time.Compare); {
+	case t.resumed && t.Bare: // the mark has gone with what bore it
+	case o.policy.Grace > 0 && !announced:
 		waits := keep(ReasonGrace, o.describeExpiry(t)+", and it goes "+text.FormatDuration(o.policy.Grace)+" after it has been announced")
 		waits.notice = OpAnnounce
 		return waits
-	case o.now.Before(notice.Due):
-		return keep(ReasonGrace, "it is past its TTL, and goes from "+notice.Due.Format(time.RFC3339))
+	case o.now.Before(due):
+		return keep(ReasonGrace, "it is past its TTL, and goes from "+due.Format(time.RFC3339))
 	}
 	return verdict{}
 }

@@ -58,8 +58,11 @@ func (r *rulings) whyKeepModel(m *model) verdict {
 	case m.spansProjects():
 		return keep(ReasonAmbiguous, "it is in more than one project, so part of it is a copy: name its own with --lxd-project")
 	case len(m.controllers) > 1 && !meant:
-		return keep(ReasonMigrating, "its resources name more than one controller ("+strings.Join(m.controllers, ", ")+
-			"), so it may be alive on any of them; to remove it all the same, run reaper kill "+m.uuid)
+		detail := "its resources name more than one controller (" + strings.Join(m.controllers, ", ") + "), so it may be alive on any of them"
+		if !r.reportOnly {
+			detail += "; to remove it all the same, run reaper kill " + m.uuid
+		}
+		return keep(ReasonMigrating, detail)
 	}
 	return verdict{}
 }

@@ -10,9 +10,11 @@ import (
 func questions(v *verdicts) Questions {
 	q := Questions{Unlisted: map[string][]string{}, Unmatched: v.unmatched, Inspect: v.toInspect()}
 	q.Sample, _ = v.toSample()
+	// A sweep reads every model, since any of them may have adopted an orphan's instance as a manual machine.
+	mayGo := func(m *model) bool { return m.present() && (!m.listed || v.expired(m)) }
+	everyModel := v.unattended || (v.byPolicy && slices.ContainsFunc(v.chosenModels, mayGo))
 	for _, m := range v.models {
-		// A sweep reads every model, since any of them may have adopted an orphan's instance as a manual machine.
-		if m.listed && (v.isChosen[m] || v.unattended) {
+		if m.listed && (v.isChosen[m] || everyModel) {
 			q.Describe = append(q.Describe, m.uuid)
 		}
 		if !v.isChosen[m] && m.nameless() {

@@ -101,8 +101,10 @@ func (m *model) listIsComplete() bool { return m.controller != nil && m.controll
 // matches reports whether --match [owner/]name is known to cover m.
 func (m *model) matches(glob string) bool { return rules.Matches(glob, m.knownOwner(), m.name) }
 
-// outOfReach reports whether m is in a project that is only looked at.
-func (m *model) outOfReach() bool { return m.present() && m.proven[0].region.OutOfReach }
+// outOfReach reports whether all of m is in projects that are only looked at.
+func (m *model) outOfReach() bool {
+	return len(m.nodes) > 0 && !slices.ContainsFunc(m.nodes, func(n *node) bool { return !n.region.OutOfReach })
+}
 
 // machines returns the recorded machines of one type.
 func (m *model) machines(machineType MachineType) []Machine {

@@ -91,6 +91,8 @@ func (r *rulings) byTTL(m *model) verdict {
 	case ruling.action != Delete:
 	case spared.reason != "":
 		return spared
+	case waits.notice != "" && !slices.ContainsFunc(m.proven, func(n *node) bool { return !r.protects(n) }):
+		return keep(ReasonProtected, "it is past its TTL, and all that it has is protected")
 	case waits.reason != "" && m.isController && slices.ContainsFunc(r.hostedBy(m), lasts):
 		return keep(ReasonController, "its model "+first(r.hostedBy(m), lasts).label()+" stays")
 	case waits.reason != "":

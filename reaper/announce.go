@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -22,8 +23,7 @@ type announcer struct {
 	*tagger
 	report *plan.Document
 	notify func(context.Context, Notice) error
-	// name is the same for runs that share a lock, and so cannot overlap.
-	name string
+	name   string
 	// silent holds the models for which another sweep speaks, and unclaimed why none can.
 	silent    map[string]bool
 	unclaimed map[string]error
@@ -32,10 +32,23 @@ type announcer struct {
 }
 
 func newAnnouncer(s *targetSet, c *changer, report *plan.Document) *announcer {
-	_, host := whoAmI()
 	return &announcer{targetSet: s, tagger: newTagger(s, c, report), report: report, notify: s.targets[0].Notify,
-		name: fmt.Sprintf("%.6x", sha256.Sum256([]byte(host+" "+s.job.StateDir))), silent: map[string]bool{}, unclaimed: map[string]error{}}
+		name: sweeperName(s.job.StateDir), silent: map[string]bool{}, unclaimed: map[string]error{}}
 }
+
+// sweeperName is the same for runs that share their locks, and so cannot overlap. Throwaway
+// machines may share a host name and a path, but not the moment at which that folder was made.
+func sweeperName(stateDir string) string {
+	_, host := whoAmI()
+	var made time.Time
+	if info, err := os.Stat(newScopeLocks(stateDir).dir); err == nil {
+		made = info.ModTime()
+	}
+	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, host, stateDir, made.UnixNano())))
+}
+
+// reprieves are the gate's words for a model that has ceased to be due since the plan.
+var reprieves = []plan.Reason{plan.ReasonHeld, plan.ReasonAlive, plan.ReasonProtected}
 
 func isToBeAnnounced(m plan.Model) bool {
 	return len(m.Notices) > 0 && m.Notices[0].Op == plan.OpAnnounce
@@ -65,10 +78,14 @@ func (a *announcer) open(ctx context.Context) {
 			m.Notices = nil
 			continue
 		case step.Op == plan.OpAnnounce:
-			if err = a.announce(ctx, m); err != nil {
+			err = a.announce(ctx, m)
+			a.unclaim(ctx, m.UUID)
+			if no, is := errors.AsType[denial](err); is && slices.Contains(reprieves, plan.Reason(no.Reason)) {
+				m.Reason, m.Detail, m.Notices = plan.Reason(no.Reason), no.Detail, nil
+				continue
+			} else if err != nil {
 				addError(a.report, *m, "is past its TTL, and no clock has started: %v", err)
 			}
-			a.unclaim(ctx, m.UUID)
 		default:
 			if err = a.remove(ctx, m.UUID, plan.TagMark).failure(); err != nil {
 				addWarning(a.report, *m, "is no longer due, and its mark could not be cleared: %v", err)
@@ -132,9 +149,10 @@ func (a *announcer) announce(ctx context.Context, m *plan.Model) error {
 	if err := a.unclaimed[m.UUID]; err != nil {
 		return fmt.Errorf("nothing of it can carry a mark: %w", err)
 	}
-	now := nextSecond(a.cloudTime())
-	mark := plan.Mark{At: now, Due: nextSecond(now.Add(a.in.Policy.Grace))}
-	notice := a.noticeOf(NoticeDue, *m)
+	if err := a.mayPut(ctx, m.UUID, plan.TagMark, a.newMark().Value()); err != nil {
+		return fmt.Errorf("it cannot be marked: %w", err)
+	}
+	mark, notice := a.newMark(), a.noticeOf(NoticeDue, *m)
 	if notice.Due, notice.Usage = mark.Due, m.Usage; a.notify != nil {
 		if err := a.deliver(ctx, notice); err != nil {
 			return err
@@ -149,6 +167,11 @@ func (a *announcer) announce(ctx context.Context, m *plan.Model) error {
 	return nil
 }
 
+func (a *announcer) newMark() plan.Mark {
+	now := nextSecond(a.cloudTime())
+	return plan.Mark{At: now, Due: nextSecond(now.Add(a.in.Policy.Grace))}
+}
+
 func (a *announcer) noticeOf(event string, m plan.Model) Notice {
 	notice := Notice{Event: event, Model: m.Name, ModelUUID: m.UUID, Owner: m.Owner, Place: a.regions[0].place}
 	for _, r := range a.regions {
@@ -161,7 +184,10 @@ func (a *announcer) noticeOf(event string, m plan.Model) Notice {
 		if notice.Target != "" {
 			words = append(words, "--target", notice.Target)
 		}
-		if len(a.regions) > 1 {
+		// The owner's own default may be another.
+		if notice.Cloud == "lxd" {
+			words = append(words, "--lxd-project", notice.Region)
+		} else if notice.Region != "" {
 			words = append(words, "--region", notice.Region)
 		}
 		notice.Keep = cloud.Command(words...)

@@ -49,6 +49,22 @@ func (c change) request() request {
 	return request{c.item.ModelUUID, gate.Request{Op: string(c.Op), Arg: c.Arg, Subject: c.item.Ref(), Since: c.readAfter}}
 }
 
+// putToGate asks in a change's own region, and then in each other whose holds bear on it.
+func (c *changer) putToGate(r *region, one change, ask func(*region, request) gate.Verdict) gate.Verdict {
+	v := ask(r, one.request())
+	if !v.Allowed {
+		return v
+	}
+	heed := request{one.item.ModelUUID, gate.Request{Op: gate.Heed}}
+	for _, other := range inParallel(c.facts.heeded(r, &one.item), func(r *region) gate.Verdict { return ask(r, heed) }) {
+		if !other.Allowed {
+			return other
+		}
+		v.Until = earlier(v.Until, other.Until)
+	}
+	return v
+}
+
 // denial is the gate's no.
 type denial struct{ gate.Verdict }
 
@@ -139,7 +155,7 @@ func (c *changer) callJuju(ctx context.Context, controller Controller, model pla
 
 // admit asks the gate, and journals the links that the change will erase.
 func (c *changer) admit(r *region, one change) (until time.Time, err error) {
-	switch v := c.facts.ask(r, one.request()); {
+	switch v := c.putToGate(r, one, c.facts.ask); {
 	case v.Reread != 0:
 		return until, cloud.ErrExpired
 	case !v.Allowed:

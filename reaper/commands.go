@@ -2,6 +2,8 @@ package reaper
 
 import (
 	"context"
+	"reflect"
+	"slices"
 
 	"github.com/juju-reaper/reaper/plan"
 )
@@ -10,7 +12,35 @@ import (
 func Status(ctx context.Context, job Job) *plan.Document {
 	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
 	defer cancel()
-	return merge(inParallel(targetSetsFor(&job, plan.Status), func(s *targetSet) *plan.Document {
+	doc := statusOf(ctx, targetSetsFor(&job, plan.Status))
+	differs := func(t Target) bool { return !reflect.DeepEqual(t.Policy, job.Targets[0].Policy) }
+	if job.Selection.Empty() || !slices.ContainsFunc(job.Targets, differs) || len(doc.Models) == 0 || len(doc.Errors)+len(doc.Refusals) > 0 {
+		return doc
+	}
+	// The names are resolved over all targets, but a sweep judges each model by its own target's policy.
+	var sets []*targetSet
+	for i, target := range job.Targets {
+		s := newTargetSet(&job, plan.Status, job.Targets[i:i+1])
+		s.in.Selection = plan.Selection{}
+		for _, m := range doc.Models {
+			if m.UUID != "" && m.Target == target.Name {
+				s.in.Selection.Models = append(s.in.Selection.Models, plan.ModelRef{UUID: m.UUID})
+			}
+		}
+		if !s.in.Selection.Empty() {
+			sets = append(sets, s)
+		}
+	}
+	if len(sets) == 0 {
+		return doc
+	}
+	judged := statusOf(ctx, sets)
+	judged.Warnings, judged.Doubts = appendNew(judged.Warnings, doc.Doubts...), appendNew(judged.Doubts, doc.Doubts...)
+	return judged
+}
+
+func statusOf(ctx context.Context, sets []*targetSet) *plan.Document {
+	return merge(inParallel(sets, func(s *targetSet) *plan.Document {
 		doc := s.firstPlan(ctx)
 		s.addQuotas(ctx, doc)
 		return doc

@@ -80,6 +80,9 @@ func (f *facts) startRegion(r *region, listed cloud.Inventory, shown []plan.Item
 		known.plans[uuid] = &gate.Plan{Model: uuid, Names: f.names[uuid], Owner: m.Owner, Grounds: f.groundsOf(m), MayGrow: !f.in.Shrink,
 			Takes: map[cloud.Ref]cloud.Resource{}, Keeps: known.keeps, Record: f.records[uuid].Record, Filed: f.filed(uuid), Notes: m.Workload.Notes,
 			Resumed: slices.ContainsFunc(f.in.Memory.Models, func(r plan.RememberedModel) bool { return r.UUID == uuid && r.Reason == plan.ReasonExpired })}
+		if m.IsController {
+			known.plans[uuid].Hosts = m.ControllerUUID
+		}
 	}
 	for _, item := range shown {
 		if r.holds(item.Key()) && item.Action == plan.Keep && !isRelease(&item) {
@@ -119,6 +122,15 @@ func (f *facts) earlierLinks(r *region, present map[cloud.Ref]*cloud.Resource) (
 		}
 	}
 	return links
+}
+
+// heeded returns the other regions in which a hold forbids a change to an item.
+// An identity is the whole account's, and a controller has models anywhere.
+func (f *facts) heeded(own *region, item *plan.Item) []*region {
+	if item.Evidence != plan.EvidenceIAMName && !f.models[item.ModelUUID].IsController {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(f.regions), func(r *region) bool { return r == own })
 }
 
 func linkOf(item plan.Item, tentative bool) gate.Link {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -98,8 +99,8 @@ func (h *holder) lift(ctx context.Context, m plan.Model) {
 		addError(&h.report, m, "has nothing here that could carry a hold: check the project and the region")
 		return
 	}
-	// Without the hold, a mark from before it would count again.
-	if m.Hold != nil {
+	// Without the hold, even one that has ended, a mark from before it would count again.
+	if slices.ContainsFunc(h.carriersOf(m.UUID), func(r *cloud.Resource) bool { return len(plan.TagKeys(r, plan.TagHold)) > 0 }) {
 		if err := h.remove(ctx, m.UUID, plan.TagMark).failure(); err != nil {
 			addWarning(&h.report, m, "keeps the mark of an earlier notice, and may go without a new one: %v", err)
 		}

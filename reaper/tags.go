@@ -11,6 +11,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/gate"
 )
 
 const tagsInFlight = 8
@@ -66,10 +67,11 @@ type retagging struct {
 	failures []error
 }
 
-// failure names the first carrier that refused, or is nil.
+// failure names a carrier that refused, or is nil. The cloud's own refusals come first.
 func (o retagging) failure() error {
 	if len(o.failures) > 1 {
-		return fmt.Errorf("%w; and %d more", o.failures[0], len(o.failures)-1)
+		first := slices.IndexFunc(o.failures, func(err error) bool { return !errors.As(err, new(denial)) })
+		return fmt.Errorf("%w; and %d more", o.failures[max(first, 0)], len(o.failures)-1)
 	}
 	return errors.Join(o.failures...)
 }
@@ -99,6 +101,25 @@ func (t *tagger) putOnce(ctx context.Context, model, key, value string) (*cloud.
 		}
 	}
 	return nil, tried.nowhere()
+}
+
+// mayPut asks the gate whether any carrier may take a tag, and sends nothing.
+func (t *tagger) mayPut(ctx context.Context, model, key, value string) error {
+	var tried retagging
+	for _, r := range t.facts.regions {
+		for _, carrier := range t.carriers[r][model] {
+			v := t.facts.consult(ctx, r, request{model, gate.Request{Op: string(cloud.PutTags), Subject: carrier.Ref(), Tags: map[string]string{key: value}}})
+			if v.Allowed {
+				return nil
+			}
+			// Any other refusal is of the whole model, and may have taken long.
+			if reason := plan.Reason(v.Reason); reason != plan.ReasonProtected && reason != plan.ReasonNotOwned {
+				return denial{v}
+			}
+			tried.failures = append(tried.failures, denial{v})
+		}
+	}
+	return tried.nowhere()
 }
 
 // errNotTagged means that there was nothing to remove.

@@ -104,9 +104,10 @@ func (t *task) spare(reason plan.Reason, detail string) bool {
 // prepare has read again whatever the gate will want for a change, and settles
 // the task if the answer is no already.
 func (t *task) prepare(ctx context.Context, c cloud.Change) bool {
+	consult := func(r *region, asked request) gate.Verdict { return t.changer.facts.consult(ctx, r, asked) }
 	// Only what rests on a link can gain from another run's journal.
 	for askOthers := !marked(&t.item); ; {
-		switch v := t.changer.facts.consult(ctx, t.batcher.region, t.change(c).request()); {
+		switch v := t.changer.putToGate(t.batcher.region, t.change(c), consult); {
 		case v.Allowed:
 			return true
 		case ctx.Err() != nil:

@@ -130,7 +130,7 @@ func (c *client) await(ctx context.Context, operation, project string) error {
 			return failure(cloud.Transient, "its operation is still running")
 		}
 	}
-	return failure(cloud.Transient, "its operation is still running after %s", operationTimeout)
+	return failure(cloud.Transient, "its operation is still running after %.0fm", operationTimeout.Minutes())
 }
 
 // send logs and quotes no body, since most hold user-data.

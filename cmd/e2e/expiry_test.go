@@ -27,6 +27,8 @@ type hook struct {
 	http.RoundTripper
 	answer  int
 	notices []posted
+	// meanwhile, if set, happens before each answer.
+	meanwhile func()
 }
 
 type posted struct {
@@ -46,6 +48,9 @@ func (h *hook) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	var notice posted
 	err := json.NewDecoder(request.Body).Decode(&notice)
+	if h.meanwhile != nil {
+		h.meanwhile()
+	}
 	if h.answer == http.StatusOK {
 		h.notices = append(h.notices, notice)
 	}
@@ -192,7 +197,7 @@ func TestAHoldOrNewActivityCallsForANewNotice(t *testing.T) {
 func TestNothingIsAnnouncedThatCannotBeMarkedOrWasNotApproved(t *testing.T) {
 	onBothClouds(t, sim.Options{}, func(w *world) {
 		c, h := w.controller(jujusim.Options{}), w.hook()
-		w.lasting(c, "shop", "4h")
+		w.sim.Update(w.lasting(c, "shop", "4h").first(cloud.SecurityGroup), tag("reaper-keep", "true"))
 		saved := filepath.Join(w.t.TempDir(), "plan.json")
 		w.run(0, "plan", "--account", w.account, "--ttl-tags", "--grace", "1d", "--notify-url", hookURL, "--save", saved)
 		wantText(w.t, w.run(0, "kill", "--plan", saved, "--yes").stderr, "only a sweep")

@@ -178,3 +178,62 @@ func TestATTLLeavesALiveModelWholeAroundAProtectedInstance(t *testing.T) {
 		wantText(w.t, r.stderr, "reaper-keep=7d", "for ever")
 	})
 }
+
+func TestAHeldModelKeepsItsWorkload(t *testing.T) {
+	withBalancers(t, func(w *world) {
+		shop := usual(w.model("shop")).furnish()
+		w.controller(jujusim.Options{})
+		everything := []string{"--include", "load-balancers,workload-volumes,iam,addresses,snapshots", "--yes", "--wait"}
+		w.run(0, "keep", "shop", "--forever")
+		w.Remove(shop.nodes[0])
+		w.run(0, append([]string{"sweep"}, everything...)...)
+		w.run(3, append([]string{"kill", shop.uuid}, everything...)...).wantRefusal(plan.ReasonHeld)
+		w.wantStanding(shop.made...)
+	})
+}
+
+func TestAHoldPlacedAfterThePlanSavesWhatTheModelHasInAnotherRegion(t *testing.T) {
+	options := twoRegions
+	options.DeleteTime = func(cloud.Resource) time.Duration { return 40 * time.Second }
+	simulate(t, options, func(w *world) {
+		shop, west := &cluster{model: w.model("shop")}, w.sim.Region("us-west-2")
+		identity := shop.identity(w.add(cloud.Policy, "charm.aws.elb"))
+		w.scenery = west
+		shop.deploy(1)
+		w.beforeFirstChange(func() { west.Update(shop.first(cloud.SecurityGroup), tag("reaper-hold", "until=forever")) })
+		shop.kill(4, "--include", "iam", "--region", "all")
+		w.scenery = w.sim
+		w.wantStanding(identity...)
+	})
+}
+
+func TestAHoldPlacedAfterThePlanSavesTheController(t *testing.T) {
+	for _, region := range twoRegions.Regions {
+		options := longRetry
+		options.Cloud, options.Regions = twoRegions.Cloud, twoRegions.Regions
+		simulate(t, options, func(w *world) {
+			own := w.model("controller")
+			server := own.instance(0, tag("juju-is-controller", "true"))
+			w.scenery = w.sim.Region(region)
+			hosted := w.model("shop").instance(0)
+			w.throttleFor(time.Minute, func() { w.sim.Region(region).Update(hosted, tag("reaper-hold", "until=forever")) })
+			w.exec(w.t.Context(), "kill", own.uuid, "--kill-controller", "--region", "all", "--yes", "--wait")
+			w.scenery = w.sim
+			w.wantStanding(server)
+		})
+	}
+}
+
+func TestAHoldThatOnlyAnUnreadGroupShowsStillHolds(t *testing.T) {
+	onBothClouds(t, sim.Options{}, func(w *world) {
+		shop := w.model("shop")
+		shop.group("")
+		first := shop.instance(0)
+		w.run(0, "keep", "shop", "--forever")
+		w.Remove(first)
+		later := []cloud.Ref{shop.instance(1), shop.volume(0)}
+		w.refuse(cloud.SecurityGroup)
+		wantText(w.t, w.run(1, "kill", "shop", "--yes", "--wait").stdout, "would show a hold")
+		w.wantStanding(later...)
+	})
+}

@@ -79,6 +79,93 @@ func TestStatusForeseesExactlyWhatASweepTakes(t *testing.T) {
 	})
 }
 
+// wantForecast holds what a status says that a sweep takes to that sweep's plan, and returns it.
+func (w *world) wantForecast(flags []string, statusOnly ...string) []cloud.Ref {
+	w.t.Helper()
+	planned := w.run(0, append([]string{"plan", "--sweep"}, flags...)...).deletions()
+	if diff := cmp.Diff(sorted(planned), sorted(w.run(0, slices.Concat([]string{"status"}, flags, statusOnly)...).deletions())); diff != "" {
+		w.t.Errorf("%v (-plan +status):\n%s", flags, diff)
+	}
+	return planned
+}
+
+func TestStatusForeseesWhatASweepTakesOfAWorkload(t *testing.T) {
+	withBalancers(t, func(w *world) {
+		c := w.controller(jujusim.Options{})
+		live, gone := usual(w.model("live")).furnish(), w.model("gone").charmed().furnish()
+		c.AddModel(live.record)
+		for _, selection := range [][]string{{}, {"gone"}, {"live"}} {
+			w.wantForecast(selection)
+			w.wantForecast(append(selection, "--include", "workload-volumes"))
+			w.wantForecast(slices.Concat(selection, bothWords, []string{"--account", w.account, "--ttl", "1h", "--match", "live"}))
+		}
+		if !slices.Contains(w.wantForecast(bothWords), gone.made[0]) {
+			w.t.Error("the workload is in neither")
+		}
+	})
+}
+
+func TestStatusOfAModelForeseesItsOwnTargetsSweep(t *testing.T) {
+	simulate(t, twoRegions, func(w *world) {
+		east := w.model("ci-east").instance(0)
+		w.scenery = w.sim.Region("us-west-2")
+		w.model("ci-west").instance(0)
+		for _, targets := range []string{"a: {region: us-east-1, ttl: 1h}, b: {region: us-west-2, ttl: 1w}", "a: {region: us-west-2, ttl: 1w}, b: {region: us-east-1, ttl: 1h}"} {
+			file := w.file("config.yaml", "account: '"+w.account+"'\nmatch: 'ci-*'\ntargets: {"+targets+"}\n")
+			if got := w.wantForecast([]string{"ci-*", "--target", "all", "--config", file}); !slices.Contains(got, east) {
+				t.Errorf("the sweep takes %v", got)
+			}
+		}
+	})
+}
+
+func TestStatusOfAnOrphanKnowsWhoAdoptedItsInstance(t *testing.T) {
+	simulate(t, sim.Options{}, func(w *world) {
+		orphan, adopter := w.model("orphan"), w.model("adopter")
+		adopted := orphan.instance(0, func(r *cloud.Resource) { r.IPs = []string{"10.0.0.7"} })
+		adopter.record.Machines = []plan.Machine{{ID: "0", Type: plan.ManualMachine, InstanceID: "manual:10.0.0.7", Addresses: []string{"10.0.0.7"}, Agent: "started"}}
+		w.controller(jujusim.Options{}).AddModel(adopter.record)
+		if slices.Contains(w.wantForecast([]string{"orphan"}), adopted) {
+			t.Error("the sweep takes it")
+		}
+	})
+}
+
+func TestStatusDoesNotOfferUpAModelThatMayHaveMigrated(t *testing.T) {
+	simulate(t, sim.Options{}, func(w *world) {
+		w.controller(jujusim.Options{})
+		moved := w.model("moved")
+		moved.instance(0)
+		moved.instance(1, tag("juju-controller-uuid", otherUUID))
+		if r := w.run(0, "status"); strings.Contains(r.stdout, "reaper kill") {
+			t.Errorf("the status is %s", r.stdout)
+		}
+	})
+}
+
+func TestNoSweepIsSaidToFreeAnythingOfAnotherProject(t *testing.T) {
+	simulate(t, sim.Options{Admin: true, Octavia: true}, func(w *world) {
+		w.controller(jujusim.Options{})
+		own, theirs := usual(w.model("own")).furnish(), w.model("theirs")
+		abroad := func(r cloud.Resource) cloud.Ref {
+			r.Created = time.Now().Add(-day)
+			return cloud.Ref{Kind: r.Kind, ID: w.sim.AddForeign(r)}
+		}
+		abroad(theirs.made().Instance(0))
+		abroad(own.model.made().Volume(7))
+		balancer := abroad(cloud.Resource{Kind: cloud.LoadBalancer, Name: (&cluster{model: theirs}).integratorName()})
+		for _, flags := range [][]string{{}, bothWords} {
+			if len(w.wantForecast(flags, "--all-projects")) == 0 {
+				t.Error("the sweep takes nothing")
+			}
+		}
+		if got := w.run(0, "status", "--all-projects").item(balancer); got.ModelUUID != theirs.uuid || got.Account == w.account {
+			t.Errorf("their balancer is %+v", got)
+		}
+		w.wantNoChange()
+	})
+}
+
 func TestAnAdministratorSeesAllProjectsAndChangesNothing(t *testing.T) {
 	for _, admin := range []bool{true, false} {
 		simulate(t, sim.Options{Cloud: "openstack", Admin: admin}, func(w *world) {

@@ -47,6 +47,9 @@ func (w *week) reaper(args ...string) *nightRun {
 
 func (r *nightRun) run() {
 	r.code = cmd.Run(r.w.t.Context(), r.args, cmd.Host{Stdout: &r.output, Stderr: &r.output, Transport: r, Dial: r.w.juju.Dial})
+	if *transcript {
+		r.w.t.Logf("%s: reaper %s: exit %d\n%s", time.Now().Format(time.StampMilli), strings.Join(r.args, " "), r.code, r.output.String())
+	}
 }
 
 func (r *nightRun) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -65,6 +68,7 @@ func (r *nightRun) RoundTrip(request *http.Request) (*http.Response, error) {
 	var notice struct {
 		Event string
 		UUID  string `json:"model_uuid"`
+		Due   time.Time
 	}
 	w.must(json.NewDecoder(request.Body).Decode(&notice))
 	w.mu.Lock()
@@ -79,7 +83,7 @@ func (r *nightRun) RoundTrip(request *http.Request) (*http.Response, error) {
 		if len(m.warned) > 0 && !w.troubled && m.warned[len(m.warned)-1].After(m.acted.Add(time.Minute)) {
 			w.failf("%s was announced at %s, and again at %s", m.name, m.warned[len(m.warned)-1], time.Now())
 		}
-		m.warned = append(m.warned, time.Now())
+		m.warned, m.promised = append(m.warned, time.Now()), notice.Due.Add(-w.cloudOptions.Skew)
 	}
 	w.mu.Unlock()
 	time.Sleep(w.latency)
@@ -111,6 +115,9 @@ func (w *week) judgeNight(began time.Time, losses []sim.Change, runs []*nightRun
 		for _, loss := range losses {
 			if w.byRef[loss.Ref].owner == m.model && m.heldAt(loss.Time, holdWindow) && loss.Cause.ID == "" {
 				w.failf("%s was held, and %s was %s", m.name, loss.Ref, loss.Effect)
+			}
+			if w.byRef[loss.Ref].owner == m.model && !m.hit && loss.Time.Before(m.promised.Add(-clockSlack)) {
+				w.failf("%s was announced for %s, and %s was %s at %s", m.name, m.promised, loss.Ref, loss.Effect, loss.Time)
 			}
 		}
 		// Juju's own teardown is in no log of the cloud's.

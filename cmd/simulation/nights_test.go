@@ -37,6 +37,8 @@ type tenant struct {
 	acted time.Time
 	// warned and farewells are when its notices were delivered.
 	warned, farewells []time.Time
+	// promised is the time that the latest notice named.
+	promised time.Time
 	// hit is set once it has lost something.
 	hit bool
 }

@@ -32,6 +32,7 @@ func NoticeText(n reaper.Notice) string {
 	keep := n.Keep
 	if activeInCommands.MatchString(keep) {
 		keep, _, _ = strings.Cut(keep, " --region")
+		keep, _, _ = strings.Cut(keep, " --lxd-project")
 	}
 	return join(" ", model+" is past its TTL, and will be deleted from "+moment(n.Due)+".", sentence("It uses", usage),
 		"To keep it, run `"+activeInCommands.ReplaceAllString(keep, "_")+"`")

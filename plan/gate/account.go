@@ -22,16 +22,16 @@ func (c *check) takeAccount() *account {
 	for ref, planned := range c.Plan.Takes {
 		members[ref] = &planned
 	}
-	var proven, holders []*cloud.Resource
+	var proven, holders, hosted []*cloud.Resource
 	for ref, planned := range members {
 		r := c.Region.get(ref)
 		switch {
 		case rules.Kind(ref.Kind).Only != "":
-		case r == nil && planned != nil && c.evidence(planned) != rules.ByShortName:
+		case r == nil && planned != nil && rules.Evidence(c.evidence(planned)).Proof:
 			proven = append(proven, planned)
 		case r != nil && rules.Evidence(c.evidence(r)).Proof:
 			proven = append(proven, r)
-			known.carried = known.carried || rules.Kind(r.Kind).Carries
+			known.carried = known.carried || c.wouldShowHold(r)
 			if why := c.protection.OfInstance(r, c.policy.Unlock, c.CloudTime); why != "" {
 				known.protected = max(known.protected, r.Ref().String()+": "+why)
 			} else if r.Kind == cloud.Instance && rules.LosesSnapshots(r, c.policy.Include) {
@@ -42,9 +42,21 @@ func (c *check) takeAccount() *account {
 	for _, r := range c.Region.holders {
 		if rules.Evidence(c.evidence(r)).Proof && rules.Kind(r.Kind).Only == "" {
 			holders = append(holders, r)
+		} else if c.Plan.Hosts != "" && r.Tags[rules.TagController] == c.Plan.Hosts {
+			hosted = append(hosted, r)
 		}
 	}
 	proven = rules.AsTagged(c.Region.scope.Cloud, proven, c.Record.Tags, c.Plan.Record.Listed)
 	known.life, known.hold = rules.LifeOf(c.Region.scope.Cloud, proven), rules.LongestHold(holders...)
+	known.hosted = rules.LongestHold(hosted...)
 	return known
+}
+
+// wouldShowHold reports whether r would bear a hold if its model had one. What was added
+// since does not, and only the groups and the first machine are there from the start.
+func (c *check) wouldShowHold(r *cloud.Resource) bool {
+	if r.Kind == cloud.SecurityGroup || c.Region.unread[cloud.SecurityGroup] == nil {
+		return rules.Kind(r.Kind).Carries
+	}
+	return r.Kind == cloud.Instance && r.State == cloud.Ready && c.machineOf(r) == "0"
 }

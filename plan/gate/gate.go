@@ -29,6 +29,8 @@ func Check(r Request, f Facts, p Policy, now time.Time) Verdict {
 		tests = append(tests, c.machineIsAGhost)
 	case string(cloud.PutTags), string(cloud.RemoveTags):
 		return c.allowUnless(c.tagsAreOurs)
+	case Heed:
+		return c.allowUnless(c.noHoldShows)
 	default:
 		return no("refused", "%q is no change that reaper knows", r.Op)
 	}

@@ -17,18 +17,28 @@ func (c *check) modelIsUnprotected() Verdict {
 	return Verdict{}
 }
 
-// modelIsNotHeld needs a listing, since any resource of the model may carry the hold.
-func (c *check) modelIsNotHeld() Verdict {
-	if c.isElsewhere() {
+// noHoldShows needs a listing, since any resource of the model may carry the hold.
+func (c *check) noHoldShows() Verdict {
+	if c.isElsewhere() && c.Plan.Hosts == "" {
 		return Verdict{}
 	}
 	if c.stale(c.Region.listed, time.Time{}) {
 		return Verdict{Reread: TheRegion}
 	}
-	if hold := c.account().hold; hold.Outlasts(c.CloudTime) {
-		return no("held", "its model is %s; reaper unkeep %s lifts that", hold, c.Plan.Model)
+	switch known := c.account(); {
+	case known.hold.Outlasts(c.CloudTime):
+		return no("held", "its model is %s; reaper unkeep %s lifts that", known.hold, c.Plan.Model)
+	case known.hosted.Outlasts(c.CloudTime):
+		return no("held", "a model of its controller is %s", known.hosted)
 	}
-	// A hold is written on all that can carry it, so one that was read will do.
+	return Verdict{}
+}
+
+// modelIsNotHeld also needs to have read something that would show a hold.
+func (c *check) modelIsNotHeld() Verdict {
+	if v := c.noHoldShows(); v.refuses() || c.isElsewhere() {
+		return v
+	}
 	if err := c.unreadCarriers(); err != nil && !c.account().carried && !c.Plan.Begun {
 		return unread(TheRegion, "nothing that would show a hold on its model could be listed: %v", err)
 	}
@@ -45,35 +55,42 @@ func (c *check) unreadCarriers() error {
 }
 
 func (c *check) expiryHolds() Verdict {
-	if c.Plan.Grounds != Expired {
+	if c.Plan.Grounds != Expired || c.isElsewhere() {
 		return Verdict{}
 	}
-	return c.modelIsDue(c.policy.Grace)
+	return firstRefusal(c.modelIsDue, c.graceIsOver)
 }
 
-// modelIsDue proves the expiry again, and with a grace also that it was announced long enough ago.
-func (c *check) modelIsDue(grace time.Duration) Verdict {
-	if c.isElsewhere() {
-		return Verdict{}
-	}
-	if c.stale(c.Region.listed, time.Time{}) {
-		return Verdict{Reread: TheRegion}
-	}
+func (c *check) lifespan() time.Duration {
+	expiry := rules.Expiry{TTL: c.policy.TTL, Match: c.policy.Match, Tags: c.policy.TTLTags}
+	return expiry.Lifespan(c.account().life, c.Plan.Owner, strings.Join(c.Plan.Names, ""))
+}
+
+// modelIsDue proves the expiry again, from the listing that modelIsNotHeld has found fresh.
+func (c *check) modelIsDue() Verdict {
 	known := c.account()
-	life := known.life
-	lifespan := rules.Expiry{TTL: c.policy.TTL, Match: c.policy.Match, Tags: c.policy.TTLTags}.Lifespan(life, c.Plan.Owner, strings.Join(c.Plan.Names, ""))
-	notice, announced := life.Announced(lifespan, grace)
-	switch expires, err := life.Expires(lifespan), c.unreadCarriers(); {
+	switch expires, err := known.life.Expires(c.lifespan()), c.unreadCarriers(); {
 	case known.protected != "":
 		return no("protected", "a TTL leaves its model whole, for the sake of %s", known.protected)
 	// The deletes themselves erase the dates and the tags, and make Juju launch anew.
-	case c.Plan.Begun, c.Plan.Resumed && life.Spent:
+	case c.Plan.Begun, c.Plan.Resumed && known.life.Spent:
 	case err != nil:
 		return unread(TheRegion, "its model's age cannot be read again: %v", err)
 	case expires.IsZero() || !c.CloudTime.After(expires):
 		return no("alive", "its model is no longer past its TTL")
-	case grace > 0 && (!announced || c.CloudTime.Before(notice.Due)):
+	}
+	return Verdict{}
+}
+
+// graceIsOver holds a sweep to its own grace, and to any time that an owner has been told.
+func (c *check) graceIsOver() Verdict {
+	life := c.account().life
+	switch notice, announced := life.Announced(c.lifespan(), c.policy.Grace); {
+	case c.Plan.Begun, c.Plan.Resumed && life.Bare:
+	case c.policy.Grace > 0 && !announced, c.CloudTime.Before(notice.Due):
 		return no("grace", "its model has not been announced for the whole of --grace")
+	case c.CloudTime.Before(life.Promised()):
+		return no("grace", "its model has been announced for a later time")
 	}
 	return Verdict{}
 }
@@ -110,5 +127,5 @@ func (c *check) clockMayStart(value string) Verdict {
 	if notice, readable := rules.ReadNotice(value); !readable || c.CloudTime.Sub(notice.At) > rules.ClaimLife {
 		return no("refused", "the mark does not date from now")
 	}
-	return firstRefusal(c.modelIsUnprotected, c.modelIsNotHeld, func() Verdict { return c.modelIsDue(0) })
+	return firstRefusal(c.modelIsUnprotected, c.modelIsNotHeld, c.modelIsDue)
 }

@@ -43,7 +43,14 @@ var (
 )
 
 func TestAHoldAnywhereInAModelStopsEveryChange(t *testing.T) {
-	held := hold(group, aWeekHold)
+	const controller = stranger
+	held, noGroups := hold(group, aWeekHold), all(hide(group), unlisted(cloud.SecurityGroup))
+	controls := func(f *fixture) { f.Plan.Hosts = controller }
+	hosted := func(by string) step {
+		return all(mark(twin, stranger), tag(twin, "juju-controller-uuid", by), hold(twin, aWeekHold))
+	}
+	elsewhere := func(f *fixture) { f.Record.Region, f.Plan.Takes = "two", nil }
+	listedLongAgo := func(f *fixture) { f.Region = NewRegion(f.listing(), start.Add(-Window), nil, nil) }
 	wantVerdicts(t, map[string]scene{
 		"a delete":               {Delete, data, held, "held"},
 		"an instance's":          {Delete, server, held, "held"},
@@ -60,6 +67,20 @@ func TestAHoldAnywhereInAModelStopsEveryChange(t *testing.T) {
 		"another model's":        {Delete, data, all(mark(twin, stranger), hold(twin, aWeekHold)), "yes"},
 		"on an old listing":      {Delete, data, all(after(Window), polled), "+region"},
 		"where none could show":  {Delete, port, all(serverGone, remember(port, server, vouched), hide(data), hide(group), unlisted(cloud.Volume)), "unread+region"},
+		"where a volume would":   {Delete, data, all(serverGone, hide(group), unlisted(cloud.Instance)), "yes"},
+		"where the first would":  {Delete, data, noGroups, "yes"},
+		"a later machine":        {Delete, data, all(noGroups, rename(server, "juju-7e41c9-shop-1"), replan), "unread+region"},
+		"a broken first machine": {Delete, data, all(noGroups, state(server, cloud.Down)), "unread+region"},
+		"some groups are shown":  {Delete, data, all(serverGone, unlisted(cloud.SecurityGroup)), "yes"},
+		"this run deleted those": {Delete, data, all(noGroups, serverGone, begun), "yes"},
+		"only ports are left":    {Delete, port, all(serverGone, remember(port, server, vouched), hide(data), hide(group), unlisted(cloud.Snapshot)), "yes"},
+		"a hosted model's":       {Delete, data, all(controls, hosted(controller)), "held"},
+		"another controller's":   {Delete, data, all(controls, hosted(model)), "yes"},
+		"not a controller":       {Delete, data, all(hosted("")), "yes"},
+		"seen from elsewhere":    {Heed, cloud.Ref{}, held, "held"},
+		"none, from elsewhere":   {Heed, cloud.Ref{}, all(), "yes"},
+		"a hosted one elsewhere": {Heed, cloud.Ref{}, all(elsewhere, controls, hosted(controller)), "held"},
+		"not its region":         {destroyModel, cloud.Ref{}, all(expired, elsewhere, held, hide(server), hide(data), hide(group), unlisted(cloud.Volume), listedLongAgo), "yes"},
 		"after a failed read": {Delete, data, all(held, polled, hide(group), unlisted(cloud.SecurityGroup),
 			func(f *fixture) { f.Region.NoteListing(f.listing(), start) }), "held"},
 	})
@@ -67,6 +88,9 @@ func TestAHoldAnywhereInAModelStopsEveryChange(t *testing.T) {
 
 func TestTheGateProvesAnExpiryItself(t *testing.T) {
 	byPolicy := policy(func(p *Policy) { p.TTL, p.Match = 30*day, []string{"sh*"} })
+	resumed := func(f *fixture) { f.Plan.Resumed = true }
+	spent := all(serverGone, remove(data), replan)
+	bare := all(remember(port, server, vouched), remove(group), spent)
 	wantVerdicts(t, map[string]scene{
 		"by its tag":                {Delete, data, expired, "yes"},
 		"without --ttl-tags":        {Delete, data, all(expired, policy(func(p *Policy) { p.TTLTags = false })), "alive"},
@@ -81,7 +105,16 @@ func TestTheGateProvesAnExpiryItself(t *testing.T) {
 		"a locked instance":         {Delete, data, all(expired, lock(server, cloud.Locked)), "protected"},
 		"what lands late":           {Delete, data, all(expired, begun, born(group, time.Minute)), "yes"},
 		"a call to Juju":            {destroyModel, cloud.Ref{}, all(expired, serverGone, born(group, time.Minute)), "alive"},
-		"a journal, with machines":  {Delete, data, all(withGrace, func(f *fixture) { f.Plan.Resumed = true }), "grace"},
+		"a journal, with machines":  {Delete, data, all(withGrace, resumed), "grace"},
+		"a journal, and new use":    {Delete, data, all(expired, resumed, born(group, time.Minute)), "alive"},
+		"a journal, and a group":    {Delete, group, all(expired, spent, resumed), "yes"},
+		"a group with no journal":   {Delete, group, all(expired, spent), "alive"},
+		"a group with no mark":      {Delete, group, all(withGrace, spent, resumed), "grace"},
+		"nothing to bear a mark":    {Delete, port, all(withGrace, bare, resumed), "yes"},
+		"nor a journal":             {Delete, port, all(withGrace, bare, born(port, 40*day), byPolicy), "grace"},
+		"the mark has been deleted": {Delete, data, all(withGrace, begun), "yes"},
+		"a later time was named":    {Delete, data, all(expired, announced(group, time.Minute)), "grace"},
+		"under a shorter TTL":       {Delete, data, all(expired, tag(group, "reaper-due", "at="+stamp(10*day)+";due="+stamp(-time.Hour))), "grace"},
 		"no notice":                 {Delete, data, withGrace, "grace"},
 		"a notice, and the grace":   {Delete, data, all(withGrace, announced(group, day)), "yes"},
 		"a notice too recent":       {Delete, data, all(withGrace, announced(group, day-time.Second)), "grace"},
@@ -94,6 +127,7 @@ func TestTheGateProvesAnExpiryItself(t *testing.T) {
 
 func TestOnlyReapersOwnTagsChangeAndOnlyOnTheModelsOwn(t *testing.T) {
 	holding, marking := changing("reaper-hold", aWeekHold), changing("reaper-due", notice(0))
+	claiming, protectedModel := changing("reaper-claim", "by=a"), policy(func(p *Policy) { p.Protect = []string{"sh*"} })
 	wantVerdicts(t, map[string]scene{
 		"a hold":                   {putTags, server, all(byKeep, holding), "yes"},
 		"lifting one":              {dropTags, group, all(byKeep, holding, hold(group, aWeekHold)), "yes"},
@@ -108,6 +142,14 @@ func TestOnlyReapersOwnTagsChangeAndOnlyOnTheModelsOwn(t *testing.T) {
 		"a backdated mark":         {putTags, server, all(withGrace, changing("reaper-due", notice(day))), "refused"},
 		"a mark before it is due":  {putTags, server, all(withGrace, marking, born(group, time.Minute)), "alive"},
 		"a mark on a held model":   {putTags, server, all(withGrace, marking, hold(group, aWeekHold)), "held"},
+		"a garbled mark":           {putTags, server, all(withGrace, changing("reaper-due", "at="+stamp(0))), "refused"},
+		"a mark beside its twin":   {putTags, server, all(withGrace, marking, announced(group, 0)), "yes"},
+		"a mark despite --protect": {putTags, server, all(withGrace, marking, protectedModel), "protected"},
+		"clearing any mark":        {dropTags, data, all(marking, protect(data)), "yes"},
+		"a claim":                  {putTags, server, claiming, "yes"},
+		"a claim despite that":     {putTags, server, all(claiming, protectedModel), "protected"},
+		"a sweep's other tag":      {dropTags, server, changing("reaper-keep", ""), "refused"},
+		"on what has gone":         {putTags, data, all(byKeep, holding, remove(data)), "not-owned"},
 		"a mark on protected data": {putTags, data, all(withGrace, marking, protect(data)), "protected"},
 	})
 }

@@ -44,6 +44,8 @@ type Region struct {
 type account struct {
 	life rules.Life
 	hold *rules.Hold
+	// hosted is the longest hold of a controller's other models.
+	hosted *rules.Hold
 	// carried means that something was read which would show a hold.
 	carried bool
 	// protected names an instance that a TTL must not delete around.

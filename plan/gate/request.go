@@ -23,7 +23,9 @@ type Request struct {
 
 // The Ops that are not a cloud.Op.
 const (
-	Delete         = "delete"
+	Delete = "delete"
+	// Heed asks only whether this region shows a hold that forbids a change in another.
+	Heed           = "heed"
 	removeOffer    = "remove-offer"
 	destroyModel   = "destroy-model"
 	removeMachine  = "remove-machine"
@@ -35,6 +37,8 @@ const (
 // Plan is what a plan says of one model in one region.
 type Plan struct {
 	Model, Owner string
+	// Hosts is the UUID of the controller whose own model it is, if any.
+	Hosts string
 	// Names has several only for models without a UUID, which share one Plan.
 	Names   []string
 	Grounds Grounds

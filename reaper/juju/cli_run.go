@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/juju-reaper/reaper/config/text"
 )
 
 // snapJuju is where the snap installs the command. Cron's PATH lacks it.
@@ -81,7 +83,7 @@ func (c *cli) run(parent context.Context, cmd command) (stdout []byte, stderr st
 	case errors.Is(cause, errAccepted), err == nil && cause == nil:
 		return out.data, string(messages.data), nil
 	case parent.Err() == nil && bounded.Err() != nil:
-		return nil, "", fmt.Errorf("juju %s did not finish within %s, and may be waiting for `juju login`: %w", cmd.args[0], timeout, cause)
+		return nil, "", fmt.Errorf("juju %s did not finish within %s, and may be waiting for `juju login`: %w", cmd.args[0], text.FormatDuration(timeout), cause)
 	case cause != nil:
 		return nil, "", fmt.Errorf("juju %s: %w", cmd.args[0], cause)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
@@ -91,7 +92,7 @@ func invoke[R, P any](ctx context.Context, s *session, request wire.Request, par
 	if err != nil {
 		s.broken = true
 		if ctx.Err() == nil && bounded.Err() != nil {
-			return result, fmt.Errorf("%s got no reply within %s: %w", name, timeout, bounded.Err())
+			return result, fmt.Errorf("%s got no reply within %s: %w", name, text.FormatDuration(timeout), bounded.Err())
 		}
 		return result, fmt.Errorf("%s: %w", name, err)
 	}

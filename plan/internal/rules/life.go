@@ -16,7 +16,9 @@ type Life struct {
 	Undated  bool
 	// Spent means that no instance is left, and no volume that tells its age.
 	Spent bool
-	Hold  *Hold
+	// Bare means that nothing is left that could carry a mark.
+	Bare bool
+	Hold *Hold
 	// TTL is the longest that a tag gives. Partial means that some machine has no such tag.
 	TTL     time.Duration
 	Partial bool
@@ -28,7 +30,7 @@ type Life struct {
 
 // LifeOf reads a model's resources.
 func LifeOf(cloudName string, resources []*cloud.Resource) Life {
-	life := Life{Hold: LongestHold(resources...), Spent: true}
+	life := Life{Hold: LongestHold(resources...), Spent: true, Bare: true}
 	present, untagged := map[cloud.Kind]bool{}, map[cloud.Kind]bool{}
 	for _, r := range resources {
 		hasAge := !r.Created.IsZero() || !MayLackDate(cloudName, r.Kind)
@@ -39,6 +41,7 @@ func LifeOf(cloudName string, resources []*cloud.Resource) Life {
 		if r.Created.After(life.Youngest) {
 			life.Youngest = r.Created
 		}
+		life.Bare = life.Bare && !kinds[r.Kind].Carries
 		lifespans := valuesOf(r, TagTTL)
 		present[r.Kind], untagged[r.Kind] = true, untagged[r.Kind] || len(lifespans) == 0
 		for _, value := range lifespans {
@@ -99,6 +102,17 @@ func (l Life) Expires(lifespan time.Duration) time.Time {
 
 // Marked reports whether anything has the tag of a notice, good or not.
 func (l Life) Marked() bool { return len(l.notices) > 0 }
+
+// Promised returns the latest time that any notice has named. Whatever its own
+// policy, no sweep takes the model sooner.
+func (l Life) Promised() (latest time.Time) {
+	for _, value := range l.notices {
+		if n, readable := ReadNotice(value); readable && n.Due.After(latest) {
+			latest = n.Due
+		}
+	}
+	return latest
+}
 
 // Announced returns the notice that stands, due no sooner than a grace after it. One
 // counts only if the model has been due, and not held, ever since. Of several the

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -26,6 +27,8 @@ const (
 	// ClaimLife is how long a sweep that has died can keep others from speaking.
 	ClaimLife = 10 * time.Minute
 	forever   = "forever"
+	// farYear leaves room to add to a time, which JSON cannot hold beyond the year 9999.
+	farYear = 9000
 )
 
 // Carries reports whether r is one of those on which its model's state is kept.
@@ -83,8 +86,10 @@ func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // unstamp returns zero for what is no time.
 func unstamp(text string) time.Time {
-	t, _ := time.Parse(time.RFC3339, text)
-	return t.UTC()
+	if t, _ := time.Parse(time.RFC3339, text); t.Year() < farYear {
+		return t.UTC()
+	}
+	return time.Time{}
 }
 
 // Hold keeps a whole model. With a zero Until it never ends.
@@ -99,11 +104,14 @@ func (h Hold) Value() (string, error) {
 	if !h.Until.IsZero() {
 		value = "until=" + stamp(h.Until)
 	}
+	if h.Until.UTC().Year() >= farYear {
+		return "", errors.New("--until is too far off: use --forever")
+	}
 	by, _ := escape(h.By, maxBy)
 	value += ";by=" + strings.TrimSpace(by)
 	reason, whole := escape(strings.TrimSpace(h.Reason), MaxReason)
 	if !whole {
-		return "", fmt.Errorf("the reason is too long for a tag: use at most %d characters, counting 3 for a comma or a slash and 6 or more for what is not ASCII", MaxReason)
+		return "", fmt.Errorf("--reason is too long for a tag: use at most %d characters, counting 3 for a comma or a slash and 6 or more for what is not ASCII", MaxReason)
 	}
 	if reason != "" {
 		value += ";reason=" + reason
