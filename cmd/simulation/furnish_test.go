@@ -81,7 +81,7 @@ func (m *model) furnishMachine(group *thing, neighbour *model) {
 		address := m.beside("address", cloud.Resource{Kind: cloud.Address, Tags: m.perhapsCopyTags(), Links: link(cloud.AssociatedWith, instance)})
 		placed, _ := address.region.Get(address.Ref)
 		port := w.byRef[placed.Linked(cloud.AssociatedWith)[0]]
-		address.wanted, address.sparedWith = m.doomed && w.command.includes("addresses"), []*thing{instance, port}
+		address.wanted, address.sparedWith = m.doomed && w.command.includes("addresses"), []*thing{port}
 		w.takeWhenFreed(address, instance, cloud.AssociatedWith, neighbour)
 	}
 }

@@ -122,9 +122,11 @@ func (w *world) lingers(m *model) bool {
 	return m.lingers || len(m.record.Offers) > 0 && !strings.HasPrefix(w.jujuOptions.Version, "4.")
 }
 
-// dropIsWithheld reports whether m needs that drop, and has something protected in the cloud.
+// dropIsWithheld reports whether m needs that drop, and has something protected, or a profile in use.
 func (w *world) dropIsWithheld(m *model) bool {
-	return w.lingers(m) && slices.ContainsFunc(w.things, func(th *thing) bool { return th.owner == m && th.protected })
+	return w.lingers(m) && slices.ContainsFunc(w.things, func(th *thing) bool {
+		return th.owner == m && (th.protected || th.Kind == cloud.Profile && th.fate == spared)
+	})
 }
 
 // recordGoes reports whether the command is to make Juju forget m.
