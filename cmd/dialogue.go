@@ -47,7 +47,7 @@ func (d *dialogue) approve(ctx context.Context, doc *plan.Document) bool {
 		return false
 	}
 	view.Diagnostics(d.Stderr, doc, d.err.options(d.cfg))
-	fmt.Fprint(d.Stderr, "\nGo ahead? This cannot be undone. [y/N] ")
+	fmt.Fprint(d.Stderr, "\n", view.Question(doc, d.err.options(d.cfg)))
 	answer, err := interruptibly(ctx, "an answer", func() (string, error) { return bufio.NewReader(d.Stdin).ReadString('\n') })
 	fmt.Fprintln(d.Stderr)
 	answer = strings.ToLower(strings.TrimSpace(answer))

@@ -54,12 +54,12 @@ func checkAccount(t config.Target, scope cloud.Scope) view.Check {
 	account := strings.TrimSpace(scope.AccountName + " " + scope.Account)
 	switch t.Policy.Account {
 	case "":
-		return passed("account", account+" (not pinned; --account would refuse any other)")
+		return passed("account", account+" (with --account, any other would be refused)")
 	case scope.Account:
-		return passed("account", fmt.Sprintf("%s (pinned by %s)", account, t.Sources["account"]))
+		return passed("account", fmt.Sprintf("%s (as %s requires)", account, t.Sources["account"]))
 	}
-	return failed("account", fmt.Sprintf("the credentials are for %s, but %s pins %s", account, t.Sources["account"], t.Policy.Account),
-		"use that account's credentials, or correct the pin")
+	return failed("account", fmt.Sprintf("the credentials are for %s, but %s requires %s", account, t.Sources["account"], t.Policy.Account),
+		"use that account's credentials, or correct that setting")
 }
 
 func checkRegion(ctx context.Context, provider cloud.Provider, regionSource string) []view.Check {

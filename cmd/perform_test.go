@@ -23,7 +23,7 @@ func TestPrompt(t *testing.T) {
 		s := newTwoModels(t, sim.Options{})
 		got := s.asking(strings.NewReader(answer)).run(t, "kill shop --wait")
 		if goes {
-			got.expect(t, 0, "shop", "[y/N]")
+			got.expect(t, 0, "shop", "resources of shop? This cannot be undone. [y/N]")
 			s.expectStanding(t, blogUUID)
 		} else {
 			got.expect(t, 3, "shop", "[y/N]")

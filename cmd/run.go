@@ -69,7 +69,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 
 	code, reported := exitCode(ctx, err)
 	if !reported {
-		fmt.Fprintf(a.Stderr, "reaper: %s\n", view.Clean(err.Error()))
+		view.Failure(a.Stderr, err, a.err.options(&config.Config{}))
 		if _, misused := errors.AsType[usageError](err); misused {
 			fmt.Fprintf(a.Stderr, "See '%s --help'.\n", command.CommandPath())
 		}

@@ -97,7 +97,7 @@ func (c *chosen) refuseNamesake(ref ModelRef, m *model) {
 		c.refuse(m, ReasonNamesake, "%s belongs to another user: to remove it, name it as %s/%s", m.label(), m.owner, m.name)
 	case m.record == nil && m.state != StateGone:
 		c.refuse(m, ReasonNamesake, "%s is known only from the cloud, and no consulted controller proves it gone, so it may be "+
-			"somebody's namesake: if it is the one you mean, run reaper kill %s", m.label(), m.uuid)
+			"another model with the same name: if it is the one you mean, run reaper kill %s", m.label(), m.uuid)
 	}
 }
 
@@ -168,6 +168,6 @@ func (c *chosen) refuseDoubtfulNames(m *model) {
 		c.refuse(m, ReasonAmbiguous, "the names that match %s come from several models, whose UUIDs end in %s: name one by its UUID",
 			m.name, listSome(endings))
 	case len(c.record.Controllers) > 0:
-		c.refuse(m, ReasonNamesake, "only names suggest a model %s, so it may be somebody's namesake: add --no-juju if it is yours", m.name)
+		c.refuse(m, ReasonNamesake, "only names suggest a model %s, so it may be another model with the same name: add --no-juju if it is yours", m.name)
 	}
 }

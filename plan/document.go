@@ -163,6 +163,8 @@ type Model struct {
 	ControllerUUID string     `json:"controller_uuid,omitempty"`
 	IsController   bool       `json:"is_controller,omitempty"`
 	State          ModelState `json:"state"`
+	// Units counts those on its machines. It is nil if they were not read.
+	Units *int `json:"units,omitempty"`
 	// Action is Delete for the whole model, Prune for parts of it, or Keep.
 	// In a status it is what a sweep would do.
 	Action Action `json:"action"`

@@ -95,6 +95,9 @@ func (j *jujuCalls) modelOf(m *model, doc *Document) Model {
 		Usage: usageOf(slices.Concat(m.proven, filter(m.nodes, j.byWorkload))),
 		Steps: slices.Concat(verdict.steps, j.destroy[m]), Left: j.watchOnly && j.keptIsLeft && m.listed, Project: m.project(),
 	}
+	if m.record != nil && m.record.HasMachines && m.state != StateGone {
+		out.Units = new(len(slices.Concat(mapTo(m.record.Machines, func(machine Machine) []string { return machine.Units })...)))
+	}
 	j.describeTerm(&out, j.term[m])
 	if verdict.notice != "" && j.unattended {
 		out.Notices = []Step{{Op: verdict.notice}}

@@ -3,7 +3,9 @@ package view
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/juju-reaper/reaper/plan"
 )
@@ -15,16 +17,36 @@ type diagnostic struct {
 }
 
 // Diagnostics writes the document's warnings, refusals and errors, which belong
-// on stderr. Each is one line, so that it can be searched for and a command in
-// it can be copied.
+// on stderr. Off a terminal each is one line, so that a log can be searched.
 func Diagnostics(w io.Writer, doc *plan.Document, opts Options) {
-	t := terminal{opts: opts}
 	for _, d := range diagnostics(doc) {
-		fmt.Fprintln(w, t.paint(d.tone, d.level+":"), Clean(d.text))
+		d.write(w, opts)
 	}
 	if opts.Check && doc.ExitCode(true) == plan.ExitDrift {
-		fmt.Fprintln(w, t.paint(bad, "check failed:"), Clean(newScreen(doc, opts).drift()))
+		diagnostic{"check failed", bad, newScreen(doc, opts).drift()}.write(w, opts)
 	}
+}
+
+// Failure writes why a command could not run.
+func Failure(w io.Writer, err error, opts Options) {
+	diagnostic{"reaper", bad, err.Error()}.write(w, opts)
+}
+
+// closingCommand matches the advice that ends a message.
+var closingCommand = regexp.MustCompile(`^(.*\brun) ((?:reaper|juju) [^,;:]*)$`)
+
+// write wraps the text, all but a command that is there to be copied.
+func (d diagnostic) write(w io.Writer, opts Options) {
+	t, label, text := terminal{opts: opts}, d.level+": ", Clean(d.text)
+	lines := []string{text}
+	if width(label+text) > t.room(0) {
+		pieces := strings.Fields(text)
+		if parts := closingCommand.FindStringSubmatch(text); parts != nil {
+			pieces = append(strings.Fields(parts[1]), parts[2])
+		}
+		lines = fill(pieces, " ", t.room(len(label)), t.room(len(gap)))
+	}
+	fmt.Fprintln(w, t.paint(d.tone, d.level+":"), strings.Join(lines, "\n"+gap))
 }
 
 // drift counts each thing for which --check fails.

@@ -105,9 +105,14 @@ func (s *screen) subject(m *model, region string) string {
 
 // whose names the models that have resources of the given fate.
 func (s *screen) whose(preposition string, f fate) string {
+	return s.ofModels(preposition, func(m *model) bool { return len(m.items[f]) > 0 })
+}
+
+// ofModels names one model, and counts more.
+func (s *screen) ofModels(preposition string, concerned func(*model) bool) string {
 	var labels []string
 	for _, m := range s.models {
-		if len(m.items[f]) > 0 {
+		if concerned(m) {
 			labels = append(labels, m.label)
 		}
 	}

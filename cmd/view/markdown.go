@@ -24,7 +24,7 @@ var ordinaryWord = regexp.MustCompile(`^\(?([A-Za-z]+(['-][A-Za-z]+)*|\d+([.,/]\
 func markdownPage(p page) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### %s\n", markdownProse(cmp.Or(p.answer, "reaper has no result.")))
-	for _, remark := range p.remarks {
+	for _, remark := range slices.Concat(p.preface, p.remarks) {
 		fmt.Fprintf(&b, "\n%s\n", markdownProse(remark))
 	}
 	var problems, header, next []string

@@ -2,6 +2,8 @@ package view
 
 // page is a screen before layout. All of its text is still untrusted.
 type page struct {
+	// preface comes even before the answer.
+	preface []string
 	// answer is empty when the diagnostics are all that there is to say.
 	answer string
 	tone   tone

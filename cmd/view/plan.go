@@ -30,7 +30,7 @@ func (s *screen) planPage() page {
 	p.remarks = append(p.remarks, present(sentence("It leaves", s.leftovers()), s.partlyRefused(), onlyIf(s.incomplete(), incompleteView))...)
 	if len(doomed) > 0 || changes > 0 {
 		p.remarks = append(p.remarks, "Nothing has been changed.")
-		p.next = present(s.opts.Next)
+		p.preface, p.next = s.lives(), present(s.opts.Next)
 	}
 	p.sections = []section{
 		s.totalsSection("DELETE", going),

@@ -23,6 +23,7 @@ func (s *screen) reportPage() page {
 		sentence("Freed", join(", ", some(freed.Instances, "instance"), capacity(freed.Size))),
 		s.partlyRefused(),
 		onlyIf(len(s.items[accepted]) > 0, "What is not confirmed may still be there; --wait waits for proof."),
+		onlyIf(s.doc.Run.Interrupted && s.doc.Purpose != plan.Wait, "Running the same command again finishes the job."),
 		onlyIf(s.incomplete(), "There were errors, so more may remain."),
 	)
 	p.sections = []section{

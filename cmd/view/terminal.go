@@ -35,6 +35,9 @@ func terminalPage(p page, opts Options) string {
 		return ""
 	}
 	t := &terminal{opts: opts}
+	for _, line := range p.preface {
+		t.prose(0, 0, strong, line)
+	}
 	t.prose(0, 0, p.tone, p.answer)
 	for _, remark := range p.remarks {
 		t.prose(0, 0, plain, remark)
