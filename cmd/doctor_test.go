@@ -14,7 +14,7 @@ func TestDoctorPassesAndChangesNothing(t *testing.T) {
 	for _, name := range []string{"openstack", "ec2"} {
 		s := newTwoModels(t, sim.Options{Cloud: name})
 		t.Setenv("REAPER_ACCOUNT", s.Account())
-		s.run(t, "doctor").expect(t, 0, "pinned by REAPER_ACCOUNT", "")
+		s.run(t, "doctor").expect(t, 0, "as REAPER_ACCOUNT requires", "")
 		assertEqual(t, invocation{}, s.run(t, "doctor -q --no-juju"))
 		assertEqual(t, 0, len(s.Changes()))
 		if _, err := os.Stat(os.Getenv("XDG_STATE_HOME")); err == nil {
@@ -26,7 +26,7 @@ func TestDoctorPassesAndChangesNothing(t *testing.T) {
 func TestDoctorNamesEachFault(t *testing.T) {
 	for want, spoil := range map[string]func(*testing.T, *twoModels){
 		"unknown key":    func(t *testing.T, _ *twoModels) { putConfig(t, "protec: a") },
-		"pins other":     func(t *testing.T, _ *twoModels) { putConfig(t, "account: other") },
+		"requires other":     func(t *testing.T, _ *twoModels) { putConfig(t, "account: other") },
 		"cannot sign in": func(t *testing.T, _ *twoModels) { t.Setenv("OS_PASSWORD", "wrong") },
 		"choose with":    func(t *testing.T, _ *twoModels) { t.Setenv("AWS_PROFILE", "qa") },
 		"controller lab": func(t *testing.T, _ *twoModels) { putStore(t) },

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/juju-reaper/reaper/cloud"
-	"github.com/juju-reaper/reaper/cmd/view"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -22,7 +21,7 @@ func killOf(models ...plan.Model) *plan.Document {
 
 func rendered(t *testing.T, doc *plan.Document) string {
 	var screen strings.Builder
-	if err := view.Render(&screen, doc, view.Options{Format: "tabular"}); err != nil {
+	if err := Render(&screen, doc, Options{Format: "tabular"}); err != nil {
 		t.Fatal(err)
 	}
 	return screen.String()
@@ -40,13 +39,13 @@ func TestThePlanAndThePromptOpenWithWhatIsRunning(t *testing.T) {
 		"Alive: 3 of 4 models, with at least 3 units; Juju has not said of 1 more.": killOf(
 			alive("a", new(1)), alive("b", new(2)), alive("c", nil), plan.Model{Name: "d", State: plan.StateUnknown}),
 	} {
-		for _, got := range []string{rendered(t, doc), view.Question(doc, view.Options{})} {
+		for _, got := range []string{rendered(t, doc), Question(doc, Options{})} {
 			if !strings.HasPrefix(got, want+"\n") {
 				t.Errorf("want %q first, got:\n%s", want, got)
 			}
 		}
 	}
-	if got := view.Question(killOf(alive("shop", nil)), view.Options{}); !strings.HasSuffix(got, "\nDelete 1 resource of shop? This cannot be undone. [y/N] ") {
+	if got := Question(killOf(alive("shop", nil)), Options{}); !strings.HasSuffix(got, "\nDelete 1 resource of shop? This cannot be undone. [y/N] ") {
 		t.Errorf("the prompt is %q", got)
 	}
 }
@@ -68,7 +67,7 @@ func TestMessagesWrapOnATerminalAndKeepTheirCommandWhole(t *testing.T) {
 		40: "reaper: it may be another model with the\n  same name, so run\n  reaper kill shop --no-juju\n",
 	} {
 		var got strings.Builder
-		if view.Failure(&got, errors.New(message), view.Options{Width: width}); got.String() != want {
+		if Failure(&got, errors.New(message), Options{Width: width}); got.String() != want {
 			t.Errorf("at %d columns:\n%s", width, &got)
 		}
 	}
