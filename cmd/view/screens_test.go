@@ -162,7 +162,7 @@ func TestAnswers(t *testing.T) {
 		"Found nothing to delete in what could be read.": edited(fleet(), func(s *scene) {
 			s.Resources, s.Refusals = nil, nil
 		}),
-		"Plan: make 2 changes":      edited(killPlan(), func(s *scene) { s.Resources = nil }),
+		"Model shop is alive, with units that could not be counted.\nPlan: make 2 changes": edited(killPlan(), func(s *scene) { s.Resources = nil }),
 		"Made 2 changes":            edited(killPlan(), func(s *scene) { s.Resources = nil }).ran(plan.Gone),
 		"Nothing was confirmed":     newScene(plan.Wait).ran(plan.Timeout),
 		"Nothing to delete in proj": newScene(plan.Sweep).ran(plan.Gone),
