@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -14,6 +15,9 @@ import (
 
 // MaxSavedBytes is the size of the largest saved plan that is read.
 const MaxSavedBytes = 256 << 20
+
+// spacedTime finds the space that RFC 3339 allows for T, and that Python writes.
+var spacedTime = regexp.MustCompile(`("(?:created|expires|until|announced|due)":\s*"\d{4}-\d\d-\d\d) `)
 
 // Decode reads a plan that "reaper plan --save" wrote.
 func Decode(data []byte) (*Document, error) {
@@ -38,7 +42,12 @@ func Decode(data []byte) (*Document, error) {
 		return nil, fmt.Errorf("the plan has format %d, and this reaper reads up to %d: upgrade reaper, or %s", header.Format, Format, cure)
 	}
 	var doc Document
-	if err = json.Unmarshal(data, &doc); err == nil {
+	err = json.Unmarshal(data, &doc)
+	if _, ok := errors.AsType[*time.ParseError](err); ok {
+		doc = Document{}
+		err = json.Unmarshal(spacedTime.ReplaceAll(data, []byte("${1}T")), &doc)
+	}
+	if err == nil {
 		err = doc.checkSaved()
 	}
 	if err != nil {

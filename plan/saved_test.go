@@ -3,6 +3,7 @@ package plan
 import (
 	"encoding/json"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -45,7 +46,8 @@ func TestAPlanReadsTheSameHoweverItWasSaved(t *testing.T) {
 	text := readFixture(t, "kill-v1.json")
 	want, _ := Decode([]byte(text))
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
-	for name, variant := range map[string]string{"BOM": "\ufeff" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "UTF-16": utf16} {
+	spaced := regexp.MustCompile(`(-\d\d)T`).ReplaceAllString(text, "$1 ")
+	for name, variant := range map[string]string{"times with a space": spaced, "BOM": "\ufeff" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "UTF-16": utf16} {
 		got, err := Decode([]byte(variant))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v %s", name, err, diff)
