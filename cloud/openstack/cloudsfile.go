@@ -1,12 +1,14 @@
 package openstack
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -137,7 +139,13 @@ func readSmallFile(path string) ([]byte, error) {
 	return text.ReadFile(path, maxFileBytes)
 }
 
+// pastedSpace finds a no-break space around a key, which YAML takes for part of its name.
+var pastedSpace = regexp.MustCompile(`(?m)^[ \t]*([\w-]+:?)?\x{a0}`)
+
 func parseClouds(data []byte) (file cloudsFile, err error) {
+	if at := pastedSpace.FindIndex(data); at != nil {
+		return file, fmt.Errorf("line %d has a no-break space, which comes from pasting: replace it with a plain one", 1+bytes.Count(data[:at[0]], []byte("\n")))
+	}
 	documents, err := text.ParseYAML(data)
 	if len(documents) > 1 {
 		return file, fmt.Errorf("line %d begins a second YAML document: remove the --- line", documents[1].Line)

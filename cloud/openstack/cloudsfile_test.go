@@ -57,6 +57,7 @@ func TestCloudsFile(t *testing.T) {
 		"no auth":        {clouds: "clouds:\n  lab:\n    region_name: x\n", wantErr: "auth_url is missing"},
 		"empty":          {wantErr: "defines no cloud"},
 		"too large":      {clouds: cloudsYAML + strings.Repeat("#", 1<<20), wantErr: "limit of 1 MiB"},
+		"pasted indent":  {clouds: cloudsYAML + "\u00a0\u00a0\u00a0\u00a0region_name: Mars\n", wantErr: "line 8 has a no-break space"},
 		"unquoted star":  {clouds: withPassword("*" + canaryToken), wantErr: "quote a value"},
 		"unclosed quote": {clouds: withPassword(`"` + canaryToken), wantErr: "near line 7"},
 		"secret as auth": {clouds: cloudsYAML, secure: "clouds: {lab: {auth: pass-7f3a}}", wantErr: "secure.yaml: a key is repeated or misplaced"},

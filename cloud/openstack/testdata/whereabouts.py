@@ -50,7 +50,7 @@ def whereabouts(setup):
             "Cinder": root(cloud, "block-storage"),
             "Neutron": root(cloud, "network"),
         }
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - the SDK refuses with builtin errors too
         return {"Refusal": repr(error)}
 
 
