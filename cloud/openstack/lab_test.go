@@ -56,7 +56,7 @@ func TestLabSignIn(t *testing.T) {
 			if got := p.Scope().Account; got != lab.Account() {
 				t.Errorf("project %s, want %s", got, lab.Account())
 			}
-			if quotas, err := p.Quotas(t.Context()); len(quotas) != 6 {
+			if quotas, err := p.Quotas(t.Context()); len(quotas) != 8 {
 				t.Errorf("quotas %v: %v", quotas, err)
 			}
 		})
