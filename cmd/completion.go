@@ -54,6 +54,10 @@ func completeFlag(flag config.Flag) cobra.CompletionFunc {
 			candidates = openstack.CloudNames()
 		case "target":
 			candidates = append(config.TargetNames(command.Flags()), "all")
+		case "format":
+			if command.Flags().Lookup("check") == nil {
+				candidates = slices.DeleteFunc(slices.Clone(candidates), func(format string) bool { return format == config.JUnit })
+			}
 		case "region":
 			candidates = []string{"all"}
 		}

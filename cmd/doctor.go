@@ -53,7 +53,9 @@ func (a *app) doctor(command *cobra.Command, _ []string) error {
 	if err != nil {
 		cfg = &config.Config{}
 		for _, format := range config.Given(command.Flags(), "format") {
-			cfg.Format = format
+			if format != config.JUnit {
+				cfg.Format = format
+			}
 		}
 		checks = append(checks, failed("config", err.Error(), "correct that setting, and run reaper doctor again"))
 	} else {

@@ -44,6 +44,7 @@ func (a *app) perform(ctx context.Context, r request) error {
 	if err != nil {
 		return err
 	}
+	a.format = cfg.Format
 	// The metrics are the whole sweep's, and the repair of one model must not pass for that.
 	if !r.selection.empty() && !r.flags.Changed("metrics-file") {
 		cfg.MetricsFile = ""
@@ -65,7 +66,10 @@ func (a *app) perform(ctx context.Context, r request) error {
 	if err := cmp.Or(writeMetrics(cfg, doc), savePlan(cfg, doc, interrupted)); err != nil {
 		doc.Errors = append(doc.Errors, plan.Problem{Detail: err.Error()})
 	}
-	if cfg.Quiet && doc.Idle() && !interrupted && doc.ExitCode(cfg.Check) == plan.ExitDone {
+	if interrupted && cfg.Format == config.JUnit {
+		doc.Errors = append(doc.Errors, plan.Problem{Detail: "the check was interrupted"})
+	}
+	if cfg.Quiet && cfg.Format != config.JUnit && doc.Idle() && !interrupted && doc.ExitCode(cfg.Check) == plan.ExitDone {
 		view.Diagnostics(a.Stderr, &plan.Document{Warnings: doc.Doubts}, a.err.options(cfg))
 		return nil
 	}

@@ -70,6 +70,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	code, reported := exitCode(ctx, err)
 	if !reported {
 		view.Failure(a.Stderr, err, a.err.options(&config.Config{}))
+		a.reportUnmadeCheck(command, args, err)
 		if _, misused := errors.AsType[usageError](err); misused {
 			fmt.Fprintf(a.Stderr, "See '%s --help'.\n", command.CommandPath())
 		}

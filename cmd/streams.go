@@ -22,6 +22,8 @@ import (
 type app struct {
 	Host
 	out, err screen
+	// format is the output's, once the settings have been read.
+	format string
 }
 
 func newApp(host Host) *app {

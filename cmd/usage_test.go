@@ -113,7 +113,8 @@ func TestCompletesFromLocalFiles(t *testing.T) {
 		"status -c l":              "lab",
 		"sweep --target ci,s":      "ci,shared",
 		"plan --os-cloud o":        "one",
-		"plan --format j":          "json",
+		"plan --format j":          "json\njunit",
+		"kill --format j":          "json",
 		"sweep --include stuck,gh": "stuck,ghosts",
 	} {
 		assertEqual(t, want+"\n:4\n", s.run(t, "__complete "+line).stdout)

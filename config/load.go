@@ -28,6 +28,9 @@ func Load(set *pflag.FlagSet) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := confineJUnit(set, f.top, variables, flags); err != nil {
+		return nil, err
+	}
 	top := stack(set, f.top, variables, flags)
 	c := &Config{
 		File: f.path, Defined: f.names,

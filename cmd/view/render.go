@@ -10,7 +10,7 @@ import (
 
 // Options say how to show something.
 type Options struct {
-	// Format is "tabular", "json", "yaml" or "markdown". Empty is tabular.
+	// Format is "tabular", "json", "yaml", "markdown" or, for a check, "junit". Empty is tabular.
 	Format string
 	// Width is the terminal's, in columns. At zero nothing is wrapped or cut.
 	Width int
@@ -32,6 +32,9 @@ type Options struct {
 func Render(w io.Writer, doc *plan.Document, opts Options) error {
 	if opts.Format == "json" || opts.Format == "yaml" {
 		return writeData(w, opts.Format, withEmptyLists(*doc))
+	}
+	if opts.Format == "junit" {
+		return writeJUnit(w, newScreen(doc, opts))
 	}
 	p := newScreen(doc, opts).page()
 	p.diagnostics = diagnostics(doc)
