@@ -143,8 +143,15 @@ func modelOnItsWayOut(r *runner) []string {
 	return []string{name}
 }
 
-func zazaModels(r *runner) []string {
-	live, leaked := "zaza-"+thisRun+"-c4d1", "zaza-"+thisRun+"-08be"
+func zazaModels(r *runner) []string { return prefixedModels(r, "zaza-") }
+
+func jubilantModels(r *runner) []string {
+	r.project.deploy(r.lab, "jubilant-"+otherRun+"-test-charm")
+	return prefixedModels(r, "jubilant-")
+}
+
+func prefixedModels(r *runner, prefix string) []string {
+	live, leaked := prefix+thisRun+"-c4d1", prefix+thisRun+"-08be"
 	r.project.deploy(r.lab, live)
 	r.project.leak(r.lab, leaked)
 	return []string{live, leaked}

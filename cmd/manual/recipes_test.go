@@ -1,14 +1,11 @@
 package manual
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
@@ -19,43 +16,19 @@ const (
 	testsPass    = "true"
 	testsFail    = "exit 7"
 	jobCancelled = "kill -TERM $PPID"
+	// These pass only if the framework is told how to mark its models.
+	testsWantPrefix = `case "$*" in *"--juju-model jubilant-` + thisRun + `") ;; *) exit 9 ;; esac`
+	testsWantTag    = `for a; do case $a in --model-config=*) exec grep -qx "resource-tags: ci-run=` + thisRun + `" "${a#*=}" ;; esac; done; exit 9`
 )
-
-type workflow struct {
-	Jobs map[string]struct {
-		Env   map[string]string
-		Steps []struct{ If, Run string }
-	}
-}
-
-// runWorkflow runs the steps as GitHub would, and returns the first failure's exit code.
-func (r *runner) runWorkflow(path string) (failure int) {
-	var w workflow
-	must(r.t, yaml.Unmarshal([]byte(read(r.t, path)), &w))
-	id, attempt, _ := strings.Cut(thisRun, "-")
-	expand := strings.NewReplacer("${{ github.run_id }}", id, "${{ github.run_attempt }}", attempt)
-	delete(r.env, "CI_RUN")
-	r.env["GITHUB_STEP_SUMMARY"] = r.path("/summary.md")
-	for _, job := range w.Jobs {
-		for name, value := range job.Env {
-			r.env[name] = expand.Replace(value)
-		}
-		for _, step := range job.Steps {
-			if step.Run != "" && (failure == 0 || step.If == "always()") {
-				code, _ := r.shell(step.Run)
-				failure = cmp.Or(failure, code)
-			}
-		}
-	}
-	return failure
-}
 
 func (r *runner) runRecipe(file, tests string) int {
 	r.program("/home/run-tests", tests)
 	r.program("/usr/bin/functest-run-suite", tests)
+	r.program("/usr/bin/pytest", tests)
+	r.env["DESTROY_TIMEOUT"] = "1s"
 	path := filepath.Join(recipeFolder, file)
 	if filepath.Ext(file) == ".yaml" {
-		return r.runWorkflow(path)
+		return r.runWorkflow(path, nil)
 	}
 	r.write("/home/recipe", read(r.t, path))
 	code, _ := r.shell("bash recipe ./run-tests")
@@ -80,6 +53,18 @@ var recipeCases = map[string][]recipeCase{
 		{"tests pass", ownController, testsPass, 0},
 		{"tests fail", ownController, testsFail, 7},
 		{"cancelled", ownController, jobCancelled, 143},
+	},
+	"jubilant": {
+		{"no leak", noModels, testsWantPrefix, 0},
+		{"a leak fails the job", jubilantModels, testsPass, 2},
+		{"tests fail", jubilantModels, testsFail, 7},
+		{"cancelled", jubilantModels, jobCancelled, 143},
+	},
+	"pytest-operator": {
+		{"no leak", noModels, testsWantTag, 0},
+		{"a leak fails the job", taggedModels, testsPass, 2},
+		{"tests fail", taggedModels, testsFail, 7},
+		{"cancelled", taggedModels, jobCancelled, 143},
 	},
 	"zaza": {
 		{"tests pass", zazaModels, testsPass, 0},
