@@ -10,6 +10,8 @@ import (
 	"io"
 	"maps"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -65,6 +67,17 @@ func (s *realStage) reaper(store string, args []string) (int, string, string) {
 	}
 	s.t.Logf("reaper %s: exit %d after %.0f s", strings.Join(args[:min(len(args), 6)], " "), command.ProcessState.ExitCode(), time.Since(start).Seconds())
 	return command.ProcessState.ExitCode(), stdout.String(), stderr.String()
+}
+
+func (s *realStage) emptyHome() string {
+	s.home = s.t.TempDir()
+	return s.home
+}
+
+func (s *realStage) webhook(handler http.Handler) string {
+	server := httptest.NewServer(handler)
+	s.t.Cleanup(server.Close)
+	return server.URL
 }
 
 func (s *realStage) dial(ctx context.Context, network, addr string) (net.Conn, error) {
@@ -127,8 +140,15 @@ func (s *realStage) create(m *model) {
 	store, credential := s.login(m.owner, true), "c"+strings.ToLower(rand.Text()[:8])
 	write(s.t, store, "credentials.yaml", strings.Replace(check.Read(s.t, s.stores[admin], "credentials.yaml"), "member:", credential+":", 1))
 	args := []string{"add-model", m.name, "openstack-lab", "--no-switch", "--credential", credential, "--config", "automatically-retry-hooks=false"}
+	var tags []string
 	if !m.guests {
-		args = append(args, "--config", "resource-tags=lab-guest=none")
+		tags = append(tags, "lab-guest=none")
+	}
+	if m.ttl != "" {
+		tags = append(tags, "reaper-ttl="+m.ttl)
+	}
+	if len(tags) > 0 {
+		args = append(args, "--config", "resource-tags="+strings.Join(tags, " "))
 	}
 	if !m.groups && !m.guests {
 		args = append(args, "--config", "firewall-mode=none", "--config", "network="+s.openNetwork)

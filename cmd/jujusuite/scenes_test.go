@@ -19,7 +19,7 @@ var scenes []scene
 
 func init() {
 	scenes = []scene{
-		{"hooks", killRunsNoHook}, {"stuck", stuckOnStorage}, {"offers", offerInUse}, {"others", anotherUsersModel},
+		{"expiry", expiryCycle}, {"hooks", killRunsNoHook}, {"stuck", stuckOnStorage}, {"offers", offerInUse}, {"others", anotherUsersModel},
 		{"drift", ghostAndDuplicate}, {"keep", keepStorage}, {"forgotten", forgottenModel}, {"blocks", blocksAndRemovals},
 		{"suspended", suspendedCredential}, {"client", troubleOnTheClient},
 	}

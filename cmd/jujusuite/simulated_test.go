@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,7 +49,10 @@ func TestOnTheSimulator(t *testing.T) {
 	}
 }
 
-const simulatedPassword = "simulated-password"
+const (
+	simulatedPassword    = "simulated-password"
+	closedPort, chatPath = "http://127.0.0.1:1", "/chat"
+)
 
 type simulated struct {
 	t *testing.T
@@ -54,6 +60,7 @@ type simulated struct {
 	controller *jujusim.Controller
 	is4        bool
 	novaDelay  atomic.Int64
+	chat       http.Handler
 }
 
 func newSimulated(t *testing.T, version string) *simulated {
@@ -64,7 +71,7 @@ func newSimulated(t *testing.T, version string) *simulated {
 		}
 		return time.Second
 	}})
-	cloudtest.Isolate(t, s.Env("http://127.0.0.1:1"))
+	cloudtest.Isolate(t, s.Env(closedPort))
 	t.Setenv("JUJU_DATA", "") // restores what witness sets
 	s.controller = jujusim.New(jujusim.Options{
 		Name: simulatedName, UUID: fixture.UUID(simulatedName), Version: version, CloudName: "openstack-lab", Cloud: s.Cloud,
@@ -104,6 +111,9 @@ func (s *simulated) deploy(m *model) {
 		for _, a := range m.apps {
 			if !m.guests {
 				known.Machines[a.machine].Agent = "pending"
+			}
+			if m.ttl != "" {
+				s.Update(cloud.Ref{Kind: cloud.Instance, ID: known.Machines[a.machine].InstanceID}, func(r *cloud.Resource) { r.Tags["reaper-ttl"] = m.ttl })
 			}
 			if a.storage != "" {
 				known.Volumes = append(known.Volumes, plan.RecordedVolume{ID: "0", ProviderID: s.Add(cloud.Resource{
@@ -191,11 +201,31 @@ func (s *simulated) juju(ctx context.Context, store string, args []string, stdou
 	return s.controller.Command(ctx, store, args, stdout, stderr)
 }
 
+func (s *simulated) emptyHome() string {
+	cloudtest.Isolate(s.t, s.Env(closedPort))
+	return os.Getenv("HOME")
+}
+
+func (s *simulated) webhook(handler http.Handler) string {
+	s.chat = handler
+	return closedPort + chatPath
+}
+
+// RoundTrip puts the webhook on the cloud's wire.
+func (s *simulated) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Path != chatPath {
+		return s.Transport().RoundTrip(r)
+	}
+	answer := httptest.NewRecorder()
+	s.chat.ServeHTTP(answer, r)
+	return answer.Result(), nil
+}
+
 func (s *simulated) reaper(store string, args []string) (int, string, string) {
 	s.t.Setenv("JUJU_DATA", store)
 	var stdout, stderr check.Buffer
 	code := cmd.Run(s.t.Context(), args, cmd.Host{
-		Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr, Transport: s.Transport(), Dial: s.dial, Juju: s.juju,
+		Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr, Transport: s, Dial: s.dial, Juju: s.juju,
 	})
 	return code, stdout.String(), stderr.String()
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +27,7 @@ type stage interface {
 	Add(cloud.Resource) string
 	Remove(cloud.Ref)
 	Resources() []cloud.Resource
+	Account() string
 
 	// deploy makes the model, gives it its UUID and waits until it has settled.
 	deploy(m *model)
@@ -51,6 +53,10 @@ type stage interface {
 	dial(ctx context.Context, network, addr string) (net.Conn, error)
 	juju(ctx context.Context, store string, args []string, stdout, stderr io.Writer) error
 	reaper(store string, args []string) (code int, stdout, stderr string)
+	// emptyHome gives reaper a new home from now on, and returns it.
+	emptyHome() string
+	// webhook returns a URL at which reaper reaches the handler.
+	webhook(http.Handler) string
 }
 
 // model is a model to deploy.
@@ -60,7 +66,9 @@ type model struct {
 	guests bool
 	// groups gives it security groups, which are most of the lab's work for a model. guests implies it.
 	groups bool
-	apps   []app
+	// ttl is its reaper-ttl, if it has one.
+	ttl  string
+	apps []app
 }
 
 // app is an application of the lab's charm, with one unit.
