@@ -51,6 +51,18 @@ nfpms:
       - {src: README.md, dst: /usr/share/doc/reaper/README.md}
       - {src: docs, dst: /usr/share/doc/reaper/docs, type: tree}
 
+# The image is made only when KO_DOCKER_REPO says where to push it.
+kos:
+  - disable: '{{ not (isEnvSet "KO_DOCKER_REPO") }}'
+    repositories: [registry.example.com/reaper]
+    base_image: gcr.io/distroless/static-debian12
+    platforms: [linux/amd64, linux/arm64]
+    tags: ["{{ .Version }}"]
+    bare: true
+    sbom: none
+    user: "65534"
+    creation_time: "{{ .CommitTimestamp }}"
+
 changelog:
   disable: true
 

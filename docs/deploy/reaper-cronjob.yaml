@@ -28,7 +28,7 @@ spec:
           securityContext: {runAsNonRoot: true, runAsUser: 65534, fsGroup: 65534, fsGroupChangePolicy: OnRootMismatch}
           containers:
             - name: reaper
-              image: registry.example.com/reaper:1
+              image: registry.example.com/reaper:1.0.0
               command: [reaper, sweep, --target, TARGET, --yes, --wait]
               env:
                 - {name: REAPER_CONFIG, value: /etc/reaper/config.yaml}
