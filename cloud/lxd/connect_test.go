@@ -163,3 +163,11 @@ func TestOnlyShortUserKeysAreTags(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAnInstanceWithoutItsConfigNamesTheCause(t *testing.T) {
+	for location, want := range map[string]string{"none": "cannot load it", "member-2": "member-2 is down"} {
+		if err := (instance{Name: "c", Location: location}).unseen(); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("at %s: got %v, want %q", location, err, want)
+		}
+	}
+}

@@ -13,6 +13,8 @@ const (
 	protectionKey = "security.protection.delete"
 	running       = "Running"
 	stopped       = "Stopped"
+	// unclustered is the location of everything on a server that is in no cluster.
+	unclustered = "none"
 )
 
 type instance struct {
@@ -28,8 +30,11 @@ type instance struct {
 
 // unseen tells of an instance that is listed without its config, and so could be anyone's.
 func (i instance) unseen() error {
-	if i.Config != nil && i.Name != "" {
+	switch {
+	case i.Config != nil && i.Name != "":
 		return nil
+	case i.Location == unclustered:
+		return failure(cloud.Transient, "instance %s is listed without its config, since LXD cannot load it: see lxc info for it, and mend or delete it", i.Name)
 	}
 	return failure(cloud.Transient, "instance %s is listed without its config, since cluster member %s is down or does not answer: see lxc cluster list",
 		i.Name, cmp.Or(i.Location, "unknown"))

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
 func TestLabKillOnLXD(t *testing.T) {
@@ -50,6 +53,29 @@ func TestLabLXDsOwnTraps(t *testing.T) {
 	w.wantStanding(volume, cloud.Ref{Kind: cloud.Instance, ID: "backup"})
 }
 
+func TestLabSweepOnLXD(t *testing.T) {
+	lab := cloudtest.NewLXDLab(t)
+	w := onLab(t, lab)
+	controller, leaked := w.controller(jujusim.Options{}), w.model("leaked").deployOnLXD(1)
+	live := func(name, ttl string) *model {
+		m := w.model(name).deployOnLXD(1)
+		m.record.Project, m.record.Tags = lab.Project(), map[string]string{"reaper-ttl": ttl}
+		controller.AddModel(m.record)
+		return m
+	}
+	brief, held, long := live("brief", "1s"), live("held", "1s"), live("long", "30d")
+	w.run(0, "keep", "held", "--for", "1h", "--lxd-remote", "lab")
+	time.Sleep(2 * time.Second)
+
+	w.run(0, "sweep", "--account", w.account, "--ttl-tags", "--older-than", "1s", "--yes", "--wait", "--lxd-remote", "lab")
+	leaked.wantCleared()
+	brief.wantCleared()
+	w.wantRunning(slices.Concat(held.all, long.all)...)
+	if _, listed := controller.Model(brief.uuid); listed {
+		t.Error("Juju still has the expired model")
+	}
+}
+
 func TestLabLXDSignIn(t *testing.T) {
 	lab := cloudtest.NewLXDLab(t)
 	w, certs := onLab(t, lab), lab.Vars
@@ -77,8 +103,11 @@ func TestLabLXDSignIn(t *testing.T) {
 		args := []string{"plan", "shop", "--no-juju", "--juju-credential", scene.credential, "--lxd-project", scene.project}
 		if scene.cause != "" {
 			wantText(t, w.run(1, args...).stdout, scene.cause)
+			wantText(t, w.run(1, append([]string{"doctor"}, args[2:]...)...).stdout, scene.cause)
 		} else if r := w.run(0, args...); len(r.deletions()) != 1 {
 			t.Errorf("%s: %s", scene.credential, r.stdout)
+		} else {
+			w.run(0, append([]string{"doctor"}, args[2:]...)...)
 		}
 	}
 }
@@ -88,8 +117,14 @@ func TestLabLXDProjectThatShares(t *testing.T) {
 	lab := cloudtest.NewLXDLab(t)
 	lab.Lxc("project", "set", lab.Project(), "features.profiles=false", "features.storage.volumes=false")
 	w := onLab(t, lab)
-	shop := w.model("shop", lab.Project()).deployOnLXD(1)
-	shop.storage(1)
+	shop := w.model("shop", lab.Project())
+	t.Cleanup(func() { // or the lab's own would empty "default" too
+		for _, ref := range slices.DeleteFunc(shop.all, func(ref cloud.Ref) bool { return !w.exists(ref) }) {
+			lab.Remove(ref)
+		}
+		lab.Lxc("project", "set", lab.Project(), "features.profiles=true", "features.storage.volumes=true")
+	})
+	shop.deployOnLXD(1).storage(1)
 	if r := w.run(0, "plan", shop.uuid, "--lxd-project", "default"); len(r.deletions()) != 1 {
 		t.Errorf("from the other project, only the loose volume can go: %s", r.stdout)
 	}
