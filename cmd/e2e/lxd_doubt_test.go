@@ -77,7 +77,7 @@ func TestARerunLooksInTheProjectOfAModelThatJujuHasForgotten(t *testing.T) {
 		shop.record.Project = "ci"
 		lab.AddModel(shop.record)
 		w.run(0, "kill", "shop", "--yes")
-		w.run(0, "wait", "shop")
+		wantText(t, w.exec(w.t.Context(), "kill", "shop", "--yes", "--wait").stdout, "the 2 projects below")
 		late := shop.instance(1)
 
 		w.run(4, "wait", "shop", "--timeout", "1m")

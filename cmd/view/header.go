@@ -24,12 +24,15 @@ func (s *screen) header() [][]string {
 	return lines
 }
 
-func (s *screen) scopeFacts(scope plan.Scope) []string {
-	region := labelled("region", scope.Region)
+func regionWord(scope plan.Scope) string {
 	if scope.Cloud == "lxd" {
-		region = labelled("project", scope.Region)
+		return "project"
 	}
-	facts := present(labelled("target", scope.Target), scope.Cloud, region, account(scope))
+	return "region"
+}
+
+func (s *screen) scopeFacts(scope plan.Scope) []string {
+	facts := present(labelled("target", scope.Target), scope.Cloud, labelled(regionWord(scope), scope.Region), account(scope))
 	if s.doc.Purpose == plan.Status {
 		for _, quota := range scope.Quotas {
 			if quota.Limit >= 0 {
@@ -84,9 +87,9 @@ func (s *screen) searched() string {
 	case 1:
 		scope := scopes[0]
 		scope.Account, scope.AccountName = cmp.Or(scope.AccountName, scope.Account), ""
-		return " in " + join(", ", account(scope), labelled("region", scope.Region))
+		return " in " + join(", ", account(scope), labelled(regionWord(scope), scope.Region))
 	default:
-		return " in the " + count(len(scopes), "region") + " below"
+		return " in the " + count(len(scopes), regionWord(scopes[0])) + " below"
 	}
 }
 
