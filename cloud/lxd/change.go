@@ -37,7 +37,7 @@ func (p *provider) attempt(ctx context.Context, given cloud.Resource, compare fu
 			return err
 		}
 		if differs = compare(given, now); differs != nil {
-			return nil
+			return nil //nolint:nilerr // it is returned below: asking again would not change it
 		}
 		return change(now)
 	})

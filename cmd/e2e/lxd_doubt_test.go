@@ -13,7 +13,7 @@ import (
 // The config alone tells the project, and any protection among the resource-tags.
 func TestAModelOnLXDWhoseConfigCannotBeReadStays(t *testing.T) {
 	simulate(t, twoProjects, func(w *world) {
-		prod, shop, lab := w.model("prod").deployOnLXD(1), w.in("ci").model("shop").deployOnLXD(1), w.controller(jujusim.Options{})
+		prod, shop, lab := w.model("prod").deployOnLXD(1), w.inCI().model("shop").deployOnLXD(1), w.controller(jujusim.Options{})
 		prod.record.Tags, shop.record.Project = map[string]string{"reaper-keep": "true", "run": "42"}, "ci"
 		w.model("shop").instance(0) // lxc copy --target-project
 		lab.AddModel(prod.record)
@@ -72,7 +72,7 @@ func TestASavedPlanKnowsAProfileOnceTheLastInstanceHasGone(t *testing.T) {
 
 func TestARerunLooksInTheProjectOfAModelThatJujuHasForgotten(t *testing.T) {
 	simulate(t, twoProjects, func(w *world) {
-		ci := w.in("ci")
+		ci := w.inCI()
 		shop, lab := ci.model("shop").deployOnLXD(1), w.controller(jujusim.Options{Cloud: ci.scenery})
 		shop.record.Project = "ci"
 		lab.AddModel(shop.record)

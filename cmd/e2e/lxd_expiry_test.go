@@ -23,7 +23,7 @@ func TestAModelOnLXDExpiresByItsConfigUnlessItIsHeld(t *testing.T) {
 			return m
 		}
 		brief, held, long, snapped := lasting("brief", "4h"), lasting("held", "4h"), lasting("long", "30d"), lasting("snapped", "4h", snapshotted)
-		twin := w.in("ci").model("held").instance(0)
+		twin := w.inCI().model("held").instance(0)
 		w.run(0, "keep", "held", "--for", "7d", "--lxd-project", "all")
 		if r, _ := w.sim.Region("ci").Get(twin); r.Tags[plan.TagHold] != "" {
 			t.Error("the hold was written on a copy in another project")

@@ -43,10 +43,10 @@ func (m *model) deployOnLXD(machines int) *model {
 	return m
 }
 
-// in returns the world as one of its projects shows it.
-func (w *world) in(project string) *world {
+// inCI returns the world as the second of twoProjects shows it.
+func (w *world) inCI() *world {
 	other := *w
-	other.scenery = w.sim.Region(project)
+	other.scenery = w.sim.Region("ci")
 	return &other
 }
 
@@ -279,7 +279,7 @@ func TestAShortListOnLXDIsAnError(t *testing.T) {
 func TestTheControllerTellsAModelsProject(t *testing.T) {
 	for _, version := range []string{"2.9.47", "3.6.14", "4.0.12"} {
 		simulate(t, twoProjects, func(w *world) {
-			ci := w.in("ci")
+			ci := w.inCI()
 			shop, lab := ci.model("shop").deployOnLXD(2), w.controller(jujusim.Options{Version: version, Cloud: ci.scenery})
 			shop.record.Project = "ci"
 			lab.AddModel(shop.record)
