@@ -137,6 +137,7 @@ func TestTwoMachinesOfOneNameSpeakOnce(t *testing.T) {
 	simulate(t, sim.Options{}, func(w *world) {
 		c, h := w.controller(jujusim.Options{}), w.hook()
 		w.lasting(c, "shop", "4h")
+		h.meanwhile = func() { time.Sleep(10 * time.Second) }
 		var first sync.WaitGroup
 		first.Go(func() { w.exec(w.t.Context(), w.nightly()...) })
 		time.Sleep(time.Second) // it has claimed the model

@@ -77,7 +77,7 @@ func expiryCycle(w *world) {
 	run(0, "unkeep", held.name)
 
 	team := &chat{broken: true}
-	nightly := append(byTags, "--grace="+grace.String(), "--notify-url="+w.webhook(team), "--quiet")
+	nightly := slices.Concat(byTags, []string{"--grace=" + grace.String(), "--notify-url=" + w.webhook(team), "--quiet"})
 	run(1, nightly...).mentions("not delivered", "500")
 	time.Sleep(grace)
 	team.mend()

@@ -23,7 +23,7 @@ const (
 const (
 	// Neutron takes 255 characters for a key and its value together, which is the
 	// least of any cloud. These bytes fill that up.
-	maxBy, MaxReason = 60, 140
+	maxBy, maxReason = 60, 140
 	// ClaimLife is how long a sweep that has died can keep others from speaking.
 	ClaimLife = 10 * time.Minute
 	forever   = "forever"
@@ -109,9 +109,9 @@ func (h Hold) Value() (string, error) {
 	}
 	by, _ := escape(h.By, maxBy)
 	value += ";by=" + strings.TrimSpace(by)
-	reason, whole := escape(strings.TrimSpace(h.Reason), MaxReason)
+	reason, whole := escape(strings.TrimSpace(h.Reason), maxReason)
 	if !whole {
-		return "", fmt.Errorf("--reason is too long for a tag: use at most %d characters, counting 3 for a comma or a slash and 6 or more for what is not ASCII", MaxReason)
+		return "", fmt.Errorf("--reason is too long for a tag: use at most %d characters, counting 3 for a comma or a slash and 6 or more for what is not ASCII", maxReason)
 	}
 	if reason != "" {
 		value += ";reason=" + reason
