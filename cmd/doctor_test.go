@@ -26,7 +26,7 @@ func TestDoctorPassesAndChangesNothing(t *testing.T) {
 func TestDoctorNamesEachFault(t *testing.T) {
 	for want, spoil := range map[string]func(*testing.T, *twoModels){
 		"unknown key":    func(t *testing.T, _ *twoModels) { putConfig(t, "protec: a") },
-		"requires other":     func(t *testing.T, _ *twoModels) { putConfig(t, "account: other") },
+		"requires other": func(t *testing.T, _ *twoModels) { putConfig(t, "account: other") },
 		"cannot sign in": func(t *testing.T, _ *twoModels) { t.Setenv("OS_PASSWORD", "wrong") },
 		"choose with":    func(t *testing.T, _ *twoModels) { t.Setenv("AWS_PROFILE", "qa") },
 		"controller lab": func(t *testing.T, _ *twoModels) { putStore(t) },

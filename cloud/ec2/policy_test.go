@@ -34,13 +34,13 @@ func TestPoliciesGrantExactlyWhatIsCalled(t *testing.T) {
 			}
 		}
 	}
-	policies := submatches(t, "../../docs/ec2.md", "(?s)```json(.*?)```")
-	if len(policies) != 2 {
-		t.Fatalf("the manual has %d policies, want one for reading and one for deleting", len(policies))
-	}
-	for i, called := range [][]string{reads, changes} {
+	for name, called := range map[string][]string{"iam-read.json": reads, "iam-delete.json": changes} {
+		text, err := os.ReadFile("../../docs/deploy/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
 		var policy struct{ Statement []struct{ Action []string } }
-		if err := json.Unmarshal([]byte(policies[i]), &policy); err != nil {
+		if err := json.Unmarshal(text, &policy); err != nil {
 			t.Fatal(err)
 		}
 		var granted []string
@@ -50,7 +50,7 @@ func TestPoliciesGrantExactlyWhatIsCalled(t *testing.T) {
 		slices.Sort(called)
 		slices.Sort(granted)
 		if diff := cmp.Diff(slices.Compact(called), granted); diff != "" {
-			t.Errorf("policy %d (-called +granted):\n%s", i+1, diff)
+			t.Errorf("%s (-called +granted):\n%s", name, diff)
 		}
 	}
 }

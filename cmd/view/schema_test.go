@@ -81,11 +81,6 @@ func (w *schemaWalk) same(what string, inGo, inSchema []string) {
 	if diff := cmp.Diff(slices.Sorted(slices.Values(inGo)), slices.Sorted(slices.Values(inSchema))); diff != "" {
 		w.Errorf("%s (-Go +schema):\n%s", what, diff)
 	}
-	for _, word := range inGo {
-		if !strings.Contains(w.manual, "`"+word+"`") {
-			w.Errorf("output.md does not mention %q of %s", word, what)
-		}
-	}
 }
 
 func (w *schemaWalk) check(path string, goType reflect.Type, node *schemaNode) {
@@ -103,6 +98,11 @@ func (w *schemaWalk) check(path string, goType reflect.Type, node *schemaNode) {
 		w.check(path+"[]", goType.Elem(), node.Items)
 	case kind == reflect.String && goType.PkgPath() != "":
 		w.same(path, w.words[goType.String()], present(node.Enum...))
+		for _, word := range w.words[goType.String()] {
+			if !strings.Contains(w.manual, "`"+word+"`") {
+				w.Errorf("the manual does not explain %q of %s", word, path)
+			}
+		}
 	case kind == reflect.Struct && goType != reflect.TypeFor[time.Time]():
 		var keys, required []string
 		for _, field := range reflect.VisibleFields(goType) {
@@ -118,8 +118,11 @@ func (w *schemaWalk) check(path string, goType reflect.Type, node *schemaNode) {
 	}
 }
 
-func TestSchemaAndManualHaveEveryFieldAndWord(t *testing.T) {
-	w := &schemaWalk{T: t, words: declaredWords(t), manual: read(t, "../../docs/output.md")}
+func TestTheSchemaHasEveryFieldAndTheManualEveryWord(t *testing.T) {
+	w := &schemaWalk{T: t, words: declaredWords(t)}
+	for _, page := range []string{"output", "matching", "safety"} {
+		w.manual += read(t, "../../docs/"+page+".md")
+	}
 	if err := json.Unmarshal([]byte(read(t, schemaPath)), &w.root); err != nil {
 		t.Fatal(err)
 	}
