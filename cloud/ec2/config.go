@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"os"
@@ -86,7 +87,7 @@ func loadConfig(ctx context.Context, opts Options) (aws.Config, error) {
 	}
 	cfg, err := config.LoadDefaultConfig(ctx, settings...)
 	if err == nil {
-		err = checkDefaultProfile(cfg, opts)
+		err = cmp.Or(checkDefaultProfile(cfg, opts), checkProcess(cfg, opts, files.config))
 	}
 	if err != nil {
 		return aws.Config{}, configError(err)
@@ -114,6 +115,16 @@ func checkDefaultProfile(cfg aws.Config, opts Options) error {
 	name := os.Getenv("AWS_DEFAULT_PROFILE")
 	if profile, inUse := profileInUse(cfg, opts); inUse && profile.Profile == "" && name != "" {
 		return config.SharedConfigProfileNotExistError{Profile: name}
+	}
+	return nil
+}
+
+// checkProcess refuses keys in the config file beside a credential_process: the
+// SDK takes the keys, and the aws command the process.
+func checkProcess(cfg aws.Config, opts Options, configPath string) error {
+	p, inUse := profileInUse(cfg, opts)
+	if inUse && p.RoleARN == "" && p.CredentialProcess != "" && strings.HasSuffix(p.Credentials.Source, ": "+configPath) {
+		return fmt.Errorf("profile %q has both keys and a credential_process, so remove one", p.Profile)
 	}
 	return nil
 }

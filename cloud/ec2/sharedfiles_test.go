@@ -49,6 +49,8 @@ func TestSharedFilesAreReadAsByTheAWSCommand(t *testing.T) {
 		"AWS_DEFAULT_PROFILE":    {config: "[default]" + right, env: env{"AWS_DEFAULT_PROFILE": "qa"}, wantErr: `profile "qa" is in neither`},
 		"an SSO session":         {config: "[default]" + sso + "sso_session = Acme Labs\n[sso-session 'Acme Labs']" + start, wantErr: "aws sso login"},
 		"SSO and other keys":     {config: "[default]" + sso + start, credentials: "[default]\nKEYS", wantErr: "its sso_account_id is 111111111111"},
+		"keys beside a process":  {config: "[default]" + right + "credential_process = false", wantErr: "both keys and a credential_process"},
+		"keys over a process":    {config: "[default]\nregion = eu-west-1\ncredential_process = false", credentials: "[default]\nKEYS"},
 		"a source profile": {
 			config:  "[default]\nregion = eu-west-1\nrole_arn = arn:aws:iam::1:role/r\nsource_profile = night shift\n[profile 'night shift']" + wrong,
 			wantErr: "trust policy",
