@@ -61,7 +61,7 @@ func (s *schedule) findBlockers(n *node) {
 	}
 	for _, e := range n.in {
 		switch {
-		case s.unblocked(e.near):
+		case s.unblocked(e.near), s.claim(n).made != nil && outlastsItsBalancer(e.near):
 		case e.First == rules.Revoked:
 			block(e.near, "a rule of it names this group")
 			slot.command = cmp.Or(slot.command, e.link.Command)
@@ -78,6 +78,12 @@ func (s *schedule) findBlockers(n *node) {
 			block(prerequisite, "it is blocked itself")
 		}
 	}
+}
+
+// outlastsItsBalancer reports whether the cloud is still removing a port, as AWS does for minutes.
+func outlastsItsBalancer(port *node) bool {
+	balancers := port.Linked(cloud.PartOf)
+	return len(balancers) > 0 && len(port.listed(balancers)) == 0
 }
 
 // stepsFor shows the changes that deleting n may take.
