@@ -180,5 +180,5 @@ func checkController(ctx context.Context, controller *juju.Controller, source st
 		return warned(name, fmt.Sprintf("%s (from %s)", standing.Detail, source),
 			"sweep needs a complete list of models: do that, or sweep by age with --ttl")
 	}
-	return passed(name, fmt.Sprintf("Juju %s as %s, complete list of %d models (from %s)", standing.Version, standing.User, len(models), source))
+	return passed(name, fmt.Sprintf("Juju %s as %s, complete list of models: %d (from %s)", standing.Version, standing.User, len(models), source))
 }

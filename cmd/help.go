@@ -147,7 +147,7 @@ func explainUnknownFlag(command *cobra.Command, unknown *pflag.NotExistError) er
 	case len(takers) > 0:
 		return usagef("%s is not a flag of %s, but of %s", typed, command.Name(), strings.Join(takers, ", "))
 	case habits[name] != "":
-		return usagef("reaper has no %s: %s", typed, habits[name])
+		return usagef("there is no %s: %s", typed, habits[name])
 	}
 	return usagef("%w%s", unknown, config.Suggest("--"+name, own))
 }

@@ -98,6 +98,9 @@ func (w *world) planTrouble() trouble {
 		t.crashAt = 0 // rewinding one journal would rewind both
 	} else if w.isOpenStack() && w.twist("service missing", 10) {
 		t.service, t.listing = vary(w, "volume", "volume", "volume", "network", "compute"), vary(w, sim.Unlisted, sim.Miscased)
+		if t.service == "compute" {
+			t.listing = sim.Unlisted // Nova's spelling names the region, so another would rename it for one run
+		}
 	}
 	return t
 }

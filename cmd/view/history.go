@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper"
@@ -21,20 +22,20 @@ func RenderHistory(w io.Writer, h *reaper.History, opts Options) error {
 	if len(h.Events) == 0 {
 		p.answer, p.remarks = "Nothing is on record.", []string{"A journal has only the runs that were made with its folder."}
 	}
-	events := table{remark: "WHY", columns: append([]column{{title: "WHEN (UTC)"}, {title: "MODEL", literal: true}, {title: "EVENT"}, {title: "RUN", literal: true}}, usageColumns[1:]...)}
+	events := table{remark: "WHY", columns: []column{{title: "WHEN (UTC)"}, {title: "MODEL", literal: true}, {title: "EVENT"}, {title: "RUN", literal: true}}}
 	gone, left := section{title: "Gone", tone: strong}, section{title: "Left", tone: bad}
-	for _, e := range h.Events {
-		name, freed := join("/", e.Owner, cmp.Or(e.Model, e.ModelUUID)), cells("", "", "")
-		if len(e.Gone) > 0 {
-			freed = usageCells(e.Freed)[1:]
-		}
+	for i, e := range h.Events {
+		name := join("/", e.Owner, cmp.Or(e.Model, e.ModelUUID))
 		about := []cell{{text: e.Time.UTC().Format("2006-01-02 15:04")}, {text: name}, {e.Event, eventTones[e.Event]}, {text: string(e.Command) + " by " + e.User + "@" + e.Host}}
-		events.rows = append(events.rows, row{cells: append(about, freed...), remark: whyItHappened(e)})
+		events.rows = append(events.rows, row{cells: about, remark: whyItHappened(e)})
 		title := name + ", " + moment(e.Time)
 		if opts.Verbose {
 			gone.groups = append(gone.groups, historyGroup(title, e.Gone, opts)...)
 		}
-		left.groups = append(left.groups, historyGroup(title, e.Left, opts)...)
+		finishes := func(later reaper.Episode) bool { return later.ModelUUID == e.ModelUUID && later.Event == "deleted" }
+		if opts.Verbose || !slices.ContainsFunc(h.Events[i+1:], finishes) {
+			left.groups = append(left.groups, historyGroup(title, e.Left, opts)...)
+		}
 	}
 	p.sections = []section{{table: events}, gone, left}
 	return writePage(w, p, opts)
@@ -46,7 +47,7 @@ func whyItHappened(e reaper.Episode) string {
 		gone = append(gone, &e.Gone[i])
 	}
 	unconfirmed := join(", with ", number(e.Unconfirmed.Resources)+" not confirmed", capacity(e.Unconfirmed.Size))
-	return join("; ", cmp.Or(e.Detail, phrase(reasonPhrases, e.Reason)), onlyIf(len(gone) > 0, byKind(gone)+" went"),
+	return join("; ", cmp.Or(e.Detail, phrase(reasonPhrases, e.Reason)), onlyIf(len(gone) > 0, byKind(gone)+" went"), labelled("freed", capacity(e.Freed.Size)),
 		onlyIf(e.Unconfirmed.Resources > 0, unconfirmed), onlyIf(len(e.Left) > 0, number(len(e.Left))+" left"), onlyIf(e.ExitCode == nil, "the run has not ended"))
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper"
 )
 
 func killOf(models ...plan.Model) *plan.Document {
@@ -70,5 +71,16 @@ func TestMessagesWrapOnATerminalAndKeepTheirCommandWhole(t *testing.T) {
 		if Failure(&got, errors.New(message), Options{Width: width}); got.String() != want {
 			t.Errorf("at %d columns:\n%s", width, &got)
 		}
+	}
+}
+
+func TestHistoryListsOnlyWhatNoLaterRunFinished(t *testing.T) {
+	unfinished := func(model string) reaper.Episode {
+		return reaper.Episode{Event: "unfinished", ModelUUID: model, Left: []plan.Item{{Kind: cloud.Port, ID: "port-of-" + model}}}
+	}
+	var got strings.Builder
+	history := &reaper.History{Events: []reaper.Episode{unfinished("shop"), unfinished("blog"), {Event: "deleted", ModelUUID: "shop"}}}
+	if err := RenderHistory(&got, history, Options{}); err != nil || strings.Contains(got.String(), "port-of-shop") || !strings.Contains(got.String(), "port-of-blog") {
+		t.Errorf("%v:\n%s", err, &got)
 	}
 }

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
@@ -80,6 +81,9 @@ func explained(item *plan.Item) entry {
 	e := named(item)
 	e.notes, e.command = present(item.Detail), item.Command
 	for _, b := range item.BlockedBy {
+		if b.Detail == "" && strings.HasSuffix(item.Detail, "waiting for "+b.String()) {
+			continue
+		}
 		e.notes = append(e.notes, "blocked by "+join(": ", join(" ", kindNoun(b.Kind), nameAndID(b.Name, b.ID)), b.Detail))
 	}
 	return e
