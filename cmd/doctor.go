@@ -157,7 +157,7 @@ func (w *wiring) recordExams(ctx context.Context, t config.Target) []exam {
 	case t.NoJuju:
 		return append(exams, settled(passed("controller", "none, by "+t.Sources["no-juju"])))
 	case len(controllers) == 0:
-		return append(exams, settled(warned("controller", "none is consulted, so sweep and --check can prove no model gone",
+		return append(exams, settled(warned("controller", "there is none to ask, so sweep and --check can prove no model gone",
 			"log in with the Juju client, or set JUJU_DATA or -c; kill, wait and status work without one")))
 	}
 	for _, controller := range controllers {

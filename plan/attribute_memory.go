@@ -81,7 +81,7 @@ func (o *owners) claimByMemory(n *node) {
 	m := o.byUUID[item.ModelUUID]
 	letGo := item.Via == cloud.Ref{} && m.listed && !m.dying() && m.record.HasMachines && m.record.HasStorage && c.recordedBy != m
 	if letGo || o.recalled(n) == nil {
-		c.formerly, c.lapsed = m, "an earlier plan had it as the model's, but it has changed since, or nothing bears that out"
+		c.formerly, c.lapsed = m, "an earlier plan had it as the model's, but it has changed since, or nothing in the cloud confirms that"
 		return
 	}
 	c.model, c.evidence, c.via = m, Evidence(cmp.Or(rules.Kind(n.Kind).Only, rules.ByJournal)), item.Via

@@ -96,7 +96,7 @@ func (c *chosen) refuseNamesake(ref ModelRef, m *model) {
 	case ref.Owner == "" && !ref.isGlob() && m.anotherUsers():
 		c.refuse(m, ReasonNamesake, "%s belongs to another user: to remove it, name it as %s/%s", m.label(), m.owner, m.name)
 	case m.record == nil && m.state != StateGone:
-		c.refuse(m, ReasonNamesake, "%s is known only from the cloud, and no consulted controller proves it gone, so it may be "+
+		c.refuse(m, ReasonNamesake, "%s is known only from the cloud, and no controller that reaper asked proves it gone, so it may be "+
 			"another model with the same name: if it is the one you mean, run reaper kill %s", m.label(), m.uuid)
 	}
 }

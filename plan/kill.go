@@ -114,7 +114,7 @@ func (r *rulings) guardProject(m *model) {
 
 func (r *rulings) warnOfUntoldController(m *model) {
 	if m.controllerUUID != "" && m.present() && len(r.record.Controllers) > 0 && m.controller == nil {
-		r.warn("%s belongs to controller %s, which was not consulted and will not be told", m.label(), m.controllerUUID)
+		r.warn("%s belongs to controller %s, which reaper did not ask and will not tell", m.label(), m.controllerUUID)
 	}
 	for _, other := range r.models {
 		if m.isController && !r.isChosen[other] && other.exists() && other.controllerUUID == m.controllerUUID {

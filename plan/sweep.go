@@ -128,7 +128,7 @@ func (r *rulings) byRecord(m *model) verdict {
 	case m.controllerUUID == "":
 		return keep(ReasonForeign, "its resources name no controller")
 	}
-	return keep(ReasonForeign, "its controller "+m.controllerUUID+" was not consulted")
+	return keep(ReasonForeign, "reaper did not ask its controller "+m.controllerUUID)
 }
 
 // unheardOf reports whether m's controller could have spoken for it, had a call not failed.
@@ -141,7 +141,7 @@ func unheardOf(m *model) bool {
 func (r *rulings) takeIfOld(m *model, reason Reason, detail string) verdict {
 	switch youngest, undated := r.term[m].Youngest, r.term[m].Undated; {
 	case !m.exists() && !slices.ContainsFunc(m.nodes, r.optedIn):
-		return keep(ReasonNotIncluded, detail+", but only what needs an --include word is left, and that may be your own")
+		return keep(ReasonNotIncluded, detail+", but only what needs --include is left, and that may be your own")
 	case undated:
 		return keep(ReasonYoung, detail+", but the age of a resource is unknown")
 	case !youngest.IsZero() && r.age(youngest) < r.policy.OlderThan:

@@ -276,16 +276,3 @@ func (t *task) blockedBy(other *task, detail string) bool {
 	t.item.BlockedBy = []plan.Blocker{{Ref: other.ref, Name: other.planned.Name}}
 	return t.end(plan.Blocked, detail)
 }
-
-// watch waits for someone else to delete the resource.
-func (t *task) watch(ctx context.Context) {
-	t.active.Store(true)
-	for t.observe(ctx, t.batcher.pollInterval()) {
-		reason, detail := plan.Policy{}.Recheck(t.planned, t.latest, t.set.cloudTime())
-		if reason == plan.ReasonReleased || (reason == plan.ReasonNotOwned && t.latest.State != cloud.Deleting) {
-			t.spare(reason, detail)
-			t.final = false
-			return
-		}
-	}
-}

@@ -114,6 +114,9 @@ func (t *task) prepare(ctx context.Context, c cloud.Change) bool {
 			return t.timedOut(ctx, t.standing())
 		case disowned(plan.Reason(v.Reason)) && !v.Later && askOthers && t.changer.facts.learnFromOtherRuns(t.batcher.region, t.item.Key()):
 			askOthers = false
+		case v.Reread == 0 && t.ref.Kind == cloud.LoadBalancer && t.latest.State == cloud.Deleting:
+			t.watch(ctx) // someone else's delete has taken its marks, and its interfaces are still there
+			return false
 		case v.Reread != gate.TheSubject:
 			return t.refused(v)
 		case !t.observe(ctx, gather):
@@ -154,6 +157,19 @@ func (t *task) observe(ctx context.Context, within time.Duration) bool {
 			return t.end(plan.Failed, "cannot tell whether it is gone: "+s.err.Error())
 		default:
 			t.trouble, within = s.err, max(t.batcher.pollInterval(), cloud.Backoff(failures, s.err))
+		}
+	}
+}
+
+// watch waits for someone else to delete the resource.
+func (t *task) watch(ctx context.Context) {
+	t.active.Store(true)
+	for t.observe(ctx, t.batcher.pollInterval()) {
+		reason, detail := plan.Policy{}.Recheck(t.planned, t.latest, t.set.cloudTime())
+		if reason == plan.ReasonReleased || (reason == plan.ReasonNotOwned && t.latest.State != cloud.Deleting) {
+			t.spare(reason, detail)
+			t.final = false
+			return
 		}
 	}
 }

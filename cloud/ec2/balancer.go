@@ -69,7 +69,7 @@ func (p *provider) addLingering(ctx context.Context, ids []string, present map[s
 		for _, port := range ports {
 			for _, ref := range port.Linked(cloud.PartOf) {
 				if _, exists := present[ref.ID]; !exists && slices.Contains(ids, ref.ID) {
-					present[ref.ID] = cloud.Resource{Kind: ref.Kind, ID: ref.ID, State: cloud.Deleting, Status: "its interfaces linger"}
+					present[ref.ID] = cloud.Resource{Kind: ref.Kind, ID: ref.ID, State: cloud.Deleting, Status: "its interfaces are still being deleted"}
 				}
 			}
 		}

@@ -29,7 +29,7 @@ func (c *check) groundsHold() Verdict {
 		return unread(TheRecord, "its controller could not be asked again: %s", c.Record.Failure)
 	case grounds == Forgotten && c.Record.Gone:
 	case grounds != Surplus || !c.Record.Listed:
-		return no("alive", "its controller's word on the model has changed")
+		return no("alive", "what its controller says of the model has changed")
 	case !c.Record.Whole:
 		return unread(TheRecord, "the model's record could not be read again")
 	case !c.surplus(c.subject()):
