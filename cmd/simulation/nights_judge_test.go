@@ -122,7 +122,9 @@ func (w *week) judgeNight(began time.Time, losses []sim.Change, runs []*nightRun
 		}
 		// Juju's own teardown is in no log of the cloud's.
 		known := slices.ContainsFunc(w.juju.Models(), func(known jujusim.Model) bool { return known.UUID == m.uuid && known.Life == "alive" })
-		if !m.hit && (!known || slices.ContainsFunc(w.things, func(th *thing) bool { return th.owner == m.model && !th.intact() })) {
+		// A soft-deleted server is still there.
+		changed := slices.ContainsFunc(losses, func(loss sim.Change) bool { return w.byRef[loss.Ref].owner == m.model })
+		if !m.hit && (!known || changed || slices.ContainsFunc(w.things, func(th *thing) bool { return th.owner == m.model && !th.intact() })) {
 			m.hit = true
 			w.judgeLoss(m, began)
 		}
