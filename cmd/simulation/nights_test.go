@@ -75,9 +75,7 @@ func TestNights(t *testing.T) {
 func newWeek(t *testing.T, seed uint64, covered coverage) *week {
 	w := &week{world: &world{t: t, seed: seed, covered: covered, byRef: map[cloud.Ref]*thing{},
 		random: rand.New(rand.NewPCG(seed, 0x9167)), twists: rand.New(rand.NewPCG(seed, 0x7715))}}
-	for w.chooseCloud(); w.isLXD(); {
-		w.chooseCloud()
-	}
+	w.chooseCloud()
 	cloudtest.Isolate(t, w.cloud.Env(closedPort))
 	region := w.cloudOptions.Regions[0]
 	w.juju = jujusim.New(jujusim.Options{Name: "lab", UUID: labUUID, Version: pick(w.world, jujuVersions...),

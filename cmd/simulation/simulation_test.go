@@ -68,6 +68,7 @@ func TestSeedsThatFoundFaults(t *testing.T) {
 		600, 3052, // a port that has gone, listed without its address
 		679, 1073, // an expired model on LXD, of which only volumes with no date are left
 		27395, // a balancer that another run has just deleted
+		31715, // a disk that is rescued between the listing of its instance and its own
 		15775, // a group held by the interface of a balancer that has gone
 	} {
 		runSeed(t, seed, full, coverage{})

@@ -41,7 +41,7 @@ type fixture struct {
 	links     []Link
 }
 
-func tagged(uuid string) map[string]string { return map[string]string{"juju-model-uuid": uuid} }
+func tagged() map[string]string { return map[string]string{"juju-model-uuid": model} }
 
 func to(linkType cloud.LinkType, ref cloud.Ref) []cloud.Link {
 	return []cloud.Link{{Type: linkType, To: ref}}
@@ -50,9 +50,9 @@ func to(linkType cloud.LinkType, ref cloud.Ref) []cloud.Link {
 func newFixture(op string, subject cloud.Ref) *fixture {
 	f := &fixture{now: start, unread: map[cloud.Kind]error{}, policy: Policy{Include: []string{"addresses", "snapshots", "ghosts"}},
 		resources: map[cloud.Ref]cloud.Resource{
-			server:   {Name: "juju-7e41c9-shop-0", Tags: tagged(model), Links: slices.Concat(to(cloud.TakesAlong, disk), to(cloud.MemberOf, group))},
+			server:   {Name: "juju-7e41c9-shop-0", Tags: tagged(), Links: slices.Concat(to(cloud.TakesAlong, disk), to(cloud.MemberOf, group))},
 			disk:     {Links: to(cloud.DiesWith, server)},
-			data:     {Tags: tagged(model)},
+			data:     {Tags: tagged()},
 			port:     {Links: to(cloud.BoundTo, server)},
 			group:    {Name: "juju-" + stranger + "-" + model + "-0"},
 			address:  {Links: to(cloud.AssociatedWith, port)},
@@ -491,13 +491,14 @@ func TestAVerdictNamesTheProofsThatTheChangeErases(t *testing.T) {
 		scene
 		want []string
 	}{
-		"a server":          {scene{Delete, server, all(), ""}, []string{"address address port", "disk instance server", "port instance server", "trunk instance port"}},
-		"the user's port":   {scene{Delete, server, all(rename(port, "mine"), unplanned(port)), ""}, []string{"disk instance server"}},
-		"a stranger's copy": {scene{Delete, data, mark(snapshot, stranger), ""}, nil},
-		"an unlock":         {scene{"unlock", server, all(), ""}, nil},
-		"a recorded volume": {scene{Delete, data, recorded(data), ""}, []string{"data record ", "snapshot snapshot data"}},
-		"a tagged one":      {scene{Delete, data, all(recorded(data), mark(data, model), replan), ""}, []string{"snapshot snapshot data"}},
-		"Juju's record":     {scene{destroyModel, server, all(recorded(data), serverGone), ""}, []string{"data record "}},
+		"a server":                    {scene{Delete, server, all(), ""}, []string{"address address port", "disk instance server", "port instance server", "trunk instance port"}},
+		"the user's port":             {scene{Delete, server, all(rename(port, "mine"), unplanned(port)), ""}, []string{"disk instance server"}},
+		"a stranger's copy":           {scene{Delete, data, mark(snapshot, stranger), ""}, nil},
+		"an unlock":                   {scene{"unlock", server, all(), ""}, nil},
+		"a disk that says it is free": {scene{Delete, server, relink(disk, nil), ""}, []string{"address address port", "port instance server", "trunk instance port"}},
+		"a recorded volume":           {scene{Delete, data, recorded(data), ""}, []string{"data record ", "snapshot snapshot data"}},
+		"a tagged one":                {scene{Delete, data, all(recorded(data), mark(data, model), replan), ""}, []string{"snapshot snapshot data"}},
+		"Juju's record":               {scene{destroyModel, server, all(recorded(data), serverGone), ""}, []string{"data record "}},
 	} {
 		f := newFixture(c.op, c.subject)
 		c.step(f)

@@ -14,8 +14,8 @@ var profile = cloud.Ref{Kind: cloud.Profile, ID: "profile"}
 func checkOnLXD(op string, subject cloud.Ref, steps ...step) Verdict {
 	f := newFixture(op, subject)
 	f.policy.Include, f.resources = nil, map[cloud.Ref]cloud.Resource{
-		server:  {Name: "juju-7e41c9-0", Tags: tagged(model), Serial: "first"},
-		data:    {Name: "juju-7e41c9-filesystem-0", Tags: tagged(model)},
+		server:  {Name: "juju-7e41c9-0", Tags: tagged(), Serial: "first"},
+		data:    {Name: "juju-7e41c9-filesystem-0", Tags: tagged()},
 		profile: {Name: "juju-shop-5a61d9"},
 	}
 	for ref := range f.resources {

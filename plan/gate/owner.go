@@ -91,7 +91,7 @@ func (c *check) noteIfRecorded(r *cloud.Resource) {
 // linksThrough returns the proofs that run through a resource of the model's.
 func (c *check) linksThrough(bearer *cloud.Resource) (links []Link) {
 	for _, part := range c.Region.around(bearer) {
-		if c.Region.lends(part, bearer) && c.evidence(part) != "" {
+		if c.Region.lends(part, bearer) && c.evidence(part) != "" && !saysItIsFree(part, bearer) {
 			evidence := cmp.Or(rules.Kind(part.Kind).Only, c.evidence(part))
 			links = append(links, Link{Ref: part.Ref(), Model: c.Plan.Model, Name: part.Name, Evidence: evidence,
 				Via: bearer.Ref(), Indirect: bearer.Ref() != c.Subject})
@@ -99,6 +99,12 @@ func (c *check) linksThrough(bearer *cloud.Resource) (links []Link) {
 		}
 	}
 	return links
+}
+
+// saysItIsFree reports whether only the bearer tells of their link. Kinds are
+// listed apart, so the part may have been taken off in between.
+func saysItIsFree(part, bearer *cloud.Resource) bool {
+	return part.State == cloud.Ready && !slices.ContainsFunc(part.Links, func(link cloud.Link) bool { return link.To == bearer.Ref() })
 }
 
 // shortName returns the reading of r's name that fits the model, if any does.

@@ -59,9 +59,10 @@ func (o Options) withDefaults() Options {
 	o.Version = cmp.Or(o.Version, "3.6.14")
 	o.Provider = cmp.Or(o.Provider, "openstack")
 	cloudName, region := "stratus", "RegionOne"
-	if o.Provider == "ec2" {
+	switch o.Provider {
+	case "ec2":
 		cloudName, region = "aws", "us-east-1"
-	} else if o.Provider == lxd {
+	case lxd:
 		cloudName, region = "localhost", "localhost"
 	}
 	o.CloudName, o.Region = cmp.Or(o.CloudName, cloudName), cmp.Or(o.Region, region)
