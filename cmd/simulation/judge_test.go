@@ -207,6 +207,8 @@ func (w *world) checkNothingLeft(when string) {
 		case w.outgrewItsPlan(th.near), exists && th.fate == goes && w.lookedRescued(th):
 		case exists && r.State == cloud.Deleting && strings.HasSuffix(r.Name, "-old") && th.owner != nil && !th.owner.doomed:
 			// Only the journal sets it apart from its living model, and a rename voids that.
+		case exists && strings.HasSuffix(r.Name, "-old") && w.command.keepStorage && r.Tags[modelTag] == "":
+			// Nor does anything else tell a root disk from storage, which is released.
 		case exists && th.fate == goes:
 			w.failf("%s: %s is left, and %s", when, th, r.Status)
 		case exists && th.fate == released && r.Tags[modelTag] != "":
