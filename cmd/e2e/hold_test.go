@@ -94,17 +94,33 @@ func TestAHoldOutlivesEveryMachineAndEndsByTheCloudsClock(t *testing.T) {
 }
 
 func TestAHoldPlacedAfterThePlanStopsTheRun(t *testing.T) {
-	onBothClouds(t, sim.Options{DeleteTime: func(cloud.Resource) time.Duration { return 40 * time.Second }}, func(w *world) {
-		c := w.controller(jujusim.Options{})
-		shop := w.model("shop").deploy(1)
-		c.AddModel(shop.record)
-		w.beforeFirstChange(func() { w.sim.Update(shop.first(cloud.SecurityGroup), tag("reaper-hold", "until=forever;by=bob")) })
+	for command, carriers := range map[string][]cloud.Kind{
+		"kill":  {cloud.SecurityGroup, cloud.Volume}, // what keep can tag, once the server is being deleted
+		"sweep": {cloud.SecurityGroup},               // a TTL looks at the whole model
+	} {
+		t.Run(command, func(t *testing.T) {
+			onBothClouds(t, sim.Options{DeleteTime: func(cloud.Resource) time.Duration { return 40 * time.Second }}, func(w *world) {
+				c := w.controller(jujusim.Options{})
+				shop := w.model("shop").deploy(1)
+				c.AddModel(shop.record)
+				w.beforeFirstChange(func() {
+					for _, kind := range carriers {
+						w.sim.Update(shop.first(kind), tag("reaper-hold", "until=forever;by=bob"))
+					}
+				})
 
-		r := w.run(4, "kill", "shop", "--yes", "--wait")
-		w.wantStanding(shop.first(cloud.Volume), shop.first(cloud.SecurityGroup))
-		wantNoJujuChange(w.t, c)
-		wantText(w.t, r.stdout, "held for ever by bob")
-	})
+				args := []string{"kill", "shop", "--yes", "--wait"}
+				if command == "sweep" {
+					time.Sleep(24 * time.Hour)
+					args = w.sweepByAge()
+				}
+				r := w.run(4, args...)
+				w.wantStanding(shop.first(cloud.Volume), shop.first(cloud.SecurityGroup))
+				wantNoJujuChange(w.t, c)
+				wantText(w.t, r.stdout, "held for ever by bob")
+			})
+		})
+	}
 }
 
 func TestKeepSaysSoWhenThereIsNoHold(t *testing.T) {

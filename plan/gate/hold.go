@@ -22,7 +22,7 @@ func (c *check) noHoldShows() Verdict {
 	if c.isElsewhere() && c.Plan.Hosts == "" {
 		return Verdict{}
 	}
-	if c.stale(c.Region.listed, time.Time{}) {
+	if !c.subjectWouldShowHold() && c.stale(c.Region.listed, time.Time{}) {
 		return Verdict{Reread: TheRegion}
 	}
 	switch known := c.account(); {
@@ -32,6 +32,12 @@ func (c *check) noHoldShows() Verdict {
 		return no("held", "a model of its controller is %s", known.hosted)
 	}
 	return Verdict{}
+}
+
+// subjectWouldShowHold saves a long run its listings: a hold placed since the last one was
+// written on the subject too, which subjectMayGo has found fresh. An expiry needs them anyway.
+func (c *check) subjectWouldShowHold() bool {
+	return c.Op == Delete && c.Plan.Grounds != Expired && c.Plan.Hosts == "" && rules.Carries(c.Region.scope.Cloud, c.Plan.Model, c.subject())
 }
 
 // modelIsNotHeld also needs to have read something that would show a hold.
