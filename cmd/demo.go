@@ -37,9 +37,9 @@ func (a *app) demoCommand() *cobra.Command {
 	command := withFlags(&cobra.Command{
 		Use:   "demo",
 		Short: "Try the real commands on a simulated cloud",
-		Long: `Run status, plan, kill and sweep on a simulated cloud and controller that hold a
+		Long: `Run status, plan, kill and sweep on a simulated cloud and controller that have a
 leaked model, a duplicate instance, a ghost machine and a stuck model. Then see
-two models fall due: both are announced, one is kept, and the other goes. It
+two models fall due: both are announced, one is held, and the other goes. It
 uses loopback only, and none of your credentials, config, Juju client or
 journal.`,
 		Example: `  reaper demo

@@ -52,7 +52,7 @@ func (a *app) unkeepCommand() *cobra.Command {
 		Use:               "unkeep MODEL...",
 		Short:             "Lift the holds of models",
 		SuggestFor:        []string{"unhold", "release"},
-		Long:              `Lift the holds that reaper keep placed. A tag reaper-keep stays as it is.` + modelHelp,
+		Long:              `Lift the holds that reaper keep placed. It leaves reaper-keep tags alone.` + modelHelp,
 		Example:           `  reaper unkeep shop`,
 		Annotations:       holdExits,
 		ValidArgsFunction: completeModels,

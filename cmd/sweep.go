@@ -9,7 +9,7 @@ import (
 func (a *app) sweepCommand() *cobra.Command {
 	return withFlags(&cobra.Command{
 		Use:   "sweep [MODEL...]",
-		Short: "Remove orphans, unattended",
+		Short: "Remove orphans and expired models, unattended",
 		Long: `Remove what belongs to models that their controller proves gone, and duplicate
 instances of live ones. With --ttl or --ttl-tags it also takes live models that
 are due, and with --grace announces them first. Given models, it takes only what
