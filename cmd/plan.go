@@ -48,7 +48,7 @@ func (a *app) plan(command *cobra.Command, args []string) error {
 		}
 	})
 	if i := slices.IndexFunc(foreign, command.Flags().Changed); i >= 0 && sweeps {
-		return usagef("--%s has no part in a sweep: plan previews kill when given models, and sweep when not", foreign[i])
+		return usagef("--%s has no part in a sweep, which plan previews with --sweep or with no model", foreign[i])
 	} else if i >= 0 {
 		return notForKill("--"+foreign[i], command.Flags(), s)
 	}
