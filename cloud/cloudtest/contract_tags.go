@@ -28,6 +28,7 @@ func (s *scene) checkOwnTags() {
 			}
 		}
 		step(cloud.PutTags, "until=forever;by=z@host.json")
+		step(cloud.PutTags, "until=forever;by=z@host.com")
 		step(cloud.PutTags, longest)
 		step(cloud.PutTags, longest)
 		step(cloud.RemoveTags, "")

@@ -53,14 +53,23 @@ func (p *provider) replaceStringTags(ctx context.Context, r cloud.Resource, key,
 	var present []string
 	err := p.change(ctx, r, request{method: http.MethodGet, path: "/tags", read: member("tags", &present)})
 	if err == nil && tag != "" && !slices.Contains(present, tag) {
-		err = p.change(ctx, r, request{method: http.MethodPut, path: "/tags/" + url.PathEscape(tag), read: notAPage})
+		err = p.change(ctx, r, request{method: http.MethodPut, path: "/tags/" + url.PathEscape(withFormat(tag)), read: notAPage})
 	}
 	for _, old := range present {
 		if oldKey, _, _ := strings.Cut(old, "="); err == nil && oldKey == key && old != tag {
-			err = p.removeTag(ctx, r, "tags", old)
+			err = p.removeTag(ctx, r, "tags", withFormat(old))
 		}
 	}
 	return err
+}
+
+// withFormat gives Neutron a suffix to strip. It takes a path's last one, as in
+// host.com, for the name of a format.
+func withFormat(tag string) string {
+	if strings.Contains(tag, ".") {
+		return tag + ".json"
+	}
+	return tag
 }
 
 func (p *provider) removeTag(ctx context.Context, r cloud.Resource, under, name string) error {

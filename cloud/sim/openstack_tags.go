@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -65,6 +66,7 @@ func (q *osRequest) showStringTags(it *item) reply { return wrapped("tags", q.sh
 
 // putStringTag gives a key that has a value a second one, as Neutron does.
 func (q *osRequest) putStringTag(it *item) reply {
+	q.dropFormat()
 	key, value, _ := strings.Cut(q.subID, "=")
 	switch _, taken := it.Tags[key]; {
 	case utf8.RuneCountInString(q.subID) > maxTagLength:
@@ -80,7 +82,15 @@ func (q *osRequest) putStringTag(it *item) reply {
 	return emptyReply(http.StatusCreated)
 }
 
+// dropFormat takes the ending of a file's name off a tag, as Neutron does off every path.
+func (q *osRequest) dropFormat() {
+	if ending := path.Ext(q.subID); slices.Contains([]string{".json", ".html", ".com"}, ending) {
+		q.subID = strings.TrimSuffix(q.subID, ending)
+	}
+}
+
 func (q *osRequest) deleteStringTag(it *item) reply {
+	q.dropFormat()
 	if !slices.Contains(q.showNetworking(it).Tags, q.subID) {
 		return q.refuse(http.StatusNotFound, "TagNotFound", "Tag "+q.subID+" could not be found.")
 	}
