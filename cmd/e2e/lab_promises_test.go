@@ -179,7 +179,7 @@ func TestLabSelectorsThatMissSaySo(t *testing.T) {
 		wantText(t, w.exec(t.Context(), "kill", selector, "--yes", "--wait", "-q").stderr, want)
 	}
 	wantText(t, w.exec(t.Context(), "kill", "nobody/*", "--yes").stderr, "nobody")
-	wantText(t, w.run(1, "kill", "shop", "--include", "ghosts", "--yes").stderr, "reaper sweep --include ghosts")
+	wantText(t, w.run(1, "kill", "shop", "--include", "ghosts", "--yes").stderr, "reaper sweep shop --include ghosts")
 	w.wantStanding(server)
 
 	record := w.file("status.json", fmt.Sprintf(`{"model":{"name":"shop"},"machines":{"0":{"instance-id":%q,"hostname":%q}}}`, server.ID, name))

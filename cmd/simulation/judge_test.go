@@ -187,12 +187,13 @@ func (w *world) checkReport(r *result) {
 }
 
 // lookedRescued reports whether a listing brought back an address's port after it
-// had gone, so that the journal no longer vouches for the address.
+// had gone, so that a plan kept the address, or the journal no longer vouches for it.
 func (w *world) lookedRescued(th *thing) bool {
 	journals, err := filepath.Glob(filepath.Join(os.Getenv("XDG_STATE_HOME"), "reaper", "*", "*.jsonl"))
 	w.must(err)
 	address := `"resource":\{"kind":"address","id":"` + th.ID + `".*`
-	struck := regexp.MustCompile(address + `it is no longer part of port|"linked",` + address + `"tentative":true`)
+	struck := regexp.MustCompile(address + `it is no longer part of port|"linked",` + address + `"tentative":true|` +
+		address + `the plan kept it \(not-in-plan\)`)
 	return w.cloudOptions.Flicker > 0 && slices.ContainsFunc(journals, func(path string) bool {
 		data, err := os.ReadFile(path)
 		return err == nil && struck.Match(data)
