@@ -62,7 +62,10 @@ type Resource struct {
 	// (a router's port, a requester-managed interface, a default group), and
 	// says who. Such a resource is never changed.
 	Manager string
-	Links   []Link
+	// CopySign is set when the cloud shows that the resource is a copy, clone
+	// or restore of another, whose tags it may bear. It says what shows that.
+	CopySign string
+	Links    []Link
 	// Snapshots counts those that die with it and are no Resource themselves.
 	Snapshots int
 	// SharedWith names the other regions of the same sign-in that have this very
