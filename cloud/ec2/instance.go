@@ -3,6 +3,7 @@ package ec2
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -40,7 +41,10 @@ func convertInstance(instance types.Instance) entry {
 	}
 	r := newResource(cloud.Instance, instance.InstanceId, instance.Tags, string(state))
 	r.State = instanceStates[state]
-	r.Created = aws.ToTime(instance.LaunchTime)
+	r.Created = firstLaunch(instance)
+	if template := r.Tags["aws:ec2launchtemplate:id"]; template != "" {
+		r.CopySign = "it was launched from template " + template
+	}
 	r.Lock = cloud.LockUnread
 	r.Manager = operator(instance.Operator)
 	if cpu := instance.CpuOptions; cpu != nil {
@@ -49,6 +53,22 @@ func convertInstance(instance types.Instance) entry {
 	r.IPs = instanceIPs(instance)
 	r.Links = instanceLinks(instance)
 	return entry{r, state == types.InstanceStateNameTerminated}
+}
+
+// firstLaunch returns when the instance was made. Every start renews LaunchTime,
+// but the first interface is attached at the first launch, and can never be detached.
+func firstLaunch(instance types.Instance) time.Time {
+	launched := aws.ToTime(instance.LaunchTime)
+	for _, port := range instance.NetworkInterfaces {
+		a := port.Attachment
+		if a == nil || aws.ToInt32(a.DeviceIndex) != 0 {
+			continue
+		}
+		if attached := aws.ToTime(a.AttachTime); !attached.IsZero() && attached.Before(launched) {
+			return attached
+		}
+	}
+	return launched
 }
 
 func instanceIPs(instance types.Instance) []string {

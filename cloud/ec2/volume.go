@@ -31,6 +31,7 @@ func (p *provider) volumes(ctx context.Context, filters []types.Filter, token *s
 func (p *provider) convertVolume(volume types.Volume) entry {
 	r := newResource(cloud.Volume, volume.VolumeId, volume.Tags, string(volume.State))
 	r.Created = aws.ToTime(volume.CreateTime)
+	r.CopySign = volumeCopySign(volume)
 	r.Size.DiskGiB = int(aws.ToInt32(volume.Size))
 	r.Manager = cmp.Or(operator(volume.Operator), p.otherOwner(volume.OwnerId))
 	for _, a := range volume.Attachments {
@@ -56,6 +57,18 @@ func (p *provider) convertVolume(volume types.Volume) entry {
 	default: // its links say what it waits for
 	}
 	return entry{r, volume.State == types.VolumeStateDeleted}
+}
+
+// volumeCopySign says what the volume was made from. Every root disk has a sign
+// too, since an image is made of snapshots.
+func volumeCopySign(volume types.Volume) string {
+	if source := aws.ToString(volume.SourceVolumeId); source != "" {
+		return "it was cloned from volume " + source
+	}
+	if snapshot := aws.ToString(volume.SnapshotId); snapshot != "" {
+		return "it was made from snapshot " + snapshot
+	}
+	return ""
 }
 
 func (p *provider) forcedDetach(volume, instance string) cloud.Remedy {

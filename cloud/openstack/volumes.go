@@ -54,6 +54,8 @@ func (s stored) itemOf(kind cloud.Kind, project string, noun ...string) item {
 type volume struct {
 	stored
 	Project     string `json:"os-vol-tenant-attr:tenant_id"`
+	Source      string `json:"source_volid"`
+	Snapshot    string `json:"snapshot_id"`
 	Attachments []struct {
 		ID     string `json:"attachment_id"` // "id" is the volume's
 		Server string `json:"server_id"`
@@ -62,6 +64,7 @@ type volume struct {
 
 func (v volume) item() item {
 	it := v.itemOf(cloud.Volume, v.Project, "volume")
+	it.CopySign = v.copySign()
 	if v.Status == "in-use" || isMidAttachment(v.Status) {
 		reset := remedy(cloud.ResetState, resetAfter, "volume", "set", "--state", "available", "--detached", v.ID)
 		it.Remedies = []cloud.Remedy{essential(reset)}
@@ -70,4 +73,19 @@ func (v volume) item() item {
 		addAttachment(&it.Resource, attachment{ID: a.ID, Server: a.Server})
 	}
 	return it
+}
+
+// copySign says what the volume was made from, unless that is an image or nothing.
+func (v volume) copySign() string {
+	// Cinder adds this key to the metadata that a restore brings back.
+	if backup := v.Metadata["src_backup_id"]; backup != "" {
+		return "it was restored from backup " + backup
+	}
+	if v.Snapshot != "" {
+		return "it was made from snapshot " + v.Snapshot
+	}
+	if v.Source != "" {
+		return "it was cloned from volume " + v.Source
+	}
+	return ""
 }

@@ -15,6 +15,13 @@ var ec2Prefixes = map[cloud.Kind]string{
 	cloud.Address: "eipalloc", cloud.Snapshot: "snap", cloud.Trunk: "trunk",
 }
 
+// What a resource with a CopySign is shown to be made from.
+const (
+	clonedVolume   = "5d0c7e1a-3b64-4f29-8a57-c1e9b2d4f608"
+	sourceSnapshot = "snap-0c7e1a3b64f298a57"
+	sourceTemplate = "lt-0c7e1a3b64f298a57"
+)
+
 // newID returns a UUID, or on EC2 an id with the prefix.
 func (r *Region) newID(prefix string) string {
 	a, b := r.random.Uint64(), r.random.Uint64()

@@ -50,6 +50,7 @@ func (q *osRequest) showStorage(it *item) storage {
 type cinderVolume struct {
 	storage
 	Project     string             `json:"os-vol-tenant-attr:tenant_id"`
+	Source      *string            `json:"source_volid"`
 	Attachments []volumeAttachment `json:"attachments"`
 }
 
@@ -72,7 +73,10 @@ func attachmentStatus(volume *item) string {
 var volumes = osCollection[cinderVolume]{
 	key: "volume",
 	show: func(q *osRequest, it *item) cinderVolume {
-		v := cinderVolume{q.showStorage(it), it.owner, []volumeAttachment{}}
+		v := cinderVolume{q.showStorage(it), it.owner, nil, []volumeAttachment{}}
+		if it.CopySign != "" {
+			v.Source = new(clonedVolume)
+		}
 		if attachmentStatus(it) == "attached" {
 			for _, link := range it.links(attachmentTypes...) {
 				v.Attachments = append(v.Attachments, volumeAttachment{it.ID, link.ID, it.ID, link.To.ID})

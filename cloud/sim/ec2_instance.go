@@ -75,6 +75,12 @@ func (q *ec2Request) showInstance(it *item) []reservation {
 		ID: it.ID, State: q.stateOf(it), LaunchTime: q.opts.isoTime(it.Created), Zone: q.zoneOf(it),
 		Cores: it.Size.VCPUs, Threads: 1, Tags: tagsOf(it), Operator: operatorOf(it),
 	}
+	if started := it.quirks.LastStarted; !started.IsZero() {
+		shown.LaunchTime = q.opts.isoTime(started)
+	}
+	if it.CopySign != "" {
+		shown.Tags = append(shown.Tags, tag{"aws:ec2launchtemplate:id", sourceTemplate})
+	}
 	if !it.gone() {
 		q.showAttached(it, &shown)
 	}

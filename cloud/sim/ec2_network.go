@@ -34,6 +34,10 @@ func (q *ec2Request) showInterface(it *item) []ec2Interface {
 	if link := it.link(attachmentTypes...); it.attached() {
 		shown.Attachment = new(showAttachment(it, link))
 		shown.Attachment.ID, shown.Attachment.InstanceOwnerID = link.ID, it.owner
+		shown.Attachment.DeviceIndex = new(1)
+		if instance := q.live(link.To); it.primary && instance != nil {
+			shown.Attachment.DeviceIndex, shown.Attachment.AttachTime = new(0), q.opts.isoTime(instance.Created)
+		}
 	} else if it.Manager != "" && it.Status == "in-use" {
 		shown.Attachment = &ec2Attachment{ID: "ela-attach-" + it.ID, InstanceOwnerID: "amazon-aws", Status: "attached"}
 	}

@@ -12,6 +12,7 @@ type ec2Volume struct {
 	Status      string          `xml:"status"`
 	Size        int             `xml:"size"`
 	CreateTime  string          `xml:"createTime"`
+	Snapshot    string          `xml:"snapshotId"`
 	Attachments []ec2Attachment `xml:"attachmentSet>item"`
 	Tags        []tag           `xml:"tagSet>item"`
 	Operator    *operator       `xml:"operator"`
@@ -23,6 +24,8 @@ type ec2Attachment struct {
 	InstanceID          string `xml:"instanceId,omitempty"`
 	InstanceOwnerID     string `xml:"instanceOwnerId,omitempty"`
 	Status              string `xml:"status"`
+	DeviceIndex         *int   `xml:"deviceIndex"`
+	AttachTime          string `xml:"attachTime,omitempty"`
 	DeleteOnTermination bool   `xml:"deleteOnTermination"`
 }
 
@@ -41,6 +44,9 @@ func (q *ec2Request) showVolume(it *item) []ec2Volume {
 	v := ec2Volume{
 		ID: it.ID, Status: it.Status, Size: it.Size.DiskGiB, CreateTime: q.opts.isoTime(it.Created),
 		Tags: tagsOf(it), Operator: operatorOf(it),
+	}
+	if it.CopySign != "" || it.primary {
+		v.Snapshot = sourceSnapshot
 	}
 	for _, link := range it.links(attachmentTypes...) {
 		// On EC2 it is the attachment that is attaching or detaching, not the volume.

@@ -136,6 +136,8 @@ type Quirks struct {
 	Ephemeral bool
 	// Zone is an EC2 instance's zone, or an address's network border group.
 	Zone string
+	// LastStarted is when a stopped EC2 instance was started again, which renews its launch time.
+	LastStarted time.Time
 	// StopProtection refuses to terminate an EC2 instance, as a Lock does.
 	StopProtection bool
 	// EgressRules makes an EC2 group's RuleNames links egress rules.

@@ -55,6 +55,9 @@ func (r *Region) enter() (leave func()) {
 // snapshot of. A port's Manager is its device_owner on OpenStack, and makes it
 // requester-managed on EC2. Add replaces a resource that has the same id.
 //
+// Any CopySign makes a Cinder volume a clone, an EBS volume one from a snapshot,
+// as every root disk is, and an EC2 instance one from a launch template. Nova has no such sign.
+//
 // On LXD the id follows from the name, a profile is AttachedTo the instances that
 // use it, and an instance's Labels are the keys that it has from its profiles.
 func (r *Region) Add(res cloud.Resource) string {
