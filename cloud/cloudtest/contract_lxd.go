@@ -53,6 +53,7 @@ func (s *scene) stepsOnLXD() []step {
 		{"nothing has changed, or stopped", s.checkUnchanged},
 		{"set-tags removes an empty tag and leaves others", s.checkSetTagsOnLXD},
 		{"own tags are written and removed", s.checkOwnTags},
+		{"a profile takes own tags, and its instances show them as labels", s.checkTagsOnAProfile},
 		{"what has changed since it was read is left alone", s.checkChangedSince},
 		{"unlock lets a delete through", s.checkUnlock},
 		{"deletes in the right order succeed", s.checkRightOrderOnLXD},
@@ -97,6 +98,21 @@ func (s *scene) checkSetTagsOnLXD() {
 	s.apply(s.data, cloud.Change{Op: cloud.SetTags, Tags: map[string]string{"owner": "", "added": "yes"}})
 	delete(s.before[s.data].Tags, "owner")
 	s.before[s.data].Tags["added"] = "yes"
+	s.expectTruth(s.before)
+}
+
+func (s *scene) checkTagsOnAProfile() {
+	const key = "reaper-hold"
+	for _, step := range []struct {
+		op   cloud.Op
+		want string
+	}{{cloud.PutTags, "until=forever"}, {cloud.RemoveTags, ""}} {
+		s.apply(lxdProfile, cloud.Change{Op: step.op, Tags: map[string]string{key: "until=forever"}})
+		profile, server := s.current(lxdProfile), s.current(s.server)
+		if profile.Tags[key] != step.want || server.Labels[key] != step.want || server.Tags[key] != "" {
+			s.t.Errorf("after %s, the profile is %+v and its instance %+v", step.op, profile, server)
+		}
+	}
 	s.expectTruth(s.before)
 }
 

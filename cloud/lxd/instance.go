@@ -11,8 +11,10 @@ import (
 
 const (
 	protectionKey = "security.protection.delete"
-	running       = "Running"
-	stopped       = "Stopped"
+	// templateKey tells how an instance came to be, until it is next started.
+	templateKey = "volatile.apply_template"
+	running     = "Running"
+	stopped     = "Stopped"
 	// unclustered is the location of everything on a server that is in no cluster.
 	unclustered = "none"
 )
@@ -54,6 +56,10 @@ func (i instance) resource() cloud.Resource {
 	}
 	if isTrue(cmp.Or(i.Expanded[protectionKey], i.Config[protectionKey])) {
 		r.Lock = cloud.Locked
+	}
+	// Juju's own read "create" until their first start, and a renamed one reads "rename".
+	if i.Config[templateKey] == "copy" {
+		r.CopySign = templateKey + "=copy"
 	}
 	return r
 }

@@ -183,7 +183,15 @@ func (q *lxdRequest) show(it *item) lxdThing {
 		if it.Lock == cloud.Locked {
 			thing.Config[lxdProtection] = "true"
 		}
+		if it.CopySign != "" {
+			thing.Config["volatile.apply_template"] = "copy"
+		}
 		thing.Expanded = userKeys(it.Labels)
+		for _, profile := range q.byKind[cloud.Profile] {
+			if len(profile.Tags) > 0 && !profile.gone() && slices.Contains(profile.Linked(cloud.AttachedTo), it.Ref()) {
+				maps.Copy(thing.Expanded, userKeys(profile.Tags))
+			}
+		}
 		maps.Copy(thing.Expanded, thing.Config)
 	}
 	return thing
