@@ -95,9 +95,14 @@ func (p *provider) deleteInstance(ctx context.Context, r cloud.Resource, gracefu
 			break
 		}
 	}
-	// One that is broken may refuse to stop, and yet be deleted.
 	if stopErr != nil && now.State == cloud.Ready {
 		return stopErr
+	}
+	// One that is broken may refuse to stop, and yet be deleted.
+	if now.Status == broken {
+		if err := p.checkEnded(ctx, r.Ref()); err != nil {
+			return err
+		}
 	}
 	return afterAChange(p.change(ctx, http.MethodDelete, p.addressOf(r.Ref()), nil), sent)
 }

@@ -72,19 +72,23 @@ func (a address) String() string {
 
 // get reads one thing, and repeats the request while it fails in a way that may pass.
 func get[T any](ctx context.Context, c *client, a address) (value T, err error) {
-	err = cloud.Retry(ctx, attempts, func() error {
-		answer, err := c.send(ctx, http.MethodGet, a, nil)
-		if err != nil {
-			return err
-		}
-		var fresh T
-		if answer.Type != "sync" || json.Unmarshal(answer.Metadata, &fresh) != nil {
-			return failure(cloud.Transient, "GET %s: a damaged reply", a)
-		}
-		value = fresh
-		return nil
+	err = cloud.Retry(ctx, attempts, func() (err error) {
+		value, err = getOnce[T](ctx, c, a)
+		return err
 	})
 	return value, err
+}
+
+func getOnce[T any](ctx context.Context, c *client, a address) (T, error) {
+	var value, none T
+	answer, err := c.send(ctx, http.MethodGet, a, nil)
+	if err != nil {
+		return none, err
+	}
+	if answer.Type != "sync" || json.Unmarshal(answer.Metadata, &value) != nil {
+		return none, failure(cloud.Transient, "GET %s: a damaged reply", a)
+	}
+	return value, nil
 }
 
 // change sends one changing request, and waits for the operation if it starts one.

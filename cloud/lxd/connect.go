@@ -59,13 +59,36 @@ type server struct {
 type serverInfo struct {
 	Auth       string   `json:"auth"`
 	Extensions []string `json:"api_extensions"`
+	AuthMethod string   `json:"auth_user_method"`
 	// Config is shown only to a client that is not restricted.
-	Config      *struct{} `json:"config"`
+	Config *struct {
+		Address string `json:"core.https_address"`
+	} `json:"config"`
 	Environment struct {
 		Fingerprint string `json:"certificate_fingerprint"`
 		Name        string `json:"server_name"`
+		Product     string `json:"server"`
 		Version     string `json:"server_version"`
 	} `json:"environment"`
+}
+
+func (s *server) isIncus() bool { return s.info.Environment.Product == "incus" }
+
+func (s *server) product() string {
+	if s.isIncus() {
+		return "Incus"
+	}
+	return "LXD"
+}
+
+// restricted reports whether the server keeps its config from this client, and so perhaps some projects too.
+func (s *server) restricted() bool {
+	if s.info.Config == nil {
+		return true
+	}
+	// Incus sends such a client an empty config. A whole one has the address that the client came by.
+	overNetwork := s.info.AuthMethod != "unix"
+	return s.isIncus() && overNetwork && s.info.Config.Address == ""
 }
 
 type project struct {
@@ -136,7 +159,7 @@ func (s *server) chooseProjects(ctx context.Context, opts Options, usual string)
 	if len(wanted) == 0 {
 		wanted = []string{""}
 	}
-	restricted := s.info.Config == nil
+	restricted := s.restricted()
 	chosen := map[string]bool{}
 	for _, name := range wanted {
 		switch name = cmp.Or(name, usual); {
@@ -188,10 +211,20 @@ func (s *server) checkWholeView(ctx context.Context, everyProject bool) error {
 			return p.URL == a.String() && slices.Contains([]string{"admin", "operator", "viewer"}, p.Entitlement)
 		})
 	}
+	if seesAllOf(at()) {
+		return nil
+	}
 	for _, p := range s.projects {
-		if !seesAllOf(at()) && (everyProject || !seesAllOf(at("projects", p.Name))) {
+		if everyProject || !seesAllOf(at("projects", p.Name)) {
 			return failure(cloud.Forbidden, "this identity's permissions are restricted, and may hide part of project %q: "+
 				"make it an operator of that project, and name that with --lxd-project", p.Name)
+		}
+		// LXD filters what a project shares by the rights held where it is kept.
+		for _, kind := range []cloud.Kind{cloud.Volume, cloud.Profile} {
+			if home := p.namespace(kind); !seesAllOf(at("projects", home)) {
+				return failure(cloud.Forbidden, "project %q keeps its %ss in project %q, where this identity's permissions are restricted "+
+					"and may hide them: make it an operator of that project too", p.Name, kind, home)
+			}
 		}
 	}
 	return nil

@@ -13,8 +13,11 @@ const (
 	protectionKey = "security.protection.delete"
 	// templateKey tells how an instance came to be, until it is next started.
 	templateKey = "volatile.apply_template"
-	running     = "Running"
-	stopped     = "Stopped"
+	// powerKey tells what LXD last saw an instance do: start or stop.
+	powerKey = "volatile.last_state.power"
+	running  = "Running"
+	broken   = "Error"
+	stopped  = "Stopped"
 	// unclustered is the location of everything on a server that is in no cluster.
 	unclustered = "none"
 )
@@ -26,8 +29,16 @@ type instance struct {
 	Location    string    `json:"location"`
 	Created     time.Time `json:"created_at"`
 	// Config is its own, and Expanded has its profiles' too.
-	Config   config `json:"config"`
-	Expanded config `json:"expanded_config"`
+	Config   config            `json:"config"`
+	Expanded config            `json:"expanded_config"`
+	Devices  map[string]config `json:"expanded_devices"`
+}
+
+// identity differs between instances that have had the same name.
+func (i instance) identity() string { return i.Name + "/" + i.Config.serial(i.Created) }
+
+func (i instance) hasProcesses() bool {
+	return slices.Contains([]string{running, "Ready", "Frozen"}, i.Status)
 }
 
 // unseen tells of an instance that is listed without its config, and so could be anyone's.
@@ -64,21 +75,53 @@ func (i instance) resource() cloud.Resource {
 	return r
 }
 
+// listInstances counts neither snapshots nor backups. With an error, it still returns those that it could read.
 func (p *provider) listInstances(ctx context.Context) (resources []cloud.Resource, err error) {
-	instances, err := list[instance](ctx, p.client, p.at("instances").recursive())
-	slices.SortFunc(instances, func(a, b instance) int { return cmp.Compare(a.Name, b.Name) })
-	for _, i := range instances {
+	all, err := list[instance](ctx, p.client, p.at("instances").recursive())
+	slices.SortFunc(all, func(a, b instance) int { return cmp.Compare(a.Name, b.Name) })
+	var instances []instance
+	for _, i := range all {
 		if unseen := i.unseen(); unseen != nil {
 			err = cmp.Or(err, unseen)
 		} else {
-			resources = append(resources, i.resource())
+			instances = append(instances, i)
 		}
 	}
-	return resources, err
+	leased := p.readLeases(ctx, instances)
+	read, addressErr := inParallel(instances, func(i instance) (cloud.Resource, error) {
+		addresses, err := p.readAddresses(ctx, i, leased)
+		if err != nil && !isGone(err) {
+			return cloud.Resource{}, err
+		}
+		r := i.resource()
+		r.IPs = addresses
+		return r, nil
+	})
+	// One whose addresses are unknown is left out, since it may be another model's machine by now.
+	return slices.DeleteFunc(read, func(r cloud.Resource) bool { return r.ID == "" }), cmp.Or(err, addressErr)
 }
 
-// readInstance does not count snapshots.
+// readInstance counts neither snapshots nor backups.
 func (p *provider) readInstance(ctx context.Context, ref cloud.Ref) (cloud.Resource, error) {
 	i, err := get[instance](ctx, p.client, p.addressOf(ref))
-	return i.resource(), cmp.Or(err, i.unseen())
+	if err := cmp.Or(err, i.unseen()); err != nil {
+		return cloud.Resource{}, err
+	}
+	r := i.resource()
+	r.IPs, err = p.knownAddresses(ctx, i)
+	return r, err
+}
+
+// checkEnded refuses an instance that does not read as stopped, unless LXD saw it stop or never started it.
+// A container whose monitor hangs reads Error, and LXD would delete it and leave its processes running.
+func (p *provider) checkEnded(ctx context.Context, ref cloud.Ref) error {
+	i, err := get[instance](ctx, p.client, p.addressOf(ref))
+	if err := cmp.Or(err, i.unseen()); err != nil {
+		return err
+	}
+	if i.Status == stopped || i.Config[powerKey] != "RUNNING" {
+		return nil
+	}
+	return failure(cloud.Failed, "it reads %s and LXD cannot stop it, so its processes may still run: "+
+		"on its host, resume or end its monitor process, until lxc list shows it as stopped", i.Status)
 }

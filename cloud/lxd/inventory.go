@@ -15,18 +15,23 @@ func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 	var instancesErr, volumesErr, profilesErr error
 	var stored storage
 	var listings sync.WaitGroup
-	listings.Go(func() { instances, instancesErr = p.listInstances(ctx) })
+	listings.Go(func() {
+		instances, instancesErr = p.listInstances(ctx)
+		instancesErr = cmp.Or(instancesErr, p.addBackups(ctx, instances))
+	})
 	listings.Go(func() { profiles, profilesErr = p.listProfiles(ctx) })
 	listings.Go(func() {
 		if stored, volumesErr = p.listStorage(ctx); volumesErr == nil {
 			volumes, volumesErr = p.listVolumes(ctx, stored)
+			volumes = p.thoseAtHome(cloud.Volume, volumes)
+			volumesErr = cmp.Or(volumesErr, p.addBackups(ctx, volumes))
 		}
 	})
 	listings.Wait()
-	volumes, profiles = p.thoseAtHome(cloud.Volume, volumes), p.thoseAtHome(cloud.Profile, profiles)
+	profiles = p.thoseAtHome(cloud.Profile, profiles)
 
 	for i := range instances {
-		instances[i].Snapshots = stored.snapshots[instances[i].Ref()]
+		instances[i].Snapshots += stored.snapshots[instances[i].Ref()]
 	}
 	ask := unlistedUsers(instances, slices.Concat(volumes, profiles))
 	if stored.snapshots == nil { // the pools did not tell, so each instance must
@@ -120,7 +125,11 @@ func (p *provider) read(ctx context.Context, ref cloud.Ref) (r cloud.Resource, e
 		return r, err
 	}
 	snapshots, err := get[[]string](ctx, p.client, p.addressOf(ref, "snapshots"))
-	r.Snapshots = len(snapshots)
+	if err != nil {
+		return r, err
+	}
+	backups, err := p.countBackups(ctx, ref)
+	r.Snapshots = len(snapshots) + backups
 	return r, err
 }
 

@@ -23,6 +23,8 @@ type provider struct {
 	project project
 	// members maps a volume's id to the cluster member that has it, which each request must name.
 	members sync.Map
+	// addresses maps an instance's identity to those that it had when it was last listed.
+	addresses sync.Map
 }
 
 func (p *provider) Scope() cloud.Scope {
@@ -75,10 +77,10 @@ func (p *provider) Quotas(ctx context.Context) (quotas []cloud.Quota, err error)
 
 func (p *provider) Diagnose(ctx context.Context) cloud.Diagnosis {
 	_, err := get[project](ctx, p.client, at("projects", p.project.Name))
-	diagnosis := cloud.Diagnosis{Source: "LXD " + p.info.Environment.Version + " by " + p.source, Clock: p.now()}
+	diagnosis := cloud.Diagnosis{Source: p.product() + " " + p.info.Environment.Version + " by " + p.source, Clock: p.now()}
 	for _, kind := range kinds {
 		permission := cloud.Permission{Kind: kind, Detail: "only a delete would tell what a fine-grained identity may do"}
-		if err == nil && (p.info.Config != nil || !p.hasFineGrainedAccess()) {
+		if err == nil && (!p.restricted() || !p.hasFineGrainedAccess()) {
 			permission.Known, permission.Allowed, permission.Detail = true, true, "a trusted client may do anything in its projects"
 		}
 		diagnosis.Permissions = append(diagnosis.Permissions, permission)

@@ -41,6 +41,14 @@ func findSocket() (path, source string, err error) {
 	return "", "", fmt.Errorf("there is no LXD socket at %s: start LXD, set LXD_DIR, or pass --lxd-remote", strings.Join(usualSockets, ", "))
 }
 
+func socketIsIncus() bool {
+	if _, variable := namedSocket(); variable != "" {
+		return strings.HasPrefix(variable, "INCUS_")
+	}
+	path, _, _ := findSocket()
+	return filepath.Base(filepath.Dir(path)) == "incus"
+}
+
 // maybeSocket counts one in a folder that cannot be entered, so that the error names that.
 func maybeSocket(path string) bool {
 	info, err := os.Stat(path)
@@ -52,6 +60,6 @@ func Configured() bool {
 	if _, _, err := findSocket(); err == nil {
 		return true
 	}
-	file, err := readClientFile()
-	return err != nil || (file.Default != "" && file.Default != localRemote)
+	file, err := readClientFile("")
+	return err != nil || file.choose("") != localRemote
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -63,6 +64,15 @@ func (r remote) tlsConfig() (*tls.Config, error) {
 		return nil, errors.New("its client certificate and key are not a pair in PEM format, or the key has a password")
 	}
 	config := &tls.Config{Certificates: []tls.Certificate{pair}}
+	if r.authority != "" {
+		config.RootCAs, err = x509.SystemCertPool()
+		if err != nil {
+			config.RootCAs = x509.NewCertPool()
+		}
+		if !config.RootCAs.AppendCertsFromPEM([]byte(r.authority)) {
+			return nil, errors.New("its client.ca is not a certificate in PEM format")
+		}
+	}
 	pinned, err := r.pinned()
 	if pinned != nil {
 		// LXD signs its own certificate, and names no address in it: the pin replaces both checks.

@@ -29,6 +29,10 @@ type storage struct {
 
 func (p *provider) listStorage(ctx context.Context) (storage, error) {
 	pools, err := list[string](ctx, p.client, p.at("storage-pools"))
+	if err != nil && p.isIncus() && p.restricted() {
+		return storage{}, failure(cloud.Forbidden, "Incus before 6.0.6 lets no restricted certificate list the pools: "+
+			"use an unrestricted one, or upgrade Incus (%v)", err)
+	}
 	if err != nil {
 		return storage{}, err
 	}

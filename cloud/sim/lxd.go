@@ -112,6 +112,8 @@ func (q *lxdRequest) answer(fault Fault) reply {
 		return q.showLimits()
 	case "GET storage-pools":
 		return q.listPools()
+	case "GET networks leases":
+		return q.listLeases()
 	case "GET pool":
 		return q.listPool()
 	case "GET instances", "GET volumes", "GET profiles":
@@ -135,6 +137,10 @@ func (q *lxdRequest) answerForOne() reply {
 		return lxdSync(q.show(it))
 	case "GET snapshots":
 		return lxdSync(snapshotsOf(it, q.pathOf(it)+"/snapshots"))
+	case "GET backups":
+		return lxdSync([]string{})
+	case "GET state":
+		return lxdSync(struct{}{})
 	case "PATCH":
 		return q.patch(it)
 	case "PUT state":

@@ -15,14 +15,15 @@ const lxdProtection = "security.protection.delete"
 
 // lxdThing is an instance, a volume or a profile.
 type lxdThing struct {
-	Name        string            `json:"name"`
-	Description string            `json:"description"`
-	Status      string            `json:"status,omitempty"`
-	Location    string            `json:"location"`
-	Created     time.Time         `json:"created_at"`
-	Config      map[string]string `json:"config"`
-	Expanded    map[string]string `json:"expanded_config,omitempty"`
-	UsedBy      []string          `json:"used_by,omitempty"`
+	Name        string                       `json:"name"`
+	Description string                       `json:"description"`
+	Status      string                       `json:"status,omitempty"`
+	Location    string                       `json:"location"`
+	Created     time.Time                    `json:"created_at"`
+	Config      map[string]string            `json:"config"`
+	Expanded    map[string]string            `json:"expanded_config,omitempty"`
+	Devices     map[string]map[string]string `json:"expanded_devices,omitempty"`
+	UsedBy      []string                     `json:"used_by,omitempty"`
 }
 
 type lxdProject struct {
@@ -37,9 +38,10 @@ func showProject(name string) lxdProject {
 func (q *lxdRequest) showServer() reply {
 	info := struct {
 		Auth        string            `json:"auth"`
+		Extensions  []string          `json:"api_extensions"`
 		Config      map[string]string `json:"config"`
 		Environment map[string]string `json:"environment,omitempty"`
-	}{Auth: "untrusted"}
+	}{Auth: "untrusted", Extensions: []string{"container_backup", "custom_volume_backup"}}
 	if !q.opts.Untrusted {
 		info.Auth = "trusted"
 		info.Environment = map[string]string{"certificate_fingerprint": q.face.cloud.account + strings.Repeat("0", 52),
@@ -152,6 +154,21 @@ func (q *lxdRequest) list() reply {
 	return lxdSync(paths)
 }
 
+func macOf(it *item) string {
+	return fmt.Sprintf("00:16:3e:%02x:%02x:%02x", byte(it.position>>16), byte(it.position>>8), byte(it.position))
+}
+
+// listLeases answers for the one network, which all instances are on.
+func (q *lxdRequest) listLeases() reply {
+	leases := []map[string]string{}
+	for _, it := range q.all(cloud.Instance) {
+		for _, ip := range it.IPs {
+			leases = append(leases, map[string]string{"hostname": it.Name, "hwaddr": macOf(it), "address": ip, "type": "dynamic"})
+		}
+	}
+	return lxdSync(leases)
+}
+
 func userKeys(tags map[string]string) map[string]string {
 	config := map[string]string{}
 	for key, value := range tags {
@@ -183,6 +200,8 @@ func (q *lxdRequest) show(it *item) lxdThing {
 		if it.Lock == cloud.Locked {
 			thing.Config[lxdProtection] = "true"
 		}
+		thing.Config["volatile.eth0.hwaddr"] = macOf(it)
+		thing.Devices = map[string]map[string]string{"eth0": {"type": "nic", "name": "eth0", "network": "lxdbr0"}}
 		if it.CopySign != "" {
 			thing.Config["volatile.apply_template"] = "copy"
 		}

@@ -103,7 +103,10 @@ func (s *Store) Credential(cloudSlashName string) (Credential, error) {
 		var certErr, keyErr, serverErr error
 		c.ClientCert, certErr = readPEM("client-cert", stored.ClientCert)
 		c.ClientKey, keyErr = readPEM("client-key", stored.ClientKey)
-		c.ServerCert, serverErr = readPEM("server-cert", stored.ServerCert)
+		// A remote server needs none if an authority signed its certificate. The local one is known by nothing else.
+		if stored.ServerCert != "" || c.Endpoint == "" {
+			c.ServerCert, serverErr = readPEM("server-cert", stored.ServerCert)
+		}
 		if err := cmp.Or(certErr, keyErr, serverErr); err != nil {
 			return Credential{}, fmt.Errorf("credential %q: %w: mend it with `juju update-credential --client`", cloudSlashName, err)
 		}
