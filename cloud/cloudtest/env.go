@@ -39,6 +39,8 @@ func Isolate(t testing.TB, env map[string]string) {
 		t.Setenv(name, filepath.Join(home, dir))
 	}
 	t.Setenv("LXD_DIR", home) // which has no socket, so that this machine's own LXD is not looked for
+	t.Setenv("LXD_GLOBAL_CONF", home)
+	t.Setenv("INCUS_GLOBAL_CONF", home)
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	for name, value := range env {
 		t.Setenv(name, value)
@@ -48,6 +50,6 @@ func Isolate(t testing.TB, env map[string]string) {
 func steersClient(name string) bool {
 	name = strings.ToUpper(name)
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	return slices.ContainsFunc([]string{"OS_", "AWS_", "LXD_", "INCUS_", "JUJU_", "REAPER_"}, hasPrefix) ||
+	return slices.ContainsFunc([]string{"OS_", "AWS_", "LXD_", "LXC_", "INCUS_", "JUJU_", "REAPER_"}, hasPrefix) ||
 		slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}, name)
 }
