@@ -102,7 +102,7 @@ func (l *LXDLab) Env() map[string]string {
 	return map[string]string{"LXD_DIR": l.Vars["LXD_DIR"], "LXD_CONF": l.clientDir}
 }
 
-// Add is Stage.Add.
+// Add is Stage.Add. A Snapshot is a backup of what it Pins, and is not among the Resources.
 func (l *LXDLab) Add(r cloud.Resource) string {
 	l.t.Helper()
 	var keys []string
@@ -120,6 +120,14 @@ func (l *LXDLab) Add(r cloud.Resource) string {
 			l.Lxc("storage", "volume", "snapshot", pool, r.Name)
 		}
 		return pool + ":" + r.Name
+	case cloud.Snapshot:
+		owner := r.Linked(cloud.Pins)[0]
+		path := "/1.0/instances/" + owner.ID
+		if owner.Kind == cloud.Volume {
+			path = "/1.0/storage-pools/" + pool + "/volumes/custom/" + strings.TrimPrefix(owner.ID, pool+":")
+		}
+		l.Lxc("query", "--wait", "--request", "POST", "--data", fmt.Sprintf(`{"name":%q}`, r.Name), path+"/backups?project="+l.Project())
+		return r.Name
 	case cloud.Profile:
 		l.Lxc("profile", "create", r.Name)
 		l.Lxc(append([]string{"profile", "set", r.Name, "boot.autostart=true"}, keys...)...)

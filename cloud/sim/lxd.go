@@ -14,7 +14,8 @@ import (
 // lxdDefault names LXD's first project and its first pool.
 const lxdDefault = "default"
 
-// lxd is the face that speaks LXD's API. A project is a Region.
+// lxd is the face that speaks LXD's API. A project is a Region. A Snapshot that
+// Pins an instance or a volume is a backup of it, and DeadHost is a container's hung monitor.
 type lxd struct {
 	cloud      *Cloud
 	operations []lxdOperation
@@ -138,7 +139,7 @@ func (q *lxdRequest) answerForOne() reply {
 	case "GET snapshots":
 		return lxdSync(snapshotsOf(it, q.pathOf(it)+"/snapshots"))
 	case "GET backups":
-		return lxdSync([]string{})
+		return q.listBackups(it)
 	case "GET state":
 		return lxdSync(struct{}{})
 	case "PATCH":

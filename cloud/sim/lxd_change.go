@@ -58,7 +58,7 @@ func (q *lxdRequest) awaitOperation() reply {
 
 // stop pays no heed to protection.
 func (q *lxdRequest) stop(it *item) reply {
-	if it.Status == "Stopped" {
+	if it.Status == "Stopped" || it.quirks.DeadHost {
 		return q.begin(q.now, "The instance is already stopped")
 	}
 	q.changed(it, Stopped)
@@ -92,6 +92,9 @@ func (q *lxdRequest) delete(it *item) reply {
 func (q *lxdRequest) deleteInstance(it *item) reply {
 	outcome := ""
 	switch {
+	case it.quirks.DeadHost: // LXD takes it for stopped, and leaves its processes running
+		q.changed(it, Deleted)
+		q.remove(it, true)
 	case it.Status != "Stopped" && it.Status != "Error":
 		return lxdError(http.StatusBadRequest, "Instance is running")
 	case it.Lock == cloud.Locked:

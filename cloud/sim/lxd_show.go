@@ -109,6 +109,14 @@ func snapshotsOf(it *item, prefix string) []string {
 	return names
 }
 
+func (q *lxdRequest) listBackups(it *item) reply {
+	paths := []string{}
+	for _, backup := range q.holding(it, cloud.Snapshot, cloud.Pins) {
+		paths = append(paths, q.pathOf(it)+"/backups/"+backup.Name)
+	}
+	return lxdSync(paths)
+}
+
 func (q *lxdRequest) listPools() reply {
 	paths := []string{"/1.0/storage-pools/" + lxdDefault}
 	for _, it := range q.all(cloud.Volume) {
@@ -202,14 +210,19 @@ func (q *lxdRequest) show(it *item) lxdThing {
 		}
 		thing.Config["volatile.eth0.hwaddr"] = macOf(it)
 		thing.Devices = map[string]map[string]string{"eth0": {"type": "nic", "name": "eth0", "network": "lxdbr0"}}
+		thing.Config["volatile.last_state.power"] = "STOPPED"
+		if it.Status == "Running" || it.Status == "Frozen" {
+			thing.Config["volatile.last_state.power"] = "RUNNING"
+		}
+		if it.quirks.DeadHost {
+			thing.Status = "Error"
+		}
 		if it.CopySign != "" {
 			thing.Config["volatile.apply_template"] = "copy"
 		}
 		thing.Expanded = userKeys(it.Labels)
-		for _, profile := range q.byKind[cloud.Profile] {
-			if len(profile.Tags) > 0 && !profile.gone() && slices.Contains(profile.Linked(cloud.AttachedTo), it.Ref()) {
-				maps.Copy(thing.Expanded, userKeys(profile.Tags))
-			}
+		for _, profile := range q.holding(it, cloud.Profile, cloud.AttachedTo) {
+			maps.Copy(thing.Expanded, userKeys(profile.Tags))
 		}
 		maps.Copy(thing.Expanded, thing.Config)
 	}

@@ -133,3 +133,16 @@ func TestLabLXDProjectThatShares(t *testing.T) {
 		t.Errorf("want each resource once: %s", r.stdout)
 	}
 }
+
+func TestLabBackupsOnLXD(t *testing.T) {
+	backupsOnLXD(onLab(t, cloudtest.NewLXDLab(t)), "--lxd-remote", "lab")
+}
+
+func TestLabAnAdoptedContainerStays(t *testing.T) {
+	lab := cloudtest.NewLXDLab(t)
+	w := onLab(t, lab)
+	adoptionOnLXD(w, func(ref cloud.Ref, ip string) {
+		lab.Lxc("config", "device", "add", ref.ID, "eth0", "nic", "nictype=p2p")
+		lab.Lxc("exec", ref.ID, "--", "/bin/busybox", "ip", "address", "add", ip+"/24", "dev", "eth0")
+	})
+}
