@@ -60,15 +60,20 @@ func loadConfig(ctx context.Context, opts Options) (aws.Config, error) {
 	if err := checkSharedFiles(); err != nil && opts.AccessKey == "" {
 		return aws.Config{}, configError(err)
 	}
-	files, err := openSharedFiles()
-	defer files.close()
+	configPath, closeConfig, err := pathForSDK(configFile(), configSection)
+	defer closeConfig()
+	if err != nil {
+		return aws.Config{}, configError(err)
+	}
+	credentialsPath, closeCredentials, err := pathForSDK(credentialsFile(), strings.TrimSpace)
+	defer closeCredentials()
 	if err != nil {
 		return aws.Config{}, configError(err)
 	}
 	client := httpClient(opts.Transport)
 	settings := []func(*config.LoadOptions) error{
-		config.WithSharedConfigFiles([]string{files.config}),
-		config.WithSharedCredentialsFiles([]string{files.credentials}),
+		config.WithSharedConfigFiles([]string{configPath}),
+		config.WithSharedCredentialsFiles([]string{credentialsPath}),
 		config.WithSharedConfigProfile(opts.Profile),
 		config.WithDefaultRegion(defaultRegion(opts.Regions)), // an assumed role needs one for STS
 		config.WithHTTPClient(client),
@@ -87,7 +92,7 @@ func loadConfig(ctx context.Context, opts Options) (aws.Config, error) {
 	}
 	cfg, err := config.LoadDefaultConfig(ctx, settings...)
 	if err == nil {
-		err = cmp.Or(checkDefaultProfile(cfg, opts), checkProcess(cfg, opts, files.config))
+		err = cmp.Or(checkDefaultProfile(cfg, opts), checkProcess(cfg, opts, configPath))
 	}
 	if err != nil {
 		return aws.Config{}, configError(err)

@@ -58,9 +58,12 @@ func credentialsError(err error) error {
 // describeSource puts the SDK's name for a source of credentials into words.
 func describeSource(source, profile string) string {
 	name, file, _ := strings.Cut(source, ": ")
+	if strings.HasPrefix(file, pipePrefix) {
+		file = credentialsFile() + " or " + configFile()
+	}
 	words, known := map[string]string{
 		"EnvConfigCredentials":        "AWS_ACCESS_KEY_ID",
-		"SharedConfigCredentials":     originalOf(file),
+		"SharedConfigCredentials":     file,
 		"StaticCredentials":           "the given access key",
 		"AssumeRoleProvider":          "an assumed role",
 		"WebIdentityCredentials":      "a web identity",

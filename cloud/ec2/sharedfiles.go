@@ -1,7 +1,6 @@
 package ec2
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -22,8 +21,7 @@ const (
 	maxSharedFileBytes = 16 << 20
 	// commentMarks end a section's header for the SDK, even inside its name.
 	commentMarks = "#;"
-	// The name of a copy tells which file it stands for.
-	configCopy, credentialsCopy = "reaper-aws-config-", "reaper-aws-credentials-"
+	pipePrefix   = "/dev/fd/"
 )
 
 // The SDK fixes its default paths when the process starts. These follow the
@@ -60,115 +58,71 @@ func checkSharedFiles() error {
 	return nil
 }
 
-// sharedFiles are the paths to give the SDK, which reads nothing but paths. A file
-// that it would read otherwise than the aws command does is a private, respelt copy.
-type sharedFiles struct {
-	config, credentials string
-	copies              []string
-}
-
-func openSharedFiles() (f sharedFiles, err error) {
-	if f.config, err = f.readable(configFile(), configCopy, configSection); err == nil {
-		f.credentials, err = f.readable(credentialsFile(), credentialsCopy, strings.TrimSpace)
-	}
-	return f, err
-}
-
-func (f sharedFiles) close() {
-	for _, path := range f.copies {
-		_ = os.Remove(path)
-	}
-}
-
-func (f *sharedFiles) readable(path, copyName string, sectionName func(string) string) (string, error) {
-	info, _ := os.Stat(path)
-	if info == nil || !info.Mode().IsRegular() {
-		return path, nil
+// pathForSDK returns a path at which the SDK reads a shared file as the aws command does.
+// The SDK takes nothing but paths, so text that had to be mended reaches it through a pipe.
+func pathForSDK(path string, sectionName func(string) string) (readable string, done func(), err error) {
+	done = func() {}
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return path, done, nil
 	}
 	content, err := text.ReadFile(path, maxSharedFileBytes)
-	switch {
-	case errors.Is(err, fs.ErrPermission): // another user's, which the aws command passes over too
-		return path, nil
-	case err != nil:
-		return "", err
-	case bytes.IndexByte(content, 0) >= 0:
-		return "", fmt.Errorf("%s is not text: save it as UTF-8", path)
+	if errors.Is(err, fs.ErrPermission) { // another user's, which the aws command passes over too
+		return path, done, nil
 	}
-	plain := respell(string(content), sectionName)
-	if plain == string(content) && int64(len(content)) == info.Size() {
-		return path, nil
-	}
-	file, err := os.CreateTemp("", copyName)
 	if err != nil {
-		return "", fmt.Errorf("reading %s takes a temporary file, so set TMPDIR: %w", path, err)
+		return "", done, err
 	}
-	f.copies = append(f.copies, file.Name())
-	_, err = file.WriteString(plain)
-	return file.Name(), cmp.Or(err, file.Close())
-}
-
-// originalOf returns the user's file, given a path that the SDK read.
-func originalOf(path string) string {
-	switch name := filepath.Base(path); {
-	case strings.HasPrefix(name, configCopy):
-		return configFile()
-	case strings.HasPrefix(name, credentialsCopy):
-		return credentialsFile()
+	plain, err := plainHeaders(string(content), sectionName)
+	if err != nil {
+		return "", done, fmt.Errorf("%s %w", path, err)
 	}
-	return path
+	if plain == string(content) && int64(len(plain)) == info.Size() {
+		return path, done, nil
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return "", done, err
+	}
+	go func() {
+		_, _ = writer.WriteString(plain) // it fails only once nobody reads
+		_ = writer.Close()
+	}()
+	readable, done = fmt.Sprint(pipePrefix, reader.Fd()), func() { _ = reader.Close() }
+	if _, err := os.Stat(readable); err != nil { // as on Windows
+		return "", done, fmt.Errorf("save %s as UTF-8 with no byte order mark, and with plain section names such as [profile my name]", path)
+	}
+	return readable, done, nil
 }
 
 var (
-	sectionHeader = regexp.MustCompile(`^[ \t]*\[([^\]]*)\]`)
-	plainHeader   = regexp.MustCompile(`^[^\]]*\]\s*([#;].*\s*)?$`)
+	sectionHeader = regexp.MustCompile(`(?m)^[ \t]*\[([^\]\n]*)\][^\r\n]*`)
 	loneReturn    = regexp.MustCompile(`\r([^\n]|$)`)
 )
 
-type section struct {
-	// header is the whole line, and written what its brackets hold.
-	header, written, name string
-	body                  []string
-}
-
-func (s section) identity() string {
-	if s.name == "profile default" {
-		return "default"
+// plainHeaders rewrites the section headers. The SDK knows no quotes, and gives the
+// keys under a header that it cannot read to the section above.
+func plainHeaders(content string, sectionName func(string) string) (string, error) {
+	if strings.ContainsRune(content, 0) {
+		return "", errors.New("is not text: save it as UTF-8")
 	}
-	return s.name
-}
-
-// respell returns content in a form that means to the SDK what content means to the aws command.
-func respell(content string, sectionName func(string) string) string {
-	if loneReturn.MatchString(content) {
-		content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
+	content = loneReturn.ReplaceAllString(content, "\n$1")
+	lastSpelling := map[string]string{}
+	for _, header := range sectionHeader.FindAllStringSubmatch(content, -1) {
+		lastSpelling[sectionName(header[1])] = header[1]
 	}
-	sections, last := []*section{{}}, map[string]*section{}
-	for line := range strings.Lines(content) {
-		if match := sectionHeader.FindStringSubmatch(line); match != nil {
-			s := &section{header: line, written: match[1], name: sectionName(match[1])}
-			sections, last[s.identity()] = append(sections, s), s
-		} else {
-			sections[len(sections)-1].body = append(sections[len(sections)-1].body, line)
+	if _, found := lastSpelling["DEFAULT"]; found {
+		return "", errors.New("has a [DEFAULT] section, which the AWS SDK cannot read: move its settings into each profile")
+	}
+	return sectionHeader.ReplaceAllStringFunc(content, func(header string) string {
+		written := sectionHeader.FindStringSubmatch(header)[1]
+		name := sectionName(written)
+		// A later spelling of a name replaces the earlier, and the SDK passes over a nameless section.
+		if lastSpelling[name] != written || strings.ContainsAny(name, commentMarks) {
+			return "[]"
 		}
-	}
-	var inherited string
-	if all := last["DEFAULT"]; all != nil {
-		inherited = strings.Join(all.body, "") + "\n"
-	}
-	var out strings.Builder
-	out.WriteString(strings.Join(sections[0].body, ""))
-	for _, s := range sections[1:] {
-		// A section replaces an earlier one that is another spelling of its name.
-		if strings.ContainsAny(s.name, commentMarks) || last[s.identity()].written != s.written {
-			continue
-		}
-		// The SDK takes a header that it cannot read for none, and gives its keys to the section above.
-		if s.name != strings.TrimSpace(s.written) || !plainHeader.MatchString(s.header) || inherited != "" {
-			s.header = "[" + s.name + "]\n"
-		}
-		out.WriteString(s.header + inherited + strings.Join(s.body, ""))
-	}
-	return out.String()
+		return "[" + name + "]"
+	}), nil
 }
 
 // configSection takes the shell's quotes off a name, as in [profile 'night shift'].
@@ -176,6 +130,9 @@ func configSection(written string) string {
 	words, err := shellquote.Split(written)
 	if err != nil || len(words) != 2 || !slices.Contains([]string{"profile", "sso-session", "services"}, words[0]) {
 		return strings.TrimSpace(written)
+	}
+	if words[0] == "profile" && words[1] == "default" {
+		return "default"
 	}
 	return strings.Join(words, " ")
 }

@@ -38,8 +38,9 @@ func TestSharedFilesAreReadAsByTheAWSCommand(t *testing.T) {
 		"words after a header":   {config: "[default]" + right + "[profile old] do not use" + wrong},
 		"a # in another name":    {config: "[default]" + right + "[profile 'team #1']" + wrong},
 		"a # in its name":        {config: "[profile 'team #1']" + right, profile: "team #1", wantErr: "rename it"},
-		"[DEFAULT]":              {config: "[profile qa]\nKEYS\n[DEFAULT]\nregion = eu-west-1", profile: "qa"},
-		"over [DEFAULT]":         {config: "[DEFAULT]\nregion = us-west-2\n[profile qa]" + right, profile: "qa"},
+		"[DEFAULT]":              {config: "[profile qa]\nKEYS\n[DEFAULT]\nregion = eu-west-1", profile: "qa", wantErr: "move its settings"},
+		"CRLF":                   {config: "\ufeff[profile \"my name\"]\r\nregion = eu-west-1\r\n", credentials: "[my name]\r\nKEYS\r\n", profile: "my name"},
+		"more than a pipe holds": {config: strings.Repeat("# padding\n", 20000) + "[profile 'qa']" + right, profile: "qa"},
 		"a byte order mark":      {credentials: "\ufeff[default]" + right},
 		"UTF-16":                 {config: "[default]" + right, utf16: true},
 		"UTF-16 with no mark":    {config: "[\x00d\x00", wantErr: "save it as UTF-8"},
@@ -59,8 +60,7 @@ func TestSharedFilesAreReadAsByTheAWSCommand(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, sim.Options{Regions: []string{"eu-west-1", "us-west-2"}}, func(w *world) {
 				id, secret := takeKeys(w.t)
-				scratch := w.t.TempDir()
-				w.t.Setenv("TMPDIR", scratch)
+				w.t.Setenv("TMPDIR", filepath.Join(w.t.TempDir(), "absent")) // so that no copy can be written
 				w.t.Setenv("AWS_REGION", "")
 				for name, value := range c.env {
 					w.t.Setenv(name, value)
@@ -75,9 +75,6 @@ func TestSharedFilesAreReadAsByTheAWSCommand(t *testing.T) {
 				w.answer("AssumeRole", 403, "<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>")
 
 				providers, err := ec2.Connect(w.t.Context(), ec2.Options{Profile: c.profile, Transport: w})
-				if left, _ := os.ReadDir(scratch); len(left) > 0 {
-					w.t.Errorf("copies are left: %v", left)
-				}
 				if err != nil || c.wantErr != "" {
 					if err == nil || c.wantErr == "" || !strings.Contains(err.Error(), c.wantErr) {
 						w.t.Errorf("got %v, want an error with %q", err, c.wantErr)
