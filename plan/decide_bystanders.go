@@ -12,10 +12,18 @@ import (
 func (v *verdicts) findBystanders() {
 	var loosePorts []string
 	doomed := func(n *node) bool { return v.goes(n) || v.modelGoes(v.owner(n)) }
+	suggested := v.shortNameIndex()
 	for _, n := range v.nodes {
 		c := v.claim(n)
-		if v.shownWith[n.index] = c.formerly; v.isChosen[c.model] {
+		if c.twinned && v.verdict(n).reason == ReasonAmbiguous {
+			v.verdict(n).detail = c.lapsed
+		}
+		v.shownWith[n.index] = c.formerly
+		if v.isChosen[c.model] {
 			continue
+		}
+		if c.formerly == nil && c.disputed && n.CopySign != "" {
+			v.shownWith[n.index] = suggested(n)
 		}
 		neighbours := append(n.users(), n.nears(ofType(cloud.SubPort))...)
 		if v.isChosen[c.recordedBy] {
@@ -58,8 +66,10 @@ func (v *verdicts) bystanderEvidence(n *node) Evidence {
 	switch {
 	case v.claim(n).recordedBy == v.shownWith[n.index]:
 		return EvidenceRecord
-	case n.mark.Released, v.claim(n).formerly != nil && n.region.row().ReusedIDs:
+	case n.mark.Released, v.claim(n).formerly != nil && (v.claim(n).disputed || n.region.row().ReusedIDs):
 		return EvidenceTag
+	case v.claim(n).disputed && n.CopySign != "":
+		return EvidenceShortName
 	case v.claim(n).hinted:
 		return EvidenceHint
 	case v.claim(n).lapsed != "":

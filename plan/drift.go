@@ -60,6 +60,8 @@ func (c *compared) findDrift(m *model) (d drift) {
 		machine := machines[finding.Machine]
 		switch twin := c.find(m, cloud.Instance, machine.InstanceID); {
 		case machine.Type == PendingMachine || machine.Dying || (finding.Machine == "" && m.launching()) || c.adopter(n) != nil:
+		case c.claim(n).twinned:
+			c.reportSurplus(m, finding, FindingUnrecorded, c.claim(n).lapsed)
 		case machine.Type == CloudMachine && twin != nil && !twin.State.Leaving():
 			d.duplicates = append(d.duplicates, n)
 			c.reportSurplus(m, finding, FindingDuplicate, "the record names "+twin.ID+" for this machine")
@@ -70,6 +72,10 @@ func (c *compared) findDrift(m *model) (d drift) {
 		}
 	}
 	for _, n := range filter(unlisted, func(n *node) bool { return !c.partlyHidden() && unexplained(m, n, machines) }) {
+		if c.claim(n).twinned {
+			c.reportSurplus(m, Finding{Resource: n.Ref()}, FindingUnrecorded, c.claim(n).lapsed)
+			continue
+		}
 		d.unrecorded = append(d.unrecorded, n)
 		c.reportSurplus(m, Finding{Resource: n.Ref()}, FindingUnrecorded, "the record does not list it")
 	}

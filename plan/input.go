@@ -65,6 +65,8 @@ type Memory struct {
 	// Tentative items were only planned. Like those of Input.Earlier, they count
 	// only while the cloud bears them out.
 	Tentative []Item
+	// Gone are the instances and volumes that the cloud confirmed gone.
+	Gone []Item
 }
 
 // RememberedModel is a model that an earlier run began to remove.

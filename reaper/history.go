@@ -66,7 +66,7 @@ func ReadHistory(stateDir string, models []plan.ModelRef, since time.Time) *Hist
 	if err != nil {
 		h.Errors = append(h.Errors, plan.Problem{Detail: "cannot read the journal: " + err.Error()})
 	}
-	t := teller{named: map[string]plan.Model{}, freed: map[plan.Key]bool{}}
+	t := teller{named: map[string]plan.Model{}, freed: map[plan.Key]time.Time{}}
 	for _, info := range files {
 		name := filepath.Join(h.Journal, info.Name())
 		journal, err := text.ReadFile(name, maxJournalBytes)
@@ -99,8 +99,8 @@ func (e Episode) isOf(ref plan.ModelRef) bool {
 type teller struct {
 	episodes []Episode
 	named    map[string]plan.Model
-	// freed holds what has been counted, since two runs may confirm the same delete.
-	freed map[plan.Key]bool
+	// freed says when each resource was last confirmed gone.
+	freed map[plan.Key]time.Time
 }
 
 // removal is one run's entries on a model that it set out to change.
@@ -108,6 +108,8 @@ type removal struct {
 	first, last entry
 	items       []plan.Item
 	index       map[plan.Key]int
+	// planned and settled are the times of each item's first and latest entry.
+	planned, settled map[plan.Key]time.Time
 }
 
 func (t *teller) tell(journal []byte) error {
@@ -126,7 +128,8 @@ func (t *teller) tell(journal []byte) error {
 		case e.Model != nil && e.Event != eventModel && e.Event != eventOutcome:
 			t.episodes = append(t.episodes, stateChange(e))
 		case e.Model != nil && byModel[e.Model.UUID] == nil:
-			byModel[e.Model.UUID] = &removal{first: e, last: e, index: map[plan.Key]int{}}
+			byModel[e.Model.UUID] = &removal{first: e, last: e, index: map[plan.Key]int{},
+				planned: map[plan.Key]time.Time{}, settled: map[plan.Key]time.Time{}}
 			removals = append(removals, byModel[e.Model.UUID])
 		case e.Model != nil:
 			byModel[e.Model.UUID].last = e
@@ -149,10 +152,12 @@ func (t *teller) tell(journal []byte) error {
 
 func (r *removal) note(e entry) {
 	item := *e.Resource
+	r.settled[item.Key()] = e.Time
 	if i, known := r.index[item.Key()]; known {
 		r.items[i] = item
 	} else if item.Action == plan.Delete || item.Left {
 		r.index[item.Key()], r.items = len(r.items), append(r.items, item)
+		r.planned[item.Key()] = e.Time
 	}
 }
 
@@ -178,6 +183,14 @@ func stateChange(e entry) Episode {
 	return episode
 }
 
+// counted reports whether another run has confirmed this same delete. On LXD an id is
+// a name, so what was planned after that confirmation had come back, and went again.
+func (t *teller) counted(item plan.Item, planned time.Time) bool {
+	freed, known := t.freed[item.Key()]
+	cameBack := item.Cloud == "lxd" && !planned.Before(freed)
+	return known && !cameBack
+}
+
 func (t *teller) removed(r *removal) (episode Episode, told bool) {
 	first, last := r.first.Model, r.last.Model
 	episode = episodeOf(r.first)
@@ -186,12 +199,13 @@ func (t *teller) removed(r *removal) (episode Episode, told bool) {
 		switch {
 		case item.Outcome != plan.Gone && item.Outcome != plan.Accepted:
 			episode.Left = append(episode.Left, item)
-		case t.freed[item.Key()]:
+		case t.counted(item, r.planned[item.Key()]):
 		case item.Outcome == plan.Accepted:
 			episode.Gone = append(episode.Gone, item)
 			episode.Unconfirmed.Add(item.Kind, item.Size)
 		default:
-			t.freed[item.Key()], episode.Gone = true, append(episode.Gone, item)
+			t.freed[item.Key()] = r.settled[item.Key()]
+			episode.Gone = append(episode.Gone, item)
 			episode.Freed.Add(item.Kind, item.Size)
 		}
 	}

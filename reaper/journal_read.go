@@ -56,6 +56,7 @@ type journalReader struct {
 	models map[string]plan.RememberedModel
 	items  map[plan.Key]note
 	struck map[plan.Key]time.Time
+	gone   map[plan.Key]plan.Item
 	// runs counts the journals so far.
 	runs int
 }
@@ -68,7 +69,7 @@ type note struct {
 
 func newJournalReader(regions []*region, now time.Time) *journalReader {
 	return &journalReader{regions: regions, since: now.Add(-memorySpan),
-		models: map[string]plan.RememberedModel{}, items: map[plan.Key]note{}, struck: map[plan.Key]time.Time{}}
+		models: map[string]plan.RememberedModel{}, items: map[plan.Key]note{}, struck: map[plan.Key]time.Time{}, gone: map[plan.Key]plan.Item{}}
 }
 
 // readJournal returns what earlier runs set out to do in the regions. With an error
@@ -90,6 +91,7 @@ func readJournal(stateDir string, regions []*region, now time.Time) (memory, err
 		}
 	}
 	m := memory{Memory: plan.Memory{Models: slices.Collect(maps.Values(r.models))}, vouched: map[plan.Key]time.Time{}, struck: r.struck}
+	m.Gone = slices.Collect(maps.Values(r.gone))
 	for key, n := range r.items {
 		if n.Tentative {
 			m.Tentative = append(m.Tentative, *n.Resource)
@@ -128,19 +130,24 @@ func (r *journalReader) covers(key plan.Key) bool {
 func eachEntry(journal []byte, visit func(entry) bool) error {
 	var damage error
 	headed := false
-	for i, line := range bytes.Split(journal, []byte("\n")) {
-		if line = bytes.Trim(line, " \t\r\x00"); len(line) == 0 {
+	number := 0
+	for line := range bytes.Lines(journal) {
+		number++
+		if line = bytes.Trim(line, " \t\r\n\x00"); len(line) == 0 {
 			continue
 		}
 		if damage != nil {
 			return damage
+		}
+		if err := text.CheckJSON(line); err != nil {
+			return fmt.Errorf("line %d is damaged: %w", number, err)
 		}
 		var e entry
 		switch err := json.Unmarshal(line, &e); {
 		case e.Format > journalFormat:
 			return fmt.Errorf("it has format %d, from a newer reaper, so upgrade this one", e.Format)
 		case err != nil || e.Format < 1:
-			damage = fmt.Errorf("line %d is damaged", i+1)
+			damage = fmt.Errorf("line %d is damaged", number)
 			// A crash can tear the last line, before the change that it describes.
 			if _, torn := errors.AsType[*json.SyntaxError](err); !torn || line[0] != '{' {
 				return damage
@@ -198,6 +205,9 @@ func (r *journalReader) noteItem(e entry) {
 	switch {
 	case e.Event == eventOutcome && item.Outcome == plan.Gone:
 		delete(r.items, key)
+		if item.Kind == cloud.Instance || item.Kind == cloud.Volume {
+			r.gone[key] = *item
+		}
 	case e.Event == eventOutcome && item.Outcome == plan.Kept && !item.Left && item.Reason != plan.ReasonProtected:
 		delete(r.items, key)
 		if disowned(item.Reason) {

@@ -21,6 +21,8 @@ func (c *check) evidence(r *cloud.Resource) string {
 		return rules.ByName
 	case (rules.Imported(r, mark, c.Plan.Model) || (byID && mark == rules.Mark{})) && c.recorded(r):
 		return rules.ByRecord
+	case mark.CopyOf != "" && mark.CopyOf == c.Plan.Model && c.recordedDespiteSign(r, byID):
+		return rules.ByRecord
 	case mark != rules.Mark{}:
 		return ""
 	}
@@ -40,6 +42,15 @@ func (c *check) evidence(r *cloud.Resource) string {
 func (c *check) recorded(r *cloud.Resource) bool {
 	letGo := c.Record.Whole && !c.Record.Dying && !c.Record.Holds[r.Ref()]
 	return (c.Plan.Record.Holds[r.Ref()] && !letGo) || (c.Plan.Filed[r.Ref()] && c.shortName(r) != rules.Name{})
+}
+
+// recordedDespiteSign reports whether a record lists, or listed, what looks like a copy.
+func (c *check) recordedDespiteSign(r *cloud.Resource, byID bool) bool {
+	if !byID {
+		return r.CopySign != "" && c.recorded(r)
+	}
+	link := c.Region.remembered[r.Ref()]
+	return c.recorded(r) || c.Plan.Filed[r.Ref()] || (link.Evidence == rules.ByRecord && c.stillHolds(link, r))
 }
 
 // isAnotherCopy reports whether Juju's word puts the model's own in another project or pool than r.

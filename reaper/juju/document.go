@@ -26,7 +26,9 @@ var (
 	yamlStart = regexp.MustCompile(`^(---\s*$|"?[a-z0-9][a-z0-9-]*"?:(\s|$))`)
 	logLine   = regexp.MustCompile(`^(?i:warning|error|info|note):?[ \t]+\S`)
 	errorLine = regexp.MustCompile(`(?m)^(\S+ )?ERROR .*`)
-	tableHead = regexp.MustCompile(`^(Model +(Controller|Cloud/Region)|Machine +State|Unit +(Workload|Storage)|\[(Services|Machines)\])`)
+	// colourCode is what juju adds on a terminal, such as that of ssh -t. JSON and YAML never hold a bare escape.
+	colourCode = regexp.MustCompile(`\x1b\[[0-9;:?]*[A-Za-z]`)
+	tableHead  = regexp.MustCompile(`^(Model +(Controller|Cloud/Region)|Machine +State|Unit +(Workload|Storage)|\[(Services|Machines)\])`)
 
 	errTruncated = errors.New("it is cut short: " + saveAgain)
 	errTooMany   = fmt.Errorf("it holds more than the limit of %d outputs: is it the right file?", maxDocuments)

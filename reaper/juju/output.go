@@ -53,7 +53,7 @@ func (o *outputs) add(source string, output []byte) error {
 	if len(bytes.TrimSpace(output)) == 0 {
 		return errors.New("it is empty: check that the juju command succeeded (juju storage prints nothing when there is none)")
 	}
-	output, complaints := takeComplaints(output)
+	output, complaints := takeComplaints(colourCode.ReplaceAll(output, nil))
 	documents, err := splitDocuments(output)
 	if err == nil && len(documents) == 0 {
 		err = errNotJuju

@@ -80,7 +80,8 @@ func (t Teardown) Reach(resources []*cloud.Resource) map[cloud.Ref]bool {
 	for _, r := range resources {
 		namesake := r.Kind == cloud.SecurityGroup && strings.HasPrefix(r.Name, "juju-") && strings.Contains(r.Name, "-"+t.Model)
 		mark := MarkOf(t.Cloud, r)
-		tagged := mark.Model == t.Model || (mark.CopyOf == t.Model && slices.Contains(row.takesCopies, r.Kind))
+		takesCopy := row.keyedNames == nil || slices.Contains(row.takesCopies, r.Kind)
+		tagged := mark.Model == t.Model || (mark.CopyOf == t.Model && takesCopy)
 		if !kinds[r.Kind].JujuSpares && (!row.Projects || InProject(r, t.Region, t.Project)) &&
 			(t.Recorded[r.Ref()] || tagged || t.takesByName(r) || (namesake && takesNamesakes)) {
 			reach[r.Ref()] = true

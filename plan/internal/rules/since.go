@@ -15,6 +15,8 @@ func ChangedSince(cloudName string, planned, latest *cloud.Resource) (reason, de
 		return "released", "it was released after the plan"
 	case is.By != ByTag && planned.Name != latest.Name:
 		return "not-owned", "it was renamed after the plan"
+	case was.CopyOf == "" && is.CopyOf != "" && latest.CopySign != "":
+		return "not-owned", "it has changed since the plan: " + latest.CopySign
 	case was != is:
 		return "not-owned", "its model tag changed after the plan"
 	case planned.Serial != latest.Serial:

@@ -25,17 +25,20 @@ type Mark struct {
 	// Unownable means that the model tag is empty or garbled, so that nothing
 	// can make it any model's. Released means that it is empty.
 	Unownable, Released bool
-	// CopyOf is the model whose tag it has under a name that Juju would not give,
-	// on a cloud where that makes it Unownable.
+	// CopyOf is the model whose mark it has, although it is not as Juju would have
+	// made it. It is Unownable then, except by that model's record.
 	CopyOf string
 }
 
 // MarkOf reads r's mark. A model tag that is present decides, whatever the name,
-// except on a cloud whose row has keyedNames.
+// except on a copy, and on a cloud whose row has keyedNames.
 func MarkOf(cloudName string, r *cloud.Resource) Mark {
 	mark := plainMark(cloudName, r)
 	if row := clouds[cloudName]; row.keyedNames != nil {
-		return keyedMark(row, r, mark)
+		mark = keyedMark(row, r, mark)
+	}
+	if mark.Model != "" && WhyCopy(cloudName, r) != "" {
+		return Mark{Unownable: true, CopyOf: mark.Model}
 	}
 	return mark
 }
