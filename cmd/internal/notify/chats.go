@@ -1,0 +1,71 @@
+package notify
+
+import (
+	"encoding/json"
+	"net/url"
+	"regexp"
+)
+
+// A chat is known by the path of its webhook, which stays the same in every national cloud and behind a relay.
+var (
+	teamsWorkflow  = regexp.MustCompile(`/workflows/[^/]+/triggers/[^/]+/paths/invoke/?$`)
+	teamsConnector = regexp.MustCompile(`/IncomingWebhook/`)
+	googleChat     = regexp.MustCompile(`/v1/spaces/[^/]+/messages/?$`)
+	discord        = regexp.MustCompile(`/api(/v\d+)?/webhooks/\d+/[^/]+/?$`)
+	discordAsSlack = regexp.MustCompile(`/api(/v\d+)?/webhooks/\d+/[^/]+/slack/?$`)
+)
+
+// bodyFor returns the message as the webhook at a path takes it.
+func bodyFor(path string, m message) ([]byte, error) {
+	switch {
+	case teamsWorkflow.MatchString(path):
+		return json.Marshal(withCard(m))
+	case googleChat.MatchString(path), discordAsSlack.MatchString(path):
+		return json.Marshal(map[string]string{"text": m.Text}) // Google refuses any key that it does not know
+	case discord.MatchString(path):
+		return json.Marshal(map[string]string{"content": m.Text})
+	default:
+		return json.Marshal(m)
+	}
+}
+
+// withConfirmation has Discord answer only once it has saved the message.
+func withConfirmation(hook *url.URL) string {
+	if !discord.MatchString(hook.Path) {
+		return hook.String()
+	}
+	query := hook.Query()
+	query.Set("wait", "true")
+	confirmed := *hook
+	confirmed.RawQuery = query.Encode()
+	return confirmed.String()
+}
+
+// teamsMessage has the Adaptive Card that Teams' templates post. A flow of one's own can still read reaper's keys.
+type teamsMessage struct {
+	message
+	Type        string       `json:"type"`
+	Attachments []attachment `json:"attachments"`
+}
+
+type attachment struct {
+	ContentType string `json:"contentType"`
+	Content     card   `json:"content"`
+}
+
+type card struct {
+	Type    string      `json:"type"`
+	Version string      `json:"version"`
+	Body    []textBlock `json:"body"`
+}
+
+type textBlock struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+	Wrap bool   `json:"wrap"`
+}
+
+func withCard(m message) teamsMessage {
+	content := card{Type: "AdaptiveCard", Version: "1.2", Body: []textBlock{{Type: "TextBlock", Text: m.Text, Wrap: true}}}
+	return teamsMessage{message: m, Type: "message", Attachments: []attachment{{ContentType: "application/vnd.microsoft.card.adaptive", Content: content}}}
+}
