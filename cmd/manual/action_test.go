@@ -4,6 +4,8 @@ import (
 	"os"
 	"regexp"
 	"testing"
+
+	"go.yaml.in/yaml/v3"
 )
 
 const action = "./.github/actions/reaper"
@@ -38,6 +40,15 @@ func TestActionChecksAndTearsDown(t *testing.T) {
 	r.env["OS_PASSWORD"] = "wrong"
 	wantText(t, run(1, check), "The check failed with exit code 1")
 	wantText(t, read(t, r.path("/home/leak report.xml")), `errors="1"`)
+}
+
+// On a cancel, the runner stops a running step unless that step's own condition still holds.
+func TestActionOutlastsACancel(t *testing.T) {
+	var definition struct{ Runs struct{ Steps []step } }
+	must(t, yaml.Unmarshal([]byte(read(t, repository, action, "action.yml")), &definition))
+	if steps := definition.Runs.Steps; len(steps) != 1 || steps[0].If != "always()" {
+		t.Errorf("the steps are %+v", steps)
+	}
 }
 
 func TestActionTakesItsInputsAsData(t *testing.T) {

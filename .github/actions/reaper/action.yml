@@ -22,7 +22,9 @@ inputs:
 runs:
   using: composite
   steps:
-    - shell: bash
+    # On a cancel, the runner judges a running step by its own condition, and not by its caller's.
+    - if: always()
+      shell: bash
       run: bash "$GITHUB_ACTION_PATH/run.sh"
       env:
         INPUT_COMMAND: ${{ inputs.command }}
