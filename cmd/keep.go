@@ -20,8 +20,8 @@ func (a *app) keepCommand() *cobra.Command {
 		Short:      "Hold models, so that no sweep or kill takes them",
 		SuggestFor: []string{"hold", "extend", "protect"},
 		Long: `Place a hold on whole models, machines that are added later included. It is kept
-in the cloud's tags, says who placed it, and replaces any earlier one. Give one
-of --for, --until and --forever.` + modelHelp,
+in the cloud's tags, and says who placed it. A longer hold stands: only unkeep
+shortens one. Give one of --for, --until and --forever.` + modelHelp,
 		Example: `  reaper keep shop --for 7d --reason 'demo on Monday'
   reaper keep 'perf-*' --until 2031-03-01
   reaper keep alice/db --forever`,
@@ -84,7 +84,7 @@ func readTerm(flags *pflag.FlagSet) (term reaper.Term, err error) {
 		return term, usagef("say for how long, with one of --for DURATION, --until DATE and --forever")
 	}
 	term.Reason = value("reason")
-	if _, err := (plan.Hold{Until: term.Until, Reason: term.Reason}).Value(); err != nil {
+	if _, err := (plan.Hold{Until: term.Until, Reason: term.Reason}).Value(""); err != nil {
 		return term, usageError{err}
 	}
 	return term, nil

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -24,8 +25,11 @@ type Hold struct {
 	Reason string    `json:"reason,omitempty"`
 }
 
-// Value returns the hold as TagHold's value, or says why it does not fit.
-func (h Hold) Value() (string, error) { return rules.Hold(h).Value() }
+// Value returns a model's hold as TagHold's value, or says why it does not fit.
+func (h Hold) Value(uuid string) (string, error) { return rules.Hold(h).Value(uuid) }
+
+// EndsAfter reports whether the hold is longer than another.
+func (h Hold) EndsAfter(other Hold) bool { return rules.Hold(h).EndsAfter(rules.Hold(other)) }
 
 func (h Hold) String() string { return rules.Hold(h).String() }
 
@@ -35,8 +39,21 @@ type Mark struct {
 	Due time.Time `json:"due"`
 }
 
-// Value returns the mark as TagMark's value.
+// Value returns the part of TagMark's value that tells of the notice.
 func (m Mark) Value() string { return rules.Notice(m).Value() }
+
+// Marked is what a mark needs to know of its model, apart from its resources.
+type Marked = rules.Model
+
+// MarkValue returns TagMark's value for a model that is due. The Mark is zero if nobody was told.
+func MarkValue(m Marked, carriers []*cloud.Resource, notice Mark) string {
+	mark := rules.DueOf(m, carriers)
+	mark.Notice = rules.Notice(notice)
+	return mark.Value()
+}
+
+// EndValue returns TagMark's value that voids a model's earlier marks.
+func EndValue(uuid string, now time.Time) string { return rules.Due{Model: uuid, Ended: now}.Value() }
 
 // ClaimValue returns TagClaim's value, by which a sweep offers to speak for a model.
 func ClaimValue(sweeper string, now time.Time) string { return rules.ClaimValue(sweeper, now) }
@@ -54,14 +71,20 @@ func TagKeys(r *cloud.Resource, tag string) (keys []string) {
 	return keys
 }
 
-// Carriers returns, by model, the resources on which its state is kept. Those
+// Carriers returns, by UUID, the resources on which each model's state is kept. Those
 // that are deleted last come first.
-func Carriers(listed cloud.Inventory) map[string][]*cloud.Resource {
+func Carriers(listed cloud.Inventory, models map[string]Model) map[string][]*cloud.Resource {
 	byModel := map[string][]*cloud.Resource{}
 	for i := range listed.Resources {
 		r := &listed.Resources[i]
-		if model := rules.MarkOf(listed.Scope.Cloud, r).Model; rules.Carries(listed.Scope.Cloud, model, r) {
-			byModel[model] = append(byModel[model], r)
+		candidates := []string{rules.MarkOf(listed.Scope.Cloud, r).Model}
+		if r.Kind == cloud.Profile { // which has no tag of Juju's
+			candidates = slices.Collect(maps.Keys(models))
+		}
+		for _, uuid := range candidates {
+			if rules.Carries(listed.Scope.Cloud, uuid, models[uuid].Name, r) {
+				byModel[uuid] = append(byModel[uuid], r)
+			}
 		}
 	}
 	kinds := cloud.Kinds()

@@ -22,23 +22,38 @@ type term struct {
 
 // termOf reads m's tags and dates. A controller is as young as any of its models.
 func (o *owners) termOf(m *model) term {
-	cloudName := ""
-	if m.present() {
-		cloudName = m.proven[0].region.place.Cloud
-	}
-	resources := rules.AsTagged(cloudName, mapTo(m.proven, func(n *node) *cloud.Resource { return n.Resource }), m.configTags(), m.listed)
-	t := term{Life: rules.LifeOf(cloudName, resources)}
+	t := term{Life: lifeOf(m)}
 	if m.isController {
-		_, t.Youngest, t.Undated = span(slices.Concat(append(mapTo(o.hostedBy(m), func(hosted *model) []*node { return hosted.proven }), m.proven)...))
+		_, youngest, undated := span(slices.Concat(mapTo(o.hostedBy(m), func(hosted *model) []*node { return hosted.proven })...))
+		t.Undated = t.Undated || undated
+		if youngest.After(t.Youngest) {
+			t.Youngest = youngest
+		}
 	}
 	if !o.byPolicy || o.policy.Account == "" || m.outOfReach() {
 		return t
 	}
-	t.lifespan = rules.Expiry{TTL: o.policy.TTL, Match: o.policy.Match, Tags: o.policy.TTLTags}.Lifespan(t.Life, m.knownOwner(), m.name)
+	// A name that only a mark tells protects as any other does.
+	if t.Name != m.name && o.protection.OfModel(m.uuid, m.owner, []string{t.Name}) != "" {
+		return t
+	}
+	t.lifespan = rules.Expiry{TTL: o.policy.TTL, Match: o.policy.Match, Tags: o.policy.TTLTags}.Lifespan(t.Life, m.knownOwner())
 	t.expires = t.Expires(t.lifespan)
 	// A pending machine is a new use.
 	t.resumed = t.Spent && !t.Undated && m.journal != nil && m.journal.Reason == ReasonExpired && !m.launching() && !t.Youngest.After(m.journal.Began)
 	return t
+}
+
+// lifeOf reads what is proven m's, and a profile that only m's own hold or mark ties to it.
+func lifeOf(m *model) rules.Life {
+	known := rules.Model{UUID: m.uuid, Name: m.name, Listed: m.listed, Launching: m.launching(), Config: m.configTags()}
+	if len(m.nodes) > 0 {
+		known.Cloud = m.nodes[0].region.place.Cloud
+	}
+	profiles := filter(m.nodes, func(n *node) bool {
+		return n.Kind == cloud.Profile && rules.Carries(known.Cloud, m.uuid, m.name, n.Resource)
+	})
+	return rules.LifeOf(known, mapTo(slices.Concat(m.proven, profiles), func(n *node) *cloud.Resource { return n.Resource }))
 }
 
 func (o *owners) isExpired(t term) bool {
@@ -96,14 +111,6 @@ func (o *owners) whyGraceWaits(t term) verdict {
 	return verdict{}
 }
 
-// hasStaleMark reports whether m is marked, and this policy is sure that it is not due.
-// A model that the policy does not cover may have been marked by another.
-func (o *owners) hasStaleMark(m *model, t term) bool {
-	covered := t.lifespan > 0 || (o.policy.TTLTags && len(t.Unreadable) > 0)
-	notDue := covered && (!o.isExpired(t) || o.whyTTLSpares(m).reason == ReasonProtected)
-	return o.policy.Grace > 0 && t.Marked() && (notDue || t.Hold.Outlasts(o.now))
-}
-
 // describeTerm adds to a model's entry when it falls due, and its hold or mark.
 func (o *owners) describeTerm(out *Model, t term) {
 	if !t.expires.IsZero() {
@@ -125,7 +132,7 @@ func (o *owners) misleadingTags(m *model, t term) (said notes) {
 	if o.policy.TTLTags && len(t.Unreadable) > 0 {
 		said.doubt("%s has the tag %s, which is no duration such as 4h or 7d, so it never expires", m.label(), listSome(t.Unreadable))
 	} else if o.policy.TTLTags && t.Partial && t.lifespan == 0 {
-		said.doubt("%s has the tag %s on only some of its machines, so it never expires", m.label(), rules.TagTTL)
+		said.doubt("%s has the tag %s on only some of its machines, or only on a volume, so it never expires", m.label(), rules.TagTTL)
 	}
 	misled := filter(m.nodes, func(n *node) bool { return rules.MisleadingKeep(n.Resource) != "" })
 	if len(misled) > 0 {

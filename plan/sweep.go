@@ -22,14 +22,11 @@ func judgeSweep(c *compared) *rulings {
 		r.warn("--grace puts off only what --ttl or --ttl-tags would take, and neither is set")
 	}
 	for _, m := range r.chosenModels {
-		ruling := r.firstRuleThatFits(m)
-		if ruling.action != Delete && !r.partlyHidden() && r.hasStaleMark(m, r.term[m]) {
-			ruling.notice = OpUnmark
-		}
-		r.ruling[m] = ruling
+		r.ruling[m] = r.firstRuleThatFits(m)
 	}
 	said := r.notes
 	r.keepWhatJujuHolds()
+	r.endGraceOfSpared()
 	if r.reportOnly {
 		r.notes = said // a status foresees what would be refused, and refuses nothing
 	}

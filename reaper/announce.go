@@ -87,12 +87,36 @@ func (a *announcer) open(ctx context.Context) {
 				addError(a.report, *m, "is past its TTL, and no clock has started: %v", err)
 			}
 		default:
-			if err = a.remove(ctx, m.UUID, plan.TagMark).failure(); err != nil {
-				addWarning(a.report, *m, "is no longer due, and its mark could not be cleared: %v", err)
+			if err = a.unmark(ctx, m.UUID); err != nil {
+				addWarning(a.report, *m, "is spared, and its mark could not be cleared: %v", err)
 			}
 		}
 		a.note(m, step, err)
 	}
+	for _, m := range a.report.Models {
+		if m.Action == plan.Delete && m.Reason == plan.ReasonExpired && m.Mark == nil {
+			a.markUnannounced(ctx, m)
+		}
+	}
+}
+
+// markUnannounced leaves on what will outlast a model's instances why it is going, so
+// that any sweep can finish it. Such a mark stands for no notice.
+func (a *announcer) markUnannounced(ctx context.Context, m plan.Model) {
+	written := a.putWhere(ctx, m.UUID, plan.TagMark, a.markValue(m, plan.Mark{}), func(r *region, carrier *cloud.Resource) bool {
+		goes := a.facts.items[r.place.Key(carrier.Ref())].Action == plan.Delete
+		return goes && carrier.Kind != cloud.Instance && !carrier.State.Leaving()
+	})
+	// What the gate refuses here, it refuses to delete as well.
+	if err := written.failure(); written.done == 0 && err != nil && !errors.As(err, new(denial)) {
+		addWarning(a.report, m, "could not be marked, so if this sweep is cut short, the next needs its journal: %v", err)
+	}
+}
+
+func (a *announcer) markValue(m plan.Model, notice plan.Mark) string {
+	record := a.facts.latestRecord(m.UUID)
+	known := plan.Marked{Cloud: a.regions[0].place.Cloud, UUID: m.UUID, Name: m.Name, Listed: record.Listed, Config: record.Tags}
+	return plan.MarkValue(known, a.carriersOf(m.UUID), notice)
 }
 
 func (a *announcer) note(m *plan.Model, step plan.Step, err error) {
@@ -149,7 +173,7 @@ func (a *announcer) announce(ctx context.Context, m *plan.Model) error {
 	if err := a.unclaimed[m.UUID]; err != nil {
 		return fmt.Errorf("nothing of it can carry a mark: %w", err)
 	}
-	if err := a.mayPut(ctx, m.UUID, plan.TagMark, a.newMark().Value()); err != nil {
+	if err := a.mayPut(ctx, m.UUID, plan.TagMark, a.markValue(*m, a.newMark())); err != nil {
 		return fmt.Errorf("it cannot be marked: %w", err)
 	}
 	mark, notice := a.newMark(), a.noticeOf(NoticeDue, *m)
@@ -160,7 +184,7 @@ func (a *announcer) announce(ctx context.Context, m *plan.Model) error {
 	} else {
 		addWarning(a.report, *m, "is announced only in this report: --notify-url and --notify-command reach its owner")
 	}
-	if written := a.put(ctx, m.UUID, plan.TagMark, mark.Value()); written.done == 0 {
+	if written := a.mark(ctx, m.UUID, a.markValue(*m, mark)); written.done == 0 {
 		return fmt.Errorf("it could not be marked, and so will be announced again: %w", written.nowhere())
 	}
 	m.Mark, m.Detail = &mark, "it is past its TTL, and goes from "+mark.Due.Format(time.RFC3339)

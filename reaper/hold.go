@@ -18,7 +18,7 @@ type Term struct {
 	Reason string
 }
 
-// Keep places a hold on the selected models, in place of any that they have.
+// Keep places a hold on the selected models, unless they have a longer one.
 func Keep(ctx context.Context, job Job, term Term) *plan.Document {
 	return setHolds(ctx, job, plan.Holding, &term)
 }
@@ -74,24 +74,36 @@ func (h *holder) place(ctx context.Context, m plan.Model, controllers []plan.Con
 	if i := slices.IndexFunc(controllers, func(c plan.Controller) bool { return c.UUID == m.ControllerUUID && c.User != "" }); i >= 0 {
 		hold.By = controllers[i].User + " as " + hold.By
 	}
-	value, err := hold.Value()
-	if err != nil {
+	// A colleague may paste a notice's command for a model that is held for ever. The
+	// longer hold is written again, so that it reaches what the model has gained since.
+	longerStands := m.Hold != nil && m.Hold.EndsAfter(hold)
+	if longerStands {
+		addWarning(&h.report, m, "is already %s. That is longer, and stands: only reaper unkeep shortens a hold", m.Hold)
+		hold = *m.Hold
+	}
+	written, err := h.write(ctx, m.UUID, hold)
+	if err != nil && !longerStands {
 		addError(&h.report, m, "is not held: %v", err)
 		return
 	}
-	written := h.put(ctx, m.UUID, plan.TagHold, value)
+	h.wanted[m.UUID] = &hold
+	h.obstacles[m.UUID] = written.failure()
+	if written.done > 0 && written.failure() != nil {
+		addWarning(&h.report, m, "is held by way of %d of its resources, and the rest refused the tag: %v", written.done, written.failure())
+	}
+	_ = h.unmark(ctx, m.UUID) // the hold voids any that stays
+}
+
+func (h *holder) write(ctx context.Context, model string, hold plan.Hold) (retagging, error) {
+	value, err := hold.Value(model)
+	if err != nil {
+		return retagging{}, err
+	}
+	written := h.put(ctx, model, plan.TagHold, value)
 	if written.done == 0 {
-		addError(&h.report, m, "is not held, since nothing of it can carry the hold: %v", written.nowhere())
-		return
+		return written, fmt.Errorf("nothing of it can carry the hold: %w", written.nowhere())
 	}
-	h.wanted[m.UUID], h.obstacles[m.UUID] = &hold, written.failure()
-	if err := written.failure(); err != nil {
-		addWarning(&h.report, m, "is held by way of %d of its resources, and the rest refused the tag: %v", written.done, err)
-	}
-	if old := m.Hold; old != nil && !hold.Until.IsZero() && (old.Until.IsZero() || old.Until.After(hold.Until)) {
-		addWarning(&h.report, m, "was %s, which this hold cuts short", old)
-	}
-	h.remove(ctx, m.UUID, plan.TagMark) // the hold voids any that stays
+	return written, nil
 }
 
 func (h *holder) lift(ctx context.Context, m plan.Model) {
@@ -101,7 +113,7 @@ func (h *holder) lift(ctx context.Context, m plan.Model) {
 	}
 	// Without the hold, even one that has ended, a mark from before it would count again.
 	if slices.ContainsFunc(h.carriersOf(m.UUID), func(r *cloud.Resource) bool { return len(plan.TagKeys(r, plan.TagHold)) > 0 }) {
-		if err := h.remove(ctx, m.UUID, plan.TagMark).failure(); err != nil {
+		if err := h.unmark(ctx, m.UUID); err != nil {
 			addWarning(&h.report, m, "keeps the mark of an earlier notice, and may go without a new one: %v", err)
 		}
 	}
@@ -114,7 +126,7 @@ func (h *holder) shows(m plan.Model) bool {
 	if want == nil || m.Hold == nil {
 		return !tried || want == m.Hold
 	}
-	return want.Until.Equal(m.Hold.Until)
+	return !want.EndsAfter(*m.Hold)
 }
 
 // readBack looks until the cloud shows what it has accepted.
@@ -139,7 +151,9 @@ func (h *holder) finish(before, after *plan.Document) *plan.Document {
 		case i < 0:
 			addError(&h.report, was, "could not be read back: check with reaper status")
 		case h.shows(after.Models[i]) && h.term != nil:
-			entries = append(entries, entry{Event: eventHold, Model: &after.Models[i]})
+			if was.Hold == nil || *was.Hold != *h.wanted[was.UUID] { // else the earlier hold stands
+				entries = append(entries, entry{Event: eventHold, Model: &after.Models[i]})
+			}
 		case h.shows(after.Models[i]) && was.Hold != nil:
 			after.Models[i].Detail = "it was " + was.Hold.String()
 			entries = append(entries, entry{Event: eventUnhold, Model: &was})

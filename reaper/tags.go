@@ -45,7 +45,7 @@ func (t *tagger) relist(ctx context.Context) {
 
 // carriersIn leaves out copies in another LXD project than their model's.
 func (t *tagger) carriersIn(r *region, listed cloud.Inventory) map[string][]*cloud.Resource {
-	byModel := plan.Carriers(listed)
+	byModel := plan.Carriers(listed, t.facts.models)
 	for model, carriers := range byModel {
 		if project := t.facts.models[model].Project; project != "" && project != r.place.Region {
 			byModel[model] = slices.DeleteFunc(carriers, func(c *cloud.Resource) bool { return !slices.Contains(c.SharedWith, project) })
@@ -78,14 +78,41 @@ func (o retagging) failure() error {
 
 // nowhere says why no carrier took a tag.
 func (o retagging) nowhere() error {
-	return cmp.Or(o.failure(), errors.New("it has no instance, volume or security group here that bears its UUID"))
+	return cmp.Or(o.failure(), errors.New("it has no instance, volume, security group or profile of its own here"))
 }
 
 // put writes a tag on every carrier, so that it outlives any one of them.
 func (t *tagger) put(ctx context.Context, model, key, value string) retagging {
+	return t.putWhere(ctx, model, key, value, func(*region, *cloud.Resource) bool { return true })
+}
+
+func (t *tagger) putWhere(ctx context.Context, model, key, value string, wanted func(*region, *cloud.Resource) bool) retagging {
 	return t.each(model, func(r *region, carrier *cloud.Resource) error {
+		if !wanted(r, carrier) {
+			return errSkipped
+		}
 		return t.send(ctx, r, model, carrier, cloud.Change{Op: cloud.PutTags, Tags: map[string]string{key: value}})
 	})
+}
+
+// mark writes a mark on every carrier, except on the containers of a model whose profile takes
+// it. Their snapshots would keep it, and a restore would bring it back after it had ended.
+func (t *tagger) mark(ctx context.Context, model, value string) retagging {
+	onProfile := t.putWhere(ctx, model, plan.TagMark, value, func(_ *region, c *cloud.Resource) bool { return c.Kind == cloud.Profile })
+	rest := t.putWhere(ctx, model, plan.TagMark, value, func(_ *region, c *cloud.Resource) bool {
+		return c.Kind != cloud.Profile && (c.Kind != cloud.Instance || onProfile.done == 0)
+	})
+	return retagging{done: onProfile.done + rest.done, failures: append(onProfile.failures, rest.failures...)}
+}
+
+// unmark ends a model's mark. A server that was locked to save its model refuses
+// every change, so the other carriers then say that its mark has ended.
+func (t *tagger) unmark(ctx context.Context, model string) error {
+	err := t.remove(ctx, model, plan.TagMark).failure()
+	if err != nil && t.put(ctx, model, plan.TagMark, plan.EndValue(model, nextSecond(t.facts.cloudTime()))).done > 0 {
+		return nil
+	}
+	return err
 }
 
 // putOnce writes a tag on the first carrier that takes it, and returns that one.
@@ -122,13 +149,13 @@ func (t *tagger) mayPut(ctx context.Context, model, key, value string) error {
 	return tried.nowhere()
 }
 
-// errNotTagged means that there was nothing to remove.
-var errNotTagged = errors.New("not tagged")
+// errSkipped means that a carrier needed no change.
+var errSkipped = errors.New("skipped")
 
 // remove takes a tag off the carriers that have it.
 func (t *tagger) remove(ctx context.Context, model, tag string) retagging {
 	return t.each(model, func(r *region, carrier *cloud.Resource) error {
-		err := errNotTagged
+		err := errSkipped
 		for _, key := range plan.TagKeys(carrier, tag) {
 			if err = t.send(ctx, r, model, carrier, cloud.Change{Op: cloud.RemoveTags, Tags: map[string]string{key: ""}}); err != nil {
 				break
@@ -153,7 +180,7 @@ func (t *tagger) each(model string, change func(*region, *cloud.Resource) error)
 		for _, err := range errs {
 			if err == nil {
 				o.done++
-			} else if !errors.Is(err, errNotTagged) && cloud.ClassOf(err) != cloud.NotFound {
+			} else if !errors.Is(err, errSkipped) && cloud.ClassOf(err) != cloud.NotFound {
 				o.failures = append(o.failures, err)
 			}
 		}

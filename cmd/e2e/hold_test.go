@@ -115,7 +115,9 @@ func TestAHoldPlacedAfterThePlanStopsTheRun(t *testing.T) {
 					args = w.sweepByAge()
 				}
 				r := w.run(4, args...)
-				w.wantStanding(shop.first(cloud.Volume), shop.first(cloud.SecurityGroup))
+				if !w.exists(shop.first(cloud.Volume)) || !w.exists(shop.first(cloud.SecurityGroup)) {
+					w.t.Errorf("the hold did not stop it: %s", r.stdout)
+				}
 				wantNoJujuChange(w.t, c)
 				wantText(w.t, r.stdout, "held for ever by bob")
 			})
@@ -153,7 +155,6 @@ func TestAHoldIsReadBack(t *testing.T) {
 		server := shop.first(cloud.Instance)
 		w.run(0, "keep", "shop", "--forever")
 		w.sim.Update(server, locked)
-		wantText(t, w.run(4, "keep", "shop", "--for", "1h").stderr, "is still held for ever", server.ID)
 		wantText(t, w.run(4, "unkeep", "shop").stderr, "is still held for ever", server.ID)
 
 		other := w.model("other")

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"cmp"
+
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
@@ -18,18 +20,23 @@ func (c *check) takeAccount() *account {
 	for _, ref := range c.Region.marked[c.Plan.Model] {
 		members[ref] = nil
 	}
+	for _, ref := range c.Region.marked[""] {
+		if ref.Kind == cloud.Profile {
+			members[ref] = nil
+		}
+	}
 	// What has gone since the plan still tells how old the model was.
 	for ref, planned := range c.Plan.Takes {
 		members[ref] = &planned
 	}
-	var proven, holders, hosted []*cloud.Resource
+	var proven, holders []*cloud.Resource
 	for ref, planned := range members {
 		r := c.Region.get(ref)
 		switch {
 		case rules.Kind(ref.Kind).Only != "":
 		case r == nil && planned != nil && rules.Evidence(c.evidence(planned)).Proof:
 			proven = append(proven, planned)
-		case r != nil && rules.Evidence(c.evidence(r)).Proof:
+		case r != nil && c.speaksForModel(r):
 			proven = append(proven, r)
 			known.carried = known.carried || c.wouldShowHold(r)
 			if why := c.protection.OfInstance(r, c.policy.Unlock, c.CloudTime); why != "" {
@@ -40,21 +47,38 @@ func (c *check) takeAccount() *account {
 		}
 	}
 	for _, r := range c.Region.holders {
-		if rules.Evidence(c.evidence(r)).Proof && rules.Kind(r.Kind).Only == "" {
+		if c.speaksForModel(r) && rules.Kind(r.Kind).Only == "" {
 			holders = append(holders, r)
 		} else if c.Plan.Hosts != "" && r.Tags[rules.TagController] == c.Plan.Hosts {
-			hosted = append(hosted, r)
+			hold := rules.HoldOf(rules.MarkOf(c.Region.scope.Cloud, r).Model, r)
+			if hold != nil && (known.hosted == nil || hold.EndsAfter(*known.hosted)) {
+				known.hosted = hold
+			}
 		}
 	}
-	proven = rules.AsTagged(c.Region.scope.Cloud, proven, c.Record.Tags, c.Plan.Record.Listed)
-	known.life, known.hold = rules.LifeOf(c.Region.scope.Cloud, proven), rules.LongestHold(holders...)
-	known.hosted = rules.LongestHold(hosted...)
+	known.life = rules.LifeOf(rules.Model{Cloud: c.Region.scope.Cloud, UUID: c.Plan.Model, Name: cmp.Or(c.Plan.Names...),
+		Listed: c.Plan.Record.Listed, Config: c.Record.Tags}, proven)
+	known.hold = rules.HoldOf(c.Plan.Model, holders...)
 	return known
 }
 
+func (c *check) carries(r *cloud.Resource) bool {
+	return rules.Carries(c.Region.scope.Cloud, c.Plan.Model, cmp.Or(c.Plan.Names...), r)
+}
+
+func (c *check) speaksForModel(r *cloud.Resource) bool {
+	return rules.Evidence(c.evidence(r)).Proof || (r.Kind == cloud.Profile && c.carries(r) && !c.isAnotherCopy(r))
+}
+
 // wouldShowHold reports whether r would bear a hold if its model had one. What was added
-// since does not, and only the groups and the first machine are there from the start.
+// since does not, and only the groups, the profile and the first machine are there from the start.
 func (c *check) wouldShowHold(r *cloud.Resource) bool {
+	if r.Kind == cloud.Profile {
+		return c.carries(r)
+	}
+	if c.Region.unread[cloud.Profile] != nil {
+		return false // even the first container loses its keys when it is restored
+	}
 	if r.Kind == cloud.SecurityGroup || c.Region.unread[cloud.SecurityGroup] == nil {
 		return rules.Kind(r.Kind).Carries
 	}

@@ -3,7 +3,6 @@ package gate
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -37,7 +36,7 @@ func (c *check) noHoldShows() Verdict {
 // subjectWouldShowHold saves a long run its listings: a hold placed since the last one was
 // written on the subject too, which subjectMayGo has found fresh. An expiry needs them anyway.
 func (c *check) subjectWouldShowHold() bool {
-	return c.Op == Delete && c.Plan.Grounds != Expired && c.Plan.Hosts == "" && rules.Carries(c.Region.scope.Cloud, c.Plan.Model, c.subject())
+	return c.Op == Delete && c.Plan.Grounds != Expired && c.Plan.Hosts == "" && c.carries(c.subject())
 }
 
 // modelIsNotHeld also needs to have read something that would show a hold.
@@ -69,7 +68,7 @@ func (c *check) expiryHolds() Verdict {
 
 func (c *check) lifespan() time.Duration {
 	expiry := rules.Expiry{TTL: c.policy.TTL, Match: c.policy.Match, Tags: c.policy.TTLTags}
-	return expiry.Lifespan(c.account().life, c.Plan.Owner, strings.Join(c.Plan.Names, ""))
+	return expiry.Lifespan(c.account().life, c.Plan.Owner)
 }
 
 // modelIsDue proves the expiry again, from the listing that modelIsNotHeld has found fresh.
@@ -106,7 +105,7 @@ func (c *check) tagsAreOurs() Verdict {
 	if c.stale(c.Region.listed, time.Time{}) {
 		return Verdict{Reread: TheRegion}
 	}
-	if r := c.subject(); r == nil || !rules.Carries(c.Region.scope.Cloud, c.Plan.Model, r) {
+	if r := c.subject(); r == nil || !c.carries(r) {
 		return no("not-owned", "it does not bear the model's tag or name now")
 	}
 	if len(c.Tags) != 1 {
@@ -130,8 +129,13 @@ func (c *check) tagsAreOurs() Verdict {
 
 // clockMayStart lets a mark be written only on a model that is due, and never backdated.
 func (c *check) clockMayStart(value string) Verdict {
-	if notice, readable := rules.ReadNotice(value); !readable || c.CloudTime.Sub(notice.At) > rules.ClaimLife {
+	mark, readable := rules.ReadDue(value)
+	backdated := !mark.Notice.At.IsZero() && c.CloudTime.Sub(mark.Notice.At) > rules.ClaimLife
+	if !readable || backdated {
 		return no("refused", "the mark does not date from now")
+	}
+	if !mark.Ended.IsZero() {
+		return Verdict{} // which can only put a delete off
 	}
 	return firstRefusal(c.modelIsUnprotected, c.modelIsNotHeld, c.modelIsDue)
 }

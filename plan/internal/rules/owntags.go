@@ -22,8 +22,8 @@ const (
 
 const (
 	// Neutron takes 255 characters for a key and its value together, which is the
-	// least of any cloud. These bytes fill that up.
-	maxBy, maxReason = 60, 140
+	// least of any cloud. Beside the longest reason, that leaves 22 to say who held.
+	maxTag, maxBy, maxReason = 255, 60, 140
 	// ClaimLife is how long a sweep that has died can keep others from speaking.
 	ClaimLife = 10 * time.Minute
 	forever   = "forever"
@@ -31,9 +31,28 @@ const (
 	farYear = 9000
 )
 
-// Carries reports whether r is one of those on which its model's state is kept.
-func Carries(cloudName, model string, r *cloud.Resource) bool {
-	return kinds[r.Kind].Carries && r.Manager == "" && model != "" && MarkOf(cloudName, r).Model == model
+// Carries reports whether r is one of those on which a model's state is kept.
+func Carries(cloudName, uuid, name string, r *cloud.Resource) bool {
+	if !kinds[r.Kind].Carries || r.Manager != "" || !IsUUID(uuid) {
+		return false
+	}
+	if r.Kind != cloud.Profile {
+		return MarkOf(cloudName, r).Model == uuid
+	}
+	// The model's own profile outlives its containers. A charm's is replaced with the charm.
+	if !strings.HasSuffix(r.Name, "-"+uuid[:6]) {
+		return false
+	}
+	// Without its controller, a model's name is lost with its last container.
+	state := slices.Concat(valuesOf(r, TagHold), valuesOf(r, TagDue))
+	return IsProfileOf(r, uuid, name) || slices.ContainsFunc(state, func(value string) bool { return fields(value)["model"] == uuid })
+}
+
+// isAnothers reports whether a hold or a mark names another model, as one does that
+// came along on an imported volume.
+func isAnothers(value, uuid string) bool {
+	named := fields(value)["model"]
+	return IsUUID(named) && IsUUID(uuid) && named != uuid
 }
 
 // Spells reports whether a tag's key is the given one, however it was typed.
@@ -98,25 +117,25 @@ type Hold struct {
 	By, Reason string
 }
 
-// Value returns the hold as a tag's value. A long By is cut short.
-func (h Hold) Value() (string, error) {
-	value := "until=" + forever
+// Value returns a model's hold as a tag's value. A long By is cut short.
+func (h Hold) Value(uuid string) (string, error) {
+	until := forever
 	if !h.Until.IsZero() {
-		value = "until=" + stamp(h.Until)
+		until = stamp(h.Until)
 	}
 	if h.Until.UTC().Year() >= farYear {
 		return "", errors.New("--until is too far off: use --forever")
 	}
-	by, _ := escape(h.By, maxBy)
-	value += ";by=" + strings.TrimSpace(by)
 	reason, whole := escape(strings.TrimSpace(h.Reason), maxReason)
 	if !whole {
 		return "", fmt.Errorf("--reason is too long for a tag: use at most %d characters, counting 3 for a comma or a slash and 6 or more for what is not ASCII", maxReason)
 	}
 	if reason != "" {
-		value += ";reason=" + reason
+		reason = ";reason=" + reason
 	}
-	return value, nil
+	start := "until=" + until + ";model=" + uuid + ";by="
+	by, _ := escape(h.By, min(maxBy, maxTag-len(TagHold+"="+start+reason)))
+	return start + strings.TrimSpace(by) + reason, nil
 }
 
 // readHold takes whatever it does not understand for a hold without end.
@@ -129,7 +148,7 @@ func readHold(value string) Hold {
 	return hold
 }
 
-// Outlasts reports whether the hold is still in force at a time. No hold outlasts nothing.
+// Outlasts reports whether the hold is still in force at a time. A nil hold never is.
 func (h *Hold) Outlasts(t time.Time) bool { return h != nil && (h.Until.IsZero() || t.Before(h.Until)) }
 
 func (h Hold) String() string {
@@ -146,32 +165,28 @@ func (h Hold) String() string {
 	return text
 }
 
-// LongestHold returns the hold that ends last among some resources' tags, even
-// if it has ended, or nil.
-func LongestHold(resources ...*cloud.Resource) (longest *Hold) {
+// EndsAfter reports whether the hold is longer than another.
+func (h Hold) EndsAfter(other Hold) bool { return !other.Until.IsZero() && h.Outlasts(other.Until) }
+
+// LongestHold is HoldOf for whichever model.
+func LongestHold(resources ...*cloud.Resource) *Hold { return HoldOf("", resources...) }
+
+// HoldOf returns the hold on a model that ends last among some resources' tags, even
+// if it has ended, or nil. One that names no model holds whichever has the resource.
+func HoldOf(uuid string, resources ...*cloud.Resource) (longest *Hold) {
 	for _, r := range resources {
 		for _, value := range valuesOf(r, TagHold) {
+			if isAnothers(value, uuid) {
+				continue
+			}
 			hold := readHold(value)
-			tie := longest != nil && hold.Until.Equal(longest.Until)
-			if longest == nil || (tie && hold.String() < longest.String()) || (!tie && !longest.Until.IsZero() && hold.Outlasts(longest.Until)) {
+			winsTie := longest != nil && hold.Until.Equal(longest.Until) && hold.String() < longest.String()
+			if longest == nil || winsTie || hold.EndsAfter(*longest) {
 				longest = &hold
 			}
 		}
 	}
 	return longest
-}
-
-// Notice is the record of a warning that was delivered At, and named a Due time.
-type Notice struct{ At, Due time.Time }
-
-// Value returns the notice as a tag's value.
-func (n Notice) Value() string { return "at=" + stamp(n.At) + ";due=" + stamp(n.Due) }
-
-// ReadNotice reports whether the value is one that Value could have written.
-func ReadNotice(value string) (Notice, bool) {
-	f := fields(value)
-	n := Notice{At: unstamp(f["at"]), Due: unstamp(f["due"])}
-	return n, !n.At.IsZero() && n.Due.After(n.At)
 }
 
 // ClaimValue is the tag's value by which one of several sweeps offers to speak for a model.

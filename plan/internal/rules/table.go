@@ -25,7 +25,7 @@ type KindRow struct {
 	JujuSparesUsed bool
 	// NeverSurplus means that a live model needs it, although no record lists it.
 	NeverSurplus bool
-	// Carries means that one with the model's mark takes reaper's own tags.
+	// Carries means that one of the model's own takes reaper's tags. See the function.
 	Carries bool
 	// DespiteUnread are the kinds that need not have been listed for one to go.
 	DespiteUnread []cloud.Kind
@@ -49,7 +49,7 @@ var kinds = map[cloud.Kind]KindRow{
 		DespiteUnread: slices.Concat(balancing, identities, []cloud.Kind{cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk})},
 	cloud.Address:  {Take: true, Only: ByAddress, Bearer: cloud.Instance, MayLackDate: true, JujuSpares: true, DespiteUnread: notInstances},
 	cloud.Snapshot: {Take: true, Only: BySnapshot, Bearer: cloud.Volume, JujuSpares: true, DespiteUnread: notInstances},
-	cloud.Profile:  {Take: true, MayLackDate: true, JujuSparesUsed: true, NeverSurplus: true, DespiteUnread: notInstances},
+	cloud.Profile:  {Take: true, Carries: true, MayLackDate: true, JujuSparesUsed: true, NeverSurplus: true, DespiteUnread: notInstances},
 	cloud.Trunk:    {Take: true, MayLackDate: true, JujuSpares: true, DespiteUnread: notInstances},
 
 	cloud.LoadBalancer: ofWorkload, cloud.TargetGroup: ofWorkload, cloud.InstanceProfile: ofWorkload, cloud.Role: ofWorkload, cloud.Policy: ofWorkload,
