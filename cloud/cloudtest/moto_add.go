@@ -106,8 +106,12 @@ func (m *motoLab) addInstance(r cloud.Resource) string {
 
 func (m *motoLab) addVolume(r cloud.Resource) string {
 	m.t.Helper()
-	id := m.create("CreateVolume", motoTags(1, "volume", r),
-		"AvailabilityZone", m.subnet.Zone, "Size", strconv.Itoa(max(r.Size.DiskGiB, 1))).Volume
+	params := []string{"AvailabilityZone", m.subnet.Zone, "Size", strconv.Itoa(max(r.Size.DiskGiB, 1))}
+	if r.CopySign != "" {
+		source := m.addVolume(cloud.Resource{Kind: cloud.Volume, Name: "source"})
+		params = append(params, "SnapshotId", m.create("CreateSnapshot", nil, "VolumeId", source).Snapshot)
+	}
+	id := m.create("CreateVolume", motoTags(1, "volume", r), params...).Volume
 	for _, link := range r.Links {
 		m.attachVolume(id, link.To.ID, link.Type == cloud.DiesWith)
 	}

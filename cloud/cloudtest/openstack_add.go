@@ -95,7 +95,15 @@ func (l *Lab) addServer(r cloud.Resource) (string, error) {
 }
 
 func (l *Lab) addVolume(r cloud.Resource) (string, error) {
-	ref, err := l.create(r, `"size":1`)
+	fields := `"size":1`
+	if r.CopySign != "" {
+		source, err := l.addVolume(cloud.Resource{Kind: cloud.Volume, Name: "source"})
+		if err != nil {
+			return "", err
+		}
+		fields += labJSON(`,"source_volid":%s`, source)
+	}
+	ref, err := l.create(r, fields)
 	if err == nil {
 		err = l.await(ref, "available")
 	}
