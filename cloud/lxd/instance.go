@@ -112,8 +112,8 @@ func (p *provider) readInstance(ctx context.Context, ref cloud.Ref) (cloud.Resou
 	return r, err
 }
 
-// checkEnded refuses an instance that does not read as stopped, unless LXD saw it stop or never started it.
-// A container whose monitor hangs reads Error, and LXD would delete it and leave its processes running.
+// checkEnded refuses a broken instance that LXD started and never saw stop. A container
+// whose monitor hangs reads Error, and LXD would delete it and leave its processes running.
 func (p *provider) checkEnded(ctx context.Context, ref cloud.Ref) error {
 	i, err := get[instance](ctx, p.client, p.addressOf(ref))
 	if err := cmp.Or(err, i.unseen()); err != nil {

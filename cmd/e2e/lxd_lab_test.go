@@ -10,6 +10,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
+	"github.com/juju-reaper/reaper/cloud/lxd"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
@@ -145,4 +146,52 @@ func TestLabAnAdoptedContainerStays(t *testing.T) {
 		lab.Lxc("config", "device", "add", ref.ID, "eth0", "nic", "nictype=p2p")
 		lab.Lxc("exec", ref.ID, "--", "/bin/busybox", "ip", "address", "add", ip+"/24", "dev", "eth0")
 	})
+}
+
+// The lab's socket shows every project, and its TLS endpoint only one. So a refusal tells which was used.
+func TestLabLXDIsReachedWhereLxcReachesIt(t *testing.T) {
+	lab := cloudtest.NewLXDLab(t)
+	w, vars := onLab(t, lab), lab.Vars
+	global := filepath.Dir(w.file("config.yml", fmt.Sprintf("remotes: {site: {addr: %q}}", vars["LAB_LXD_URL"])))
+	w.must(os.Mkdir(filepath.Join(global, "servercerts"), 0o700))
+	w.must(os.Symlink(vars["LAB_LXD_SERVER_CERT"], filepath.Join(global, "servercerts", "site.crt")))
+	const credentials = "credentials: {far: {own: {auth-type: certificate, client-cert: %q, client-key: %q}}}"
+	store := filepath.Dir(w.file("credentials.yaml", fmt.Sprintf(credentials, vars["LAB_LXD_CLIENT_CERT"], vars["LAB_LXD_CLIENT_KEY"])))
+	w.must(os.WriteFile(filepath.Join(store, "clouds.yaml"), fmt.Appendf(nil, "clouds: {far: {type: lxd, endpoint: %q}}", vars["LAB_LXD_URL"]), 0o600))
+
+	for name, scene := range map[string]struct{ env, flags []string }{
+		"LXC_REMOTE":      {[]string{"LXC_REMOTE=lab"}, nil},
+		"LXD_GLOBAL_CONF": {[]string{"LXD_GLOBAL_CONF=" + global}, []string{"--lxd-remote", "site"}},
+		"no server-cert":  {[]string{"JUJU_DATA=" + store, "SSL_CERT_FILE=" + vars["LAB_LXD_SERVER_CERT"]}, []string{"--juju-credential", "far/own"}},
+	} {
+		for project, want := range map[string]int{lab.Project(): 0, "default": 1} {
+			r := w.withEnv(scene.env...).exec(t.Context(), append([]string{"status", "--no-juju", "--lxd-project", project}, scene.flags...)...)
+			if r.code != want {
+				t.Errorf("%s, in project %s: exit %d, want %d\n%s%s", name, project, r.code, want, r.stdout, r.stderr)
+			}
+		}
+	}
+}
+
+func TestLabOnlyACopyBearsTheSignOfOne(t *testing.T) {
+	lab := cloudtest.NewLXDLab(t)
+	cloudtest.Isolate(t, lab.Env())
+	lab.Add(cloud.Resource{Kind: cloud.Instance, Name: "new", Status: "Stopped"})
+	lab.Add(cloud.Resource{Kind: cloud.Instance, Name: "old"})
+	lab.Lxc("copy", "old", "copy")
+	lab.Lxc("stop", "--force", "old")
+	lab.Lxc("move", "old", "renamed")
+	providers, err := lxd.Connect(t.Context(), lxd.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var copies []string
+	for _, r := range providers[0].Inventory(t.Context()).Resources {
+		if r.CopySign != "" {
+			copies = append(copies, r.ID)
+		}
+	}
+	if !slices.Equal(copies, []string{"copy"}) {
+		t.Errorf("%v bear the sign of a copy", copies)
+	}
 }
