@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // compared is how the chosen models' resources differ from their records.
@@ -38,7 +39,36 @@ func compare(ch *chosen) *compared {
 			c.drift[m] = c.findDrift(m)
 		}
 	}
+	c.warnOfUnshownCopies()
 	return c
+}
+
+// warnOfUnshownCopies names the look-alikes that no model's list will show. One may be
+// a volume that a gone model had imported, which must not leak in silence.
+func (c *compared) warnOfUnshownCopies() {
+	waiting := c.watchOnly && c.keptIsLeft
+	everything := c.byPolicy && c.selection.Empty()
+	unshown := filter(c.nodes, func(n *node) bool {
+		m := c.claim(n).formerly
+		if n.mark.CopyOf == "" || m == nil || c.underway {
+			return false
+		}
+		if c.isChosen[m] {
+			return waiting
+		}
+		return everything || (!m.exists() && c.askedFor(n))
+	})
+	if len(unshown) > 0 {
+		c.warn("left alone, since each has a model's tag but looks like a copy: %s", listSome(mapTo(unshown, (*node).label)))
+	}
+}
+
+// askedFor reports whether the selection has the UUID in a copy's tag, or the model's name in its own.
+func (c *compared) askedFor(n *node) bool {
+	return slices.ContainsFunc(c.selection.Models, func(ref ModelRef) bool {
+		named := slices.ContainsFunc(n.shortNames(), func(name rules.Name) bool { return ref.Name != "" && name.Model == ref.Name })
+		return named || ref.UUID == n.mark.CopyOf
+	})
 }
 
 func (c *compared) findDrift(m *model) (d drift) {

@@ -24,7 +24,7 @@ func copiesOfAVolume(w *world, shop *model, copies []cloud.Ref) {
 	for _, ref := range copies {
 		wantText(w.t, r.wantItem(ref, plan.ReasonNotOwned, plan.Kept).Detail, "looks like a copy")
 	}
-	w.run(0, "wait", shop.uuid, "--no-juju")
+	wantText(w.t, w.run(0, "wait", shop.uuid, "--no-juju").stderr, "looks like a copy", copies[0].ID)
 }
 
 func TestACopyOfAVolumeStays(t *testing.T) {
@@ -41,8 +41,21 @@ func TestACopyOfAVolumeStays(t *testing.T) {
 		copiesOfAVolume(w, shop, copies)
 
 		w.controller(jujusim.Options{})
-		w.run(0, "sweep", "--yes", "--wait", "--include", allThatMayBeIncluded+",unrecorded")
+		r := w.run(0, "sweep", "--yes", "--wait", "--include", allThatMayBeIncluded+",unrecorded")
+		wantText(w.t, r.stderr, "looks like a copy", copies[0].ID)
 		w.wantStanding(copies...)
+	})
+}
+
+func TestALookAlikeIsNamedThoughNothingElseIsLeftOfItsModel(t *testing.T) {
+	onBothClouds(t, sim.Options{}, func(w *world) {
+		shop := w.model("shop")
+		copied := shop.volume(0, cloned)
+		w.controller(jujusim.Options{})
+		for _, args := range [][]string{{"status"}, {"sweep", shop.uuid, "--yes"}, {"kill", "shop", "--yes", "--wait"}} {
+			wantText(w.t, w.run(0, args...).stdout, "looks like a copy", copied.ID)
+		}
+		w.wantNoChange()
 	})
 }
 
