@@ -52,6 +52,12 @@ type Synchronous interface {
 	DeletesAtOnce(kind Kind) int
 }
 
+// Neighbourly is a Provider whose scope is a default that nobody need have chosen.
+type Neighbourly interface {
+	// Neighbours returns each scope that the same sign-in can see.
+	Neighbours(ctx context.Context) ([]Provider, error)
+}
+
 // Scope is where a Provider acts, as the cloud itself confirmed at sign-in.
 type Scope struct {
 	Cloud       string // "openstack", "ec2" or "lxd"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper"
 	"github.com/juju-reaper/reaper/reaper/juju"
 )
 
@@ -77,6 +78,34 @@ func (w *wiring) controllers(t config.Target) ([]*juju.Controller, error) {
 	}
 	w.consulted[t.Name] = controllers
 	return controllers, nil
+}
+
+// addAside gives a target the Juju client's other controllers. Any of them may have a model that looks gone.
+func (w *wiring) addAside(t config.Target, target *reaper.Target) error {
+	// A kill that is told to ask none goes by the operator's word. A TTL is nobody's word for one model.
+	if t.NoJuju && !t.Policy.Expires() {
+		return nil
+	}
+	store, err := w.store()
+	if store == nil || err != nil {
+		return err
+	}
+	for _, name := range store.ControllerNames() {
+		controller, err := w.controller(name)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(w.consulted[t.Name], func(c *juju.Controller) bool { return c.UUID() == controller.UUID() }) {
+			continue
+		}
+		if t.NoJuju {
+			why := t.Sources["no-juju"] + " says not to ask it: drop that, or run juju unregister " + name + " if it is gone"
+			target.Unasked = append(target.Unasked, plan.Controller{Name: name, UUID: controller.UUID(), Aside: true, Detail: why})
+		} else {
+			target.Aside = append(target.Aside, controller)
+		}
+	}
+	return nil
 }
 
 func (w *wiring) wantedControllers(t config.Target) ([]wanted, error) {

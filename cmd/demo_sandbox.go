@@ -131,7 +131,7 @@ func replaceEnvironment(entries []string) error {
 // script is for another shell, whose variables cannot be known here. It leaves
 // proxies alone, since reaper never uses one for loopback.
 func (b *sandbox) script() string {
-	lines := []string{`unset OS_CLOUD $(env | grep -E '^(OS|AWS|JUJU|REAPER)_[A-Za-z0-9_]*=' | cut -d= -f1)`}
+	lines := []string{`unset OS_CLOUD $(env | grep -E '^(OS|AWS|LXC|JUJU|REAPER)_[A-Za-z0-9_]*=' | cut -d= -f1)`}
 	for _, name := range slices.Sorted(maps.Keys(b.env)) {
 		lines = append(lines, "export "+name+"="+cloud.Command(b.env[name]))
 	}

@@ -104,6 +104,10 @@ func (w *wiring) target(ctx context.Context, t config.Target) (reaper.Target, er
 	for _, controller := range controllers {
 		target.Controllers = append(target.Controllers, controller)
 	}
+	if err := w.addAside(t, &target); err != nil {
+		return target, err
+	}
+	target.Chosen, target.OtherClouds = len(t.LXDProjects) > 0, w.otherClouds(t)
 	target.Files, err = w.readRecords(ctx, t.Records)
 	return target, err
 }

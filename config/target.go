@@ -99,7 +99,7 @@ func (m merged) chooseProjects(t *Target) error {
 func (m merged) policy() (plan.Policy, error) {
 	included := func(word string) bool { return slices.Contains(m.get("include").words, word) }
 	p := plan.Policy{
-		Account: m.text("account"),
+		Account: m.text("account"), AccountTyped: m.get("account").rank == fromFlag,
 		Include: plan.Include{
 			Addresses: included("addresses"), Snapshots: included("snapshots"), NameMatches: included("name-matches"),
 			LoadBalancers: included("load-balancers"), WorkloadVolumes: included("workload-volumes"), IAM: included("iam"),

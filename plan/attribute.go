@@ -25,6 +25,7 @@ func attribute(r *request, g *graph) *owners {
 	}
 	o.claimProfiles()
 	o.addPlaceholders()
+	o.addAskedFor()
 	suggested := o.shortNameIndex()
 	for _, n := range g.nodes {
 		if n.mark.Model != "" && o.owner(n) != nil {
@@ -46,7 +47,6 @@ func attribute(r *request, g *graph) *owners {
 		}
 	}
 	slices.SortFunc(o.models, compareModels)
-	o.addAskedFor()
 	o.claimByWorkload()
 	for _, m := range o.models {
 		o.sumUp(m)
@@ -62,7 +62,9 @@ func (o *owners) claimByMark(n *node) {
 	}
 	m := o.ensure(n.mark.Model)
 	*o.claim(n) = claim{model: m, evidence: Evidence(cmp.Or(rules.Kind(n.Kind).Only, n.mark.By))}
-	if controller := n.Tags[rules.TagController]; controller != "" {
+	if controller := n.Tags[rules.TagController]; controller != "" && slices.Contains(n.region.row().NeverRetagged, n.Kind) {
+		m.onceNamed = appendNew(m.onceNamed, controller)
+	} else if controller != "" {
 		m.named[controller] = m.named[controller] || o.marked(n)
 	}
 	if full := n.fullName(); full.UUID == m.uuid && full.Controller != "" && !m.named[full.Controller] {
@@ -185,6 +187,12 @@ func (o *owners) sumUp(m *model) {
 	}
 	// When neither its resources nor a listing name a controller, a saved file or the journal may.
 	m.controllers = filter(slices.Sorted(maps.Keys(m.named)), func(uuid string) bool { return m.named[uuid] || !m.listed })
+	if len(m.controllers) == 0 && !m.listed {
+		m.controllers = slices.Sorted(slices.Values(m.onceNamed))
+	}
+	if m.listed && o.isProxy(m.record.ControllerUUID) && len(m.controllers) == 1 {
+		m.controllers = nil // the tags name the controller behind it
+	}
 	if m.record != nil && m.record.ControllerUUID != "" && (m.listed || len(m.controllers) == 0) {
 		m.controllers = slices.Sorted(slices.Values(appendNew(m.controllers, m.record.ControllerUUID)))
 	}
@@ -212,7 +220,7 @@ func (o *owners) stateOf(m *model) ModelState {
 		return StateDying
 	case m.record != nil:
 		return StateAlive
-	case m.controller == nil && m.controllerUUID != "" && len(o.record.Controllers) > 0:
+	case m.controller == nil && m.controllerUUID != "" && len(o.consulted()) > 0:
 		return StateForeign
 	}
 	return StateUnknown

@@ -24,8 +24,8 @@ func (o *owners) bindRecords() {
 	for _, uuid := range o.record.Departed {
 		o.ensure(uuid).departed = true
 	}
-	for _, uuid := range o.record.Untraced {
-		o.ensure(uuid).untraced = true
+	for _, uuid := range o.record.Hidden {
+		o.ensure(uuid).hidden = true
 	}
 	for _, m := range filter(o.models, func(m *model) bool { return m.record != nil }) {
 		for _, ref := range m.recorded() {
@@ -46,8 +46,11 @@ func (o *owners) bindRecord(record *RecordedModel) {
 	}
 	m := o.ensure(uuid)
 	if m.record != nil {
-		// Two controllers list a model only while it moves between them.
-		m.moved = m.moved || (record.Source == "" && record.ControllerUUID != m.record.ControllerUUID)
+		// Two controllers list a model only while it moves between them, unless one fronts the other.
+		twice := record.Source == "" && record.ControllerUUID != m.record.ControllerUUID
+		if twice && !o.isProxy(record.ControllerUUID) && !o.isProxy(m.record.ControllerUUID) {
+			m.moved = true
+		}
 		return
 	}
 	m.record, m.listed, m.owner, m.isController = record, record.Source == "", record.Owner, record.IsController

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
@@ -39,7 +40,11 @@ func (c *chosen) resolveName(ref ModelRef) {
 func (c *chosen) candidates(ref ModelRef) (candidates, past []*model) {
 	for _, m := range c.models {
 		switch {
-		case m.name == "" || !rules.Glob(ref.Name, m.name) || c.ruledOut(ref, m):
+		case m.name == "" || !rules.Glob(ref.Name, m.name) || c.ruledOut(ref, m) || !m.inView():
+		case ref.isGlob() && ref.Owner == "" && m.anotherUsers() && !c.reportOnly:
+			c.warn("%s skips %s, which is another user's: '*/%s' means everyone's", ref, m.label(), ref.Name)
+		case ref.isGlob() && m.isAside() && m.listed && !c.byPolicy:
+			c.warn("%s skips %s, which is on controller %s", ref, m.label(), m.controller.Name)
 		case ref.isGlob() && c.unchecked(ref, m) != "":
 			if m.exists() {
 				c.doubt("%s skips %s, since nothing tells its %s: name it by its UUID if it is meant", ref, m.label(), c.unchecked(ref, m))
@@ -55,6 +60,7 @@ func (c *chosen) candidates(ref ModelRef) (candidates, past []*model) {
 			candidates = filter(candidates, such)
 		}
 	}
+	prefer(func(m *model) bool { return !m.isAside() })
 	prefer(func(m *model) bool { return ref.Owner == "" || m.knownOwner() == ref.Owner })
 	// Someone else's namesake on another cloud is not what is meant.
 	prefer(func(m *model) bool { return !c.elsewhere(m) || !m.anotherUsers() })
@@ -75,13 +81,13 @@ func (c *chosen) isOn(m *model, name string) (on, onAnother bool) {
 // ruledOut reports whether m is known to have another owner or controller than ref names.
 func (c *chosen) ruledOut(ref ModelRef, m *model) bool {
 	_, onAnother := c.isOn(m, ref.Controller)
-	return (ref.Controller != "" && onAnother) || (ref.Owner != "" && m.knownOwner() != "" && m.knownOwner() != ref.Owner)
+	return (ref.Controller != "" && onAnother) || (ref.Owner != "" && m.knownOwner() != "" && !rules.Glob(ref.Owner, m.knownOwner()))
 }
 
 // unchecked returns what ref asks of a model and nothing tells of m: "owner", "controller" or "".
 func (c *chosen) unchecked(ref ModelRef, m *model) string {
 	switch on, _ := c.isOn(m, ref.Controller); {
-	case ref.Owner != "" && m.knownOwner() == "":
+	case ref.Owner != "" && ref.Owner != "*" && m.knownOwner() == "":
 		return "owner"
 	case ref.Controller != "" && !on:
 		return "controller"
@@ -92,13 +98,26 @@ func (c *chosen) unchecked(ref ModelRef, m *model) string {
 // refuseNamesake refuses a model that has the name but may not be the one meant.
 func (c *chosen) refuseNamesake(ref ModelRef, m *model) {
 	switch {
-	case !c.requested || m.journal != nil || len(c.record.Controllers) == 0:
+	case !c.requested || (m.journal != nil && !m.listed):
+	case m.isAside() && (m.record == nil || m.listed):
+		c.refuse(m, ReasonNamesake, "%s is of controller %s: to remove it, name it as %s:%s", m.label(), m.controller.Name, m.controller.Name, ref)
+	case !m.listed && !ref.isGlob() && c.blindRegionBeside(m) != nil:
+		c.refuse(m, ReasonAmbiguous, "%s could not be listed, and may have another model named %s: if you mean %s, name it by its UUID",
+			c.blindRegionBeside(m).label(), ref, m.label())
+	case len(c.consulted()) == 0:
 	case ref.Owner == "" && !ref.isGlob() && m.anotherUsers():
 		c.refuse(m, ReasonNamesake, "%s belongs to another user: to remove it, name it as %s/%s", m.label(), m.owner, m.name)
 	case m.record == nil && m.state != StateGone:
 		c.refuse(m, ReasonNamesake, "%s is known only from the cloud, and no controller that reaper asked proves it gone, so it may be "+
 			"another model with the same name: if it is the one you mean, run reaper kill %s", m.label(), m.uuid)
 	}
+}
+
+// blindRegionBeside returns a region other than m's whose instances could not be listed.
+func (c *chosen) blindRegionBeside(m *model) *region {
+	return first(c.regions, func(r *region) bool {
+		return r.Unread[cloud.Instance] != nil && !slices.ContainsFunc(m.proven, func(n *node) bool { return n.region == r })
+	})
 }
 
 // resolveToNothing handles a name that no existing model has. That is success,
@@ -116,12 +135,13 @@ func (c *chosen) resolveToNothing(ref ModelRef, past []*model) {
 		return
 	}
 	nearMisses := filter(c.models, func(m *model) bool {
-		return m.exists() && m.name != "" && !c.isChosen[m] && resembles(ref.Name, m.name)
+		return m.exists() && m.name != "" && m.inView() && !c.isChosen[m] && resembles(ref.Name, m.name)
 	})
 	if hint == "" && len(nearMisses) > 0 {
 		hint = "; did you mean " + labels(nearMisses) + "?"
 	}
 	if latestKill(past) == nil {
+		c.unseen = true
 		c.doubt("no model matches %s in %s%s", ref, c.searched(), hint)
 	}
 }
@@ -167,7 +187,7 @@ func (c *chosen) refuseDoubtfulNames(m *model) {
 	case len(endings) > 1:
 		c.refuse(m, ReasonAmbiguous, "the names that match %s come from several models, whose UUIDs end in %s: name one by its UUID",
 			m.name, listSome(endings))
-	case len(c.record.Controllers) > 0:
+	case len(c.consulted()) > 0:
 		c.refuse(m, ReasonNamesake, "only names suggest a model %s, so it may be another model with the same name: add --no-juju if it is yours", m.name)
 	}
 }

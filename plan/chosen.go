@@ -11,14 +11,29 @@ type chosen struct {
 	// unmatched means that part of the selection matches no model, and
 	// unresolved that it may mean one, so that nothing may be changed.
 	unmatched, unresolved bool
+	// unseen means that no earlier run knew the unmatched model either.
+	unseen bool
 	// adopters holds, by address, the models that stay and have a manual machine there.
 	adopters map[string]*model
+	// unreadAdopter is a model that may have one, and whose machines could not be read.
+	unreadAdopter *model
 }
 
 // adopter returns a model that stays and has instance n as a manual machine.
 // Such an instance keeps the tags of the model that launched it.
 func (c *chosen) adopter(n *node) *model {
 	return first(mapTo(n.IPs, func(ip string) *model { return c.adopters[ip] }), func(m *model) bool { return m != nil })
+}
+
+// mayBeAdopted reports whether n is an instance that another model could have as a
+// manual machine. Juju refuses to adopt one that runs an agent.
+func (c *chosen) mayBeAdopted(n *node) bool {
+	return n.isInstance() && len(n.IPs) > 0 && !n.State.Leaving() && c.claim(n).recordedBy == nil
+}
+
+// mayAdopt reports whether m could have a manual machine that it needs.
+func (m *model) mayAdopt() bool {
+	return m.listed && !m.dying() && !m.record.Migrating && m.record.Provider != "kubernetes"
 }
 
 // whatElse says what a word that names no model is the id or name of, if anything.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -66,7 +65,7 @@ func (v *verdicts) follow(m *model) {
 // whyKeep keeps n if anything about n itself says so.
 func (v *verdicts) whyKeep(n *node) verdict {
 	c, unread := v.claim(n), v.whyUnreadKeeps(n)
-	protection := cmp.Or(v.protection.Of(n.Resource, v.now), v.protection.OfConfig(c.model.configTags(), v.now))
+	protection := v.protection.Of(n.Resource, v.now)
 	switch {
 	case n.region.OutOfReach:
 		return keep(ReasonWrongProject, "a sweep with these credentials does not reach its project")
@@ -96,6 +95,8 @@ func (v *verdicts) whyKeep(n *node) verdict {
 		return keep(ReasonYoung, "it is not known to be older than --older-than "+text.FormatDuration(v.policy.OlderThan))
 	case v.adopter(n) != nil:
 		return keep(ReasonInUse, "it is a manual machine of "+v.adopter(n).label())
+	case v.unreadAdopter != nil && v.unreadAdopter != c.model && v.mayBeAdopted(n):
+		return keep(ReasonUnread, "it may be a manual machine of "+v.unreadAdopter.label()+", whose machines could not be read")
 	case unread != "":
 		return keep(ReasonUnread, unread)
 	case n.Lock == cloud.Locked && !v.policy.Unlock:

@@ -170,6 +170,8 @@ type Model struct {
 	Action Action `json:"action"`
 	Reason Reason `json:"reason"`
 	Detail string `json:"detail,omitempty"`
+	// Unsupported is its type of cloud, if reaper cannot look at that. Its Usage is then unknown.
+	Unsupported string `json:"unsupported,omitempty"`
 	// Project is the one that its controller has it in, on LXD.
 	Project string `json:"project,omitempty"`
 	// Created is the time of its oldest resource; zero if unknown.

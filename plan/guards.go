@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
 )
 
 // rulings say of each chosen model whether it is kept, pruned or deleted.
@@ -42,6 +44,10 @@ func (r *rulings) whyKeepModel(m *model) verdict {
 	switch pattern := r.protection.OfModel(m.uuid, m.owner, m.aliases); {
 	case pattern != "":
 		return keep(ReasonProtected, "it matches --protect "+pattern)
+	case r.protection.OfConfig(m.configTags(), r.now) != "":
+		return keep(ReasonProtected, r.protection.OfConfig(m.configTags(), r.now))
+	case r.mayMatchByName(m):
+		return keep(ReasonProtected, "nothing tells its name, so it may match --protect "+r.protection.OfAnyName()+"; "+m.command("kill", m.uuid)+" removes it")
 	case r.isHeld(m):
 		return keep(ReasonHeld, "it is "+r.describeHold(m))
 	case m.isController && !r.policy.KillController:
@@ -67,6 +73,36 @@ func (r *rulings) whyKeepModel(m *model) verdict {
 	return verdict{}
 }
 
+// mayMatchByName reports whether a sweep must take m for protected, as it holds data and
+// has lost its name. Groups and ports hold none, and are the commonest leftovers.
+func (r *rulings) mayMatchByName(m *model) bool {
+	holdsData := slices.ContainsFunc(m.proven, func(n *node) bool { return n.Kind == cloud.Instance || n.Kind == cloud.Volume })
+	return r.byPolicy && !r.underway && holdsData && len(m.aliases) == 0 && r.protection.OfAnyName() != ""
+}
+
+// whyNotCleared says why a model that no controller lists may be alive all the same,
+// with blocks, offers and a config that nobody has read. Only a model whose controller
+// the Juju client does not know at all has nobody to speak for it.
+func (r *rulings) whyNotCleared(m *model) string {
+	if m.listed || m.uuid == "" {
+		return ""
+	}
+	if m.hidden {
+		return "its controller has it, and does not show it to your Juju account"
+	}
+	if !m.present() || m.departed {
+		return ""
+	}
+	for _, c := range r.record.Controllers {
+		itsOwn := slices.Contains(m.controllers, c.UUID)
+		mayBeItsOwn := len(m.controllers) == 0 && !c.Aside && !c.Complete
+		if itsOwn || mayBeItsOwn {
+			return strings.TrimSuffix("controller "+c.Name+" did not say whether it is blocked, in use or migrated: "+c.Detail, ": ")
+		}
+	}
+	return ""
+}
+
 // jujuAllows refuses a model that Juju's own safeguards hold, and reports whether m may go.
 func (r *rulings) jujuAllows(m *model) bool {
 	refusals := len(r.refusals)
@@ -81,7 +117,7 @@ func (r *rulings) jujuAllows(m *model) bool {
 		r.fail("cannot read the blocks and offers of %s: %s. To clean the cloud alone, use its UUID and --no-juju", m.label(), m.whyRecordIsUnread())
 		return false
 	case m.configUnread():
-		r.fail("cannot read the project and resource-tags of %s: %s. To clean the cloud alone, use its UUID, --no-juju and --lxd-project", m.label(), m.whyRecordIsUnread())
+		r.fail("cannot read the config of %s, whose resource-tags may protect it: %s. To clean the cloud alone, use its UUID and --no-juju", m.label(), m.whyRecordIsUnread())
 		return false
 	// A dying model's status often fails. That must not make it unkillable, nor hide its consumers.
 	case !m.record.HasGuards && m.record.Life != "dead" && !r.policy.BreakOffers:
@@ -94,7 +130,7 @@ func (r *rulings) jujuAllows(m *model) bool {
 	for _, offer := range m.record.Offers {
 		for _, connection := range offer.Connections {
 			consumer, described := cmp.Or(r.byUUID[connection.ConsumerUUID], noModel), r.describeConnection(offer, connection)
-			switch alive := r.consumerMayLive(m, connection); {
+			switch alive := r.consumerMayLive(connection); {
 			case r.ruling[consumer].action == Delete:
 			case alive && !r.policy.BreakOffers:
 				r.refuse(m, ReasonOffer, "%s: %s; remove that relation, or pass --break-offers", m.label(), described)
@@ -102,8 +138,6 @@ func (r *rulings) jujuAllows(m *model) bool {
 				r.refuse(m, ReasonOffer, "%s: %s, which the plan did not show: make a new plan", m.label(), described)
 			case alive:
 				r.warn("--break-offers overrides a live consumer: %s", described)
-			case !consumer.listed && consumer.journal == nil:
-				r.warn("%s; that model is not on this controller and is taken for dead", described)
 			}
 		}
 	}

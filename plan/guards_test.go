@@ -13,7 +13,8 @@ func consumedBy(uuid string) func(*RecordedModel) {
 }
 
 func TestWhatStopsAKill(t *testing.T) {
-	live, offering := all(liveShop, killShop), all(liveShop, killShop, record(consumedBy(heirUUID)))
+	live, offering := all(liveShop, killShop), all(liveShop, killShop, record(consumedBy(heirUUID)),
+		add(cloud.Volume, "leftover", of(heirUUID)), func(in *Input) { in.Record.Departed = []string{heirUUID} })
 	secondController := set("data", tag(tagController, otherLabUUID))
 	changeStops(t, map[string]contrast{
 		"two controllers list it":       {"delete server", live, listed(shopUUID, "shop", func(m *RecordedModel) { m.ControllerUUID = otherLabUUID })},
@@ -28,7 +29,8 @@ func TestWhatStopsAKill(t *testing.T) {
 			policy(func(p *Policy) { p.KillController = false })},
 		"its consumer has migrated":            {"delete server", offering, func(in *Input) { in.Record.Moved = []string{heirUUID} }},
 		"its consumer is another controller's": {"delete server", offering, add(cloud.Instance, "other", of(heirUUID), tag(tagController, otherLabUUID))},
-		"its consumer may be out of sight":     {"delete server", offering, lab(func(c *Controller) { c.Complete = false })},
+		"its consumer may be out of sight":     {"delete server", offering, func(in *Input) { in.Record.Departed = nil }},
+		"its consumer has nothing here":        {"delete server", offering, remove("leftover")},
 	})
 	changeCauses(t, map[string]contrast{
 		"a UUID settles two controllers' tags": {"delete server", all(shop, killShopByName, secondController), killShop},
@@ -40,15 +42,17 @@ func TestWhatStopsAKill(t *testing.T) {
 
 func TestAModelThatSeemsToLiveElsewhereIsRefused(t *testing.T) {
 	empty := all(withLab, listed(shopUUID, "shop"), killShop)
-	elsewhere := all(empty, pinned, record(func(m *RecordedModel) { m.Region = "RegionTwo" }))
+	typed := all(empty, pinned, policy(func(p *Policy) { p.AccountTyped = true }))
 	unreadStatus := record(func(m *RecordedModel) { m.HasMachines = false })
 	const refusal = "refuse " + string(ReasonWrongProject)
 	changeCauses(t, map[string]contrast{
-		"it has volumes there":           {refusal, elsewhere, record(storage("data"))},
-		"it is launching there":          {refusal, elsewhere, record(machine("0", PendingMachine, ""))},
-		"it may have machines there":     {refusal, elsewhere, unreadStatus},
+		"it has volumes unseen":          {refusal, empty, record(storage("data"))},
+		"it is launching unseen":         {refusal, empty, record(machine("0", PendingMachine, ""))},
+		"it is in another region":        {refusal, typed, record(func(m *RecordedModel) { m.Region = "RegionTwo" })},
+		"the account was not typed":      {refusal, all(typed, unreadStatus), policy(func(p *Policy) { p.AccountTyped = false })},
+		"the account was typed for two":  {refusal, all(typed, unreadStatus, listed(heirUUID, "heir")), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID})},
 		"it may have machines unseen":    {refusal, empty, unreadStatus},
-		"it is on another kind of cloud": {refusal, all(empty, pinned, record(machine("0", CloudMachine, "i-1"))), record(func(m *RecordedModel) { m.Provider = "ec2" })},
+		"it is on another kind of cloud": {refusal, all(typed, record(machine("0", CloudMachine, "i-1"))), record(func(m *RecordedModel) { m.Provider = "ec2" })},
 	})
 }
 
@@ -63,7 +67,7 @@ func TestWhatKeepsOneResourceOfAKill(t *testing.T) {
 		"an unread instance may use it":  {"delete loose", all(doomed, add(cloud.Volume, "loose", of(shopUUID))), unread(cloud.Instance)},
 		"an unread instance does use it": {"delete data", all(doomed, unread(cloud.Instance)), set("data", link(cloud.AttachedTo, cloud.Instance, "hidden"))},
 		"it is on an unlisted port":      {"delete tagged", all(doomed, include(Include{Addresses: true}), add(cloud.Address, "tagged", of(shopUUID))), set("tagged", link(cloud.AssociatedWith, cloud.Port, "hidden"))},
-		"another model has adopted it":   {"delete server", all(doomed, withLab, set("server", func(r *cloud.Resource) { r.IPs = []string{"10.0.0.5"} })), adopted},
+		"another model has adopted it":   {"delete server", all(doomed, withLab, departed, set("server", func(r *cloud.Resource) { r.IPs = []string{"10.0.0.5"} })), adopted},
 		"it has changed models since the plan": {"delete data",
 			all(shop, add(cloud.Instance, "other", of(heirUUID)), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID}), approved), set("data", of(heirUUID))},
 		"a root disk is not storage": {"release data", all(doomed, keepStorage), set("data", unlinked, link(cloud.DiesWith, cloud.Instance, "server"))},
@@ -96,8 +100,6 @@ func TestWhatKeepsJujuFromBeingTold(t *testing.T) {
 		"--keep-storage does not protect":    {destroy, all(live, keepStorage), set("data", protected)},
 		"Juju releases no instance":          {destroy, all(live, keepStorage), set("server", released)},
 		"the plan withheld it":               {destroy, live, all(add(cloud.Volume, "kept", of(shopUUID), protected), approved, remove("kept"))},
-		"nothing here shows its cloud clean": {string(OpDropRecord) + " shop", all(withLab, listed(shopUUID, "shop"), killShop),
-			record(func(m *RecordedModel) { m.Region = "RegionTwo" })},
 	})
 	const controllerUUID = heirUUID
 	withController := all(live, add(cloud.Instance, "controller", of(controllerUUID), tag(tagIsController, "true")), killController,

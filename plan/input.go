@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // Input is everything that a plan is made from.
@@ -48,6 +49,15 @@ type Key struct {
 	cloud.Ref
 }
 
+// Flags returns the flags that point reaper at the place.
+func (p Place) Flags() string {
+	flag := "--region"
+	if rules.Cloud(p.Cloud).Projects {
+		flag = "--lxd-project"
+	}
+	return cloud.Command("--cloud", p.Cloud, flag, p.Region)
+}
+
 // Key returns the key of a resource in this place.
 func (p Place) Key(ref cloud.Ref) Key {
 	return Key{Cloud: p.Cloud, Account: p.Account, Region: p.Region, Ref: ref}
@@ -83,8 +93,10 @@ type RememberedModel struct {
 // Questions are what must still be found out before Build can judge an Input.
 // Answers raise new questions, in the order of the fields.
 type Questions struct {
-	// Describe holds the UUIDs of listed models whose details matter.
-	Describe []string
+	// Aside means that the client's other controllers may know something that matters.
+	Aside bool
+	// Describe holds the UUIDs of listed models whose details matter, and Configure those whose config does.
+	Describe, Configure []string
 	// Unlisted holds, by controller UUID, models that its list lacks.
 	Unlisted map[string][]string
 	// Missing are resources that something names and no listing showed.
@@ -96,6 +108,8 @@ type Questions struct {
 	Locks []Key
 	// Unmatched means that part of the selection matches no model.
 	Unmatched bool
+	// Unseen means that no earlier run knew such a model either, so that it may be somewhere else.
+	Unseen bool
 	// Nameless holds the UUIDs of models outside the selection whose leftovers carry no name.
 	Nameless []string
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -8,25 +9,32 @@ import (
 
 // questions returns what the verdicts turn on and nobody has asked yet.
 func questions(v *verdicts) Questions {
-	q := Questions{Unlisted: map[string][]string{}, Unmatched: v.unmatched, Inspect: v.toInspect()}
+	q := Questions{Unlisted: map[string][]string{}, Unmatched: v.unmatched, Unseen: v.unseen, Inspect: v.toInspect()}
 	q.Sample, _ = v.toSample()
-	// A sweep reads every model, since any of them may have adopted an orphan's instance as a manual machine.
-	mayGo := func(m *model) bool { return m.present() && (!m.listed || v.expired(m)) }
-	everyModel := v.unattended || (v.byPolicy && slices.ContainsFunc(v.chosenModels, mayGo))
+	unlisted := v.unlistedThatMatter()
+	// Any model of any controller may have adopted an instance that its own model does not list.
+	adoption := slices.ContainsFunc(v.chosenModels, v.mayLoseAdopted)
+	q.Aside = adoption || len(unlisted) > 0 || slices.ContainsFunc(v.chosenModels, v.hasUnknownConsumer)
 	for _, m := range v.models {
-		if m.listed && (v.isChosen[m] || everyModel) {
+		if m.listed && (v.isChosen[m] || (adoption && m.mayAdopt())) {
 			q.Describe = append(q.Describe, m.uuid)
+		}
+		if m.listed && (v.isChosen[m] || (len(v.selection.Tags) > 0 && m.inView())) {
+			q.Configure = append(q.Configure, m.uuid)
 		}
 		if !v.isChosen[m] && m.nameless() {
 			q.Nameless = append(q.Nameless, m.uuid)
 		}
 	}
-	for _, m := range v.chosenModels {
-		for _, uuid := range m.controllers {
-			if c := v.controllerWith(uuid); c != nil && c.Answered && !m.listed && m.uuid != "" {
-				q.Unlisted[uuid] = append(q.Unlisted[uuid], m.uuid)
+	for _, m := range unlisted {
+		for _, c := range v.record.Controllers {
+			mayHide := len(m.controllers) == 0 && !c.Aside && !c.Complete
+			if c.Answered && (mayHide || slices.Contains(m.controllers, c.UUID)) {
+				q.Unlisted[c.UUID] = append(q.Unlisted[c.UUID], m.uuid)
 			}
 		}
+	}
+	for _, m := range v.chosenModels {
 		q.Missing = append(q.Missing, v.missing(m)...)
 		// One locked instance keeps the whole of an expired model.
 		unread := filter(m.nodes, func(n *node) bool {
@@ -35,6 +43,37 @@ func questions(v *verdicts) Questions {
 		q.Locks = append(q.Locks, mapTo(unread, (*node).key)...)
 	}
 	return q
+}
+
+// unlistedThatMatter returns the models that no controller has listed so far, and whose fate the plan turns on.
+func (v *verdicts) unlistedThatMatter() []*model {
+	matters := map[*model]bool{}
+	for _, m := range v.chosenModels {
+		matters[m] = true
+		for _, consumer := range m.consumers() {
+			matters[v.byUUID[consumer]] = true
+		}
+		if m.isController && v.policy.KillController {
+			for _, hosted := range v.hostedBy(m) {
+				matters[hosted] = true
+			}
+		}
+	}
+	tagKeys := slices.Collect(maps.Keys(v.selection.Tags))
+	return filter(v.models, func(m *model) bool {
+		return !m.listed && m.uuid != "" && (matters[m] || (len(tagKeys) > 0 && m.tagsUnknown(tagKeys)))
+	})
+}
+
+func (v *verdicts) hasUnknownConsumer(m *model) bool {
+	return slices.ContainsFunc(m.consumers(), func(uuid string) bool { return v.byUUID[uuid] == nil })
+}
+
+// mayLoseAdopted reports whether an instance of m that may go is one that its own record, once read, does not explain.
+func (v *verdicts) mayLoseAdopted(m *model) bool {
+	awaitsRecord := m.listed && !m.record.HasMachines && len(m.record.Problems) == 0
+	staysWhole := v.watchOnly || (m.state == StateForeign && !v.modelGoes(m))
+	return !awaitsRecord && !staysWhole && slices.ContainsFunc(m.nodes, v.mayBeAdopted)
 }
 
 // missing returns what the record, the journal or an instance says of m and no

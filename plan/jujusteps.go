@@ -78,7 +78,7 @@ func (j *jujuCalls) whyWithhold(m *model, steps []Step) string {
 
 // wayPastRelease gives the command that lets a kill with --keep-storage end.
 func wayPastRelease(m *model) string {
-	name := m.record.ControllerName + ":" + m.owner + "/" + m.name
+	name := m.jujuName()
 	if attached := m.record.AttachedStorage; len(attached) > 0 {
 		return "run " + cloud.Command(append([]string{"juju", "detach-storage", "-m", name, "--force"}, attached...)...) +
 			", and repeat this command once juju storage shows no unit"
@@ -131,9 +131,6 @@ func (j *jujuCalls) destroySteps(m *model) (steps []Step) {
 		steps = append(steps, removals...)
 	} else if len(removals) > 0 {
 		j.warn("the consumed offers and manual machines of %s are left to Juju's destroy, and may hold it up: %s", m.label(), m.record.CannotRemove)
-	}
-	if j.elsewhere(m) {
-		return steps // nothing here can show that its cloud is clean
 	}
 	// A model that is stuck over a clean cloud has lingered already.
 	return append(steps, Step{Op: OpDropRecord, IfStuck: m.state != StateStuck || m.present()})

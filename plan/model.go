@@ -22,11 +22,13 @@ type model struct {
 
 	record *RecordedModel
 	// listed means that a consulted controller has it now.
-	listed, moved, departed, untraced, isController bool
-	state                                           ModelState
+	listed, moved, departed, hidden, isController bool
+	state                                         ModelState
 	// named are the controllers that its resources name: true for a tag of Juju's,
 	// and false for a name or a copied tag, which a migration may not have renewed.
 	named map[string]bool
+	// onceNamed are those named by a kind of resource that a migration never retags.
+	onceNamed []string
 	// controllers are all that it may be on. controllerUUID is set if there is one
 	// answer, and controller if that one is consulted.
 	controllers    []string
@@ -95,6 +97,18 @@ func (m *model) anotherUsers() bool {
 	return m.listed && m.controller != nil && m.controller.User != "" && m.owner != "" && m.owner != m.controller.User
 }
 
+// isAside reports whether m is on one of the client's controllers that the command is not for.
+func (m *model) isAside() bool { return m.controller != nil && m.controller.Aside }
+
+// inView reports whether a name or a tag can mean m. A model of another controller
+// comes into view only by what it has in this cloud.
+func (m *model) inView() bool { return !m.isAside() || len(m.nodes) > 0 || m.journal != nil }
+
+// unsupported reports whether m is on a type of cloud that reaper cannot look at.
+func (m *model) unsupported() bool {
+	return m.record != nil && m.record.Provider != "" && !rules.Knows(m.record.Provider) && m.state != StateGone
+}
+
 // listIsComplete reports whether m's controller would have listed it.
 func (m *model) listIsComplete() bool { return m.controller != nil && m.controller.Complete }
 
@@ -118,6 +132,16 @@ func (m *model) machines(machineType MachineType) []Machine {
 func (m *model) recorded() []cloud.Ref {
 	return append(mapTo(m.machines(CloudMachine), func(machine Machine) cloud.Ref { return cloud.Ref{Kind: cloud.Instance, ID: machine.InstanceID} }),
 		mapTo(m.record.Volumes, func(volume RecordedVolume) cloud.Ref { return cloud.Ref{Kind: cloud.Volume, ID: volume.ProviderID} })...)
+}
+
+// consumers returns the UUIDs of the models that are connected to m's offers.
+func (m *model) consumers() (uuids []string) {
+	for _, offer := range cmp.Or(m.record, &RecordedModel{}).Offers {
+		for _, connection := range offer.Connections {
+			uuids = append(uuids, connection.ConsumerUUID)
+		}
+	}
+	return uuids
 }
 
 func (m *model) launching() bool { return len(m.machines(PendingMachine)) > 0 }
@@ -191,13 +215,13 @@ func (m *model) project() string {
 	return cmp.Or(m.journal, &RememberedModel{}).Project
 }
 
-// configTags returns the resource-tags of a model on LXD, or nil if they were not read.
+// configTags returns the resource-tags in m's config, or nil if they were not read.
 func (m *model) configTags() map[string]string { return cmp.Or(m.record, &RecordedModel{}).Tags }
 
 // configUnread reports whether m's controller failed to tell its project, and the tags that may protect it.
 // That must not make a dying model unkillable.
 func (m *model) configUnread() bool {
-	return m.listed && !m.dying() && rules.Cloud(m.record.Provider).TagsInConfig && m.record.Tags == nil && len(m.record.Problems) > 0
+	return m.listed && !m.dying() && m.record.Tags == nil
 }
 
 func (m *model) mayHave(n *node) bool {

@@ -14,6 +14,7 @@ var (
 	modelGlobForm = regexp.MustCompile(`^[a-z0-9*?\[\]^-]+$`)
 	isModelName   = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`).MatchString
 	qualifierForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+@-]*$`)
+	ownerForm     = regexp.MustCompile(`^[A-Za-z0-9*?][A-Za-z0-9._+@*?-]*$`)
 )
 
 // ModelRef is a MODEL argument: a UUID, a name or a glob over names.
@@ -25,7 +26,7 @@ type ModelRef struct {
 	UUID string
 }
 
-// ParseModelRef reads a UUID or [controller:][owner/]name, where name may be a glob.
+// ParseModelRef reads a UUID or [controller:][owner/]name, where owner and name may be globs.
 func ParseModelRef(arg string) (ModelRef, error) {
 	if strings.TrimSpace(arg) == "" {
 		return ModelRef{}, errors.New("a model argument is empty: give a name, a glob or a UUID (is a variable unset?)")
@@ -36,10 +37,11 @@ func ParseModelRef(arg string) (ModelRef, error) {
 	rest := arg
 	for _, part := range []struct {
 		separator string
+		form      *regexp.Regexp
 		field     *string
-	}{{":", &ref.Controller}, {"/", &ref.Owner}} {
+	}{{":", qualifierForm, &ref.Controller}, {"/", ownerForm, &ref.Owner}} {
 		if before, after, found := strings.Cut(rest, part.separator); found {
-			if !qualifierForm.MatchString(before) {
+			if !part.form.MatchString(before) {
 				return ModelRef{}, malformed
 			}
 			*part.field, rest = before, after
@@ -62,7 +64,7 @@ func ParseModelRef(arg string) (ModelRef, error) {
 	return ref, nil
 }
 
-func (r ModelRef) isGlob() bool { return strings.ContainsAny(r.Name, "*?[") }
+func (r ModelRef) isGlob() bool { return strings.ContainsAny(r.Owner+r.Name, "*?[") }
 
 func (r ModelRef) String() string {
 	s := r.Name + r.UUID

@@ -73,11 +73,28 @@ func (s *schedule) findBlockers(n *node) {
 			block(e.near, cmp.Or(e.near.Manager, e.near.Description))
 		}
 	}
+	// A root disk or a port with no mark has nothing but its instance to show whose it is.
+	// Were that deleted first, a run with no journal would find nothing left.
+	for _, part := range n.nears(lends) {
+		if !n.isInstance() || !s.goes(part) || s.marked(part) {
+			continue
+		}
+		for _, holder := range filter(part.nears(goesFirst(rules.Near)), s.stays) {
+			block(holder, "it holds "+part.label()+", which only this instance shows to be the model's"+s.wayPast(holder))
+		}
+	}
 	for _, prerequisite := range slot.after {
 		if !s.unblocked(prerequisite) {
 			block(prerequisite, "it is blocked itself")
 		}
 	}
+}
+
+func (s *schedule) wayPast(holder *node) string {
+	if s.verdict(holder).reason != ReasonNotIncluded {
+		return ""
+	}
+	return "; --include " + rules.Evidence(s.claim(holder).evidence).Include + " deletes all of them"
 }
 
 // outlastsItsBalancer reports whether the cloud is still removing a port, as AWS does for minutes.

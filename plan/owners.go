@@ -82,21 +82,6 @@ func (o *owners) ensure(uuid string) *model {
 	return o.byUUID[uuid]
 }
 
-// elsewhere reports whether m's record puts it outside every region.
-func (o *owners) elsewhere(m *model) bool {
-	return m.record != nil && !m.present() && !slices.ContainsFunc(o.regions, m.recordedIn)
-}
-
-// homes returns the regions in which m's recorded instances should be. A healthy
-// model in another project of the same region would look all ghost, so a
-// resource of it, the journal or --account must vouch for the project.
-func (o *owners) homes(m *model) []*region {
-	vouched := m.record.Provider != "" && !m.present() && (o.policy.Account != "" || m.journal != nil)
-	return filter(o.regions, func(r *region) bool {
-		return m.recordedIn(r) && (vouched || slices.ContainsFunc(m.proven, func(n *node) bool { return n.region == r }))
-	})
-}
-
 // hostedBy returns the other models of the controller whose own model is m.
 func (o *owners) hostedBy(m *model) []*model {
 	return filter(o.models, func(other *model) bool {
@@ -104,14 +89,14 @@ func (o *owners) hostedBy(m *model) []*model {
 	})
 }
 
-// consumerMayLive reports whether anything suggests that the far end of one of
-// m's connections is alive, or nothing can tell.
-func (o *owners) consumerMayLive(m *model, connection Connection) bool {
+// consumerMayLive reports whether the far end of a connection may still need the offer.
+// It can be on any controller and any cloud, so only its own controller's word ends that.
+func (o *owners) consumerMayLive(connection Connection) bool {
 	consumer := cmp.Or(o.byUUID[connection.ConsumerUUID], noModel)
 	if consumer.listed {
 		return !consumer.dying()
 	}
-	return consumer.moved || (consumer.present() && consumer.controllerUUID != m.controllerUUID) || !m.listIsComplete()
+	return consumer.controller == nil || !consumer.departed || consumer.moved
 }
 
 const consumedByModel = " is consumed by model "
@@ -123,9 +108,9 @@ func (o *owners) describeConnection(offer Offer, connection Connection) string {
 
 // handle returns the shortest argument that is sure to mean m.
 func (o *owners) handle(m *model) string {
-	namesake := slices.ContainsFunc(o.models, func(other *model) bool { return other != m && other.name == m.name && other.exists() })
+	namesake := slices.ContainsFunc(o.models, func(other *model) bool { return other != m && other.name == m.name && other.exists() && other.inView() })
 	switch {
-	case !m.listed || namesake || !isModelName(m.name):
+	case !m.listed || m.isAside() || namesake || !isModelName(m.name):
 		return m.uuid
 	case m.anotherUsers():
 		return m.owner + "/" + m.name
@@ -135,7 +120,7 @@ func (o *owners) handle(m *model) string {
 
 func (o *owners) killCommand(m *model) string {
 	if m.listed && slices.ContainsFunc(m.record.Offers, func(offer Offer) bool {
-		return slices.ContainsFunc(offer.Connections, func(c Connection) bool { return o.consumerMayLive(m, c) })
+		return slices.ContainsFunc(offer.Connections, func(c Connection) bool { return o.consumerMayLive(c) })
 	}) {
 		return m.command("kill", o.handle(m), "--break-offers")
 	}

@@ -35,7 +35,7 @@ func TestAShortNameMustFitOneModel(t *testing.T) {
 	names := include(Include{NameMatches: true})
 	old := all(add(cloud.Instance, "old", named(serverName)), add(cloud.Instance, "other", of(heirUUID), tag(tagMachine, "heir-machine-0")), killShopByName, names)
 	changeStops(t, map[string]contrast{
-		"two models end in its digits": {"delete stray", all(shop, names, kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: twinUUID}), add(cloud.Instance, "stray", named("juju-a4b2d6-4"))),
+		"two models end in its digits": {"delete stray", all(shop, names, killShop, add(cloud.Instance, "stray", named("juju-a4b2d6-4"))),
 			add(cloud.Instance, "twin", of(twinUUID))},
 		"a name that no model has": {"delete old", old, set("old", named("juju-a4b2d6-mall-0"))},
 		"and in a saved plan":      {"delete old", all(old, approved), set("old", named("juju-a4b2d6-mall-0"))},
@@ -98,7 +98,7 @@ func TestALaterJournalAndALiveRecordOutrankTheRest(t *testing.T) {
 	changeCauses(t, map[string]contrast{
 		"its machines are unread": {"delete bare", dropped, record(func(m *RecordedModel) { m.HasMachines = false })},
 		"its storage is unread":   {"delete bare", dropped, record(func(m *RecordedModel) { m.HasStorage = false })},
-		"its model has gone":      {"delete bare", dropped, func(in *Input) { in.Record.Models = nil }},
+		"its model has gone":      {"delete bare", dropped, all(departed, func(in *Input) { in.Record.Models = nil })},
 	})
 }
 
@@ -128,7 +128,8 @@ func TestWhatIsWorthRemembering(t *testing.T) {
 
 func TestWhatOnlyAGoneRecordListedIsRememberedWhileItServesItsModel(t *testing.T) {
 	forgotten := all(liveShop, add(cloud.Instance, "other", of(heirUUID)), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID}), set("data", untagged),
-		add(cloud.Instance, "bare"), record(machine("1", CloudMachine, "bare")), journalled, func(in *Input) { in.Record.Models = nil })
+		func(in *Input) { in.Record.Departed = []string{heirUUID} },
+		add(cloud.Instance, "bare"), record(machine("1", CloudMachine, "bare")), journalled, departed, func(in *Input) { in.Record.Models = nil })
 	changeStops(t, map[string]contrast{
 		"a volume moves to another model": {"delete data", forgotten, set("data", unlinked, link(cloud.AttachedTo, cloud.Instance, "other"))},
 		"no server is part of another": {"delete bare", all(forgotten, journalled), func(in *Input) {

@@ -12,6 +12,8 @@ import (
 type Policy struct {
 	// Account, when set, is the only project or account that may be touched.
 	Account string
+	// AccountTyped means that it was given on the command line, and not only in a file or variable.
+	AccountTyped bool
 	// Protect holds ids, name globs, model globs and key=value tags.
 	Protect     []string
 	Include     Include

@@ -1,6 +1,12 @@
 package plan
 
-import "time"
+import (
+	"errors"
+	"time"
+)
+
+// ErrStillThere is a controller's answer that it has a model which its list lacks.
+var ErrStillThere = errors.New("the controller still has it")
 
 // Record is what Juju believes, from every source of one target.
 type Record struct {
@@ -11,9 +17,8 @@ type Record struct {
 	// Departed holds the UUIDs of models that their controller was asked for
 	// and neither has nor redirects. No other model is ever judged gone.
 	Departed []string
-	// Untraced holds those of which a controller with a partial list might
-	// have said either, had the call not failed.
-	Untraced []string
+	// Hidden holds those that a controller has, and does not show to this account.
+	Hidden []string
 }
 
 // Controller is a consulted controller, and what its list of models can prove.
@@ -32,6 +37,11 @@ type Controller struct {
 	// Complete means that a model missing from its list does not exist on it:
 	// AllModels, as a superuser, with the UUID verified, and not JAAS.
 	Complete bool `json:"complete"`
+	// Proxy means that it lists the models of other controllers as its own, as JAAS does.
+	Proxy bool `json:"-"`
+	// Aside means that the Juju client has it, and the command is not for it. What it
+	// says can keep a model, and never makes one an orphan.
+	Aside bool `json:"-"`
 	// Detail says why it is not Answered or not Complete, and the cure.
 	Detail string `json:"detail,omitempty"`
 }
@@ -50,8 +60,10 @@ type RecordedModel struct {
 	Provider string
 	Cloud    string
 	Region   string
-	// Project and Tags are from the config of a model on LXD, whose instances
-	// bear no resource-tags. Project is empty, and Tags nil, if it was not read.
+	// Credential names the model's cloud credential, with its cloud and owner.
+	Credential string
+	// Project, on LXD, and Tags are from the model's config. Project is empty,
+	// and Tags nil, if that was not read.
 	Project string
 	Tags    map[string]string
 	// Life is "alive", "dying" or "dead"; empty if unknown.

@@ -79,6 +79,16 @@ func (r *request) controllerWith(uuid string) *Controller {
 	return nil
 }
 
+func (r *request) isProxy(uuid string) bool {
+	c := r.controllerWith(uuid)
+	return c != nil && c.Proxy
+}
+
+// consulted returns the controllers that the command is for.
+func (r *request) consulted() []Controller {
+	return filter(r.record.Controllers, func(c Controller) bool { return !c.Aside })
+}
+
 // followsModels reports whether the earlier plan's models take the place of the
 // selection, so that a name cannot come to mean another model.
 func (r *request) followsModels() bool { return r.earlier != nil && !r.unattended }

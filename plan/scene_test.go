@@ -178,7 +178,7 @@ func withLab(in *Input) {
 func listed(uuid, name string, changes ...func(*RecordedModel)) edit {
 	return func(in *Input) {
 		m := RecordedModel{UUID: uuid, Name: name, Owner: "admin", ControllerUUID: labUUID, Provider: "openstack", Region: "RegionOne",
-			Life: "alive", HasMachines: true, HasStorage: true, HasGuards: true}
+			Life: "alive", HasMachines: true, HasStorage: true, HasGuards: true, Tags: map[string]string{}}
 		for _, change := range changes {
 			change(&m)
 		}

@@ -41,12 +41,12 @@ func judgeSweep(c *compared) *rulings {
 
 // checkControllers is loud about a controller that leaves the sweep blind.
 func (r *rulings) checkControllers() {
-	for _, c := range r.record.Controllers {
+	for _, c := range r.consulted() {
 		switch dead := slices.Contains(r.policy.DeadControllers, c.UUID); {
 		case dead && !c.Silent:
 			r.refuse(noModel, ReasonNotDead, "controller %s is given as --dead-controller, but something answers at its address", c.Name)
 		case dead || c.Complete:
-		case r.policy.Expires() || (c.Answered && r.reportOnly):
+		case c.Answered && (r.policy.Expires() || r.reportOnly):
 			r.warn("controller %s: %s", c.Name, c.Detail)
 		default:
 			r.fail("controller %s: %s", c.Name, c.Detail)
@@ -58,17 +58,23 @@ func (r *rulings) firstRuleThatFits(m *model) verdict {
 	switch why := r.whyKeepModel(m); {
 	case m.outOfReach():
 		return keep(ReasonWrongProject, "a sweep with these credentials does not reach its project")
+	case m.unsupported():
+		return r.whyUnseen(m)
 	case why.reason == ReasonController && !r.expired(m):
 		return keep(ReasonController, "") // every healthy sweep meets one, and should not suggest killing it
 	case why.reason != "":
 		return why
 	case r.partlyHidden():
 		return keep(ReasonUnread, "part of the cloud could not be listed, so its age and its controller are not certain")
-	case r.expired(m) && unheardOf(m):
-		r.fail("%s is past its TTL, and stays: controller %s is there, but did not say whether it is blocked, in use or migrated", m.label(), m.controller.Name)
-		return keep(ReasonUnproven, "controller "+m.controller.Name+" did not answer for it")
-	case !r.expired(m):
+	case !r.expired(m) || r.declaredDead(m):
 		return r.byRecord(m)
+	case r.whyNotCleared(m) != "":
+		if !r.reportOnly {
+			r.fail("%s is past its TTL, and stays: %s", m.label(), r.whyNotCleared(m))
+		}
+		return keep(ReasonUnproven, "it is past its TTL, but "+r.whyNotCleared(m))
+	case m.isController && m.controller != nil && !m.controller.Complete:
+		return keep(ReasonController, "it is past its TTL, but may have models that your Juju account cannot see")
 	}
 	// What only a live model is owed does not save an orphan.
 	ruling := r.byTTL(m)
@@ -100,6 +106,8 @@ func (r *rulings) byTTL(m *model) verdict {
 
 func (r *rulings) byRecord(m *model) verdict {
 	switch {
+	case m.isAside():
+		return keep(ReasonForeign, "it is on controller "+m.controller.Name+", which this sweep is not for")
 	case m.listed && m.state == StateStuck:
 		detail := "it has been dying for " + roughly(r.age(m.record.Since))
 		if r.policy.Include.Stuck && m.listIsComplete() && len(r.homes(m)) > 0 {
@@ -108,11 +116,11 @@ func (r *rulings) byRecord(m *model) verdict {
 		return keep(ReasonAlive, detail)
 	case m.listed && m.dyingUndated():
 		return keep(ReasonAlive, "it has been dying for an unknown time, so no sweep takes it")
-	case m.listIsComplete() && !m.dying() && r.drift[m].trusted:
+	case m.listIsComplete() && !m.dying() && r.drift[m].trusted && !m.configUnread():
 		return verdict{action: Prune, reason: ReasonAlive}
 	case m.listed:
 		return keep(ReasonAlive, "")
-	case slices.Contains(r.policy.DeadControllers, m.controllerUUID) && (m.controller == nil || m.controller.Silent):
+	case r.declaredDead(m):
 		return r.takeIfOld(m, ReasonDeadController, "its controller was declared dead")
 	case m.state == StateGone:
 		return r.takeIfOld(m, ReasonModelGone, "controller "+m.controller.Name+" no longer has it")
@@ -128,11 +136,8 @@ func (r *rulings) byRecord(m *model) verdict {
 	return keep(ReasonForeign, "reaper did not ask its controller "+m.controllerUUID)
 }
 
-// unheardOf reports whether m's controller could have spoken for it, had a call not failed.
-// One at whose address nothing listens may well have ended with its run.
-func unheardOf(m *model) bool {
-	c := m.controller
-	return c != nil && !c.Silent && !m.listed && (!c.Answered || m.untraced || (c.Complete && !m.departed))
+func (r *rulings) declaredDead(m *model) bool {
+	return slices.Contains(r.policy.DeadControllers, m.controllerUUID) && (m.controller == nil || m.controller.Silent)
 }
 
 func (r *rulings) takeIfOld(m *model, reason Reason, detail string) verdict {

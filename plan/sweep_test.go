@@ -21,11 +21,9 @@ func TestWhatKeepsAModelFromASweep(t *testing.T) {
 		"its tags name two controllers": {"delete server", all(shop, ttl), set("data", tag(tagController, otherLabUUID))},
 		"it is listed, and tagged for another": {"delete server", expired, all(set("server", tag(tagController, otherLabUUID)),
 			set("data", tag(tagController, otherLabUUID)), remove("group"))},
-		"--ttl with no --account":  {"delete server", expired, unpinned},
-		"--match with no --ttl":    {"delete server", expired, policy(func(p *Policy) { p.TTL = 0 })},
-		"--ttl and an unknown age": {"delete server", expired, set("data", undated)},
-		"--ttl and a failed login": {"delete server", all(shop, withLab, ttl, lab(func(c *Controller) { c.Answered, c.Complete, c.Silent = false, false, true })),
-			lab(func(c *Controller) { c.Silent = false })},
+		"--ttl with no --account":      {"delete server", expired, unpinned},
+		"--match with no --ttl":        {"delete server", expired, policy(func(p *Policy) { p.TTL = 0 })},
+		"--ttl and an unknown age":     {"delete server", expired, set("data", undated)},
 		"--ttl and a block":            {"delete server", expired, blocked},
 		"--ttl and a live consumer":    {"delete server", expired, all(listed(heirUUID, "heir"), record(consumedBy(heirUUID)))},
 		"a swept model is used again":  {"delete group", sweptBare, record(machine("1", PendingMachine, ""))},
@@ -95,16 +93,19 @@ func TestWhatKeepsPartOfALiveModel(t *testing.T) {
 func TestWhatKeepsAGhostInTheRecord(t *testing.T) {
 	const removal = string(OpRemoveGhost) + " shop"
 	ghost := all(liveShop, include(Include{Ghosts: true}), record(machine("1", CloudMachine, "lost")))
-	allGhosts := all(ghost, pinned, remove("server", "data", "group"))
+	credential := func(m *RecordedModel) { m.Credential = "shared" }
+	allGhosts := all(ghost, pinned, remove("server", "data", "group"), record(credential),
+		listed(heirUUID, "heir", credential), add(cloud.Volume, "heirs", of(heirUUID)))
 	changeStops(t, map[string]contrast{
-		"a volume is protected":           {removal, ghost, set("data", protected)},
-		"its agent is pending":            {removal, ghost, record(func(m *RecordedModel) { m.Machines[1].Agent = "pending" })},
-		"the plan did not have it":        {removal, all(ghost, shopMachine("twin", "0")), all(shopMachine("lost", "1"), approved, remove("lost"))},
-		"nothing vouches for the project": {removal, allGhosts, unpinned},
-		"only a name vouches for it":      {removal, allGhosts, all(unpinned, add(cloud.Instance, "stray", named("juju-a4b2d6-shop-4")))},
-		"the model is in another region":  {removal, allGhosts, record(func(m *RecordedModel) { m.Region = "RegionTwo" })},
-		"the model's cloud is unknown":    {removal, allGhosts, record(func(m *RecordedModel) { m.Provider = "" })},
-		"the model is dying":              {"find ghost lost", ghost, record(dying)},
+		"a volume is protected":                     {removal, ghost, set("data", protected)},
+		"its agent is pending":                      {removal, ghost, record(func(m *RecordedModel) { m.Machines[1].Agent = "pending" })},
+		"the plan did not have it":                  {removal, all(ghost, shopMachine("twin", "0")), all(shopMachine("lost", "1"), approved, remove("lost"))},
+		"only the pin speaks for the project":       {removal, allGhosts, remove("heirs")},
+		"the model in sight has another credential": {removal, allGhosts, record(func(m *RecordedModel) { m.Credential = "own" })},
+		"only a name speaks for it":                 {removal, allGhosts, all(remove("heirs"), add(cloud.Instance, "stray", named("juju-a4b2d6-shop-4")))},
+		"the model is in another region":            {removal, allGhosts, record(func(m *RecordedModel) { m.Region = "RegionTwo" })},
+		"the model's cloud is unknown":              {removal, allGhosts, record(func(m *RecordedModel) { m.Provider = "" })},
+		"the model is dying":                        {"find ghost lost", ghost, record(dying)},
 	})
 }
 
@@ -118,12 +119,13 @@ func TestWhatTheCloudHoldsOnToIsLeftByASweep(t *testing.T) {
 }
 
 func TestAFailedCallToJujuLetsTTLTakeNoMore(t *testing.T) {
-	silent := all(shop, ttl, withLab, lab(func(c *Controller) { c.Answered, c.Complete, c.Silent = false, false, true }))
-	refusing := lab(func(c *Controller) { c.Silent = false })
+	unknown := all(shop, ttl)
+	silent := all(withLab, lab(func(c *Controller) { c.Answered, c.Complete, c.Silent = false, false, true }))
 	changeStops(t, map[string]contrast{
-		"a login fails":               {"delete server", silent, refusing},
+		"its controller is down":      {"delete server", unknown, silent},
+		"its list is partial":         {"delete server", unknown, all(withLab, lab(func(c *Controller) { c.Complete = false }))},
 		"it may have been migrated":   {"delete server", all(goneShop, ttl), func(in *Input) { in.Record.Departed = nil }},
 		"the purpose is none of ours": {"delete server", goneShop, func(in *Input) { in.Purpose = "tidy" }},
 	})
-	changeCauses(t, map[string]contrast{"and that is loud": {"error", silent, refusing}})
+	changeCauses(t, map[string]contrast{"and that is loud": {"error", unknown, silent}})
 }

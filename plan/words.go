@@ -48,6 +48,7 @@ const (
 	ReasonUnproven    Reason = "unproven"     // its controller's list may be partial
 	ReasonHeld        Reason = "held"         // its model has a hold
 	ReasonGrace       Reason = "grace"        // its model is due, and its owner is given time
+	ReasonUnsupported Reason = "unsupported"  // its model is on a type of cloud that reaper cannot look at
 	ReasonRefused     Reason = "refused"      // a safeguard refused the model or the target
 )
 

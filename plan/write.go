@@ -21,7 +21,9 @@ func write(doc *Document, s *schedule, juju *jujuCalls) {
 		doc.Options.OlderThanSeconds, doc.Options.TTLSeconds, doc.Options.Match = s.policy.OlderThan.Seconds(), s.policy.TTL.Seconds(), s.policy.Match
 		doc.Options.TTLTags, doc.Options.GraceSeconds = s.policy.TTLTags, s.policy.Grace.Seconds()
 	}
-	doc.Controllers = slices.Clone(s.record.Controllers)
+	doc.Controllers = filter(s.record.Controllers, func(c Controller) bool {
+		return !c.Aside || slices.ContainsFunc(s.chosenModels, func(m *model) bool { return m.controllerUUID == c.UUID })
+	})
 	for _, r := range s.regions {
 		doc.Scopes, doc.Errors = append(doc.Scopes, s.scopeOf(r)), append(doc.Errors, unreadErrors(r)...)
 	}
@@ -98,6 +100,9 @@ func (j *jujuCalls) modelOf(m *model, doc *Document) Model {
 	if m.record != nil && m.record.HasMachines && m.state != StateGone {
 		out.Units = new(len(slices.Concat(mapTo(m.record.Machines, func(machine Machine) []string { return machine.Units })...)))
 	}
+	if m.unsupported() {
+		out.Unsupported = m.record.Provider
+	}
 	j.describeTerm(&out, j.term[m])
 	if verdict.notice != "" && j.unattended {
 		out.Notices = []Step{{Op: verdict.notice}}
@@ -162,7 +167,9 @@ func machineStatuses(m *model) (rows []MachineStatus) {
 // nextCommand suggests what a person would do about m.
 func (o *owners) nextCommand(m *model, out Model, doc *Document) string {
 	// A model may be in good health on a controller that did not answer.
-	mayHaveIt := func(c Controller) bool { return !c.Answered && cmp.Or(m.controllerUUID, c.UUID) == c.UUID }
+	mayHaveIt := func(c Controller) bool {
+		return !c.Answered && (m.controllerUUID == c.UUID || (m.controllerUUID == "" && !c.Aside))
+	}
 	sweep := m.command("sweep")
 	if doc.Selected {
 		sweep = m.command("sweep", o.handle(m))
@@ -172,7 +179,7 @@ func (o *owners) nextCommand(m *model, out Model, doc *Document) string {
 	switch {
 	case out.Action == Delete && o.reportOnly:
 		return sweep
-	case out.Action == Delete, m.outOfReach(), !m.listed && m.state != StateGone && slices.ContainsFunc(o.record.Controllers, mayHaveIt):
+	case out.Action == Delete, m.outOfReach(), m.unsupported(), m.hidden, m.isAside() && m.listed, !m.listed && m.state != StateGone && slices.ContainsFunc(o.record.Controllers, mayHaveIt):
 		return ""
 	case out.Hold == nil && (m.state == StateStuck || m.dyingUndated() || stranger || (m.state == StateGone && out.Reason == ReasonYoung)):
 		return o.killCommand(m)

@@ -17,10 +17,12 @@ type Controller interface {
 	// Describe adds a listed model's machines, storage, offers and blocks.
 	// Failure is told in its Has fields and Problems.
 	Describe(ctx context.Context, model plan.RecordedModel) plan.RecordedModel
+	// ReadConfig adds a listed model's Tags and Project. Failure is told in its Problems.
+	ReadConfig(ctx context.Context, model plan.RecordedModel) plan.RecordedModel
 	// Moved asks for a model that is not listed, and reports whether the
 	// controller redirects it elsewhere. False with no error means that the
-	// controller said it does not have it, and errors.ErrUnsupported that this
-	// account could never tell.
+	// controller said it does not have it, plan.ErrStillThere that it does, and
+	// errors.ErrUnsupported that this account could never tell.
 	Moved(ctx context.Context, uuid string) (bool, error)
 
 	// DestroyModel starts a forced destroy with no grace period. Juju ends it

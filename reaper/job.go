@@ -39,8 +39,17 @@ type Job struct {
 type Target struct {
 	Name string
 	// Connect signs in, and returns a provider for each region.
-	Connect     func(context.Context) ([]cloud.Provider, error)
+	Connect func(context.Context) ([]cloud.Provider, error)
+	// Chosen means that the operator named the regions, so that no others need be looked at.
+	Chosen bool
+	// OtherClouds, if set, signs in to the clouds of these types and of the controllers'
+	// own, other than the one that was inferred. Nothing is changed there.
+	OtherClouds func(ctx context.Context, cloudTypes []string) ([]cloud.Provider, error)
 	Controllers []Controller
+	// Aside are the Juju client's other controllers, which are asked when they may know
+	// something that matters. Unasked are those that the operator has said not to ask.
+	Aside   []Controller
+	Unasked []plan.Controller
 	// Files are the models read from saved Juju output.
 	Files  []plan.RecordedModel
 	Policy plan.Policy

@@ -121,6 +121,9 @@ func (j *jujuSide) runJujuSteps(ctx context.Context, removal *recordRemoval, tas
 			return
 		}
 	}
+	if !removal.whole && j.job.Wait && removal.failure == "" {
+		j.awaitGhosts(ctx, removal)
+	}
 }
 
 // takeJujuStep looks again after a call that fails, since it may have worked all the same.

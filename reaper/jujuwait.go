@@ -106,3 +106,20 @@ func (j *jujuSide) mayStillLaunch(model plan.RecordedModel) bool {
 			})
 	})
 }
+
+// awaitGhosts waits for the machines that Juju has agreed to remove to leave its record.
+func (j *jujuSide) awaitGhosts(ctx context.Context, removal *recordRemoval) {
+	isGhost := func(machine plan.Machine) bool {
+		return slices.ContainsFunc(removal.steps, func(step plan.Step) bool { return step.Done && step.Arg == machine.ID })
+	}
+	for slices.ContainsFunc(removal.model.Machines, isGhost) {
+		latest := removal.controller.Describe(ctx, removal.model)
+		if latest.HasMachines && !slices.ContainsFunc(latest.Machines, isGhost) {
+			return
+		}
+		if !sleep(ctx, recordPoll) {
+			removal.failure = cutShort(ctx, "its ghosts had left Juju's record")
+			return
+		}
+	}
+}

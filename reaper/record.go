@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
@@ -45,39 +44,75 @@ func (l listing) untraced(uuid string, err error) error {
 	return fmt.Errorf("controller %s did not say whether model %s was migrated: %w", l.Name, uuid, err)
 }
 
-// readRecord asks each controller for its models, and then for the details that
-// the plan turns on.
+// readRecord asks each controller for its models, and then for what the plan turns
+// on. Each answer can raise new questions.
 func (s *targetSet) readRecord(ctx context.Context) {
 	s.in.Record, s.answering, s.problems, s.asked = plan.Record{}, map[string]Controller{}, nil, time.Now()
-	record := &s.in.Record
-	var listings []listing
-	for _, l := range list(ctx, s.controllers) {
-		// Several targets may each hold a connection to the same controller.
-		if slices.ContainsFunc(listings, func(other listing) bool { return other.UUID == l.UUID }) {
-			continue
-		}
-		listings = append(listings, l)
-		record.Controllers = append(record.Controllers, l.Controller)
-		record.Models, s.answering[l.UUID] = append(record.Models, l.models...), l.source
-	}
+	listings := s.addListings(list(ctx, s.controllers), false)
 	for _, target := range s.targets {
-		record.Models = append(record.Models, target.Files...)
+		s.in.Record.Models = append(s.in.Record.Models, target.Files...)
+		s.in.Record.Controllers = append(s.in.Record.Controllers, target.Unasked...)
 	}
-	if len(listings) == 0 {
+	aside := s.aside
+	if len(listings)+len(aside) == 0 {
 		return
 	}
-
-	questions := plan.Inquire(s.in)
-	record.Models = inParallel(record.Models, func(model plan.RecordedModel) plan.RecordedModel {
-		i := slices.IndexFunc(listings, func(l listing) bool { return l.UUID == model.ControllerUUID })
-		if i < 0 || model.Source != "" || !slices.Contains(questions.Describe, model.UUID) {
-			return model
+	described, configured := map[string]bool{}, map[string]bool{}
+	for {
+		questions := plan.Inquire(s.in)
+		if questions.Aside && len(aside) > 0 {
+			listings = append(listings, s.addListings(list(ctx, aside), true)...)
+			aside = nil
+			continue
 		}
-		return listings[i].source.Describe(ctx, model)
-	})
-	for _, l := range listings {
-		s.askAfter(ctx, l, questions.Unlisted[l.UUID])
+		describe, configure := takeNew(described, questions.Describe), takeNew(configured, questions.Configure)
+		if len(describe)+len(configure) == 0 {
+			for _, l := range listings {
+				s.askAfter(ctx, l, questions.Unlisted[l.UUID])
+			}
+			return
+		}
+		s.in.Record.Models = inParallel(s.in.Record.Models, func(model plan.RecordedModel) plan.RecordedModel {
+			controller := s.answering[model.ControllerUUID]
+			if controller == nil || model.Source != "" {
+				return model
+			}
+			if describe[model.UUID] {
+				model = controller.Describe(ctx, model)
+			}
+			if configure[model.UUID] {
+				model = controller.ReadConfig(ctx, model)
+			}
+			return model
+		})
 	}
+}
+
+// takeNew returns the UUIDs that have not been asked about, and notes them as asked.
+func takeNew(asked map[string]bool, uuids []string) map[string]bool {
+	fresh := map[string]bool{}
+	for _, uuid := range uuids {
+		if !asked[uuid] {
+			asked[uuid], fresh[uuid] = true, true
+		}
+	}
+	return fresh
+}
+
+// addListings puts controllers and their models in the record, and returns those that were new to it.
+func (s *targetSet) addListings(listings []listing, aside bool) (added []listing) {
+	for _, l := range listings {
+		// Several targets may each hold a connection to the same controller.
+		if s.answering[l.UUID] != nil {
+			continue
+		}
+		l.Aside = aside
+		s.answering[l.UUID] = l.source
+		s.in.Record.Controllers = append(s.in.Record.Controllers, l.Controller)
+		s.in.Record.Models = append(s.in.Record.Models, l.models...)
+		added = append(added, l)
+	}
+	return added
 }
 
 // listedModel returns a model as its controller described it.
@@ -106,10 +141,10 @@ func (s *targetSet) askAfter(ctx context.Context, l listing, uuids []string) {
 			s.in.Record.Moved = append(s.in.Record.Moved, uuids[i])
 		case fate.err == nil:
 			s.in.Record.Departed = append(s.in.Record.Departed, uuids[i])
-		case l.Complete:
+		case l.Complete && !l.Aside:
 			s.problems = append(s.problems, plan.Problem{Target: s.targets[0].Name, Detail: l.untraced(uuids[i], fate.err).Error()})
-		case l.failedToSay(fate.err):
-			s.in.Record.Untraced = append(s.in.Record.Untraced, uuids[i])
+		case errors.Is(fate.err, plan.ErrStillThere):
+			s.in.Record.Hidden = append(s.in.Record.Hidden, uuids[i])
 		}
 	}
 }

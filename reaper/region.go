@@ -18,11 +18,22 @@ type region struct {
 	writer cloud.Provider
 	// synchronous is nil unless the provider's deletes are done when they return.
 	synchronous cloud.Synchronous
+	// neighbourly is nil unless the sign-in may see other such regions.
+	neighbourly cloud.Neighbourly
 
 	// workload is nil for a provider that has none of those kinds.
 	workload   cloud.WorkloadLister
 	glanceOnce *sync.Once
 	glance     cloud.Inventory
+}
+
+func newRegion(target string, provider cloud.Provider) *region {
+	place := plan.View{Target: target, Inventory: cloud.Inventory{Scope: provider.Scope()}}.Place()
+	r := &region{reader: provider, writer: provider, place: place, glanceOnce: new(sync.Once)}
+	r.synchronous, _ = provider.(cloud.Synchronous)
+	r.neighbourly, _ = provider.(cloud.Neighbourly)
+	r.workload, _ = provider.(cloud.WorkloadLister)
+	return r
 }
 
 // reader is the part of a cloud.Provider that changes nothing.

@@ -136,7 +136,7 @@ func (f *facts) readRecordOf(ctx context.Context, uuid string) read {
 			l = list(ctx, []Controller{c})[0]
 		}
 		if i := slices.IndexFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == uuid }); i >= 0 {
-			l.models[i] = l.source.Describe(ctx, l.models[i])
+			l.models[i] = l.source.ReadConfig(ctx, l.source.Describe(ctx, l.models[i]))
 		} else if planned, listed := f.listedModel(uuid); listed {
 			if moved, err := l.hasMoved(ctx, uuid); err != nil {
 				l.Answered, l.Detail = false, err.Error()

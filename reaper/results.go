@@ -158,12 +158,17 @@ func (g *results) heldBack(doc *plan.Document) map[plan.Key]bool {
 	return held
 }
 
-// noteVanished credits what was left and has gone since, by someone else's hand.
+// noteVanished holds what was left or kept to the latest look, as what went is held to it.
 func (g *results) noteVanished(isGone func(plan.Key) bool) {
 	for _, l := range g.all {
-		if l.item.Left && l.item.Outcome != "" && isGone(l.item.Key()) {
+		if l.item.Outcome == "" || !isGone(l.item.Key()) {
+			continue
+		}
+		if l.item.Left {
 			l.settle(plan.Gone, "")
 			l.final = false
+		} else if l.item.Outcome == plan.Kept {
+			l.settle(plan.Gone, "reaper did not delete it, but it has gone: with its instance, or by another's hand")
 		}
 	}
 }

@@ -48,6 +48,9 @@ func (s *targetSet) planConnected(ctx context.Context) *plan.Document {
 	if s.bearerOutlivesItsDelete(doc) && sleep(ctx, s.job.Settle) {
 		doc = s.survey(ctx)
 	}
+	if !s.in.Selection.Empty() && (s.in.Purpose == plan.Kill || s.in.Purpose == plan.Wait) {
+		doc.Errors = append(doc.Errors, s.lookBeyond(ctx, doc)...)
+	}
 	return doc
 }
 

@@ -21,6 +21,7 @@ type targetSet struct {
 
 	regions     []*region
 	controllers []Controller
+	aside       []Controller
 	// in is what the latest survey found.
 	in        plan.Input
 	questions plan.Questions
@@ -74,11 +75,8 @@ func newTargetSet(job *Job, purpose plan.Purpose, targets []Target) *targetSet {
 		},
 	}
 	for _, target := range targets {
-		for _, c := range target.Controllers {
-			if !slices.Contains(s.controllers, c) {
-				s.controllers = append(s.controllers, c)
-			}
-		}
+		s.controllers = appendNew(s.controllers, target.Controllers...)
+		s.aside = appendNew(s.aside, target.Aside...)
 	}
 	return s
 }
@@ -132,10 +130,8 @@ func (s *targetSet) connect(ctx context.Context) *plan.Document {
 					Detail: fmt.Sprintf("the credentials are for %s, not for --account %s: check which are loaded", scope.Account, pinned)})
 				break
 			}
-			r := &region{reader: provider, writer: provider, outOfReach: outOfReach, place: plan.View{Target: target.Name, Inventory: cloud.Inventory{Scope: scope}}.Place()}
-			r.synchronous, _ = provider.(cloud.Synchronous)
-			r.workload, _ = provider.(cloud.WorkloadLister)
-			r.glanceOnce = new(sync.Once)
+			r := newRegion(target.Name, provider)
+			r.outOfReach = outOfReach
 			if !slices.ContainsFunc(regions, func(other *region) bool { return other.holds(r.place.Key(cloud.Ref{})) }) {
 				regions = append(regions, r)
 			}

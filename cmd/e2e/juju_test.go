@@ -134,7 +134,9 @@ func TestModelsThatHoldEachOthersOffers(t *testing.T) {
 		c, a, b = w.controller(lab), w.model("a").deploy(1), w.model("b").deploy(1)
 		offerTo(a, b, 7, "joining")
 		offerTo(b, a, 8, "joined")
-		offerTo(a, w.model("long-gone"), 9, "joined")
+		gone := w.model("long-gone")
+		gone.group("") // which tells whose controller to ask
+		offerTo(a, gone, 9, "joined")
 		a.record.Life, b.record.Life = "dying", otherLife
 		c.AddModel(a.record)
 		c.AddModel(b.record)
@@ -242,8 +244,9 @@ func TestAControllerThatDoesNotAnswer(t *testing.T) {
 				silence(c)
 				w.run(1, "kill", "shop", "--yes", "--wait")
 				w.run(1, "wait", "shop")
+				w.run(1, "kill", shop.uuid, "--yes", "--wait")
 				w.wantNoChange()
-				w.run(4, "kill", shop.uuid, "--yes", "--wait").wantFaster(30)
+				w.run(0, "kill", shop.uuid, "--yes", "--wait", "--no-juju").wantFaster(30)
 				shop.wantCleared()
 
 				w.must(c.SetDown(false))

@@ -304,13 +304,12 @@ func TestTheControllerTellsAModelsProject(t *testing.T) {
 func TestResourceTagsOnLXDComeFromTheModelsConfig(t *testing.T) {
 	onLXD(t, func(w *world) {
 		shop, prod, lab := w.model("shop").deployOnLXD(1), w.model("prod").deployOnLXD(1), w.controller(jujusim.Options{})
-		shop.record.Tags, prod.record.Tags = map[string]string{"run": "42"}, map[string]string{"run": "42", "env": "prod"}
+		shop.record.Tags, prod.record.Tags = map[string]string{"run": "42", "env": "test"}, map[string]string{"run": "42", "env": "prod"}
 		lab.AddModel(shop.record)
 		lab.AddModel(prod.record)
-		for _, flags := range [][]string{{"--tag", "run=42"}, {"prod", "--protect", "env=prod"}} {
-			wantText(t, strings.Join(w.run(0, append([]string{"plan", "--no-juju"}, flags...)...).Warnings, "\n"), "resource-tags", "cannot be seen")
-		}
-		w.run(4, "kill", "--tag", "run=42", "--protect", "env=prod", "--yes", "--wait")
+		wantText(t, strings.Join(w.run(0, "plan", "--no-juju", "prod", "--protect", "env=prod").Warnings, "\n"), "resource-tags", "cannot be seen")
+		w.run(3, "kill", "--tag", "run=42", "--protect", "env=prod", "--yes", "--wait").wantRefusal(plan.ReasonProtected, prod.uuid)
+		w.run(0, "kill", "--tag", "env=test", "--protect", "env=prod", "--yes", "--wait")
 		shop.wantCleared()
 		w.wantRunning(prod.all...)
 	})

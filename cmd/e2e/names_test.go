@@ -67,7 +67,7 @@ func TestANameWithNoModel(t *testing.T) {
 }
 
 func TestTheJournalRemembersWhatANameOrTagMeant(t *testing.T) {
-	for _, selection := range [][]string{{"shop"}, {"sh*"}, {"--tag", "ci=42"}} {
+	for _, selection := range [][]string{{"shop"}, {"sh*"}, {"--tag", "ci=42", "--missing-ok"}} {
 		onBothClouds(t, sim.Options{}, func(w *world) {
 			shop, stranger := w.model("shop"), w.model("stranger").group("")
 			shop.instance(0, tag("ci", "42"), link(cloud.MemberOf, shop.group("")))

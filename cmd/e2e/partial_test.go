@@ -200,9 +200,8 @@ func TestAModelThatTheUserCannotSeeIsNotKilledInSilence(t *testing.T) {
 	t.Run("by UUID", func(t *testing.T) {
 		simulate(t, openStack, func(w *world) {
 			_, bobs := scene(w)
-			if r := w.try("kill", bobs.uuid, "--yes", "--wait"); !strings.Contains(r.stderr, "only the cloud is looked at") {
-				t.Error("nothing says that Juju's record was out of sight")
-			}
+			w.run(3, "kill", bobs.uuid, "--yes", "--wait").wantRefusal(plan.ReasonUnproven, "--no-juju")
+			w.wantStanding(bobs.all...)
 		})
 	})
 }

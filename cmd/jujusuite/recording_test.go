@@ -89,6 +89,7 @@ func steady(m plan.RecordedModel) plan.RecordedModel {
 		}
 	}
 	date(&m.Since)
+	m.Credential = ""
 	for i := range m.Machines {
 		date(&m.Machines[i].Since)
 		text(&m.Machines[i].InstanceID)

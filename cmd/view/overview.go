@@ -94,10 +94,17 @@ func (s *screen) overview() table {
 	}
 	for _, m := range s.models {
 		about := []cell{{text: cmp.Or(m.Owner, "?")}, {string(m.State), stateTones[m.State]}, {text: age(m.Created, s.opts.Now)}}
+		usage := usageCells(m.Usage)
+		if m.Unsupported != "" {
+			usage = slices.Repeat(cells("?"), len(usage))
+		}
 		r := row{cells: slices.Concat(s.modelCells(m.label, m.Target), ifShown(projects, cell{text: projectName(s.doc, m.Account)}),
-			about, ifShown(expiry, s.expiryCell(m)), usageCells(m.Usage))}
+			about, ifShown(expiry, s.expiryCell(m)), usage)}
 		if !s.doc.Selected {
 			r.remark, r.command = findingCounts(m.findings), m.Next
+		}
+		if m.Unsupported != "" {
+			tab.remark, r.remark = cmp.Or(tab.remark, "NOTE"), "on "+m.Unsupported+", unseen"
 		}
 		tab.rows = append(tab.rows, r)
 	}

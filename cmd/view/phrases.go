@@ -36,10 +36,11 @@ var reasonPhrases = map[plan.Reason]string{
 	plan.ReasonYoung:       "younger than --older-than",
 	plan.ReasonAlive:       "Juju still has the model",
 	plan.ReasonMigrating:   "the model is migrating",
-	plan.ReasonForeign:     "no controller here knows of it",
-	plan.ReasonUnproven:    "the model list may be partial",
+	plan.ReasonForeign:     "of another controller",
+	plan.ReasonUnproven:    "its controller has not cleared it",
 	plan.ReasonHeld:        "held",
 	plan.ReasonGrace:       "due, and within its --grace",
+	plan.ReasonUnsupported: "on a cloud that reaper cannot look at",
 	plan.ReasonRefused:     "refused by a safeguard",
 
 	plan.ReasonWrongAccount: "this is not the expected project or account",

@@ -21,7 +21,7 @@ func (a *api) list(ctx context.Context) (plan.Controller, []plan.RecordedModel) 
 			return err
 		}
 		standing = a.standing()
-		standing.Answered, standing.Version = true, s.ServerVersion
+		standing.Answered, standing.Version, standing.Proxy = true, s.ServerVersion, s.jaas()
 		if standing.Detail = a.whyPartial(s, models); standing.Detail != "" {
 			return nil
 		}
@@ -81,8 +81,9 @@ func (a *api) summaries(ctx context.Context, s *session) (map[string]plan.Record
 		summary := item.Result
 		model := a.named(s, summary.Model)
 		model.ControllerUUID = cmp.Or(summary.ControllerUUID, a.UUID)
-		model.Provider, model.Region = summary.ProviderType, summary.Region
+		model.Provider, model.Region = cmp.Or(summary.ProviderType, model.Provider), summary.Region
 		model.Cloud = strings.TrimPrefix(summary.CloudTag, "cloud-")
+		model.Credential = strings.TrimPrefix(summary.CredentialTag, "cloudcred-")
 		model.Life, model.IsController = summary.Life, summary.IsController
 		if datesModelStatus(s.ServerVersion) {
 			model.Since = summary.Status.Since
@@ -93,9 +94,12 @@ func (a *api) summaries(ctx context.Context, s *session) (map[string]plan.Record
 	return models, nil
 }
 
+// providerOfType serves where Juju tells a model's type and not its provider.
+var providerOfType = map[string]string{"caas": "kubernetes"}
+
 func (a *api) named(s *session, m wire.Model) plan.RecordedModel {
 	return plan.RecordedModel{
-		UUID: m.UUID, Name: m.Name, Owner: cmp.Or(m.Qualifier, strings.TrimPrefix(m.OwnerTag, "user-")),
+		Provider: providerOfType[m.Type], UUID: m.UUID, Name: m.Name, Owner: cmp.Or(m.Qualifier, strings.TrimPrefix(m.OwnerTag, "user-")),
 		ControllerName: a.name, ControllerUUID: a.UUID, IgnoresRelease: ignoresRelease(s.ServerVersion),
 	}
 }
@@ -114,7 +118,7 @@ func allModels(ctx context.Context, s *session) ([]wire.UserModel, error) {
 }
 
 func (a *api) moved(ctx context.Context, uuid string) (bool, error) {
-	refusal := a.withModel(ctx, uuid, func(*session) error { return errStillHere })
+	refusal := a.withModel(ctx, uuid, func(*session) error { return plan.ErrStillThere })
 	if hasCode(refusal, wire.CodeRedirect) {
 		return true, nil
 	}
@@ -122,19 +126,25 @@ func (a *api) moved(ctx context.Context, uuid string) (bool, error) {
 		return false, refusal
 	}
 	// A refused login does not say which controller refused it, nor why.
-	switch err := a.confirmAbsent(ctx, uuid); {
-	case errors.Is(err, errPartialView) && isNotFound(refusal):
+	err := a.confirmAbsent(ctx, uuid)
+	if errors.Is(err, errProxied) && isNotFound(refusal) {
 		return false, nil
-	case err != nil:
+	}
+	if err != nil && !errors.Is(err, errPartialView) {
 		return false, err
 	}
-	// Before 4.0, even a superuser is told of a migration only if the model
-	// was shared with them. The anonymous user always is.
+	return a.knock(ctx, uuid)
+}
+
+// knock logs in to a model as Juju's anonymous user, who has no password. That
+// user is let into any model that exists, and always told of a migration. Before
+// 4.0, even a superuser is told only if the model was shared with them.
+func (a *api) knock(ctx context.Context, uuid string) (moved bool, err error) {
 	s, err := a.loginAs(ctx, modelPath(uuid), wire.AnonymousTag, "", *a.serverVersion.Load())
 	switch {
 	case err == nil:
 		s.close()
-		return false, errStillHere
+		return false, plan.ErrStillThere
 	case hasCode(err, wire.CodeRedirect):
 		return true, nil
 	case isNotFound(err) || hasCode(err, wire.CodeUnauthorized):
@@ -144,14 +154,17 @@ func (a *api) moved(ctx context.Context, uuid string) (bool, error) {
 }
 
 var (
-	errStillHere   = errors.New("the controller still has it")
-	errPartialView = fmt.Errorf("%w: only a superuser can tell a model that is gone from one that is not shared", errors.ErrUnsupported)
+	errPartialView = errors.New("only a superuser's list of models is complete")
+	errProxied     = fmt.Errorf("%w: JAAS does not tell a model that is gone from one that is not shared", errors.ErrUnsupported)
 )
 
 // confirmAbsent succeeds only if a complete list lacks the model.
 func (a *api) confirmAbsent(ctx context.Context, uuid string) error {
 	return a.withController(ctx, func(s *session) error {
-		if !s.seesAll() {
+		if s.jaas() {
+			return errProxied
+		}
+		if !s.superuser() {
 			return errPartialView
 		}
 		all, err := allModels(ctx, s)
@@ -159,7 +172,7 @@ func (a *api) confirmAbsent(ctx context.Context, uuid string) error {
 			return fmt.Errorf("listing models: %w", err)
 		}
 		if slices.ContainsFunc(all, func(m wire.UserModel) bool { return m.Model.UUID == uuid }) {
-			return errStillHere
+			return plan.ErrStillThere
 		}
 		return nil
 	})

@@ -201,7 +201,8 @@ func TestRefusedLoginIsNotProofOfAbsence(t *testing.T) {
 		fails(t, movedErr(t, s, absentUUID), "refused the login")
 	})
 	onEachVersion(t, jujusim.Options{Ordinary: true}, func(t *testing.T, s *scene) {
-		fails(t, movedErr(t, s, namesakeUUID), "only a superuser")
+		fails(t, movedErr(t, s, namesakeUUID), "still has it")
+		must(t, movedErr(t, s, absentUUID))
 		fails(t, s.DestroyModel(t.Context(), namesake(), false), "permission denied")
 	})
 }

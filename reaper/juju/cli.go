@@ -26,7 +26,7 @@ func (c *cli) list(ctx context.Context) (plan.Controller, []plan.RecordedModel) 
 		standing.Silent, standing.Detail = c.silent(ctx), err.Error()
 		return standing, nil
 	}
-	standing.Answered, standing.Version = true, c.Version
+	standing.Answered, standing.Version, standing.Proxy = true, c.Version, c.mayBeJAAS()
 	standing.Detail = "the juju command may leave models out of its list: " + c.cureForPartialList()
 	return standing, models
 }
@@ -65,17 +65,18 @@ func (c *cli) identities(ctx context.Context) ([]identity, error) {
 	return found.identities, err
 }
 
+// mayBeJAAS goes by its public certificate or its single sign-on.
+func (c *cli) mayBeJAAS() bool { return c.CACert == "" || c.OIDC }
+
 func (c *cli) models(ctx context.Context) ([]plan.RecordedModel, error) {
 	identities, err := c.identities(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// JAAS has a public certificate, and its models have other controllers.
-	direct := c.CACert != "" && !c.OIDC
 	superuser := c.superuser()
 	var models []plan.RecordedModel
 	for _, id := range identities {
-		if direct && !agree(id.ControllerUUID, c.UUID) {
+		if !c.mayBeJAAS() && !agree(id.ControllerUUID, c.UUID) {
 			return nil, anotherController(id.ControllerUUID, c.UUID)
 		}
 		id.ControllerName, id.ControllerUUID = c.name, cmp.Or(id.ControllerUUID, c.UUID)
@@ -104,8 +105,12 @@ func (c *cli) read(ctx context.Context, cmd command) (outputs, error) {
 	return found, nil
 }
 
-func (c *cli) moved(context.Context, string) (bool, error) {
-	return false, fmt.Errorf("%w: the juju command cannot tell a model that is gone from one that has moved or is not shared", errors.ErrUnsupported)
+// moved needs no password, and so no juju command, where the controller is reached directly.
+func (c *cli) moved(ctx context.Context, uuid string) (bool, error) {
+	if c.mayBeJAAS() || c.Tunnel != nil {
+		return false, fmt.Errorf("%w: the juju command cannot tell a model that is gone from one that has moved or is not shared", errors.ErrUnsupported)
+	}
+	return newAPI(c.dialer).knock(ctx, uuid)
 }
 
 // isOldClient reports whether the command is 2.9's, which has other flags.

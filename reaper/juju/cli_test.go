@@ -85,13 +85,13 @@ func TestCLIReadsButIsNeverComplete(t *testing.T) {
 	want := described()
 	want.Blocks, want.Since, want.Machines = []string{"remove-object"}, savedShop().Since, savedShop().Machines
 	same(t, s.Describe(t.Context(), shop()), want)
-	_, err := s.Moved(t.Context(), absentUUID)
-	fails(t, err, "cannot tell")
 	same(t, s.commands(t), []string{
 		"models --controller lab --format=json --all", "status --model lab:UUID --format=json --utc",
 		"disabled-commands --model lab:UUID --format=json", "offers --model lab:UUID --format=json",
 	})
 	same(t, s.sim.Calls(), nil)
+	_, err := s.Moved(t.Context(), shopUUID)
+	fails(t, err, "still has it")
 
 	// Nothing printed is an empty list only if no error was.
 	write(t, s.dir, "disabled-commands.out", "")

@@ -57,12 +57,13 @@ type destruction struct{ releaseStorage, drop bool }
 
 // Controller is a Juju controller. It is safe for concurrent use, connects when
 // first used and again after a lost connection, bounds every call in time and
-// caches no answer but for LXDProjects. Removing what is already gone succeeds.
+// caches no answer but the models' configs. Removing what is already gone succeeds.
 type Controller struct {
 	name, uuid string
+	cloudType  string
 	source     source
 	stages     *stageClock
-	// configs holds the latest modelConfig of each model on LXD, by UUID.
+	// configs holds the latest modelConfig of each model, by UUID.
 	configs *sync.Map
 }
 
@@ -74,7 +75,7 @@ func newController(p profile, options Options) *Controller {
 		options.Run = execJuju
 	}
 	options.Log = options.Log.With("controller", p.name)
-	c := &Controller{name: p.name, uuid: p.UUID, configs: new(sync.Map), stages: &stageClock{first: map[modelStage]time.Time{}}}
+	c := &Controller{name: p.name, uuid: p.UUID, cloudType: p.CloudType, configs: new(sync.Map), stages: &stageClock{first: map[modelStage]time.Time{}}}
 	d := dialer{profile: p, Options: options}
 	if p.Password == "" || p.OIDC || p.Tunnel != nil {
 		c.source = &cli{dialer: d}
@@ -89,6 +90,9 @@ func (c *Controller) Name() string { return c.name }
 
 // UUID returns the controller's UUID as the client store has it.
 func (c *Controller) UUID() string { return c.uuid }
+
+// CloudType returns the type of the cloud on which the controller runs, if the client store has it.
+func (c *Controller) CloudType() string { return c.cloudType }
 
 // Close drops the connection, once any call on it has returned.
 func (c *Controller) Close() error {
@@ -135,11 +139,6 @@ func (c *Controller) Describe(ctx context.Context, model plan.RecordedModel) pla
 	model.Consumed, model.Blocks, model.Problems, model.Gaps = nil, nil, nil, nil
 	if err := c.on(model.UUID, "read", func() error { return c.source.describe(ctx, &model) }); err != nil {
 		model.Problems = append(model.Problems, err.Error())
-	} else if model.Provider == lxd {
-		// Without its project, its machines may be looked for in the wrong one.
-		if err := c.readConfig(ctx, &model); err != nil {
-			model.Problems = append(model.Problems, err.Error())
-		}
 	}
 	// All that is still to come for a dead model is the pass that goes by tags.
 	model.IgnoresRelease = model.IgnoresRelease && model.Life != "dead"
@@ -148,7 +147,7 @@ func (c *Controller) Describe(ctx context.Context, model plan.RecordedModel) pla
 
 // Moved reports whether the controller redirects a model elsewhere. False with
 // no error means that the controller said it does not have the model. The error
-// is errors.ErrUnsupported if this account or route could never tell.
+// is plan.ErrStillThere if it has, and errors.ErrUnsupported if this route could never tell.
 func (c *Controller) Moved(ctx context.Context, uuid string) (moved bool, err error) {
 	err = c.on(uuid, "trace", func() error {
 		moved, err = c.source.moved(ctx, uuid)

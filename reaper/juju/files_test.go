@@ -71,7 +71,7 @@ func TestModelsSample(t *testing.T) {
 	same(t, models[2].Life, "dying")
 	same(t, models[4], plan.RecordedModel{
 		UUID: namesakeUUID, Name: "shop", Owner: "alice", ControllerName: "lab", ControllerUUID: labUUID,
-		Provider: "ec2", Cloud: "aws", Region: "eu-west-1", Life: "alive", Source: "a",
+		Provider: "ec2", Cloud: "aws", Region: "eu-west-1", Credential: "aws_alice_alice-aws", Life: "alive", Source: "a",
 	})
 }
 

@@ -20,7 +20,8 @@ const (
 	configsAtOnce = 8
 )
 
-// modelConfig is what LXD's instances do not tell of their model.
+// modelConfig is what a model's resources do not tell: Juju tags them only as it
+// makes them, and LXD's instances not even then.
 type modelConfig struct {
 	project string
 	tags    map[string]string
@@ -50,6 +51,16 @@ func (c *Controller) LXDProjects(ctx context.Context) []string {
 	return slices.DeleteFunc(slices.Compact(projects), func(project string) bool { return project == "" })
 }
 
+// ReadConfig gives a listed model its Tags, and on LXD its Project, afresh.
+// Failure is told in its Problems, and leaves it no Tags.
+func (c *Controller) ReadConfig(ctx context.Context, model plan.RecordedModel) plan.RecordedModel {
+	if err := c.readConfig(ctx, &model); err != nil {
+		model.Tags = nil
+		model.Problems = append(slices.Clip(model.Problems), err.Error())
+	}
+	return model
+}
+
 // readConfig leaves the model as it was if it fails.
 func (c *Controller) readConfig(ctx context.Context, model *plan.RecordedModel) error {
 	return c.on(model.UUID, "read the config of", func() error {
@@ -58,11 +69,15 @@ func (c *Controller) readConfig(ctx context.Context, model *plan.RecordedModel) 
 			return err
 		}
 		config, err := parseConfig(values)
-		if err == nil {
-			c.configs.Store(model.UUID, config)
-			c.recallConfig(model)
+		if err != nil {
+			return err
 		}
-		return err
+		if model.Provider != lxd {
+			config.project = ""
+		}
+		c.configs.Store(model.UUID, config)
+		c.recallConfig(model)
+		return nil
 	})
 }
 

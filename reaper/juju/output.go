@@ -119,6 +119,12 @@ type modelInfo struct {
 	State          state  `json:"status"`
 	Version        string `json:"agent-version"`
 	Access         string `json:"access"`
+	Type           string `json:"model-type"`
+	Credential     struct {
+		Name  string `json:"name"`
+		Owner string `json:"owner"`
+		Cloud string `json:"cloud"`
+	} `json:"credential"`
 }
 
 func shownModels(top map[string]json.RawMessage) ([]modelInfo, bool) {
@@ -142,7 +148,10 @@ func (o *outputs) addIdentities(infos []modelInfo, base plan.RecordedModel, show
 		owner, name := splitOwner(info.Name)
 		m.UUID, m.Name, m.Owner = info.UUID, cmp.Or(info.ShortName, name), cmp.Or(info.Owner, owner)
 		m.ControllerName, m.ControllerUUID, m.IsController = info.ControllerName, info.ControllerUUID, info.IsController
-		m.Provider, m.Cloud, m.Region, m.Life = info.Provider, info.Cloud, info.Region, info.Life
+		m.Provider, m.Cloud, m.Region, m.Life = cmp.Or(info.Provider, providerOfType[info.Type]), info.Cloud, info.Region, info.Life
+		if c := info.Credential; c.Name != "" {
+			m.Credential = c.Cloud + "_" + c.Owner + "_" + c.Name // as in the API's tag
+		}
 		m.Migrating = info.State.Current == migratingStatus || info.State.Migration != "" && info.State.Ended == ""
 		m.IgnoresRelease = ignoresRelease(info.Version)
 		o.identities = append(o.identities, identity{RecordedModel: m, shown: shown, access: info.Access, message: info.State.Message})

@@ -85,15 +85,12 @@ func LosesSnapshots(r *cloud.Resource, included []string) bool {
 	return r.Snapshots > 0 && !slices.Contains(included, evidence[BySnapshot].Include)
 }
 
-// AsTagged gives a model's resources on LXD the TagTTL that Juju would have written
-// elsewhere. That is its config's, or, where no controller lists it, what all its volumes have.
+// AsTagged gives all of a model's resources the TagTTL of its config, which may have changed since
+// Juju tagged them. Where instances bear none and no controller lists it, what all its volumes have counts.
 func AsTagged(cloudName string, resources []*cloud.Resource, config map[string]string, listed bool) []*cloud.Resource {
-	if !clouds[cloudName].TagsInConfig {
-		return resources
-	}
 	lifespans := valuesOf(&cloud.Resource{Tags: config}, TagTTL)
 	for _, r := range resources {
-		if r.Kind == cloud.Volume && !listed {
+		if r.Kind == cloud.Volume && !listed && clouds[cloudName].TagsInConfig {
 			if len(valuesOf(r, TagTTL)) == 0 {
 				return resources
 			}

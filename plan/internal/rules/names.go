@@ -25,6 +25,10 @@ type CloudRow struct {
 	ReusedIDs bool
 	// TagsInConfig means that instances lack a model's resource-tags, which only its config tells.
 	TagsInConfig bool
+	// ShowsTags are the kinds on which Juju writes a model's resource-tags.
+	ShowsTags []cloud.Kind
+	// NeverRetagged are the kinds that go on naming their first controller after a migration.
+	NeverRetagged []cloud.Kind
 	// fullNames hold the model's whole UUID, and so prove the owner.
 	fullNames map[cloud.Kind]*regexp.Regexp
 	// keyedNames must be borne together with the model's tag. See keyedMark.
@@ -40,17 +44,24 @@ type CloudRow struct {
 }
 
 var clouds = map[string]CloudRow{
-	"openstack": {sparesMembers: true, sparesUsedGroups: true, fullNames: map[cloud.Kind]*regexp.Regexp{
+	"openstack": {ShowsTags: []cloud.Kind{cloud.Instance, cloud.Volume}, sparesMembers: true, sparesUsedGroups: true, fullNames: map[cloud.Kind]*regexp.Regexp{
 		cloud.SecurityGroup: form(`juju-<controller>-<uuid>(?:-global|-<n>)?`),
 		cloud.Port:          form(`juju-<uuid>-[a-z0-9]{8}`),
 	}},
-	"ec2": {sparesNamesakes: true, fullNames: map[cloud.Kind]*regexp.Regexp{
+	"ec2": {ShowsTags: []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup}, sparesNamesakes: true, fullNames: map[cloud.Kind]*regexp.Regexp{
 		cloud.SecurityGroup: form(`juju-<uuid>(?:-global|-<n>)?`),
 	}},
 	"lxd": {Projects: true, ReusedIDs: true, TagsInConfig: true, undated: []cloud.Kind{cloud.Volume},
+		ShowsTags: []cloud.Kind{cloud.Volume}, NeverRetagged: []cloud.Kind{cloud.Volume},
 		keyedNames:  map[cloud.Kind]*regexp.Regexp{cloud.Instance: form(`juju-<digits>-<n>`), cloud.Volume: form(`juju-<digits>-filesystem-[0-9]+`)},
 		takesByName: map[cloud.Kind]string{cloud.Instance: "juju-<last>-*", cloud.Profile: "juju-<model>-<first>*"},
 		takesCopies: []cloud.Kind{cloud.Volume}},
+}
+
+// Knows reports whether reaper can look at a type of cloud.
+func Knows(name string) bool {
+	_, known := clouds[name]
+	return known
 }
 
 // Cloud returns a cloud's row.

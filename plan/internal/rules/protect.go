@@ -74,8 +74,7 @@ func (p Protection) Of(r *cloud.Resource, now time.Time) (why string) {
 	return why
 }
 
-// OfConfig says how the resource-tags in a model's config protect its resources,
-// on a cloud where Juju does not write them there.
+// OfConfig says how the resource-tags in a model's config protect it.
 func (p Protection) OfConfig(tags map[string]string, now time.Time) string {
 	if why := p.Of(&cloud.Resource{Tags: tags}, now); len(tags) > 0 && why != "" {
 		return "by its model's resource-tags, " + why
@@ -127,6 +126,16 @@ func (p Protection) OfModel(uuid, owner string, names []string) string {
 			continue
 		}
 		if glob == "*" || (uuid != "" && glob == uuid) || slices.ContainsFunc(names, func(name string) bool { return covers(glob, name) }) {
+			return pattern.written
+		}
+	}
+	return ""
+}
+
+// OfAnyName returns a pattern that could cover a model whose name is not known, or "".
+func (p Protection) OfAnyName() string {
+	for _, pattern := range p {
+		if !strings.Contains(pattern.lower, "=") && !IsUUID(pattern.lower) {
 			return pattern.written
 		}
 	}

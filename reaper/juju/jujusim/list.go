@@ -12,10 +12,14 @@ import (
 )
 
 func (x *exchange) named(r *record) wire.Model {
-	if x.is4() {
-		return wire.Model{Name: r.Name, UUID: r.UUID, Type: "iaas", Qualifier: r.Owner}
+	modelType := "iaas"
+	if r.Provider == "kubernetes" {
+		modelType = "caas"
 	}
-	return wire.Model{Name: r.Name, UUID: r.UUID, Type: "iaas", OwnerTag: "user-" + r.Owner}
+	if x.is4() {
+		return wire.Model{Name: r.Name, UUID: r.UUID, Type: modelType, Qualifier: r.Owner}
+	}
+	return wire.Model{Name: r.Name, UUID: r.UUID, Type: modelType, OwnerTag: "user-" + r.Owner}
 }
 
 // ownState is the model's status but for a suspension.
@@ -86,6 +90,9 @@ func (x *exchange) summaries(query wire.SummaryQuery) (list wire.Results[wire.It
 		}
 		if !x.is4() {
 			summary.SLA = &wire.SLA{Owner: r.Owner}
+		}
+		if !x.is4() && r.Credential != "" {
+			summary.CredentialTag = "cloudcred-" + r.Credential
 		}
 		list.Results = append(list.Results, wire.Item[wire.Summary]{Result: summary})
 	}

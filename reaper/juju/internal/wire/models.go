@@ -39,6 +39,7 @@ type Summary struct {
 	ProviderType   string     `json:"provider-type,omitempty"`
 	CloudTag       string     `json:"cloud-tag"`
 	Region         string     `json:"cloud-region,omitempty"`
+	CredentialTag  string     `json:"cloud-credential-tag,omitempty"`
 	Life           string     `json:"life"`
 	Status         State      `json:"status"`
 	Migration      *Migration `json:"migration,omitempty"`

@@ -1,0 +1,98 @@
+package reaper
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// lookBeyond looks for the selection where the client can see and the command does not
+// reach. Juju cannot tell where a model that it has forgotten ran, and finding nothing
+// in the wrong place must not pass for success.
+func (s *targetSet) lookBeyond(ctx context.Context, doc *plan.Document) (problems []plan.Problem) {
+	for _, target := range s.targets {
+		regions, err := s.regionsBeyond(ctx, target)
+		if err != nil {
+			problems = append(problems, plan.Problem{Target: target.Name, Detail: err.Error()})
+		}
+		for _, details := range inParallel(regions, func(r *region) []string { return s.findBeyond(ctx, r, doc) }) {
+			for _, detail := range details {
+				problems = append(problems, plan.Problem{Target: target.Name, Detail: detail})
+			}
+		}
+	}
+	return problems
+}
+
+func (s *targetSet) regionsBeyond(ctx context.Context, target Target) ([]*region, error) {
+	var starts, beyond []*region
+	if !target.Chosen {
+		starts = slices.DeleteFunc(slices.Clone(s.regions), func(r *region) bool { return r.place.Target != target.Name })
+	}
+	add := func(providers []cloud.Provider) {
+		for _, provider := range providers {
+			r := newRegion(target.Name, provider)
+			isSame := func(other *region) bool { return other.holds(r.place.Key(cloud.Ref{})) }
+			if !slices.ContainsFunc(s.regions, isSame) && !slices.ContainsFunc(beyond, isSame) {
+				beyond = append(beyond, r)
+			}
+		}
+	}
+	if s.questions.Unseen && target.OtherClouds != nil {
+		providers, err := target.OtherClouds(ctx, s.cloudTypesInUse())
+		if err != nil {
+			return nil, err
+		}
+		add(providers)
+		starts = append(starts, beyond...)
+	}
+	if i := slices.IndexFunc(starts, func(r *region) bool { return r.neighbourly != nil }); i >= 0 {
+		providers, err := starts[i].neighbourly.Neighbours(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("the model may be in another project, and those cannot be listed: %w; say where to look, as in %s", err, starts[i].place.Flags())
+		}
+		add(providers)
+	}
+	return beyond, nil
+}
+
+// cloudTypesInUse returns those on which the command's controllers have models.
+func (s *targetSet) cloudTypesInUse() (types []string) {
+	for _, c := range s.in.Record.Controllers {
+		for _, model := range s.in.Record.Models {
+			if !c.Aside && model.ControllerUUID == c.UUID {
+				types = appendNew(types, model.Provider)
+			}
+		}
+	}
+	return types
+}
+
+// findBeyond names what the selection would take in one such place, and the plan lacks.
+func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Document) (found []string) {
+	in := s.in
+	in.Views = []plan.View{{Inventory: r.Inventory(ctx)}}
+	in.Memory = plan.Memory{}
+	place := r.place
+	for kind, err := range in.Views[0].Unread {
+		if kind == cloud.Instance || kind == cloud.Volume {
+			return []string{fmt.Sprintf("%s %s may hold the model, and could not be listed: %v; say where to look, as in %s", place.Cloud, place.Region, err, place.Flags())}
+		}
+	}
+	for _, m := range plan.Build(in).Models {
+		// What a controller lists is where that says, and a second set of the same marks is a copy.
+		placed := slices.ContainsFunc(doc.Models, func(own plan.Model) bool {
+			return own.UUID == m.UUID && (own.Usage.Resources > 0 || own.Project != "")
+		})
+		_, listed := s.listedModel(m.UUID)
+		// A name is no reason to think that another controller's model is meant.
+		namesake := m.State == plan.StateForeign && slices.ContainsFunc(in.Selection.Models, func(ref plan.ModelRef) bool { return ref.Name != "" })
+		if m.Usage.Resources > 0 && !placed && !listed && !namesake {
+			found = append(found, about(m, "has resources in %s %s, which this command does not cover: run it with %s", place.Cloud, place.Region, place.Flags()))
+		}
+	}
+	return found
+}
