@@ -66,7 +66,7 @@ func (r *rulings) jujuSpares(m *model) bool {
 	}
 	stays := func(connection Connection) bool {
 		consumer := r.ruling[cmp.Or(r.byUUID[connection.ConsumerUUID], noModel)]
-		return consumer.action != Delete && consumer.reason != ReasonGrace && r.consumerMayLive(m, connection)
+		return consumer.action != Delete && consumer.reason != ReasonGrace && r.consumerMayLive(connection)
 	}
 	inUse := slices.ContainsFunc(m.record.Offers, func(offer Offer) bool { return slices.ContainsFunc(offer.Connections, stays) })
 	return inUse && !r.policy.BreakOffers
