@@ -98,11 +98,12 @@ func (m merged) chooseProjects(t *Target) error {
 
 func (m merged) policy() (plan.Policy, error) {
 	included := func(word string) bool { return slices.Contains(m.get("include").words, word) }
+	workload := included("workload")
 	p := plan.Policy{
 		Account: m.text("account"), AccountTyped: m.get("account").rank == fromFlag,
 		Include: plan.Include{
 			Addresses: included("addresses"), Snapshots: included("snapshots"), NameMatches: included("name-matches"),
-			LoadBalancers: included("load-balancers"), WorkloadVolumes: included("workload-volumes"), IAM: included("iam"),
+			LoadBalancers: workload || included("load-balancers"), WorkloadVolumes: workload || included("workload-volumes"), IAM: workload || included("iam"),
 			Unrecorded: included("unrecorded"), Ghosts: included("ghosts"), Stuck: included("stuck"),
 		},
 		KeepStorage: m.on("keep-storage"), MissingOK: m.on("missing-ok"),

@@ -77,7 +77,7 @@ func unreadErrors(r *region) []Problem {
 func (s *schedule) itemOf(n *node, m *model, evidence Evidence) Item {
 	verdict, slot := s.verdict(n), s.slots[n.index]
 	// What a sweep keeps, it keeps on purpose, unless the cloud will not let go of it.
-	owed := s.owner(n) == m && s.owed(n) && (s.keptIsLeft || (s.unattended && verdict.reason == ReasonManaged))
+	owed := s.owner(n) == m && s.owed(n) && (s.keptIsLeft || s.sweepLeaves(n) || (s.unattended && verdict.reason == ReasonManaged))
 	return Item{
 		Kind: n.Kind, ID: n.ID, Name: n.Name, ModelUUID: m.uuid, Action: verdict.action, Reason: verdict.reason, Evidence: evidence,
 		Place: n.region.place, Status: n.Status, Created: n.Created.UTC(), Size: n.Size, Tags: n.Tags, Serial: n.Serial,

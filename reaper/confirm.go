@@ -28,6 +28,9 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 		}
 		// The record comes first: only a look after Juju has stopped launching counts.
 		stillListed := r.pollRecords(ctx)
+		if quiet == quietLooks-1 || r.followsWorkload() {
+			r.forgetGlances()
+		}
 		r.takeInventory(ctx)
 		r.in.Memory.Items = append(r.in.Memory.Items, r.watched...)
 		doc := r.plan(ctx)
@@ -67,7 +70,7 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 			failedLooks++
 			sleep(ctx, max(r.job.Settle, cloud.Backoff(failedLooks+2, nil)))
 		case stillListed:
-			r.awaitRecords(ctx, doc)
+			r.awaitJuju(ctx, doc)
 		case r.awaitsLaunch(r.report.Models, r.firstPassEnded):
 			r.emit(Event{Waiting: "a pending machine, whose launch may be in flight"})
 			sleep(ctx, max(r.job.Settle, time.Second))
@@ -82,6 +85,29 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 	return nil
 }
 
+// followsWorkload reports whether the run has met something that only a glance would show again.
+func (r *run) followsWorkload() bool {
+	return slices.ContainsFunc(r.results.all, func(l *result) bool { return l.item.Kind.OfWorkload() })
+}
+
+// awaitJuju is awaitRecords, with no regard to what a workload made and this run was not to take.
+// Juju's record does not know of those, so to hold on to it would save no proof.
+func (r *run) awaitJuju(ctx context.Context, doc *plan.Document) {
+	var setAside []*result
+	for _, l := range r.results.all {
+		if l.item.Left && l.item.Action == plan.Keep && l.item.Evidence.OfWorkload() {
+			l.item.Left = false
+			setAside = append(setAside, l)
+		}
+	}
+	look, unseen := *doc, r.unseenWorkloads()
+	look.Errors = slices.DeleteFunc(slices.Clone(doc.Errors), func(p plan.Problem) bool { return slices.Contains(unseen, p) })
+	r.awaitRecords(ctx, &look)
+	for _, l := range setAside {
+		l.item.Left = true
+	}
+}
+
 // isGone returns a test of whether the latest look proves a resource gone. For
 // an instance, absence from a listing is not enough.
 func (r *run) isGone() func(plan.Key) bool {
@@ -93,6 +119,17 @@ func (r *run) isGone() func(plan.Key) bool {
 		}
 		for kind := range view.Unread {
 			unread[place.Key(cloud.Ref{Kind: kind})] = true
+		}
+	}
+	for _, region := range r.regions {
+		if len(region.glance.Unread) == 0 {
+			continue
+		}
+		// On EC2 one call serves several kinds.
+		for _, kind := range cloud.Kinds() {
+			if kind.OfWorkload() && !slices.Contains(r.in.Policy.Include.Kinds(), kind) {
+				unread[region.place.Key(cloud.Ref{Kind: kind})] = true
+			}
 		}
 	}
 	return func(key plan.Key) bool {

@@ -16,8 +16,8 @@ import (
 const glancePatience = 10 * time.Second
 
 // look is the region's inventory with the workload's kinds. Those that
-// --include needs are listed each time. The rest are only shown, so one glance
-// serves the whole run, and its failure makes nothing unread.
+// --include needs are listed each time. For the rest one glance serves until
+// forgetGlances, and its failure holds up no delete.
 func (r *region) look(ctx context.Context, include plan.Include) cloud.Inventory {
 	var needed cloud.Inventory
 	var wg sync.WaitGroup
@@ -40,6 +40,34 @@ func (r *region) glanceAtAllBut(ctx context.Context, needed []cloud.Kind) {
 	defer cancel()
 	kinds := slices.DeleteFunc(cloud.Kinds(), func(kind cloud.Kind) bool { return !kind.OfWorkload() || slices.Contains(needed, kind) })
 	r.glance = r.workload.ListWorkload(ctx, kinds, true)
+}
+
+// forgetGlances has the next look list the workload's kinds anew. No pass may be running.
+func (s *targetSet) forgetGlances() {
+	for _, r := range s.regions {
+		r.glanceOnce = new(sync.Once)
+	}
+}
+
+func (r *region) noteUnglanced(kind cloud.Kind, err error) {
+	if r.glance.Unread == nil {
+		r.glance.Unread = map[cloud.Kind]error{}
+	}
+	r.glance.Unread[kind] = err
+}
+
+// unseenWorkloads returns an error if a glance failed and a model shows signs of a cluster.
+// Many accounts may not list balancers or IAM, and for their other models that is only a warning.
+func (s *targetSet) unseenWorkloads() []plan.Problem {
+	if len(unglanced(s.regions)) == 0 {
+		return nil
+	}
+	var problems []plan.Problem
+	for _, model := range plan.ModelsWithClusters(s.in) {
+		problems = append(problems, plan.Problem{Target: s.targets[0].Name,
+			Detail: model + " may have made balancers or identities, which could not all be listed: reaper doctor names the rights that this takes"})
+	}
+	return problems
 }
 
 // unglanced returns one line for all that the glances missed, or none.
@@ -65,6 +93,10 @@ func (s *targetSet) inspect(ctx context.Context, asked map[plan.Key]bool) bool {
 		for _, kind := range cloud.Kinds() {
 			if ids := idsIn(r, kind, keys); len(ids) > 0 {
 				found, err := r.Observe(ctx, kind, ids)
+				if err != nil && !slices.Contains(s.in.Policy.Include.Kinds(), kind) {
+					r.noteUnglanced(kind, err)
+					continue
+				}
 				if err != nil {
 					view.Unread[kind] = err
 					continue
@@ -79,9 +111,11 @@ func (s *targetSet) inspect(ctx context.Context, asked map[plan.Key]bool) bool {
 }
 
 // sample gives glanced balancers some of their members, once in a run. It
-// reports whether that changed the views.
+// reports whether that changed the views. It is a survey's last question, so
+// with nothing to ask it notes what has stayed unseen.
 func (s *targetSet) sample(ctx context.Context) bool {
 	if s.sampled || len(s.questions.Sample) == 0 {
+		s.problems = appendNew(s.problems, s.unseenWorkloads()...)
 		return false
 	}
 	s.sampled = true
@@ -97,11 +131,11 @@ func (s *targetSet) sample(ctx context.Context) bool {
 		}
 		members, err := sampler.SampleMembers(ctx, balancers)
 		if err != nil {
-			r.glance.Unread = map[cloud.Kind]error{cloud.LoadBalancer: err}
+			r.noteUnglanced(cloud.LoadBalancer, err)
 		}
 		for _, resources := range [][]cloud.Resource{view.Resources, r.glance.Resources} {
 			for i := range resources {
-				if b := &resources[i]; b.Kind == cloud.LoadBalancer {
+				if b := &resources[i]; b.Kind == cloud.LoadBalancer && slices.Contains(ids, b.ID) {
 					b.Contents.Members = members[b.ID]
 				}
 			}

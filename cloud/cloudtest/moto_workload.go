@@ -1,6 +1,7 @@
 package cloudtest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -69,6 +70,7 @@ func (m *motoLab) workloadResources() []cloud.Resource {
 	return all
 }
 
+// addWorkload takes the Description for a policy's document, and for the path of a role or a profile.
 func (m *motoLab) addWorkload(r cloud.Resource) string {
 	m.t.Helper()
 	create := func(action string, params ...string) motoMembers {
@@ -104,19 +106,23 @@ func (m *motoLab) addWorkload(r cloud.Resource) string {
 				"DefaultActions.member.1.Type", "forward", "DefaultActions.member.1.TargetGroupArn", id)
 		}
 	case r.Kind == cloud.Policy:
-		id = create("iam:CreatePolicy", "PolicyName", r.Name, "PolicyDocument", motoPolicy).NewPolicy
+		id = create("iam:CreatePolicy", "PolicyName", r.Name, "PolicyDocument", cmp.Or(r.Description, motoPolicy)).NewPolicy
 		m.send("iam:CreatePolicyVersion", "PolicyArn", id, "PolicyDocument", motoPolicy, "SetAsDefault", "true")
 		for _, user := range r.Contents.Members {
 			m.send("iam:CreateUser", "UserName", user.Name)
 			m.send("iam:AttachUserPolicy", "UserName", user.Name, "PolicyArn", id)
 		}
 	case r.Kind == cloud.Role:
-		create("iam:CreateRole", "RoleName", id, "AssumeRolePolicyDocument", strings.Replace(motoPolicy, "s3:GetObject", "sts:AssumeRole", 1))
+		create("iam:CreateRole", "RoleName", id, "Path", cmp.Or(r.Description, "/"),
+			"AssumeRolePolicyDocument", strings.Replace(motoPolicy, "s3:GetObject", "sts:AssumeRole", 1))
+		for _, inline := range r.Contents.Members {
+			m.send("iam:PutRolePolicy", "RoleName", id, "PolicyName", inline.Name, "PolicyDocument", motoPolicy)
+		}
 		for _, policy := range r.Linked(cloud.Uses) {
 			m.send("iam:AttachRolePolicy", "RoleName", id, "PolicyArn", policy.ID)
 		}
 	default:
-		create("iam:CreateInstanceProfile", "InstanceProfileName", id)
+		create("iam:CreateInstanceProfile", "InstanceProfileName", id, "Path", cmp.Or(r.Description, "/"))
 		for _, role := range r.Linked(cloud.Uses) {
 			m.send("iam:AddRoleToInstanceProfile", "InstanceProfileName", id, "RoleName", role.ID)
 		}

@@ -65,6 +65,16 @@ func (l *Lab) addBalancer(r cloud.Resource) (string, error) {
 	return ref.ID, err
 }
 
+// ShapeAsOVN makes a balancer's VIP port look as the OVN provider's does. Its older releases write no owner.
+func (l *Lab) ShapeAsOVN(balancer cloud.Ref, owner string) {
+	device := "lb-" + balancer.ID
+	if owner == "" {
+		device = ""
+	}
+	port := labJSON(`{"port":{"name":%s,"device_owner":%s,"device_id":%s}}`, "ovn-lb-vip-"+balancer.ID, owner, device)
+	l.check("changing the port of "+balancer.String(), l.admin.send(http.MethodPut, l.portOf(balancer), "", port))
+}
+
 // portOf returns a balancer's VIP port, and any other reference as it is.
 func (l *Lab) portOf(ref cloud.Ref) cloud.Ref {
 	if ref.Kind != cloud.LoadBalancer {

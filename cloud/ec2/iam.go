@@ -1,7 +1,9 @@
 package ec2
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -25,20 +27,34 @@ var (
 	getPolicy                = action{"iam:GetPolicy", iamReads}
 	listEntitiesForPolicy    = action{"iam:ListEntitiesForPolicy", iamReads}
 	listAttachedRolePolicies = action{"iam:ListAttachedRolePolicies", iamReads}
+	listRolePolicies         = action{"iam:ListRolePolicies", iamReads}
 	listPolicyVersions       = action{"iam:ListPolicyVersions", iamReads}
 
 	removeRoleFromInstanceProfile = action{"iam:RemoveRoleFromInstanceProfile", iamChanges}
 	deleteInstanceProfile         = action{"iam:DeleteInstanceProfile", iamChanges}
 	detachRolePolicy              = action{"iam:DetachRolePolicy", iamChanges}
+	deleteRolePolicy              = action{"iam:DeleteRolePolicy", iamChanges}
 	deleteRole                    = action{"iam:DeleteRole", iamChanges}
 	deletePolicyVersion           = action{"iam:DeletePolicyVersion", iamChanges}
 	deletePolicy                  = action{"iam:DeletePolicy", iamChanges}
 )
 
+// controllerPath starts the path of the role and the profile that Juju makes for a controller.
+// A role's or a profile's path is given as its Description.
+const controllerPath = "/juju/controller/"
+
 // usesProfile takes the ARN that an instance gives. A profile's id is its name.
 func usesProfile(arn *string) cloud.Link {
 	path := aws.ToString(arn)
 	return link(cloud.Uses, cloud.InstanceProfile, new(path[strings.LastIndex(path, "/")+1:]))
+}
+
+// pathOf leaves out the default path, which tells nothing.
+func pathOf(path *string) string {
+	if aws.ToString(path) == "/" {
+		return ""
+	}
+	return aws.ToString(path)
 }
 
 func iamTags(tags []types.Tag) map[string]string {
@@ -68,7 +84,7 @@ func (p *provider) profiles(ctx context.Context, wanted func(string) bool) ([]cl
 		}
 		for _, profile := range out.InstanceProfiles {
 			name := aws.ToString(profile.InstanceProfileName)
-			r := cloud.Resource{Kind: cloud.InstanceProfile, ID: name, Name: name, Created: aws.ToTime(profile.CreateDate)}
+			r := cloud.Resource{Kind: cloud.InstanceProfile, ID: name, Name: name, Description: pathOf(profile.Path), Created: aws.ToTime(profile.CreateDate)}
 			for _, role := range profile.Roles {
 				r.Links = append(r.Links, link(cloud.Uses, cloud.Role, role.RoleName))
 			}
@@ -91,6 +107,9 @@ func (p *provider) completeProfile(ctx context.Context, r *cloud.Resource) error
 
 // deleteProfile takes out only the roles that r was seen to hold.
 func (p *provider) deleteProfile(ctx context.Context, r cloud.Resource) error {
+	if err := p.checkProfileUnused(ctx, r.Ref()); err != nil {
+		return err
+	}
 	for _, role := range r.Linked(cloud.Uses) {
 		_, err := call(ctx, p.session, removeRoleFromInstanceProfile, p.iam.RemoveRoleFromInstanceProfile,
 			&iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: &r.ID, RoleName: &role.ID})
@@ -100,6 +119,30 @@ func (p *provider) deleteProfile(ctx context.Context, r cloud.Resource) error {
 	}
 	_, err := call(ctx, p.session, deleteInstanceProfile, p.iam.DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: &r.ID})
 	return err
+}
+
+// checkProfileUnused looks in every region of the account, whichever the run is about.
+// IAM itself lets a profile go from under a running instance.
+func (p *provider) checkProfileUnused(ctx context.Context, profile cloud.Ref) error {
+	regions, err := p.enabledRegions(ctx)
+	if err != nil {
+		return err
+	}
+	_, errs := inParallel(regions, func(region string) (listing, error) {
+		scope := p.scope
+		scope.Region = region
+		instances, err := newProvider(p.config, Options{Log: p.log}, scope).list(ctx, kinds[cloud.Instance], nil)
+		if err != nil {
+			return nil, fmt.Errorf("an instance in %s may be using it: %w", region, err)
+		}
+		for _, instance := range instances {
+			if !instance.gone && slices.Contains(instance.Linked(cloud.Uses), profile) {
+				return nil, failure(cloud.Failed, "%s in %s uses it", instance.Ref(), region)
+			}
+		}
+		return instances, nil
+	})
+	return cmp.Or(errs...)
 }
 
 // stands tells a failure from a part that has gone already, which says nothing of the whole.
@@ -113,7 +156,7 @@ func (p *provider) roles(ctx context.Context, wanted func(string) bool) ([]cloud
 		}
 		for _, role := range out.Roles {
 			name := aws.ToString(role.RoleName)
-			found = append(found, cloud.Resource{Kind: cloud.Role, ID: name, Name: name, Created: aws.ToTime(role.CreateDate)})
+			found = append(found, cloud.Resource{Kind: cloud.Role, ID: name, Name: name, Description: pathOf(role.Path), Created: aws.ToTime(role.CreateDate)})
 		}
 		return found, out.Marker, nil
 	})
@@ -130,8 +173,34 @@ func (p *provider) completeRole(ctx context.Context, r *cloud.Resource) error {
 	return nil
 }
 
-// deleteRole leaves inline policies, which the integrator never writes: IAM then refuses.
+func (p *provider) deleteInlinePolicies(ctx context.Context, role string) error {
+	names, err := allPages(func(marker *string) ([]string, *string, error) {
+		out, err := call(ctx, p.session, listRolePolicies, p.iam.ListRolePolicies, &iam.ListRolePoliciesInput{RoleName: &role, Marker: marker})
+		if err != nil {
+			return nil, nil, err
+		}
+		return out.PolicyNames, out.Marker, nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		_, err := call(ctx, p.session, deleteRolePolicy, p.iam.DeleteRolePolicy, &iam.DeleteRolePolicyInput{RoleName: &role, PolicyName: &name})
+		if stands(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// deleteRole takes inline policies from a controller's role only. The integrator
+// writes none, so there one is somebody's own, and IAM refuses the delete.
 func (p *provider) deleteRole(ctx context.Context, r cloud.Resource) error {
+	if strings.HasPrefix(r.Description, controllerPath) {
+		if err := p.deleteInlinePolicies(ctx, r.ID); err != nil {
+			return err
+		}
+	}
 	attached, err := allPages(func(marker *string) ([]types.AttachedPolicy, *string, error) {
 		out, err := call(ctx, p.session, listAttachedRolePolicies, p.iam.ListAttachedRolePolicies,
 			&iam.ListAttachedRolePoliciesInput{RoleName: &r.ID, Marker: marker})

@@ -55,6 +55,15 @@ func TestPoliciesGrantExactlyWhatIsCalled(t *testing.T) {
 	}
 }
 
+// IAM rejects a whole policy in which one of its own ARNs does not spell out the type.
+func TestPoliciesNameTheTypeOfEachIdentity(t *testing.T) {
+	types := submatches(t, "../../docs/deploy/iam-delete.json", `"arn:aws:iam::\*:([^/"]*)`)
+	slices.Sort(types)
+	if diff := cmp.Diff([]string{"instance-profile", "policy", "role"}, slices.Compact(types)); diff != "" {
+		t.Errorf("the types (-want +got):\n%s", diff)
+	}
+}
+
 func submatches(t *testing.T, path, pattern string) []string {
 	t.Helper()
 	text, err := os.ReadFile(path)

@@ -22,16 +22,19 @@ type workloadClients struct {
 	network *elbv2.Client
 	tagging *tagging.Client
 	iam     *iam.Client
+	// config reaches the account's other regions, in which an identity may be in use.
+	config aws.Config
 	// listsIAM is set in one region only, since IAM is the same in all.
 	listsIAM bool
 }
 
 func newWorkloadClients(cfg aws.Config, s *session) workloadClients {
+	account := cfg
 	cfg.Region, cfg.RetryMaxAttempts = s.region, 0
 	cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
 	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), s.checkReplies)
 	return workloadClients{
-		classic: elb.NewFromConfig(cfg), network: elbv2.NewFromConfig(cfg), iam: iam.NewFromConfig(cfg),
+		config: account, classic: elb.NewFromConfig(cfg), network: elbv2.NewFromConfig(cfg), iam: iam.NewFromConfig(cfg),
 		// The SDK prefers CBOR, which emulators do not speak.
 		tagging: tagging.NewFromConfig(cfg, func(o *tagging.Options) {
 			o.Protocol = awsjson.New11(schemas.ResourceGroupsTaggingAPI_20170126)

@@ -106,9 +106,7 @@ func (p *provider) listBalancers(ctx context.Context) ([]item, error) {
 
 // checkNoOctavia does not take the catalog's word, since a VIP port would disprove it.
 func (p *provider) checkNoOctavia(ctx context.Context) error {
-	query := p.neutronQuery(ports)
-	query.Set("device_owner", "Octavia")
-	all, err := p.list(ctx, ports, query)
+	all, err := p.list(ctx, ports, p.neutronQuery(ports))
 	if slices.ContainsFunc(all.items, func(it item) bool { return p.owns(ports, it) && len(it.Linked(cloud.PartOf)) > 0 }) {
 		return errors.New("there are balancers' ports, but the catalog has no Octavia for this region: " +
 			"give its address as load_balancer_endpoint_override in clouds.yaml, or in OS_LOAD_BALANCER_ENDPOINT_OVERRIDE")

@@ -1,8 +1,14 @@
 package sim
 
-import "github.com/juju-reaper/reaper/cloud"
+import (
+	"cmp"
+	"slices"
 
-// A profile Uses its role, and a role its policies. A policy's Members are users.
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// A profile Uses its role, and a role its policies. A policy's Members are users, and a
+// role's are its inline policies. The Description of a role or a profile is its path.
 var iamActions = map[string]ec2Action{
 	"ListInstanceProfiles":     {cloud.InstanceProfile, "", reads, listAll("InstanceProfiles", "Marker", (*ec2Request).listIdentity)},
 	"ListRoles":                {cloud.Role, "", reads, listAll("Roles", "Marker", (*ec2Request).listIdentity)},
@@ -12,11 +18,13 @@ var iamActions = map[string]ec2Action{
 	"GetPolicy":                {cloud.Policy, "PolicyArn", reads, onNamed((*ec2Request).getIdentity)},
 	"ListEntitiesForPolicy":    {cloud.Policy, "PolicyArn", reads, onNamed((*ec2Request).listEntities)},
 	"ListAttachedRolePolicies": {cloud.Role, "RoleName", reads, onNamed((*ec2Request).listAttached)},
+	"ListRolePolicies":         {cloud.Role, "RoleName", reads, onNamed((*ec2Request).listInline)},
 	"ListPolicyVersions":       {cloud.Policy, "PolicyArn", reads, onNamed((*ec2Request).listVersions)},
 
 	"RemoveRoleFromInstanceProfile": {cloud.InstanceProfile, "InstanceProfileName", otherChanges, onNamed(stopUsing("RoleName"))},
 	"DetachRolePolicy":              {cloud.Role, "RoleName", otherChanges, onNamed(stopUsing("PolicyArn"))},
 	"DeleteInstanceProfile":         {cloud.InstanceProfile, "InstanceProfileName", otherChanges, onNamed((*ec2Request).deleteIdentity)},
+	"DeleteRolePolicy":              {cloud.Role, "RoleName", otherChanges, onNamed((*ec2Request).deleteInline)},
 	"DeleteRole":                    {cloud.Role, "RoleName", otherChanges, onNamed((*ec2Request).deleteIdentity)},
 	"DeletePolicy":                  {cloud.Policy, "PolicyArn", otherChanges, onNamed((*ec2Request).deleteIdentity)},
 }
@@ -27,6 +35,7 @@ type identity struct {
 	Role      string     `xml:"RoleName,omitempty"`
 	Policy    string     `xml:"PolicyName,omitempty"`
 	User      string     `xml:"UserName,omitempty"`
+	Path      string     `xml:"Path,omitempty"`
 	ARN       string     `xml:"Arn,omitempty"`
 	PolicyARN string     `xml:"PolicyArn,omitempty"`
 	Created   string     `xml:"CreateDate,omitempty"`
@@ -36,7 +45,7 @@ type identity struct {
 
 // listIdentity leaves out the tags, as IAM's listings do.
 func (q *ec2Request) listIdentity(it *item) []identity {
-	shown := identity{Created: q.opts.isoTime(it.Created)}
+	shown := identity{Path: cmp.Or(it.Description, "/"), Created: q.opts.isoTime(it.Created)}
 	switch it.Kind {
 	case cloud.InstanceProfile:
 		shown.Profile = it.Name
@@ -74,6 +83,20 @@ func (q *ec2Request) listAttached(role *item) reply {
 		policies = append(policies, identity{PolicyARN: policy.ID})
 	}
 	return q.result(element("AttachedPolicies", memberSet[identity]{policies}))
+}
+
+func (q *ec2Request) listInline(role *item) reply {
+	var names []string
+	for _, policy := range role.Contents.Members {
+		names = append(names, policy.Name)
+	}
+	return q.result(element("PolicyNames", memberSet[string]{names}))
+}
+
+func (q *ec2Request) deleteInline(role *item) reply {
+	role.Contents.Members = slices.DeleteFunc(role.Contents.Members, func(policy cloud.Member) bool { return policy.Name == q.form.Get("PolicyName") })
+	q.changed(role, Detached)
+	return q.result()
 }
 
 func (q *ec2Request) listVersions(*item) reply {

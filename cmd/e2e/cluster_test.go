@@ -116,9 +116,15 @@ func (c *cluster) byCSI() option {
 		return func(r *cloud.Resource) {
 			c.owned()(r)
 			tag("ebs.csi.aws.com/cluster", "true")(r)
+			if r.Kind == cloud.Snapshot {
+				tag("CSIVolumeSnapshotName", r.Name)(r)
+			}
 		}
 	}
-	return tag("cinder.csi.openstack.org/cluster", c.id)
+	return func(r *cloud.Resource) {
+		tag("cinder.csi.openstack.org/cluster", c.id)(r)
+		r.Description = "Created by OpenStack Cinder CSI driver"
+	}
 }
 
 func (c *cluster) claim(options ...option) cloud.Ref {

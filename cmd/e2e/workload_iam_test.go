@@ -69,7 +69,7 @@ func takeIdentities(w *world) {
 	lent := w.add(cloud.Policy, "charm.aws."+c.uuid+".k8s.s3-write", serving(cloud.Ref{}))
 	kept := w.add(cloud.Role, "charm.aws."+c.uuid+".worker", tag("reaper-keep", "true"))
 
-	first := c.kill(0, bothWords...)
+	first := c.kill(4, bothWords...)
 	for _, ref := range own {
 		first.wantItem(ref, plan.ReasonNotIncluded, plan.Kept)
 	}

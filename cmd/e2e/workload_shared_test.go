@@ -46,13 +46,14 @@ func spareWhatIsShared(w *world, ways ...string) {
 	spared := slices.Clone(c.made)
 	own := c.service("web")
 
-	first := c.kill(0, everyWord...)
+	// Nothing shows whose the adopted balancer is, so it counts as left.
+	first := c.kill(4, everyWord...)
 	for _, ref := range shown {
 		first.wantItem(ref, plan.ReasonNotOwned, plan.Kept)
 	}
 	w.wantGone(append(c.all, own)...)
 	w.forget()
-	c.kill(0, everyWord...)
+	c.kill(4, everyWord...)
 	w.wantStanding(append(spared, other.all...)...)
 }
 
@@ -107,7 +108,7 @@ func TestAnAddressWithNoMarkKeepsItsBalancer(t *testing.T) {
 		c := usual(w.model("shop"))
 		balancer := map[string]func() cloud.Ref{"openstack": c.apiServer, "ec2": func() cloud.Ref { return c.networkService("api") }}[w.cloud]()
 		address := c.make(cloud.Address, "", link(cloud.AssociatedWith, balancer))
-		wantText(t, c.kill(0, "--include", "load-balancers").wantItem(balancer, plan.ReasonNotIncluded, plan.Kept).Detail, "addresses")
+		wantText(t, c.kill(4, "--include", "load-balancers").wantItem(balancer, plan.ReasonNotIncluded, plan.Kept).Detail, "addresses")
 		w.wantStanding(c.made...)
 		c.kill(4, "--include", "load-balancers,addresses", "--protect", address.ID)
 		w.wantStanding(c.made...)
@@ -201,7 +202,7 @@ func TestDeletionProtectionNeedsUnlock(t *testing.T) {
 	})
 }
 
-func TestAVolumeAloneProvesOnlyTheSoleClusterOfItsNode(t *testing.T) {
+func TestAVolumeAloneSuggestsOnlyTheSoleClusterOfItsNode(t *testing.T) {
 	for name, host := range map[string]func(*model) *cluster{
 		"no cluster":      func(m *model) *cluster { return m.cluster("tools", "") },
 		"a hashed one":    usual,
@@ -223,7 +224,12 @@ func TestAVolumeAloneProvesOnlyTheSoleClusterOfItsNode(t *testing.T) {
 		c := w.model("shop").charmed()
 		c.claim(link(cloud.AttachedTo, c.nodes[0]))
 		c.claim()
-		c.kill(0, bothWords...)
+		// Just so would a dead cluster look, one of whose volumes this one had imported.
+		for range 2 {
+			wantText(t, c.kill(4, bothWords...).item(c.made[1]).Detail, "--include name-matches")
+			w.wantStanding(c.made...)
+		}
+		c.kill(0, "--include", "workload-volumes,name-matches")
 		w.wantGone(c.made...)
 	})
 }

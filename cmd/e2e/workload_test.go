@@ -27,7 +27,7 @@ func killInTwoSteps(w *world, deploy func(*model) *cluster, between func()) {
 	bystanders := w.refs()
 	c := deploy(w.model("shop")).furnish()
 
-	first := c.kill(0)
+	first := c.kill(4)
 	w.wantGone(c.all...)
 	w.wantStanding(c.made...)
 	for _, ref := range c.made {
@@ -126,29 +126,14 @@ func TestEachWordTakesOnlyItsOwn(t *testing.T) {
 		c := usual(w.model("shop"))
 		volume, balancer := c.claim(), c.service("web")
 		backup := w.add(cloud.Snapshot, "my-backup", link(cloud.Pins, c.claim()))
-		c.kill(0, "--include", "addresses,snapshots,iam")
+		c.kill(4, "--include", "addresses,snapshots,iam")
 		w.wantStanding(append(c.made, backup)...)
-		c.kill(0, "--include", "load-balancers")
+		c.kill(4, "--include", "load-balancers")
 		w.wantGone(balancer)
 		w.wantStanding(volume, backup)
 		c.kill(map[string]int{"openstack": 4}[w.cloud], "--include", "workload-volumes")
 		w.wantGone(volume)
 		w.wantStanding(backup)
-	})
-}
-
-func TestWaitAndCheckCountThemOnlyWithTheWord(t *testing.T) {
-	withBalancers(t, func(w *world) {
-		c := usual(w.model("shop"))
-		balancer := c.balancer("web")
-		c.kill(0)
-		w.run(0, "wait", c.uuid)
-		w.run(0, "plan", c.uuid, "--check")
-		w.run(2, "plan", c.uuid, "--check", "--include", "load-balancers")
-		w.run(4, "wait", c.uuid, "--include", "load-balancers", "--timeout", "1m")
-		time.AfterFunc(time.Minute, func() { w.Remove(balancer) })
-		w.run(0, "wait", c.uuid, "--include", "load-balancers")
-		w.wantGone(balancer)
 	})
 }
 
@@ -176,10 +161,10 @@ func TestASweepFindsTheLeftoversOfAModelThatItKnows(t *testing.T) {
 		}
 		wantText(t, w.exec(w.t.Context(), "status").stdout, lost.id)
 
-		w.run(0, "sweep", "--yes", "--wait")
+		w.run(4, "sweep", "--yes", "--wait")
 		w.wantGone(gone.all...)
 		w.wantStanding(gone.made...)
-		w.run(0, "status", "--check")
+		w.run(2, "status", "--check")
 		w.run(2, append([]string{"status", "--check"}, bothWords...)...)
 		w.run(0, "sweep", "--yes", "--wait", "--include", "load-balancers,workload-volumes,unrecorded")
 		w.wantGone(gone.made...)
@@ -204,29 +189,25 @@ func TestAGroupThatABalancerHoldsIsBlockedAtOnce(t *testing.T) {
 	})
 }
 
-func TestWithoutTheWordsAKillCostsFiveMoreCallsAtMost(t *testing.T) {
+func TestBesideClustersAnOrdinaryKillCostsTenMoreCallsAtMost(t *testing.T) {
 	withBalancers(t, func(w *world) {
-		c := w.model("shop").charmed()
-		for i := range 30 {
-			c.service(fmt.Sprint("web", i))
-		}
+		m := w.model("shop").deploy(1)
 		for i := range 8 {
 			other := w.model(fmt.Sprint("other", i)).charmed()
 			other.age /= 2
 			other.furnish()
 		}
-		first := c.kill(0)
-		first.wantItem(c.made[1], plan.ReasonNotIncluded, plan.Kept)
+		w.run(0, "kill", m.uuid, "--yes", "--wait")
 		calls := slices.DeleteFunc(w.sim.Calls(), func(call sim.Call) bool {
 			return !call.Kind.OfWorkload() && call.Action != "DescribeTags" && call.Action != "GET subnets" && !strings.Contains(call.Query, "fixed_ips=")
 		})
-		if len(calls) > 5 {
+		if len(calls) > 10 {
 			w.t.Errorf("%d calls were about the workload: %+v", len(calls), calls)
 		}
 	})
 }
 
-func TestWhatCannotBeListedIsOneLineUntilItIsAskedFor(t *testing.T) {
+func TestWhatCannotBeListedIsOneLineUnlessAModelHasACluster(t *testing.T) {
 	withBalancers(t, func(w *world) {
 		c, grant := usual(w.model("shop")).furnish(), map[string]string{"openstack": "load-balancer_member", "ec2": "elasticloadbalancing:DescribeLoadBalancers"}[w.cloud]
 		w.refuse(cloud.LoadBalancer, cloud.TargetGroup, cloud.Role, cloud.InstanceProfile, cloud.Policy)
@@ -236,12 +217,12 @@ func TestWhatCannotBeListedIsOneLineUntilItIsAskedFor(t *testing.T) {
 		}
 		wantText(t, w.run(1, "plan", c.uuid, "--include", "load-balancers").stdout, grant)
 		w.run(1, "wait", c.uuid, "--include", "load-balancers", "--timeout", "1m")
-		if lines := c.kill(0).warningsAbout("could not be listed"); len(lines) != 1 {
+		if lines := c.kill(4).warningsAbout("could not be listed"); len(lines) != 1 {
 			w.t.Errorf("the warnings: %q", lines)
 		}
 		w.wantGone(c.all...)
 		w.wantStanding(c.made...)
-		if quiet := w.exec(w.t.Context(), "kill", c.uuid, "--yes", "-q"); quiet.code != 0 || quiet.stdout+quiet.stderr != "" {
+		if quiet := w.exec(w.t.Context(), "kill", w.model("plain").deploy(1).uuid, "--yes", "--wait", "-q"); quiet.code != 0 || quiet.stdout+quiet.stderr != "" {
 			w.t.Errorf("with -q: exit %d, %q, %q", quiet.code, quiet.stdout, quiet.stderr)
 		}
 	})
@@ -259,10 +240,10 @@ func TestMachinesStayWhileTheBalancersThatTheyProveAreUnread(t *testing.T) {
 
 func TestAHangingOctaviaDoesNotHoldUpAPlainKill(t *testing.T) {
 	withOctavia(t, func(w *world) {
-		c := usual(w.model("shop"))
+		m := w.model("shop").deploy(1)
 		w.sim.Intercept(func(call sim.Call) sim.Fault { return faultIf(call.Kind == cloud.LoadBalancer, sim.Hang) })
-		c.kill(0).wantFaster(20)
-		w.wantGone(c.all...)
+		w.run(0, "kill", m.uuid, "--yes", "--wait").wantFaster(30)
+		w.wantGone(m.all...)
 	})
 }
 

@@ -13,12 +13,13 @@ import (
 func (s *screen) workloadSection() section {
 	sec := section{title: "Made by the workload, and taken only on request", tone: caution}
 	for _, m := range s.models {
-		if len(m.Workload.Include) == 0 || s.vetoed || m.Action != plan.Delete && s.doc.Purpose == plan.Sweep {
+		ending := m.Action == plan.Delete || len(m.items[left]) > 0
+		if len(m.Workload.Include) == 0 || s.vetoed || !ending && s.doc.Purpose == plan.Sweep {
 			continue
 		}
 		words := strings.Join(m.Workload.Include, ",")
 		g := group{title: join(": ", s.subject(m, ""), count(m.Workload.Resources, "resource")+", with --include "+words)}
-		if s.doc.Run != nil && m.Action == plan.Delete {
+		if s.doc.Run != nil && ending {
 			command := []string{"kill", m.UUID}
 			if m.Target != "" {
 				command = append(command, "--target", m.Target)

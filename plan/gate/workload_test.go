@@ -26,7 +26,8 @@ func madeBy(cluster string) step {
 		set(address, func(r *cloud.Resource) {
 			r.Description, r.Links = "Floating IP for Kubernetes external service default/web from cluster "+cluster, to(cloud.AssociatedWith, vip)
 		}),
-		tag(claimed, "cinder.csi.openstack.org/cluster", cluster), replan)
+		tag(claimed, "cinder.csi.openstack.org/cluster", cluster),
+		set(claimed, func(r *cloud.Resource) { r.Description = "Created by OpenStack Cinder CSI driver" }), replan)
 }
 
 func serves(member cloud.Member) step {

@@ -15,13 +15,26 @@ type Notes struct {
 	Applications []string `json:"applications,omitempty"`
 	// Clusters are those that led to its servers, and to no others.
 	Clusters []string `json:"clusters,omitempty"`
+	// LikelyClusters led to its servers by volumes alone, which it may have imported.
+	LikelyClusters []string `json:"likely_clusters,omitempty"`
+	// Controllers are those that it ran, by UUID.
+	Controllers []string `json:"controllers,omitempty"`
+	// StorageKept means that it was removed with --keep-storage.
+	StorageKept bool `json:"storage_kept,omitempty"`
 	// Addresses are its servers', which a balancer goes on naming.
 	Addresses []string `json:"addresses,omitempty"`
 }
 
 // With returns both notes in one.
 func (n Notes) With(more Notes) Notes {
-	return Notes{sorted(n.Applications, more.Applications), sorted(n.Clusters, more.Clusters), sorted(n.Addresses, more.Addresses)}
+	return Notes{
+		Applications:   sorted(n.Applications, more.Applications),
+		Clusters:       sorted(n.Clusters, more.Clusters),
+		LikelyClusters: sorted(n.LikelyClusters, more.LikelyClusters),
+		Controllers:    sorted(n.Controllers, more.Controllers),
+		StorageKept:    n.StorageKept || more.StorageKept,
+		Addresses:      sorted(n.Addresses, more.Addresses),
+	}
 }
 
 // Workload knows whose cluster made what in one region.
@@ -38,15 +51,23 @@ type Workload struct {
 	// instances are by model, and placed holds the model of each cluster.
 	instances map[string][]*cloud.Resource
 	placed    map[string]string
+	// likely holds the placed clusters that only volumes tie to their model.
+	likely map[string]bool
+	// named holds the model of each cluster whose name stands anywhere in the region.
+	named map[string]string
+	// claimants counts the volumes that say that they are each persistent volume.
+	claimants map[persistentVolume]int
 }
 
 // NewWorkload takes all of a region's resources, and notes for every known model.
 func NewWorkload(cloudName string, resources []*cloud.Resource, owner func(cloud.Ref) string, notes map[string]Notes) *Workload {
 	w := &Workload{
 		cloud: cloudName, owner: owner, notes: notes, made: map[cloud.Ref]maker{}, placed: map[string]string{},
+		likely: map[string]bool{}, named: map[string]string{}, claimants: map[persistentVolume]int{},
 		byRef: map[cloud.Ref]*cloud.Resource{}, linkedTo: map[cloud.Ref][]*cloud.Resource{}, instances: map[string][]*cloud.Resource{},
 	}
 	telling := false
+	var names []string
 	for _, r := range resources {
 		if r.Kind == cloud.Instance {
 			w.instances[owner(r.Ref())] = append(w.instances[owner(r.Ref())], r)
@@ -56,10 +77,15 @@ func NewWorkload(cloudName string, resources []*cloud.Resource, owner func(cloud
 		}
 		if made, ok := makerOf(cloudName, r); ok {
 			w.made[r.Ref()] = made
+			names = append(names, made.cluster)
 		}
+		if volume, named := w.persistentVolumeOf(r); named {
+			w.claimants[volume]++
+		}
+		names = append(names, charmedNamesIn(r)...)
 		telling = telling || r.Kind.OfWorkload() || len(taggedClusters(r, "owned")) > 0
 	}
-	if len(w.made) == 0 && !telling {
+	if len(names) == 0 && !telling {
 		return w
 	}
 	w.resources = resources
@@ -70,6 +96,7 @@ func NewWorkload(cloudName string, resources []*cloud.Resource, owner func(cloud
 		}
 	}
 	w.placeClusters()
+	w.nameClusters(names)
 	return w
 }
 
@@ -82,11 +109,30 @@ func (w *Workload) InstancesOf(model string) (refs []cloud.Ref) {
 }
 
 func (w *Workload) applications(model string) []string {
-	applications := append([]string{usualApplication}, w.notes[model].Applications...)
+	applications := slices.Clone(w.notes[model].Applications)
 	for _, instance := range w.instances[model] {
 		applications = append(applications, Applications(strings.Fields(instance.Tags[tagUnits]))...)
 	}
 	return sorted(applications)
+}
+
+// hashesOf returns the names that Canonical Kubernetes may have given a model's clusters.
+func (w *Workload) hashesOf(model string) (clusters []string) {
+	for _, application := range sorted(w.applications(model), []string{usualApplication}) {
+		clusters = append(clusters, HashedCluster(application, model))
+	}
+	return clusters
+}
+
+// controllersOf returns the controllers that a model runs, or ran.
+func (w *Workload) controllersOf(model string) []string {
+	controllers := slices.Clone(w.notes[model].Controllers)
+	for _, instance := range w.instances[model] {
+		if IsController(instance) {
+			controllers = append(controllers, instance.Tags[TagController])
+		}
+	}
+	return sorted(controllers)
 }
 
 // lead is a server or group that a cluster leads to.
@@ -143,8 +189,12 @@ func (w *Workload) isOutdated(r *cloud.Resource, member cloud.Member) bool {
 // placeClusters goes by the hash, else by the notes, else by where a cluster leads now.
 func (w *Workload) placeClusters() {
 	leads, noted := w.leads(), map[string][]string{}
+	sure := map[string]bool{}
 	for model, notes := range w.notes {
 		for _, cluster := range notes.Clusters {
+			sure[cluster] = true
+		}
+		for _, cluster := range sorted(notes.Clusters, notes.LikelyClusters) {
 			noted[cluster] = append(noted[cluster], model)
 		}
 	}
@@ -160,17 +210,18 @@ func (w *Workload) placeClusters() {
 		proves := func(l lead) bool { return l.proves && (l.lasting || len(clustersAt[model]) == 1) }
 		if !slices.ContainsFunc(all, func(l lead) bool { return l.model != model }) && slices.ContainsFunc(all, proves) && w.unsampled(cluster) == nil {
 			noted[cluster] = append(noted[cluster], model)
+			sure[cluster] = sure[cluster] || slices.ContainsFunc(all, func(l lead) bool { return l.proves && l.lasting })
 		}
 	}
 	for cluster, models := range noted {
 		elsewhere := func(l lead) bool { return l.lasting && l.proves && l.model != models[0] }
 		if len(sorted(models)) == 1 && uniqueCluster.MatchString(cluster) && !slices.ContainsFunc(leads[cluster], elsewhere) {
 			w.placed[cluster] = models[0]
+			w.likely[cluster] = !sure[cluster]
 		}
 	}
 	for model := range w.notes {
-		for _, application := range w.applications(model) {
-			cluster := HashedCluster(application, model)
+		for _, cluster := range w.hashesOf(model) {
 			// On EC2 a tag on another model's instance shows that the cluster lives on there.
 			if w.placed[cluster] = model; w.cloud == "ec2" && slices.ContainsFunc(leads[cluster], func(l lead) bool { return l.model != model }) {
 				delete(w.placed, cluster)
@@ -197,15 +248,18 @@ func (w *Workload) unsampled(cluster string) (newest *cloud.Resource) {
 func (w *Workload) Unplaced() map[string]int {
 	counts := map[string]int{}
 	for _, made := range w.made {
-		switch {
-		case w.modelOf(made) != "":
-		case made.cluster != "":
-			counts[made.cluster]++
-		case made.model != "":
-			counts["the integrator of model "+made.model]++
+		if w.modelOf(made) == "" && made.label() != "" {
+			counts[made.label()]++
 		}
 	}
 	return counts
+}
+
+func (made maker) label() string {
+	if made.model != "" {
+		return "the integrator of model " + made.model
+	}
+	return made.cluster
 }
 
 // Samples returns one balancer of each cluster that only its members could tie
@@ -245,32 +299,41 @@ func (w *Workload) Placeable(b *cloud.Resource) bool {
 // NotesOn returns what a later run will need of a model whose instances are gone.
 // It has every application, since a cluster's first resource may be unseen, or yet to come.
 func (w *Workload) NotesOn(model string) (notes Notes) {
-	applications := w.applications(model)
+	hashes := w.hashesOf(model)
 	for cluster, owner := range w.placed {
-		if owner == model && !slices.ContainsFunc(applications, func(name string) bool { return HashedCluster(name, model) == cluster }) {
+		if owner != model || slices.Contains(hashes, cluster) {
+			continue
+		}
+		if w.likely[cluster] {
+			notes.LikelyClusters = append(notes.LikelyClusters, cluster)
+		} else {
 			notes.Clusters = append(notes.Clusters, cluster)
 		}
+	}
+	if w.cloud == "ec2" {
+		notes.Controllers = w.controllersOf(model)
 	}
 	if slices.ContainsFunc(w.balancers, func(b *cloud.Resource) bool { return w.modelOf(w.made[b.Ref()]) == model }) {
 		for _, instance := range w.instances[model] {
 			notes.Addresses = append(notes.Addresses, instance.IPs...)
 		}
 	}
-	return notes.With(Notes{Applications: slices.DeleteFunc(applications, func(name string) bool { return name == usualApplication })})
+	return notes.With(Notes{Applications: w.applications(model)})
 }
 
 // modelOf returns the one known model that made a thing, or "".
 func (w *Workload) modelOf(made maker) (model string) {
-	if made.model == "" {
+	if made.model == "" && made.controller == "" {
 		return w.placed[made.cluster]
 	}
 	for known := range w.notes {
-		if strings.HasSuffix(known, made.model) {
-			if model != "" {
-				return ""
-			}
-			model = known
+		if !strings.HasSuffix(known, made.model) || made.controller != "" && !slices.Contains(w.controllersOf(known), made.controller) {
+			continue
 		}
+		if model != "" {
+			return ""
+		}
+		model = known
 	}
 	return model
 }

@@ -14,6 +14,11 @@ type Claim struct {
 	Model string
 	// Evidence is ByHint if it is not the model's alone, and then Why says so.
 	Evidence, Why string
+	// Unexplained marks a hint that holds the name of the model's cluster, and that nothing
+	// shows to be anyone else's. It is never taken, and the model is not gone while it stays.
+	Unexplained bool
+	// Likely means that only volumes tie its cluster to the model, so it also takes the word for what is not proven.
+	Likely bool
 	// Also is further evidence that --include must cover: that of an address
 	// or snapshot with no mark, or of what bears one.
 	Also string
@@ -27,6 +32,9 @@ type Claim struct {
 // Missing returns the --include words that it takes besides these, joined by commas.
 func (c Claim) Missing(included []string) string {
 	words := sorted([]string{evidence[c.Evidence].Include, evidence[c.Also].Include})
+	if c.Likely {
+		words = sorted(words, []string{evidence[ByShortName].Include})
+	}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return slices.Contains(included, word) }), ",")
 }
 
@@ -53,27 +61,41 @@ func hint(model, why string) Claim {
 	return Claim{Model: model, Evidence: ByHint, Why: why}
 }
 
+func unexplained(model, why string) Claim {
+	c := hint(model, why)
+	c.Unexplained = model != ""
+	return c
+}
+
 // Claim judges a resource. Juju's own mark on it decides first, except on a kind that Juju never makes.
 func (w *Workload) Claim(r *cloud.Resource) Claim {
 	made, marked := w.made[r.Ref()]
 	model := w.modelOf(made)
-	if len(w.resources) == 0 || !marked && !r.Kind.OfWorkload() && r.Kind != cloud.Address && r.Kind != cloud.Snapshot {
+	if len(w.resources) == 0 {
 		return Claim{}
 	}
-	switch mark := MarkOf(w.cloud, r); {
-	case mark != Mark{} && !r.Kind.OfWorkload():
+	mark := MarkOf(w.cloud, r)
+	if mark != (Mark{}) && !r.Kind.OfWorkload() {
 		return Claim{}
-	case mark != Mark{} && (model == "" || mark.Model != model):
+	}
+	isOwn := model != "" && mark.Model == model
+	if mark != (Mark{}) && !isOwn {
 		return hint(mark.Model, "Juju never makes this kind, so its model tag is some tool's copy")
-	case !marked && r.Kind == cloud.Address:
-		return w.borrowed(r, ByAddress, w.BalancersOf(r))
-	case !marked && r.Kind == cloud.Snapshot:
-		return w.borrowed(r, BySnapshot, w.partsOf(r))
-	case model == "":
+	}
+	if !marked {
+		return w.claimUnmarked(r)
+	}
+	if model == "" {
 		return w.hintAt(r)
 	}
-	c := Claim{Model: model, Evidence: made.evidence}
-	if why := cmp.Or(w.otherUse(r, model), w.tie(r, &c)); why != "" {
+	if why := w.otherUse(r, model); why != "" {
+		return hint(model, why)
+	}
+	if why := w.unknownUse(r, model); why != "" {
+		return unexplained(model, why)
+	}
+	c := Claim{Model: model, Evidence: made.evidence, Likely: w.likely[made.cluster]}
+	if why := w.tie(r, &c); why != "" {
 		return hint(model, why)
 	}
 	c.After = append(c.After, w.InstancesOf(model)...) // a live cluster still uses it, or would make it anew
@@ -85,6 +107,34 @@ func (w *Workload) Claim(r *cloud.Resource) Claim {
 	return c
 }
 
+// claimUnmarked judges what has none of the marks in makers.
+func (w *Workload) claimUnmarked(r *cloud.Resource) Claim {
+	model, cluster := w.modelNamedIn(r)
+	if why := whyBackup(r); why != "" {
+		return hint(model, why+", so its cluster's tag is a copy")
+	}
+	var c Claim
+	switch r.Kind {
+	case cloud.Address:
+		c = w.borrowed(r, ByAddress, w.BalancersOf(r))
+	case cloud.Snapshot:
+		c = w.borrowed(r, BySnapshot, w.partsOf(r))
+	}
+	if c.Model != "" {
+		return c
+	}
+	if model == "" && r.Kind.OfWorkload() {
+		return w.hintAt(r)
+	}
+	if model == "" {
+		return Claim{}
+	}
+	if why := w.otherUse(r, model); why != "" && r.Kind != cloud.Instance {
+		return hint(model, why)
+	}
+	return unexplained(model, "it bears the name of the model's cluster, "+cluster+", and reaper does not know what made it")
+}
+
 // hintAt finds the model that something of no known cluster stands next to.
 func (w *Workload) hintAt(r *cloud.Resource) Claim {
 	for _, cluster := range clustersOn(r) {
@@ -93,7 +143,7 @@ func (w *Workload) hintAt(r *cloud.Resource) Claim {
 		}
 	}
 	for _, model := range slices.Sorted(maps.Keys(w.notes)) {
-		if slices.Contains(w.notes[model].Clusters, w.made[r.Ref()].cluster) {
+		if notes := w.notes[model]; slices.Contains(slices.Concat(notes.Clusters, notes.LikelyClusters), w.made[r.Ref()].cluster) {
 			return hint(model, "its cluster led to the model's machines alone, and now leads elsewhere")
 		}
 	}
@@ -116,7 +166,7 @@ func (w *Workload) borrowed(r *cloud.Resource, word string, bearers []*cloud.Res
 	if evidence[bearer.Evidence].Workload == nil {
 		return Claim{}
 	}
-	c := Claim{Model: bearer.Model, Evidence: word, Also: bearer.Evidence, Via: bearers[0].Ref(), With: []cloud.Ref{bearers[0].Ref()}}
+	c := Claim{Model: bearer.Model, Evidence: word, Also: bearer.Evidence, Likely: bearer.Likely, Via: bearers[0].Ref(), With: []cloud.Ref{bearers[0].Ref()}}
 	if r.Kind == cloud.Address {
 		c.After = c.With
 	}
@@ -139,19 +189,11 @@ func (w *Workload) otherUse(r *cloud.Resource, model string) string {
 		}
 	}
 	for _, member := range r.Contents.Members {
-		if member.Ref.Kind != cloud.Role && !w.isOutdated(r, member) && w.isStranger(member, model, r.Contents.Whole) {
-			return "it serves " + strings.TrimSpace(cmp.Or(member.Ref.ID, member.Name+" "+member.Address)) + ", which is not known to be the model's"
+		if !isUnseen(member) && w.isStranger(r, member, model) {
+			return servesStranger(member)
 		}
 	}
-	users := w.serversOf(r)
-	for _, user := range w.linkedTo[r.Ref()] {
-		if user.Kind == cloud.Instance {
-			users = append(users, user.Ref())
-		}
-		if user.Kind == cloud.Port {
-			users = append(users, w.serversOf(user)...)
-		}
-	}
+	users := w.usersOf(r)
 	if i := slices.IndexFunc(users, func(ref cloud.Ref) bool { return w.owner(ref) != model }); i >= 0 {
 		return "it has been handed on to " + users[i].String() + ", which is not the model's"
 	}
@@ -163,8 +205,45 @@ func (w *Workload) otherUse(r *cloud.Resource, model string) string {
 	return ""
 }
 
-// isStranger judges a member. A sample does not tell what is vacant.
-func (w *Workload) isStranger(member cloud.Member, model string, whole bool) bool {
+// unknownUse says why r may be another's too, although nothing shows that it is.
+func (w *Workload) unknownUse(r *cloud.Resource, model string) string {
+	if w.hasTwin(r) {
+		return "another volume claims to be the same persistent volume, and nothing tells which is the copy"
+	}
+	for _, member := range r.Contents.Members {
+		if isUnseen(member) && w.isStranger(r, member, model) {
+			return servesStranger(member)
+		}
+	}
+	return ""
+}
+
+// usersOf returns the instances that r serves, or that use it.
+func (w *Workload) usersOf(r *cloud.Resource) []cloud.Ref {
+	users := w.serversOf(r)
+	for _, user := range w.linkedTo[r.Ref()] {
+		if user.Kind == cloud.Instance {
+			users = append(users, user.Ref())
+		}
+		if user.Kind == cloud.Port {
+			users = append(users, w.serversOf(user)...)
+		}
+	}
+	return users
+}
+
+// isUnseen reports whether a member is an address behind which nothing shows, such as a pod's.
+func isUnseen(member cloud.Member) bool { return member.Ref.ID == "" && member.Address != "" }
+
+func servesStranger(member cloud.Member) string {
+	return "it serves " + strings.TrimSpace(cmp.Or(member.Ref.ID, member.Name+" "+member.Address)) + ", which is not known to be the model's"
+}
+
+// isStranger judges one of r's members. A sample does not tell what is vacant.
+func (w *Workload) isStranger(r *cloud.Resource, member cloud.Member, model string) bool {
+	if member.Ref.Kind == cloud.Role || w.isOutdated(r, member) {
+		return false
+	}
 	if member.Ref.ID != "" {
 		return w.owner(member.Ref) != model
 	}
@@ -173,7 +252,12 @@ func (w *Workload) isStranger(member cloud.Member, model string, whole bool) boo
 			return !strings.HasSuffix(model, name.UUID)
 		}
 	}
-	return whole && !member.Vacant && !slices.Contains(w.notes[model].Addresses, member.Address)
+	// On EC2 a pod has one of its node's addresses.
+	isNodes := w.cloud == "ec2" && slices.ContainsFunc(w.instances[model], func(node *cloud.Resource) bool { return slices.Contains(node.IPs, member.Address) })
+	if isNodes || slices.Contains(w.notes[model].Addresses, member.Address) {
+		return false
+	}
+	return r.Contents.Whole && !member.Vacant
 }
 
 // tie fills in what r goes after and with. It says why not, if one of them is not the model's.
@@ -190,7 +274,7 @@ func (w *Workload) tie(r *cloud.Resource, c *Claim) (why string) {
 		switch {
 		case !marked && part.Kind == cloud.Address && MarkOf(w.cloud, part) == Mark{} && w.otherUse(part, c.Model) == "":
 			c.Also = ByAddress
-		case w.modelOf(made) != c.Model || MarkOf(w.cloud, part).Released || w.otherUse(part, c.Model) != "":
+		case w.modelOf(made) != c.Model || MarkOf(w.cloud, part).Released || cmp.Or(w.otherUse(part, c.Model), w.unknownUse(part, c.Model)) != "":
 			return "it is tied to " + part.Ref().String() + ", which is not the model's alone"
 		}
 		c.With = append(c.With, part.Ref())

@@ -15,6 +15,8 @@ const (
 	tagCinderCSI = "cinder.csi.openstack.org/cluster"
 	tagEBSCSI    = "ebs.csi.aws.com/cluster"
 	tagCluster   = "kubernetes.io/cluster/" // and the cluster's name
+	// tagALBCluster is the AWS Load Balancer Controller's. Its value is the cluster.
+	tagALBCluster = "elbv2.k8s.aws/cluster"
 	// usualApplication is Canonical Kubernetes' control plane, unless it was given another name.
 	usualApplication = "k8s"
 )
@@ -39,8 +41,8 @@ func Applications(units []string) (applications []string) {
 // maker is what a resource's own name, description or tags say of what made it.
 type maker struct {
 	evidence string
-	// One of cluster and model is set. model is a UUID, or its last 12 digits.
-	cluster, model string
+	// One of these three is set. model is a UUID, or its last 12 digits.
+	cluster, model, controller string
 	// balancer is the name or the tag of the balancer that it was made for.
 	balancer string
 }
@@ -52,6 +54,8 @@ const (
 	elbName    = `(?P<balancer>a[0-9a-f]{31})`
 	elbPart    = `k8s-[a-zA-Z0-9]{1,8}-[a-zA-Z0-9]{1,8}-[0-9a-f]{10}`
 	identity   = `charm\.aws\.<uuid>\..+`
+
+	controllerProfile = "juju-controller-"
 )
 
 var (
@@ -62,17 +66,30 @@ var (
 // makerRow is one way in which a workload marks what it makes. A nil form fits anything.
 type makerRow struct {
 	name, description *regexp.Regexp
-	// tag must be there. If it is tagCinderCSI, its value is the cluster.
-	tag string
+	// tags must all be there, and so must clusterTag, whose value is the cluster.
+	tags       []string
+	clusterTag string
 	// owned takes the cluster from the one tagCluster that says "owned".
 	owned    bool
 	evidence string
 }
 
 var (
-	cinderCSI = []makerRow{{tag: tagCinderCSI, evidence: ByClusterVolume}}
-	ebsCSI    = []makerRow{{tag: tagEBSCSI, owned: true, evidence: ByClusterVolume}}
-	iamNames  = []makerRow{{name: form(identity), evidence: ByIAMName}}
+	// Backup tools copy a volume's tags, so Cinder's rows and that of an EBS snapshot ask for the driver's second mark.
+	cinderCSI   = makerRow{clusterTag: tagCinderCSI, description: form(`Created by OpenStack Cinder CSI driver`), evidence: ByClusterVolume}
+	ebsVolume   = makerRow{tags: []string{tagEBSCSI}, owned: true, evidence: ByClusterVolume}
+	ebsSnapshot = makerRow{tags: []string{tagEBSCSI, "CSIVolumeSnapshotName"}, owned: true, evidence: ByClusterVolume}
+
+	// An annotation can name a balancer of the AWS Load Balancer Controller. It then still has its stack's tag.
+	albController = []makerRow{
+		{clusterTag: tagALBCluster, name: form(`k8s-.+-[0-9a-f]{10}`), evidence: ByBalancer},
+		{clusterTag: tagALBCluster, tags: []string{"ingress.k8s.aws/stack"}, evidence: ByBalancer},
+		{clusterTag: tagALBCluster, tags: []string{"service.k8s.aws/stack"}, evidence: ByBalancer},
+	}
+
+	charmIdentity = makerRow{name: form(identity), evidence: ByIAMName}
+	// controllerIdentity is what a bootstrap with instance-role=auto makes. The adapter gives the path as the description.
+	controllerIdentity = makerRow{name: form(controllerProfile + `.+`), description: form(`/juju/controller/<controller>/`), evidence: ByIAMName}
 )
 
 var makers = map[string]map[cloud.Kind][]makerRow{
@@ -88,14 +105,17 @@ var makers = map[string]map[cloud.Kind][]makerRow{
 			{name: form(`lb-sg-.+`), description: form(`Security Group for ` + service + ` Service LoadBalancer in cluster ` + inCluster), evidence: ByBalancer},
 			{name: form(integrator + `(?:-members)?`), evidence: ByBalancer},
 		},
-		cloud.Volume: cinderCSI, cloud.Snapshot: cinderCSI,
+		cloud.Volume: {cinderCSI}, cloud.Snapshot: {cinderCSI},
 	},
 	"ec2": {
-		cloud.LoadBalancer:  {{name: form(elbName), owned: true, evidence: ByBalancer}},
-		cloud.TargetGroup:   {{name: form(elbPart), owned: true, evidence: ByBalancer}},
-		cloud.SecurityGroup: {{name: form(`(?:k8s-elb-` + elbName + `|` + elbPart + `)`), owned: true, evidence: ByBalancer}},
-		cloud.Volume:        ebsCSI, cloud.Snapshot: ebsCSI,
-		cloud.InstanceProfile: iamNames, cloud.Role: iamNames, cloud.Policy: iamNames,
+		cloud.LoadBalancer:    append([]makerRow{{name: form(elbName), owned: true, evidence: ByBalancer}}, albController...),
+		cloud.TargetGroup:     append([]makerRow{{name: form(elbPart), owned: true, evidence: ByBalancer}}, albController...),
+		cloud.SecurityGroup:   append([]makerRow{{name: form(`(?:k8s-elb-` + elbName + `|` + elbPart + `)`), owned: true, evidence: ByBalancer}}, albController...),
+		cloud.Volume:          {ebsVolume},
+		cloud.Snapshot:        {ebsSnapshot},
+		cloud.InstanceProfile: {charmIdentity, controllerIdentity},
+		cloud.Role:            {charmIdentity, controllerIdentity},
+		cloud.Policy:          {charmIdentity},
 	},
 }
 
@@ -112,26 +132,42 @@ func parts(form *regexp.Regexp, text string, into map[string]string) bool {
 }
 
 func makerOf(cloudName string, r *cloud.Resource) (maker, bool) {
+	var nameless maker
 	for _, row := range makers[cloudName][r.Kind] {
-		if _, tagged := r.Tags[row.tag]; row.tag != "" && !tagged {
+		made, fits := row.read(r)
+		if !fits || whyBackup(r) != "" {
 			continue
 		}
-		got := map[string]string{}
-		if !parts(row.name, r.Name, got) || !parts(row.description, r.Description, got) {
-			continue
+		if made.cluster+made.model+made.controller != "" {
+			return made, true
 		}
-		if row.tag == tagCinderCSI {
-			got["cluster"] = r.Tags[tagCinderCSI]
-		}
-		if owners := taggedClusters(r, "owned"); row.owned && len(owners) > 0 {
-			got["cluster"] = owners[0]
-		}
-		if got["svc"] != "" {
-			got["balancer"] = "kube_service_" + got["cluster"] + "_" + got["ns"] + "_" + got["svc"]
-		}
-		return maker{row.evidence, got["cluster"], got["uuid"] + got["ending"], got["balancer"]}, true
+		nameless = made // two controllers name their target groups alike, so a later row may know the cluster
 	}
-	return maker{}, false
+	return nameless, nameless.evidence != ""
+}
+
+func (row makerRow) read(r *cloud.Resource) (maker, bool) {
+	lacks := func(tag string) bool {
+		_, tagged := r.Tags[tag]
+		return tag != "" && !tagged
+	}
+	if lacks(row.clusterTag) || slices.ContainsFunc(row.tags, lacks) {
+		return maker{}, false
+	}
+	got := map[string]string{}
+	if !parts(row.name, r.Name, got) || !parts(row.description, r.Description, got) {
+		return maker{}, false
+	}
+	if row.clusterTag != "" {
+		got["cluster"] = r.Tags[row.clusterTag]
+	}
+	if owners := taggedClusters(r, "owned"); row.owned && len(owners) > 0 {
+		got["cluster"] = owners[0]
+	}
+	if got["svc"] != "" {
+		got["balancer"] = "kube_service_" + got["cluster"] + "_" + got["ns"] + "_" + got["svc"]
+	}
+	return maker{evidence: row.evidence, cluster: got["cluster"], model: got["uuid"] + got["ending"], controller: got["controller"], balancer: got["balancer"]}, true
 }
 
 // taggedClusters returns the clusters whose tag has this value, or any if it is empty.
@@ -153,7 +189,7 @@ func clusterIn(form *regexp.Regexp, text string) string {
 
 // clustersOn returns every cluster that has left any trace on a resource.
 func clustersOn(r *cloud.Resource) []string {
-	clusters := append(taggedClusters(r, ""), clusterIn(serviceDescription, r.Description))
+	clusters := append(taggedClusters(r, ""), r.Tags[tagALBCluster], clusterIn(serviceDescription, r.Description))
 	for tag := range r.Tags {
 		clusters = append(clusters, clusterIn(serviceName, tag))
 	}
