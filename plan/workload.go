@@ -203,12 +203,28 @@ func (v *verdicts) toSample() (keys []Key, placeable int) {
 	return keys, placeable
 }
 
-// warnOfUnsampled tells of the clusters that could not be placed.
+// warnOfUnsampled tells what no verdict does: of clusters that have outlived their models, or could not be placed.
 func (v *verdicts) warnOfUnsampled() {
+	v.reportOutliving()
 	v.reportAbandoned()
 	if _, placeable := v.toSample(); placeable > 0 && !v.unattended {
 		v.warn("the balancers of %s with a random name were not looked into; if they are the model's, only --include load-balancers in this run can prove it",
 			plural(placeable, "cluster"))
+	}
+}
+
+// reportOutliving makes drift of what a workload made, once nothing else of its model is left.
+func (v *verdicts) reportOutliving() {
+	if !v.byPolicy {
+		return
+	}
+	for _, m := range filter(v.chosenModels, func(m *model) bool { return !m.exists() && v.onModel[m].reason != ReasonProtected }) {
+		left := filter(filter(m.nodes, v.owed), func(n *node) bool { return v.stays(n) && !v.protects(n) && !v.sweepLeaves(n) })
+		if len(left) == 0 {
+			continue
+		}
+		v.report(m, Finding{Kind: FindingUnrecorded, Resource: left[0].Ref(), Command: m.command("kill", m.uuid, "--include", "workload"),
+			Detail: "the model is gone, and its workload has left " + plural(len(left), "resource")})
 	}
 }
 

@@ -25,7 +25,7 @@ func TestAnApplicationIsNotedBeforeItsClusterIsSeen(t *testing.T) {
 		refused := w.model("refused").canonical("brain")
 		refused.balancer("internal")
 		w.refuse(cloud.LoadBalancer)
-		refused.kill(4)
+		refused.kill(0)
 		w.refuse()
 		refused.kill(0, bothWords...)
 		w.wantGone(refused.made...)

@@ -106,9 +106,12 @@ func TestASweepFallsShortEveryNightUntilTheyAreGone(t *testing.T) {
 			w.run(4, "sweep", "--yes", "--wait").wantLeft(balancer, volume)
 			time.Sleep(day)
 		}
+		w.run(2, "plan", "--check")
+		w.run(2, "status", "--check")
 		wantText(t, w.exec(w.t.Context(), "sweep", "--yes").stdout, "reaper kill "+gone.uuid+" --include load-balancers,workload-volumes")
 		w.run(0, "sweep", "--yes", "--wait", "--include", "workload")
 		w.run(0, "sweep", "--yes", "--wait")
+		w.run(0, "status", "--check")
 		w.wantGone(balancer, volume)
 		w.wantStanding(append(live.made, spared)...)
 	})
@@ -199,8 +202,8 @@ func TestLeftoversOfAWorkloadDoNotKeepJujusRecord(t *testing.T) {
 		withOctavia(t, func(w *world) {
 			c := usual(w.model("shop"))
 			balancer := c.balancer("web")
-			c.record.Linger = true
-			w.controller(jujusim.Options{}).AddModel(c.record)
+			controller := w.controller(jujusim.Options{})
+			controller.Update(controller.AddModel(c.record), func(m *jujusim.Model) { m.Linger = true })
 			if !readable {
 				w.refuse(cloud.LoadBalancer)
 			}

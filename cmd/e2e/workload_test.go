@@ -222,7 +222,9 @@ func TestWhatCannotBeListedIsOneLineUnlessAModelHasACluster(t *testing.T) {
 		}
 		w.wantGone(c.all...)
 		w.wantStanding(c.made...)
-		if quiet := w.exec(w.t.Context(), "kill", w.model("plain").deploy(1).uuid, "--yes", "--wait", "-q"); quiet.code != 0 || quiet.stdout+quiet.stderr != "" {
+		plain := w.model("plain").deploy(1)
+		w.run(0, "kill", plain.uuid, "--yes", "--wait")
+		if quiet := w.exec(w.t.Context(), "kill", plain.uuid, "--yes", "-q"); quiet.code != 0 || quiet.stdout+quiet.stderr != "" {
 			w.t.Errorf("with -q: exit %d, %q, %q", quiet.code, quiet.stdout, quiet.stderr)
 		}
 	})
