@@ -156,10 +156,25 @@ func TestLabBalancersOfTheOVNProviderGo(t *testing.T) {
 	stage := cloudtest.OctaviaLab(t)
 	w := onLab(t, stage)
 	c := usual(w.model("shop"))
-	stage.ShapeAsOVN(c.service("old"), "")
-	stage.ShapeAsOVN(c.service("new"), "ovn-lb:vip")
-	c.kill(0, "--include", "load-balancers")
-	w.wantGone(c.made...)
+	older, newer := c.service("old"), c.service("new")
+	stage.ShapeAsOVN(older, "")
+	stage.ShapeAsOVN(newer, "ovn-lb:vip")
+	// The lab has no OVN provider to delete such a port, so the addresses on them are left.
+	c.kill(4, "--include", "load-balancers").wantLeft(c.made[1], c.made[4])
+	w.wantGone(older, newer)
+}
+
+func TestAnAddressOnAPortThatOutlivedItsBalancerIsLeft(t *testing.T) {
+	withOctavia(t, func(w *world) {
+		c := usual(w.model("shop"))
+		vip := w.add(cloud.Port, "ovn-lb-vip-0c6f7e1a-2595-4dbe-8ce7-8e65a10e0b8d")
+		address := c.make(cloud.Address, "", described("Floating IP for "+c.about("web")), link(cloud.AssociatedWith, vip))
+		c.kill(4, "--include", "load-balancers").wantLeft(address)
+		w.wantStanding(vip, address)
+		w.Remove(vip)
+		c.kill(0, "--include", "load-balancers")
+		w.wantGone(address)
+	})
 }
 
 // controllerIdentity adds the role and the profile of a bootstrap with instance-role=auto.

@@ -198,7 +198,7 @@ func (w *Workload) otherUse(r *cloud.Resource, model string) string {
 		return "it has been handed on to " + users[i].String() + ", which is not the model's"
 	}
 	for _, ref := range r.Linked(cloud.AssociatedWith) {
-		if port := w.byRef[ref]; port != nil && (len(port.Linked(cloud.PartOf)) == 0 || len(w.BalancersOf(r)) == 0) {
+		if port := w.byRef[ref]; port != nil && len(port.Linked(cloud.PartOf)) == 0 {
 			return "it is on " + ref.String() + ", which none of the cluster's balancers is known to have made"
 		}
 	}
@@ -262,6 +262,11 @@ func (w *Workload) isStranger(r *cloud.Resource, member cloud.Member, model stri
 
 // tie fills in what r goes after and with. It says why not, if one of them is not the model's.
 func (w *Workload) tie(r *cloud.Resource, c *Claim) (why string) {
+	for _, port := range r.Linked(cloud.AssociatedWith) {
+		if w.byRef[port] != nil && len(w.BalancersOf(r)) == 0 {
+			c.After = append(c.After, port) // it has outlived its balancer, and is still the provider's to remove
+		}
+	}
 	for _, other := range w.holdersOf(r) {
 		held := w.Claim(other)
 		if held.Model != c.Model || held.Evidence == ByHint {
