@@ -30,19 +30,6 @@ type Mark struct {
 	CopyOf string
 }
 
-// MarkOf reads r's mark. A model tag that is present decides, whatever the name,
-// except on a copy, and on a cloud whose row has keyedNames.
-func MarkOf(cloudName string, r *cloud.Resource) Mark {
-	mark := plainMark(cloudName, r)
-	if row := clouds[cloudName]; row.keyedNames != nil {
-		mark = keyedMark(row, r, mark)
-	}
-	if mark.Model != "" && WhyCopy(cloudName, r) != "" {
-		return Mark{Unownable: true, CopyOf: mark.Model}
-	}
-	return mark
-}
-
 func plainMark(cloudName string, r *cloud.Resource) Mark {
 	uuid, tagged := r.Tags[TagModel]
 	if !tagged {

@@ -13,6 +13,19 @@ const RetrySpan = 2 * time.Hour
 
 const tagStorage = "juju-storage-instance"
 
+// MarkOf reads r's mark. A model tag that is present decides, whatever the name,
+// except on a copy, and on a cloud whose row has keyedNames.
+func MarkOf(cloudName string, r *cloud.Resource) Mark {
+	mark := plainMark(cloudName, r)
+	if row := clouds[cloudName]; row.keyedNames != nil {
+		mark = keyedMark(row, r, mark)
+	}
+	if mark.Model != "" && WhyCopy(cloudName, r) != "" {
+		return Mark{Unownable: true, CopyOf: mark.Model}
+	}
+	return mark
+}
+
 // WhyCopy says what shows that Juju did not make r as it is, or "" if nothing does.
 func WhyCopy(cloudName string, r *cloud.Resource) string {
 	if MayBeRootDisk(cloudName, r) {
