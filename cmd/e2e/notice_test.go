@@ -110,9 +110,9 @@ func TestAMailCommandStartsAClockOnlyIfEveryStepSucceeds(t *testing.T) {
 		t.Skip("needs a shell with pipefail")
 	}
 	for command, code := range map[string]int{
-		`jq -r .text | mail -s reaper team@example.com`:                  1,
-		`text=$(jq -r .text); echo "$text" | mail -s reaper team`:        1,
-		`printf '%s\n' "$NOTICE_TEXT" | mail -s reaper team@example.com`: 0,
+		`jq -r .text | mail -s reaper team@example.com`:           1,
+		`text=$(jq -r .text); echo "$text" | mail -s reaper team`: 1,
+		`echo "$NOTICE_TEXT" | mail -s reaper team@example.com`:   0,
 	} {
 		simulate(t, sim.Options{}, func(w *world) {
 			// This host has no program but a mail that takes anything.

@@ -36,8 +36,16 @@ func (c *check) noHoldShows() Verdict {
 // subjectWouldShowHold saves a long run its listings: a hold placed since the last one was
 // written on the subject too, which subjectMayGo has found fresh. An expiry needs them anyway.
 func (c *check) subjectWouldShowHold() bool {
-	return c.Op == Delete && c.Plan.Grounds != Expired && c.Plan.Hosts == "" && c.carries(c.subject())
+	if c.Op != Delete || c.Plan.Grounds == Expired || c.Plan.Hosts != "" {
+		return false
+	}
+	// One that is broken, busy or full may have refused the hold.
+	r := c.subject()
+	return c.carries(r) && r.State == cloud.Ready && len(r.Tags) < mostTags
 }
+
+// mostTags is how many EC2 and Neutron allow on one resource.
+const mostTags = 50
 
 // modelIsNotHeld also needs to have read something that would show a hold.
 func (c *check) modelIsNotHeld() Verdict {

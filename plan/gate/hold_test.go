@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"strconv"
 	"testing"
 	"time"
 
@@ -49,44 +50,51 @@ func TestAHoldAnywhereInAModelStopsEveryChange(t *testing.T) {
 	hosted := func(by string) step {
 		return all(mark(twin, stranger), tag(twin, "juju-controller-uuid", by), hold(twin, aWeekHold))
 	}
+	full := func(f *fixture) {
+		for i := range mostTags {
+			tag(data, strconv.Itoa(i), "")(f)
+		}
+	}
 	elsewhere := func(f *fixture) { f.Record.Region, f.Plan.Takes = "two", nil }
 	listedLongAgo := func(f *fixture) { f.Region = NewRegion(f.listing(), start.Add(-Window), nil, nil) }
 	wantVerdicts(t, map[string]scene{
-		"a delete":                {Delete, data, held, "held"},
-		"an instance's":           {Delete, server, held, "held"},
-		"a release":               {string(cloud.SetTags), data, held, "held"},
-		"an unlock":               {string(cloud.Unlock), server, held, "held"},
-		"a duplicate's":           {Delete, server, all(withTwin, held), "held"},
-		"a destroy":               {destroyModel, cloud.Ref{}, all(serverGone, held), "held"},
-		"a ghost's removal":       {removeGhost, cloud.Ref{}, all(serverGone, held), "held"},
-		"once deletes have gone":  {Delete, data, all(expired, begun, held), "held"},
-		"one that is garbled":     {Delete, data, hold(group, "until=monday"), "held"},
-		"the longer of two":       {Delete, data, all(held, hold(server, "until="+stamp(day))), "held"},
-		"one that has ended":      {Delete, data, hold(group, "until="+stamp(time.Second)), "yes"},
-		"by the cloud's clock":    {Delete, data, all(held, func(f *fixture) { f.CloudTime = start.Add(8 * day) }), "yes"},
-		"another model's":         {Delete, data, all(mark(twin, stranger), hold(twin, aWeekHold)), "yes"},
-		"on an old listing":       {string(cloud.SetTags), data, all(after(Window), polled), "+region"},
-		"what would show none":    {Delete, data, all(unmark(data), replan, remember(data, cloud.Ref{}, vouched), after(Window), polled), "+region"},
-		"what would show one":     {Delete, data, all(after(Window), polled), "yes"},
-		"and does":                {Delete, data, all(after(Window), func(f *fixture) { f.check() }, hold(data, aWeekHold), polled), "held"},
-		"an old expiry":           {Delete, data, all(expired, after(Window), polled), "+region"},
-		"an old controller":       {Delete, data, all(controls, after(Window), polled), "+region"},
-		"where none could show":   {Delete, port, all(serverGone, remember(port, server, vouched), hide(data), hide(group), unlisted(cloud.Volume)), "unread+region"},
-		"where a volume would":    {Delete, data, all(serverGone, hide(group), unlisted(cloud.Instance)), "yes"},
-		"where the first would":   {Delete, data, noGroups, "yes"},
-		"a later machine":         {Delete, data, all(noGroups, rename(server, "juju-7e41c9-shop-1"), replan), "unread+region"},
-		"a broken first machine":  {Delete, data, all(noGroups, state(server, cloud.Down)), "unread+region"},
-		"some groups are shown":   {Delete, data, all(serverGone, unlisted(cloud.SecurityGroup)), "yes"},
-		"this run deleted those":  {Delete, data, all(noGroups, serverGone, begun), "yes"},
-		"only ports are left":     {Delete, port, all(serverGone, remember(port, server, vouched), hide(data), hide(group), unlisted(cloud.Snapshot)), "yes"},
-		"a hosted model's":        {Delete, data, all(controls, hosted(controller)), "held"},
-		"a hosted one that ended": {Delete, data, all(controls, hosted(controller), hold(twin, "until="+stamp(day))), "yes"},
-		"another controller's":    {Delete, data, all(controls, hosted(model)), "yes"},
-		"not a controller":        {Delete, data, all(hosted("")), "yes"},
-		"seen from elsewhere":     {Heed, cloud.Ref{}, held, "held"},
-		"none, from elsewhere":    {Heed, cloud.Ref{}, all(), "yes"},
-		"a hosted one elsewhere":  {Heed, cloud.Ref{}, all(elsewhere, controls, hosted(controller)), "held"},
-		"not its region":          {destroyModel, cloud.Ref{}, all(expired, elsewhere, held, hide(server), hide(data), hide(group), unlisted(cloud.Volume), listedLongAgo), "yes"},
+		"a delete":                 {Delete, data, held, "held"},
+		"an instance's":            {Delete, server, held, "held"},
+		"a release":                {string(cloud.SetTags), data, held, "held"},
+		"an unlock":                {string(cloud.Unlock), server, held, "held"},
+		"a duplicate's":            {Delete, server, all(withTwin, held), "held"},
+		"a destroy":                {destroyModel, cloud.Ref{}, all(serverGone, held), "held"},
+		"a ghost's removal":        {removeGhost, cloud.Ref{}, all(serverGone, held), "held"},
+		"once deletes have gone":   {Delete, data, all(expired, begun, held), "held"},
+		"one that is garbled":      {Delete, data, hold(group, "until=monday"), "held"},
+		"the longer of two":        {Delete, data, all(held, hold(server, "until="+stamp(day))), "held"},
+		"one that has ended":       {Delete, data, hold(group, "until="+stamp(time.Second)), "yes"},
+		"by the cloud's clock":     {Delete, data, all(held, func(f *fixture) { f.CloudTime = start.Add(8 * day) }), "yes"},
+		"another model's":          {Delete, data, all(mark(twin, stranger), hold(twin, aWeekHold)), "yes"},
+		"on an old listing":        {string(cloud.SetTags), data, all(after(Window), polled), "+region"},
+		"what would show none":     {Delete, data, all(unmark(data), replan, remember(data, cloud.Ref{}, vouched), after(Window), polled), "+region"},
+		"what would show one":      {Delete, data, all(after(Window), polled), "yes"},
+		"what may have refused it": {Delete, data, all(after(Window), state(data, cloud.Down), polled), "+region"},
+		"what has no room for it":  {Delete, data, all(after(Window), full, polled), "+region"},
+		"and does":                 {Delete, data, all(after(Window), func(f *fixture) { f.check() }, hold(data, aWeekHold), polled), "held"},
+		"an old expiry":            {Delete, data, all(expired, after(Window), polled), "+region"},
+		"an old controller":        {Delete, data, all(controls, after(Window), polled), "+region"},
+		"where none could show":    {Delete, port, all(serverGone, remember(port, server, vouched), hide(data), hide(group), unlisted(cloud.Volume)), "unread+region"},
+		"where a volume would":     {Delete, data, all(serverGone, hide(group), unlisted(cloud.Instance)), "yes"},
+		"where the first would":    {Delete, data, noGroups, "yes"},
+		"a later machine":          {Delete, data, all(noGroups, rename(server, "juju-7e41c9-shop-1"), replan), "unread+region"},
+		"a broken first machine":   {Delete, data, all(noGroups, state(server, cloud.Down)), "unread+region"},
+		"some groups are shown":    {Delete, data, all(serverGone, unlisted(cloud.SecurityGroup)), "yes"},
+		"this run deleted those":   {Delete, data, all(noGroups, serverGone, begun), "yes"},
+		"only ports are left":      {Delete, port, all(serverGone, remember(port, server, vouched), hide(data), hide(group), unlisted(cloud.Snapshot)), "yes"},
+		"a hosted model's":         {Delete, data, all(controls, hosted(controller)), "held"},
+		"a hosted one that ended":  {Delete, data, all(controls, hosted(controller), hold(twin, "until="+stamp(day))), "yes"},
+		"another controller's":     {Delete, data, all(controls, hosted(model)), "yes"},
+		"not a controller":         {Delete, data, all(hosted("")), "yes"},
+		"seen from elsewhere":      {Heed, cloud.Ref{}, held, "held"},
+		"none, from elsewhere":     {Heed, cloud.Ref{}, all(), "yes"},
+		"a hosted one elsewhere":   {Heed, cloud.Ref{}, all(elsewhere, controls, hosted(controller)), "held"},
+		"not its region":           {destroyModel, cloud.Ref{}, all(expired, elsewhere, held, hide(server), hide(data), hide(group), unlisted(cloud.Volume), listedLongAgo), "yes"},
 		"after a failed read": {Delete, data, all(held, polled, hide(group), unlisted(cloud.SecurityGroup),
 			func(f *fixture) { f.Region.NoteListing(f.listing(), start) }), "held"},
 	})
