@@ -64,6 +64,8 @@ func (i Include) Words() (words []string) {
 	return words
 }
 
+func (i Include) has(word string) bool { return slices.Contains(i.Words(), word) }
+
 // Kinds returns those of the workload's kinds that the opt-ins need listed in full.
 func (i Include) Kinds() []cloud.Kind { return rules.KindsFor(i.Words()) }
 

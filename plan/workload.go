@@ -180,7 +180,16 @@ func ModelsWithClusters(in Input) []string {
 		return nil
 	}
 	v := decide(judge(compare(choose(attribute(newRequest(in, mode), index(in.Views))))))
-	return mapTo(v.withClusterSigns(), (*model).label)
+	return mapTo(appendNew(v.withClusterSigns(), filter(v.models, v.mayStillBeLeft)...), (*model).label)
+}
+
+// mayStillBeLeft reports whether an earlier run left balancers or identities of a model, which a
+// sweep meets again only by listing them.
+func (v *verdicts) mayStillBeLeft(m *model) bool {
+	if !v.unattended || !v.selection.Empty() || m.journal == nil || m.exists() {
+		return false
+	}
+	return slices.ContainsFunc(m.journal.Workload.Include, Include{LoadBalancers: true, IAM: true}.has)
 }
 
 // toSample returns a balancer of each cluster that only its members could place, and how many of those may matter.

@@ -117,6 +117,20 @@ func TestASweepFallsShortEveryNightUntilTheyAreGone(t *testing.T) {
 	})
 }
 
+func TestASweepThatCannotListBalancersDoesNotForgetOne(t *testing.T) {
+	withBalancers(t, func(w *world) {
+		gone := usual(w.model("gone"))
+		balancer := gone.balancer("web")
+		w.controller(jujusim.Options{})
+		w.run(4, "sweep", "--yes", "--wait")
+		w.refuse(cloud.LoadBalancer)
+		wantText(t, w.run(1, "sweep", "--yes", "--wait").stdout, gone.uuid)
+		w.refuse()
+		w.Remove(balancer)
+		w.run(0, "sweep", "--yes", "--wait")
+	})
+}
+
 func TestAClustersKeptStorageIsNeitherLeftNorSwept(t *testing.T) {
 	withBalancers(t, func(w *world) {
 		c := usual(w.model("shop"))
