@@ -13,7 +13,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud/lxd"
 	"github.com/juju-reaper/reaper/cloud/openstack"
 	"github.com/juju-reaper/reaper/config"
-	"github.com/juju-reaper/reaper/reaper"
+	"github.com/juju-reaper/reaper/reaper/journal"
 	"github.com/juju-reaper/reaper/reaper/juju"
 )
 
@@ -112,7 +112,7 @@ func (w *wiring) lxd(t config.Target, c *juju.Credential) connector {
 		options := options
 		stateDir, _ := config.StateDir() // the run reports that
 		for _, controller := range w.consulted[t.Name] {
-			options.Likely = slices.Concat(options.Likely, controller.LXDProjects(ctx), reaper.ProjectsInJournal(stateDir, controller.UUID()))
+			options.Likely = slices.Concat(options.Likely, controller.LXDProjects(ctx), journal.Projects(stateDir, controller.UUID()))
 		}
 		return lxd.Connect(ctx, options)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/reaper"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 func (a *app) historyCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func (a *app) history(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	history := reaper.ReadHistory(stateDir, s.models, since)
+	history := journal.ReadHistory(stateDir, s.models, since)
 	if err := view.RenderHistory(a.Stdout, history, a.out.options(cfg)); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return err
 	}

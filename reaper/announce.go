@@ -11,6 +11,9 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/reaper/internal/execute"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 // announcer is the part of a sweep that speaks to owners, and marks their models.
@@ -19,11 +22,11 @@ import (
 // a claim, waits, and reads whose stands. That decides only who speaks: at worst,
 // an owner hears twice.
 type announcer struct {
-	*targetSet
 	*tagger
-	report *plan.Document
-	notify func(context.Context, Notice) error
-	name   string
+	journal *journal.Writer
+	report  *plan.Document
+	notify  func(context.Context, Notice) error
+	name    string
 	// silent holds the models for which another sweep speaks, and unclaimed why none can.
 	silent    map[string]bool
 	unclaimed map[string]error
@@ -31,15 +34,15 @@ type announcer struct {
 	hung error
 }
 
-func newAnnouncer(s *targetSet, c *changer, report *plan.Document) *announcer {
-	return &announcer{targetSet: s, tagger: newTagger(s, c, report), report: report, notify: s.targets[0].Notify,
-		name: sweeperName(s.job.StateDir), silent: map[string]bool{}, unclaimed: map[string]error{}}
+func newAnnouncer(r *run) *announcer {
+	return &announcer{tagger: newTagger(r.targetSet, r.executor, r.report), journal: r.journal, report: r.report, notify: r.targets[0].Notify,
+		name: sweeperName(r.job.StateDir), silent: map[string]bool{}, unclaimed: map[string]error{}}
 }
 
 // sweeperName is the same for runs that share their locks, and so cannot overlap. Throwaway
 // machines may share a host name and a path, but not the moment at which that folder was made.
 func sweeperName(stateDir string) string {
-	_, host := whoAmI()
+	_, host := journal.WhoAmI()
 	var made time.Time
 	if info, err := os.Stat(newScopeLocks(stateDir).dir); err == nil {
 		made = info.ModTime()
@@ -80,8 +83,8 @@ func (a *announcer) open(ctx context.Context) {
 		case step.Op == plan.OpAnnounce:
 			err = a.announce(ctx, m)
 			a.unclaim(ctx, m.UUID)
-			if no, is := errors.AsType[denial](err); is && slices.Contains(reprieves, plan.Reason(no.Reason)) {
-				m.Reason, m.Detail, m.Notices = plan.Reason(no.Reason), no.Detail, nil
+			if no, is := errors.AsType[execute.Denial](err); is && slices.Contains(reprieves, no.Reason) {
+				m.Reason, m.Detail, m.Notices = no.Reason, no.Detail, nil
 				continue
 			} else if err != nil {
 				addError(a.report, *m, "is past its TTL, and no clock has started: %v", err)
@@ -104,18 +107,18 @@ func (a *announcer) open(ctx context.Context) {
 // that any sweep can finish it. Such a mark stands for no notice.
 func (a *announcer) markUnannounced(ctx context.Context, m plan.Model) {
 	written := a.putWhere(ctx, m.UUID, plan.TagMark, a.markValue(m, plan.Mark{}), func(r *region, carrier *cloud.Resource) bool {
-		goes := a.facts.items[r.place.Key(carrier.Ref())].Action == plan.Delete
+		goes := a.deletes[r.Place.Key(carrier.Ref())]
 		return goes && carrier.Kind != cloud.Instance && !carrier.State.Leaving()
 	})
 	// What the gate refuses here, it refuses to delete as well.
-	if err := written.failure(); written.done == 0 && err != nil && !errors.As(err, new(denial)) {
+	if err := written.failure(); written.done == 0 && err != nil && !errors.As(err, new(execute.Denial)) {
 		addWarning(a.report, m, "could not be marked, so if this sweep is cut short, the next needs its journal: %v", err)
 	}
 }
 
 func (a *announcer) markValue(m plan.Model, notice plan.Mark) string {
-	record := a.facts.latestRecord(m.UUID)
-	known := plan.Marked{Cloud: a.regions[0].place.Cloud, UUID: m.UUID, Name: m.Name, Listed: record.Listed, Config: record.Tags}
+	record := a.executor.LatestRecord(m.UUID)
+	known := plan.Marked{Cloud: a.regions[0].Place.Cloud, UUID: m.UUID, Name: m.Name, Listed: record.Listed, Config: record.Model.Tags}
 	return plan.MarkValue(known, a.carriersOf(m.UUID), notice)
 }
 
@@ -125,7 +128,7 @@ func (a *announcer) note(m *plan.Model, step plan.Step, err error) {
 	}
 	m.Notices = []plan.Step{step}
 	if step.Op != plan.OpAnnounceDeletion {
-		_ = a.journal.commit([]entry{{Event: eventNotice, Model: m}}) // close tells, and no delete follows a failure
+		_ = a.journal.Commit(journal.Entry{Event: journal.EventNotice, Model: m}) // close tells, and no delete follows a failure
 	}
 }
 
@@ -144,10 +147,10 @@ func (a *announcer) claim(ctx context.Context) {
 	claimed := map[string]*cloud.Resource{}
 	for model, before := range surveyed {
 		if a.silent[model] = a.isTaken(model, before); !a.silent[model] {
-			claimed[model], a.unclaimed[model] = a.putOnce(ctx, model, plan.TagClaim, plan.ClaimValue(a.name, a.cloudTime()))
+			claimed[model], a.unclaimed[model] = a.putOnce(ctx, model, plan.TagClaim, plan.ClaimValue(a.name, a.CloudTime()))
 		}
 	}
-	sleep(ctx, a.job.Settle)
+	async.Sleep(ctx, a.job.Settle)
 	a.relist(ctx)
 	for model := range claimed {
 		a.silent[model] = a.isTaken(model, surveyed[model])
@@ -157,7 +160,7 @@ func (a *announcer) claim(ctx context.Context) {
 // isTaken reports whether another sweep has claimed, marked or deleted a model since the survey.
 func (a *announcer) isTaken(model string, surveyed []*cloud.Resource) bool {
 	now := a.carriersOf(model)
-	claimant := plan.Claimant(now, a.cloudTime())
+	claimant := plan.Claimant(now, a.CloudTime())
 	newMark := slices.ContainsFunc(now, func(r *cloud.Resource) bool {
 		mark := r.Tags[plan.TagMark]
 		return mark != "" && !slices.ContainsFunc(surveyed, func(old *cloud.Resource) bool { return old.Tags[plan.TagMark] == mark })
@@ -192,15 +195,15 @@ func (a *announcer) announce(ctx context.Context, m *plan.Model) error {
 }
 
 func (a *announcer) newMark() plan.Mark {
-	now := nextSecond(a.cloudTime())
+	now := nextSecond(a.CloudTime())
 	return plan.Mark{At: now, Due: nextSecond(now.Add(a.in.Policy.Grace))}
 }
 
 func (a *announcer) noticeOf(event string, m plan.Model) Notice {
-	notice := Notice{Event: event, Model: m.Name, ModelUUID: m.UUID, Owner: m.Owner, Place: a.regions[0].place}
+	notice := Notice{Event: event, Model: m.Name, ModelUUID: m.UUID, Owner: m.Owner, Place: a.regions[0].Place}
 	for _, r := range a.regions {
 		if len(a.carriers[r][m.UUID]) > 0 {
-			notice.Place = r.place
+			notice.Place = r.Place
 		}
 	}
 	if event == NoticeDue {
@@ -239,7 +242,7 @@ func (a *announcer) close(ctx context.Context) {
 	if a.notify == nil {
 		return
 	}
-	if !interrupted(ctx) {
+	if !async.Interrupted(ctx) {
 		ctx = context.WithoutCancel(ctx)
 	}
 	for i := range a.report.Models {
@@ -253,7 +256,7 @@ func (a *announcer) close(ctx context.Context) {
 			case item.ModelUUID != m.UUID:
 			case item.Outcome == plan.Gone || item.Outcome == plan.Accepted:
 				notice.Usage.Add(item.Kind, item.Size)
-			case item.Left || item.Reason == plan.ReasonHeld || (item.Kind == cloud.Instance && marked(&item)):
+			case item.Left || item.Reason == plan.ReasonHeld || (item.Kind == cloud.Instance && journal.ProvesItself(&item)):
 				whole = false
 			}
 		}

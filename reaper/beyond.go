@@ -7,6 +7,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 // lookBeyond looks for the selection where the client can see and the command does not
@@ -18,7 +19,7 @@ func (s *targetSet) lookBeyond(ctx context.Context, doc *plan.Document) (problem
 		if err != nil {
 			problems = append(problems, plan.Problem{Target: target.Name, Detail: err.Error()})
 		}
-		for _, details := range inParallel(regions, func(r *region) []string { return s.findBeyond(ctx, r, doc) }) {
+		for _, details := range async.Map(regions, func(r *region) []string { return s.findBeyond(ctx, r, doc) }) {
 			for _, detail := range details {
 				problems = append(problems, plan.Problem{Target: target.Name, Detail: detail})
 			}
@@ -30,12 +31,12 @@ func (s *targetSet) lookBeyond(ctx context.Context, doc *plan.Document) (problem
 func (s *targetSet) regionsBeyond(ctx context.Context, target Target) ([]*region, error) {
 	var starts, beyond []*region
 	if !target.Chosen {
-		starts = slices.DeleteFunc(slices.Clone(s.regions), func(r *region) bool { return r.place.Target != target.Name })
+		starts = slices.DeleteFunc(slices.Clone(s.regions), func(r *region) bool { return r.Place.Target != target.Name })
 	}
 	add := func(providers []cloud.Provider) {
 		for _, provider := range providers {
 			r := newRegion(target.Name, provider)
-			isSame := func(other *region) bool { return other.holds(r.place.Key(cloud.Ref{})) }
+			isSame := func(other *region) bool { return other.Contains(r.Place.Key(cloud.Ref{})) }
 			if !slices.ContainsFunc(s.regions, isSame) && !slices.ContainsFunc(beyond, isSame) {
 				beyond = append(beyond, r)
 			}
@@ -52,7 +53,7 @@ func (s *targetSet) regionsBeyond(ctx context.Context, target Target) ([]*region
 	if i := slices.IndexFunc(starts, func(r *region) bool { return r.neighbourly != nil }); i >= 0 {
 		providers, err := starts[i].neighbourly.Neighbours(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("the model may be in another project, and those cannot be listed: %w; say where to look, as in %s", err, starts[i].place.Flags())
+			return nil, fmt.Errorf("the model may be in another project, and those cannot be listed: %w; say where to look, as in %s", err, starts[i].Place.Flags())
 		}
 		add(providers)
 	}
@@ -76,7 +77,7 @@ func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Documen
 	in := s.in
 	in.Views = []plan.View{{Inventory: r.Inventory(ctx)}}
 	in.Memory = plan.Memory{}
-	place := r.place
+	place := r.Place
 	for kind, err := range in.Views[0].Unread {
 		if kind == cloud.Instance || kind == cloud.Volume {
 			return []string{fmt.Sprintf("%s %s may hold the model, and could not be listed: %v; say where to look, as in %s", place.Cloud, place.Region, err, place.Flags())}
@@ -87,7 +88,7 @@ func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Documen
 		placed := slices.ContainsFunc(doc.Models, func(own plan.Model) bool {
 			return own.UUID == m.UUID && (own.Usage.Resources > 0 || own.Project != "")
 		})
-		_, listed := s.listedModel(m.UUID)
+		_, listed := s.latest().ListedModel(m.UUID)
 		// A name is no reason to think that another controller's model is meant.
 		namesake := m.State == plan.StateForeign && slices.ContainsFunc(in.Selection.Models, func(ref plan.ModelRef) bool { return ref.Name != "" })
 		if m.Usage.Resources > 0 && !placed && !listed && !namesake {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 // Status reports every model, or the selected ones, and their drift.
@@ -40,7 +41,7 @@ func Status(ctx context.Context, job Job) *plan.Document {
 }
 
 func statusOf(ctx context.Context, sets []*targetSet) *plan.Document {
-	return merge(inParallel(sets, func(s *targetSet) *plan.Document {
+	return merge(async.Map(sets, func(s *targetSet) *plan.Document {
 		doc := s.firstPlan(ctx)
 		s.addQuotas(ctx, doc)
 		return doc
@@ -62,7 +63,7 @@ func PlanSweep(ctx context.Context, job Job) *plan.Document { return preview(ctx
 func preview(ctx context.Context, job Job, purpose plan.Purpose) *plan.Document {
 	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
 	defer cancel()
-	return merge(inParallel(targetSetsFor(&job, purpose), func(s *targetSet) *plan.Document { return s.firstPlan(ctx) }))
+	return merge(async.Map(targetSetsFor(&job, purpose), func(s *targetSet) *plan.Document { return s.firstPlan(ctx) }))
 }
 
 // Kill removes the selected models, or carries out a saved plan.

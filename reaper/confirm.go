@@ -8,6 +8,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 const (
@@ -24,15 +25,15 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 	for quiet < quietLooks {
 		if quiet > 0 {
 			r.emit(Event{Waiting: "a second look, to be sure that nothing arrives late"})
-			sleep(ctx, r.job.Settle)
+			async.Sleep(ctx, r.job.Settle)
 		}
 		// The record comes first: only a look after Juju has stopped launching counts.
-		stillListed := r.pollRecords(ctx)
-		if quiet == quietLooks-1 || r.followsWorkload() {
+		stillListed := r.executor.PollRecords(ctx)
+		if quiet == quietLooks-1 || r.executor.FollowsWorkload() {
 			r.forgetGlances()
 		}
 		r.takeInventory(ctx)
-		r.in.Memory.Items = append(r.in.Memory.Items, r.watched...)
+		r.in.Memory.Items = append(r.in.Memory.Items, r.executor.Watched()...)
 		doc := r.plan(ctx)
 		if ctx.Err() != nil || r.journalErr != nil {
 			return r.journalErr // finish reports what stays unconfirmed
@@ -40,40 +41,37 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 		if len(doc.Errors) == 0 {
 			r.in.Kept = slices.DeleteFunc(slices.Clone(doc.Resources), func(item plan.Item) bool { return item.Action != plan.Keep })
 		}
-		known := r.results.size()
-		work := r.results.absorb(doc)
-		r.results.noteVanished(r.isGone())
+		work := r.executor.Absorb(doc, r.latest())
+		r.executor.NoteVanished(r.isGone())
 		if quiet == 0 {
 			r.lookErrors = nil
 		}
 		r.lookErrors = appendNew(r.lookErrors, doc.Errors...)
 		r.report.Refusals = appendNew(r.report.Refusals, doc.Refusals...)
 
-		arrivals := r.results.size() > known && len(work) > 0 && r.in.Purpose != plan.Wait
+		arrivals := work.Arrivals
 		switch {
 		case arrivals && passes == maxPasses:
-			for _, l := range work {
-				l.settle(plan.Failed, fmt.Sprintf("new resources still appear after %d passes: something keeps making them", maxPasses))
-			}
+			work.Fail(fmt.Sprintf("new resources still appear after %d passes: something keeps making them", maxPasses))
 			return nil
-		case len(work) > 0 || len(r.newRemovals(doc, nil)) > 0:
+		case !work.Empty():
 			if arrivals {
 				passes++
 			}
-			if err := r.execute(ctx, doc, work); err != nil {
+			if err := r.executor.Execute(ctx, work); err != nil {
 				return err
 			}
 			if !arrivals {
-				sleep(ctx, r.job.Settle) // only a lagging listing brings the same thing back
+				async.Sleep(ctx, r.job.Settle) // only a lagging listing brings the same thing back
 			}
 		case r.failedInPassing() && failedLooks < maxFailedLooks:
 			failedLooks++
-			sleep(ctx, max(r.job.Settle, cloud.Backoff(failedLooks+2, nil)))
+			async.Sleep(ctx, max(r.job.Settle, cloud.Backoff(failedLooks+2, nil)))
 		case stillListed:
-			r.awaitJuju(ctx, doc)
-		case r.awaitsLaunch(r.report.Models, r.firstPassEnded):
+			r.executor.AwaitRecords(ctx, doc, r.lookFailed(doc))
+		case r.executor.AwaitsLaunch(r.report.Models):
 			r.emit(Event{Waiting: "a pending machine, whose launch may be in flight"})
-			sleep(ctx, max(r.job.Settle, time.Second))
+			async.Sleep(ctx, max(r.job.Settle, time.Second))
 		default:
 			r.noteWithheld(doc)
 			quiet++
@@ -83,29 +81,6 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 	}
 	r.report.Run.Confirmed = len(r.lookErrors) == 0 && len(r.report.Errors) == 0
 	return nil
-}
-
-// followsWorkload reports whether the run has met something that only a glance would show again.
-func (r *run) followsWorkload() bool {
-	return slices.ContainsFunc(r.results.all, func(l *result) bool { return l.item.Kind.OfWorkload() })
-}
-
-// awaitJuju is awaitRecords, with no regard to what a workload made and this run was not to take.
-// Juju's record does not know of those, so to hold on to it would save no proof.
-func (r *run) awaitJuju(ctx context.Context, doc *plan.Document) {
-	var setAside []*result
-	for _, l := range r.results.all {
-		if l.item.Left && l.item.Action == plan.Keep && l.item.Evidence.OfWorkload() {
-			l.item.Left = false
-			setAside = append(setAside, l)
-		}
-	}
-	look, unseen := *doc, r.unseenWorkloads()
-	look.Errors = slices.DeleteFunc(slices.Clone(doc.Errors), func(p plan.Problem) bool { return slices.Contains(unseen, p) })
-	r.awaitRecords(ctx, &look)
-	for _, l := range setAside {
-		l.item.Left = true
-	}
 }
 
 // isGone returns a test of whether the latest look proves a resource gone. For
@@ -128,7 +103,7 @@ func (r *run) isGone() func(plan.Key) bool {
 		// On EC2 one call serves several kinds.
 		for _, kind := range cloud.Kinds() {
 			if kind.OfWorkload() && !slices.Contains(r.in.Policy.Include.Kinds(), kind) {
-				unread[region.place.Key(cloud.Ref{Kind: kind})] = true
+				unread[region.Place.Key(cloud.Ref{Kind: kind})] = true
 			}
 		}
 	}
@@ -148,4 +123,10 @@ func (r *run) noteWithheld(doc *plan.Document) {
 			r.report.Models[i].Left, r.report.Models[i].Detail = latest.Left, latest.Detail
 		}
 	}
+}
+
+// lookFailed reports whether a plan has errors, other than that of a workload that could not be listed.
+// Juju's record does not know of those, so to hold on to it would save no proof.
+func (r *run) lookFailed(doc *plan.Document) bool {
+	return slices.ContainsFunc(doc.Errors, func(p plan.Problem) bool { return !slices.Contains(r.unseen, p) })
 }

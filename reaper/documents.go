@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 // merge makes one document of each target's.
@@ -129,7 +130,7 @@ func refused(doc *plan.Document) bool {
 // halted reports whether a kill must not start. If time is the cause, it says so in the plan.
 func halted(ctx context.Context, doc *plan.Document) bool {
 	if ctx.Err() != nil {
-		doc.Errors = append(doc.Errors, plan.Problem{Detail: cutShort(ctx, "the plan was complete; nothing was changed")})
+		doc.Errors = append(doc.Errors, plan.Problem{Detail: async.CutShort(ctx, "the plan was complete; nothing was changed")})
 		return true
 	}
 	return refused(doc)

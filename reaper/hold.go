@@ -8,6 +8,9 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/reaper/internal/execute"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 // Term is how long a hold lasts: For some time by the cloud's clock, Until a
@@ -30,9 +33,9 @@ func Unkeep(ctx context.Context, job Job) *plan.Document {
 
 // holder is one run of Keep or, with no term, of Unkeep.
 type holder struct {
-	*targetSet
 	*tagger
-	term *Term
+	journal *journal.Writer
+	term    *Term
 	// wanted holds, by model, the hold that must be read back. Nil is none.
 	wanted map[string]*plan.Hold
 	// obstacles says, by model, why an earlier hold may still be there.
@@ -51,10 +54,11 @@ func setHolds(ctx context.Context, job Job, purpose plan.Purpose, term *Term) *p
 	if len(before.Refusals) > 0 || len(before.Models) == 0 {
 		return before
 	}
-	if term != nil && !term.Until.IsZero() && !term.Until.After(s.cloudTime()) {
-		return failure(purpose, "", "--until is in the past: by the cloud's clock it is "+s.cloudTime().UTC().Format(time.RFC3339))
+	if term != nil && !term.Until.IsZero() && !term.Until.After(s.CloudTime()) {
+		return failure(purpose, "", "--until is in the past: by the cloud's clock it is "+s.CloudTime().UTC().Format(time.RFC3339))
 	}
-	h := &holder{targetSet: s, tagger: newTagger(s, newChanger(s), before), term: term, wanted: map[string]*plan.Hold{}, obstacles: map[string]error{}}
+	writer := s.newJournal()
+	h := &holder{tagger: newTagger(s, s.newExecutor(writer), before), journal: writer, term: term, wanted: map[string]*plan.Hold{}, obstacles: map[string]error{}}
 	for _, m := range before.Models {
 		if term == nil {
 			h.lift(ctx, m)
@@ -66,10 +70,10 @@ func setHolds(ctx context.Context, job Job, purpose plan.Purpose, term *Term) *p
 }
 
 func (h *holder) place(ctx context.Context, m plan.Model, controllers []plan.Controller) {
-	user, host := whoAmI()
+	user, host := journal.WhoAmI()
 	hold := plan.Hold{Until: h.term.Until.UTC().Truncate(time.Second), By: user + "@" + host, Reason: h.term.Reason}
 	if h.term.For > 0 {
-		hold.Until = nextSecond(h.cloudTime().Add(h.term.For))
+		hold.Until = nextSecond(h.CloudTime().Add(h.term.For))
 	}
 	if i := slices.IndexFunc(controllers, func(c plan.Controller) bool { return c.UUID == m.ControllerUUID && c.User != "" }); i >= 0 {
 		hold.By = controllers[i].User + " as " + hold.By
@@ -131,18 +135,18 @@ func (h *holder) shows(m plan.Model) bool {
 
 // readBack looks until the cloud shows what it has accepted.
 func (h *holder) readBack(ctx context.Context) *plan.Document {
-	for giveUp := time.Now().Add(readBackPatience); ; {
+	for giveUp := time.Now().Add(execute.ReadBackPatience); ; {
 		h.takeInventory(ctx)
 		doc := h.plan(ctx)
 		lags := slices.ContainsFunc(doc.Models, func(m plan.Model) bool { return !h.shows(m) && h.obstacles[m.UUID] == nil })
-		if !lags || time.Now().After(giveUp) || !sleep(ctx, usualPoll) {
+		if !lags || time.Now().After(giveUp) || !async.Sleep(ctx, time.Second) {
 			return doc
 		}
 	}
 }
 
 func (h *holder) finish(before, after *plan.Document) *plan.Document {
-	var entries []entry
+	var entries []journal.Entry
 	for _, was := range before.Models {
 		i := slices.IndexFunc(after.Models, func(m plan.Model) bool { return m.UUID == was.UUID })
 		_, tried := h.wanted[was.UUID]
@@ -152,11 +156,11 @@ func (h *holder) finish(before, after *plan.Document) *plan.Document {
 			addError(&h.report, was, "could not be read back: check with reaper status")
 		case h.shows(after.Models[i]) && h.term != nil:
 			if was.Hold == nil || *was.Hold != *h.wanted[was.UUID] { // else the earlier hold stands
-				entries = append(entries, entry{Event: eventHold, Model: &after.Models[i]})
+				entries = append(entries, journal.Entry{Event: journal.EventHold, Model: &after.Models[i]})
 			}
 		case h.shows(after.Models[i]) && was.Hold != nil:
 			after.Models[i].Detail = "it was " + was.Hold.String()
-			entries = append(entries, entry{Event: eventUnhold, Model: &was})
+			entries = append(entries, journal.Entry{Event: journal.EventUnhold, Model: &was})
 		case h.shows(after.Models[i]):
 			after.Models[i].Detail = "it had no hold"
 		case h.obstacles[was.UUID] != nil && after.Models[i].Hold != nil:
@@ -166,11 +170,11 @@ func (h *holder) finish(before, after *plan.Document) *plan.Document {
 		}
 	}
 	after.Errors, after.Warnings = appendNew(after.Errors, h.report.Errors...), appendNew(after.Warnings, h.report.Warnings...)
-	after.Run = &plan.Run{Changed: h.changed.Load(), Seconds: time.Since(h.started).Seconds()}
+	after.Run = &plan.Run{Changed: h.executor.Changed(), Seconds: time.Since(h.started).Seconds()}
 	// The hold is in the cloud, so it does not depend on the journal.
 	if len(entries) > 0 && h.job.StateDir != "" {
-		_ = h.journal.commit(entries) // close tells
-		if err := h.journal.close(after.ExitCode(false)); err != nil {
+		_ = h.journal.Commit(entries...) // close tells
+		if err := h.journal.Close(after.ExitCode(false)); err != nil {
 			after.Warnings = append(after.Warnings, fmt.Sprintf("history will not show this: %v", err))
 		}
 	}

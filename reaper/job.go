@@ -6,6 +6,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/execute"
 )
 
 // Job is one command's input.
@@ -57,14 +58,8 @@ type Target struct {
 	Notify func(context.Context, Notice) error
 }
 
-// Event is a piece of progress. One of its fields is set.
-type Event struct {
-	// Planned are deletions that have joined the run.
-	Planned []plan.Item
-	// Settled is a deletion that has a new outcome. Accepted may be followed by another.
-	Settled *plan.Item
-	// Waiting says what the run is waiting for now.
-	Waiting string
-	// Note tells of a step that was taken.
-	Note string
-}
+// Event is a piece of progress.
+type Event = execute.Event
+
+// Controller is what a run needs of a Juju controller.
+type Controller = execute.Controller

@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 // scopeLocks keeps two sweeps out of one scope. They are the system's file
@@ -32,19 +33,19 @@ func (l *scopeLocks) take(regions []*region) *plan.Document {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, r := range regions {
-		place := r.place
+		place := r.Place
 		// A hash, since a region's name is the cloud's text and not a safe file name.
 		name := fmt.Sprintf("%x.lock", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", place.Cloud, place.Account, place.Region)))
 		if l.held[name] != nil {
 			continue
 		}
 		lock := flock.New(filepath.Join(l.dir, name))
-		locked, err := false, os.MkdirAll(l.dir, privateDir)
+		locked, err := false, os.MkdirAll(l.dir, 0o700)
 		if err == nil {
 			locked, err = lock.TryLock()
 		}
 		if err != nil {
-			return failure(plan.Sweep, place.Target, fmt.Sprintf("cannot take the sweep's lock: %v; %s", err, stateDirCure))
+			return failure(plan.Sweep, place.Target, fmt.Sprintf("cannot take the sweep's lock: %v; %s", err, journal.StateDirCure))
 		}
 		if !locked {
 			doc := plan.NewDocument(plan.Sweep, time.Now())

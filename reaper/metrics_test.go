@@ -39,3 +39,10 @@ func TestAFailedSweepKeepsTheTimeOfTheLastSuccess(t *testing.T) {
 		want(epoch, "last_run_timestamp_seconds 9.466884e+08", "found_resources 0", "exit_code 1")
 	})
 }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

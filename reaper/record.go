@@ -3,52 +3,19 @@ package reaper
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/reaper/internal/execute"
 )
-
-// listing is one controller's list of models.
-type listing struct {
-	source Controller
-	plan.Controller
-	models []plan.RecordedModel
-}
-
-func list(ctx context.Context, controllers []Controller) []listing {
-	return inParallel(controllers, func(c Controller) listing {
-		standing, models := c.List(ctx)
-		return listing{source: c, Controller: standing, models: models}
-	})
-}
-
-// hasMoved reports whether a model that has left the list lives on elsewhere.
-func (l listing) hasMoved(ctx context.Context, uuid string) (bool, error) {
-	if !l.Answered {
-		return false, nil
-	}
-	moved, err := l.source.Moved(ctx, uuid)
-	if l.failedToSay(err) {
-		return false, l.untraced(uuid, err)
-	}
-	return moved && err == nil, nil
-}
-
-// failedToSay tells a failed call from an account that cannot be expected to know.
-func (l listing) failedToSay(err error) bool {
-	return err != nil && (l.Complete || !errors.Is(err, errors.ErrUnsupported))
-}
-
-func (l listing) untraced(uuid string, err error) error {
-	return fmt.Errorf("controller %s did not say whether model %s was migrated: %w", l.Name, uuid, err)
-}
 
 // readRecord asks each controller for its models, and then for what the plan turns
 // on. Each answer can raise new questions.
 func (s *targetSet) readRecord(ctx context.Context) {
 	s.in.Record, s.answering, s.problems, s.asked = plan.Record{}, map[string]Controller{}, nil, time.Now()
-	listings := s.addListings(list(ctx, s.controllers), false)
+	listings := s.addListings(execute.List(ctx, s.controllers), false)
 	for _, target := range s.targets {
 		s.in.Record.Models = append(s.in.Record.Models, target.Files...)
 		s.in.Record.Controllers = append(s.in.Record.Controllers, target.Unasked...)
@@ -61,7 +28,7 @@ func (s *targetSet) readRecord(ctx context.Context) {
 	for {
 		questions := plan.Inquire(s.in)
 		if questions.Aside && len(aside) > 0 {
-			listings = append(listings, s.addListings(list(ctx, aside), true)...)
+			listings = append(listings, s.addListings(execute.List(ctx, aside), true)...)
 			aside = nil
 			continue
 		}
@@ -72,7 +39,7 @@ func (s *targetSet) readRecord(ctx context.Context) {
 			}
 			return
 		}
-		s.in.Record.Models = inParallel(s.in.Record.Models, func(model plan.RecordedModel) plan.RecordedModel {
+		s.in.Record.Models = async.Map(s.in.Record.Models, func(model plan.RecordedModel) plan.RecordedModel {
 			controller := s.answering[model.ControllerUUID]
 			if controller == nil || model.Source != "" {
 				return model
@@ -100,39 +67,29 @@ func takeNew(asked map[string]bool, uuids []string) map[string]bool {
 }
 
 // addListings puts controllers and their models in the record, and returns those that were new to it.
-func (s *targetSet) addListings(listings []listing, aside bool) (added []listing) {
+func (s *targetSet) addListings(listings []execute.Listing, aside bool) (added []execute.Listing) {
 	for _, l := range listings {
 		// Several targets may each hold a connection to the same controller.
 		if s.answering[l.UUID] != nil {
 			continue
 		}
 		l.Aside = aside
-		s.answering[l.UUID] = l.source
+		s.answering[l.UUID] = l.Source
 		s.in.Record.Controllers = append(s.in.Record.Controllers, l.Controller)
-		s.in.Record.Models = append(s.in.Record.Models, l.models...)
+		s.in.Record.Models = append(s.in.Record.Models, l.Models...)
 		added = append(added, l)
 	}
 	return added
 }
 
-// listedModel returns a model as its controller described it.
-func (s *targetSet) listedModel(uuid string) (plan.RecordedModel, bool) {
-	for _, model := range s.in.Record.Models {
-		if model.UUID == uuid && model.Source == "" {
-			return model, true
-		}
-	}
-	return plan.RecordedModel{}, false
-}
-
 // askAfter finds out whether models that a controller does not list have moved.
-func (s *targetSet) askAfter(ctx context.Context, l listing, uuids []string) {
+func (s *targetSet) askAfter(ctx context.Context, l execute.Listing, uuids []string) {
 	type fate struct {
 		moved bool
 		err   error
 	}
-	fates := inParallel(uuids, func(uuid string) fate {
-		moved, err := l.source.Moved(ctx, uuid)
+	fates := async.Map(uuids, func(uuid string) fate {
+		moved, err := l.Source.Moved(ctx, uuid)
 		return fate{moved, err}
 	})
 	for i, fate := range fates {
@@ -142,9 +99,28 @@ func (s *targetSet) askAfter(ctx context.Context, l listing, uuids []string) {
 		case fate.err == nil:
 			s.in.Record.Departed = append(s.in.Record.Departed, uuids[i])
 		case l.Complete && !l.Aside:
-			s.problems = append(s.problems, plan.Problem{Target: s.targets[0].Name, Detail: l.untraced(uuids[i], fate.err).Error()})
+			s.problems = append(s.problems, plan.Problem{Target: s.targets[0].Name, Detail: l.Untraced(uuids[i], fate.err).Error()})
 		case errors.Is(fate.err, plan.ErrStillThere):
 			s.in.Record.Hidden = append(s.in.Record.Hidden, uuids[i])
 		}
 	}
+}
+
+// ReadRecord asks a model's controller about it again.
+func (s *targetSet) ReadRecord(ctx context.Context, model plan.Model) execute.Listing {
+	var l execute.Listing
+	if c := s.answering[model.ControllerUUID]; c != nil {
+		l = execute.List(ctx, []Controller{c})[0]
+	}
+	if i := slices.IndexFunc(l.Models, func(m plan.RecordedModel) bool { return m.UUID == model.UUID }); i >= 0 {
+		l.Models[i] = l.Source.ReadConfig(ctx, l.Source.Describe(ctx, l.Models[i]))
+	} else if planned, listed := s.latest().ListedModel(model.UUID); listed {
+		if moved, err := l.HasMoved(ctx, model.UUID); err != nil {
+			l.Answered, l.Detail = false, err.Error()
+		} else if moved {
+			planned.Migrating = true
+			l.Models = append(l.Models, planned)
+		}
+	}
+	return l
 }

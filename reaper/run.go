@@ -7,13 +7,42 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/reaper/internal/execute"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
+
+// run is a command that changes something, or waits.
+type run struct {
+	*targetSet
+	executor *execute.Run
+	journal  *journal.Writer
+	// report begins as the plan.
+	report    *plan.Document
+	announcer *announcer
+	// lookErrors are those of the looks that the verdict rests on.
+	lookErrors []plan.Problem
+}
 
 func newRun(s *targetSet, doc *plan.Document) *run {
 	report := *doc
 	s.follow(doc, s.in.Shrink)
 	s.in.Underway = true
-	return &run{jujuSide: &jujuSide{targetSet: s, changer: newChanger(s), results: newResults(doc.Purpose)}, report: &report}
+	writer := s.newJournal()
+	return &run{targetSet: s, executor: s.newExecutor(writer), journal: writer, report: &report}
+}
+
+func (s *targetSet) newJournal() *journal.Writer {
+	header := journal.Entry{Purpose: s.in.Purpose, Scopes: s.places(), Tags: s.in.Selection.Tags, Others: s.questions.Nameless}
+	return journal.NewWriter(s.job.StateDir, header, s.skew)
+}
+
+func (s *targetSet) newExecutor(writer *journal.Writer) *execute.Run {
+	options := execute.Options{Wait: s.job.Wait, Settle: s.job.Settle, Concurrency: s.job.Concurrency, Saved: s.job.Saved, Started: s.started, Emit: s.emit}
+	for _, r := range s.regions {
+		options.Regions = append(options.Regions, r.Region)
+	}
+	return execute.NewRun(options, s, writer, s.latest())
 }
 
 // carryOut executes the plan, confirms it if asked to, and returns the report.
@@ -21,14 +50,14 @@ func (r *run) carryOut(ctx context.Context) *plan.Document {
 	r.report.Run = &plan.Run{}
 	first := r.in.Earlier
 	if r.in.Purpose == plan.Sweep {
-		r.announcer = newAnnouncer(r.targetSet, r.changer, r.report)
+		r.announcer = newAnnouncer(r)
 		r.announcer.open(ctx)
 	}
-	work := r.results.absorb(first)
-	err := r.execute(ctx, first, work)
+	work := r.executor.Absorb(first, r.latest())
+	err := r.executor.Execute(ctx, work)
 	if err == nil && r.job.Wait {
 		quiet := 0
-		if len(work) == 0 && len(r.records) == 0 && len(first.Errors) == 0 {
+		if work.Empty() && len(first.Errors) == 0 {
 			quiet = 1 + r.looks
 		}
 		err = r.confirm(ctx, quiet)
@@ -39,37 +68,23 @@ func (r *run) carryOut(ctx context.Context) *plan.Document {
 // finish writes the report.
 func (r *run) finish(ctx context.Context, failure error) *plan.Document {
 	report := r.report
-	report.Resources = r.results.items()
-	report.Models = slices.Clone(report.Models)
-	for _, removal := range r.records {
-		removal.reportTo(report, r.job.Wait)
-	}
+	r.executor.Report(report)
 	if r.announcer != nil {
 		r.announcer.close(ctx)
 	}
 	report.Errors = appendNew(slices.Clone(report.Errors), r.lookErrors...)
-	report.Run.Changed, report.Run.Interrupted = r.changer.changed.Load(), interrupted(ctx)
+	report.Run.Changed, report.Run.Interrupted = r.executor.Changed(), async.Interrupted(ctx)
 	report.Run.Seconds = time.Since(r.started).Seconds()
 	if r.job.Wait && !report.Run.Confirmed && failure == nil && report.ExitCode(false) == plan.ExitDone {
-		failure = errors.New(cutShort(ctx, "a second look could confirm that nothing is left"))
+		failure = errors.New(async.CutShort(ctx, "a second look could confirm that nothing is left"))
 	}
-	for i := range report.Models {
-		if len(report.Models[i].Steps) > 0 {
-			r.changer.journal.note(entry{Event: eventOutcome, Model: &report.Models[i]})
-		}
-	}
-	// No task has told of what the plan itself had to leave.
-	for _, l := range r.results.all {
-		if l.item.Left && l.tries == 0 {
-			r.changer.journal.note(entry{Event: eventOutcome, Resource: &l.item})
-		}
-	}
+	r.executor.JournalOutcomes(report)
 	addFailure := func(err error) {
 		if err != nil {
 			report.Errors = appendNew(report.Errors, plan.Problem{Target: r.targets[0].Name, Detail: err.Error()})
 		}
 	}
 	addFailure(failure)
-	addFailure(r.changer.journal.close(report.ExitCode(false)))
+	addFailure(r.journal.Close(report.ExitCode(false)))
 	return report
 }

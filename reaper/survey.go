@@ -7,6 +7,9 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/reaper/internal/execute"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 const (
@@ -31,7 +34,7 @@ func (s *targetSet) planConnected(ctx context.Context) *plan.Document {
 	s.takeInventory(ctx)
 	// The selection and the links are fixed from this look, so a brief outage is worth sitting out.
 	for attempt := 1; s.job.Wait && attempt < maxFailedLooks && s.failedInPassing() && time.Since(s.seen) < briefOutage; attempt++ {
-		if sleep(ctx, cloud.Backoff(attempt+2, nil)) {
+		if async.Sleep(ctx, cloud.Backoff(attempt+2, nil)) {
 			s.takeInventory(ctx)
 		}
 	}
@@ -39,13 +42,13 @@ func (s *targetSet) planConnected(ctx context.Context) *plan.Document {
 	doc := s.plan(ctx)
 	// A listing that lags can hide a whole model, so "no such model" needs its
 	// second look before the selection is fixed.
-	if s.job.Wait && !s.in.Selection.Empty() && !refused(doc) && s.questions.Unmatched && sleep(ctx, s.job.Settle) {
+	if s.job.Wait && !s.in.Selection.Empty() && !refused(doc) && s.questions.Unmatched && async.Sleep(ctx, s.job.Settle) {
 		doc = s.survey(ctx)
 		s.looks++
 	}
 	// It can also bring back what an earlier run has just deleted, without its
 	// parts, which would then pass for rescued.
-	if s.bearerOutlivesItsDelete(doc) && sleep(ctx, s.job.Settle) {
+	if s.parentOutlivesItsDelete(doc) && async.Sleep(ctx, s.job.Settle) {
 		doc = s.survey(ctx)
 	}
 	if !s.in.Selection.Empty() && (s.in.Purpose == plan.Kill || s.in.Purpose == plan.Wait) {
@@ -54,9 +57,9 @@ func (s *targetSet) planConnected(ctx context.Context) *plan.Document {
 	return doc
 }
 
-// bearerOutlivesItsDelete reports whether the plan disowns a part whose bearer
+// parentOutlivesItsDelete reports whether the plan disowns a part whose parent
 // is listed, although its delete was sent.
-func (s *targetSet) bearerOutlivesItsDelete(doc *plan.Document) bool {
+func (s *targetSet) parentOutlivesItsDelete(doc *plan.Document) bool {
 	reasons := map[plan.Key]plan.Reason{}
 	for i := range doc.Resources {
 		reasons[doc.Resources[i].Key()] = doc.Resources[i].Reason
@@ -76,8 +79,8 @@ func (s *targetSet) survey(ctx context.Context) *plan.Document {
 
 func (s *targetSet) takeInventory(ctx context.Context) {
 	s.seen = time.Now()
-	s.in.Views = inParallel(s.regions, func(r *region) plan.View {
-		return plan.View{Target: r.place.Target, OutOfReach: r.outOfReach, Inventory: r.look(ctx, s.in.Policy.Include)}
+	s.in.Views = async.Map(s.regions, func(r *region) plan.View {
+		return plan.View{Target: r.Place.Target, OutOfReach: r.outOfReach, Inventory: r.look(ctx, s.in.Policy.Include)}
 	})
 	var earliest time.Time
 	for _, view := range s.in.Views {
@@ -86,10 +89,10 @@ func (s *targetSet) takeInventory(ctx context.Context) {
 		}
 	}
 	// Another run writes its links down before it erases them, so this must come second.
-	s.journals, s.journalErr = readJournal(s.job.StateDir, s.regions, s.cloudTime())
-	s.in.Memory, s.in.Now = s.journals.Memory, s.cloudTime()
+	s.journals, s.journalErr = s.ReadJournal()
+	s.in.Memory, s.in.Now = s.journals.Memory, s.CloudTime()
 	if s.in.Earlier != nil && s.in.Earlier == s.job.Saved {
-		s.in.Earlier = s.journals.overrule(s.job.Saved)
+		s.in.Earlier = s.journals.Overrule(s.job.Saved)
 	}
 }
 
@@ -107,7 +110,7 @@ func (s *targetSet) failedInPassing() bool {
 
 // plan asks what the listings left open, and then has the plan made.
 func (s *targetSet) plan(ctx context.Context) *plan.Document {
-	s.in.Now = s.cloudTime()
+	s.in.Now = s.CloudTime()
 	if s.journalErr != nil && s.in.Purpose != plan.Status && !s.in.Purpose.SetsHolds() {
 		return failure(s.in.Purpose, s.targets[0].Name, s.journalErr.Error())
 	}
@@ -116,6 +119,8 @@ func (s *targetSet) plan(ctx context.Context) *plan.Document {
 	for s.findMissing(ctx, s.questions.Missing, asked) || s.inspect(ctx, asked) || s.sample(ctx) {
 		s.questions = plan.Inquire(s.in)
 	}
+	s.unseen = s.unseenWorkloads()
+	s.problems = appendNew(s.problems, s.unseen...)
 	lockProblems := s.readLocks(ctx, s.questions.Locks)
 
 	doc := buildPlan(s.in)
@@ -142,7 +147,7 @@ func (s *targetSet) findMissing(ctx context.Context, keys []plan.Key, asked map[
 		gone    []plan.Key
 		changed bool
 	}
-	answers := inParallel(s.viewPointers(), func(view *plan.View) (a answer) {
+	answers := async.Map(s.viewPointers(), func(view *plan.View) (a answer) {
 		r := s.regionOf(view.Place().Key(cloud.Ref{}))
 		for _, kind := range cloud.Kinds() {
 			ids := idsIn(r, kind, keys)
@@ -158,7 +163,7 @@ func (s *targetSet) findMissing(ctx context.Context, keys []plan.Key, asked map[
 				if resource, exists := found[id]; exists {
 					view.Resources, a.changed = append(view.Resources, resource), true
 				} else {
-					a.gone = append(a.gone, r.place.Key(cloud.Ref{Kind: kind, ID: id}))
+					a.gone = append(a.gone, r.Place.Key(cloud.Ref{Kind: kind, ID: id}))
 				}
 			}
 		}
@@ -180,7 +185,7 @@ func (s *targetSet) findMissing(ctx context.Context, keys []plan.Key, asked map[
 // readLocks fills in the locks of the instances that would be deleted. One that
 // stays unread keeps its instance.
 func (s *targetSet) readLocks(ctx context.Context, keys []plan.Key) []plan.Problem {
-	return slices.Concat(inParallel(s.viewPointers(), func(view *plan.View) []plan.Problem {
+	return slices.Concat(async.Map(s.viewPointers(), func(view *plan.View) []plan.Problem {
 		r := s.regionOf(view.Place().Key(cloud.Ref{}))
 		ids := idsIn(r, cloud.Instance, keys)
 		if len(ids) == 0 {
@@ -203,11 +208,26 @@ func (s *targetSet) readLocks(ctx context.Context, keys []plan.Key) []plan.Probl
 // addQuotas adds what the clouds tell of their limits. Many hide them, and a
 // status is whole without them.
 func (s *targetSet) addQuotas(ctx context.Context, doc *plan.Document) {
-	quotas := inParallel(doc.Scopes, func(scope plan.Scope) []cloud.Quota {
+	quotas := async.Map(doc.Scopes, func(scope plan.Scope) []cloud.Quota {
 		quotas, _ := s.regionOf(scope.Key(cloud.Ref{})).Quotas(ctx)
 		return quotas
 	})
 	for i := range doc.Scopes {
 		doc.Scopes[i].Quotas = quotas[i]
 	}
+}
+
+// latest returns the latest survey, for a run.
+func (s *targetSet) latest() execute.Survey {
+	return execute.Survey{Input: s.in, Seen: s.seen, Asked: s.asked, Skew: s.skew, Journal: s.journals, Controllers: s.answering, Gone: s.gone}
+}
+
+// Look lists one of the regions.
+func (s *targetSet) Look(ctx context.Context, place plan.Place) cloud.Inventory {
+	return s.regionOf(place.Key(cloud.Ref{})).look(ctx, s.in.Policy.Include)
+}
+
+// ReadJournal returns what runs have set out to do in the regions.
+func (s *targetSet) ReadJournal() (journal.Memory, error) {
+	return journal.Read(s.job.StateDir, s.places(), s.CloudTime())
 }

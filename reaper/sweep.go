@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 // Sweep removes orphans from each target, or only those of the selected models.
@@ -20,12 +21,12 @@ func Sweep(ctx context.Context, job Job) *plan.Document {
 	defer cancel()
 
 	if job.Approve == nil {
-		return merge(inParallel(sets, func(s *targetSet) *plan.Document {
+		return merge(async.Map(sets, func(s *targetSet) *plan.Document {
 			return s.finishSweep(planning, s.planSweep(planning, locks), false)
 		}))
 	}
 	plans := map[*targetSet]*plan.Document{}
-	docs := inParallel(sets, func(s *targetSet) *plan.Document { return s.planSweep(planning, locks) })
+	docs := async.Map(sets, func(s *targetSet) *plan.Document { return s.planSweep(planning, locks) })
 	for i, s := range sets {
 		plans[s] = docs[i]
 	}
@@ -34,7 +35,7 @@ func Sweep(ctx context.Context, job Job) *plan.Document {
 	}
 	running, cancel := budget.context(ctx)
 	defer cancel()
-	return merge(inParallel(sets, func(s *targetSet) *plan.Document { return s.finishSweep(running, plans[s], true) }))
+	return merge(async.Map(sets, func(s *targetSet) *plan.Document { return s.finishSweep(running, plans[s], true) }))
 }
 
 func (s *targetSet) planSweep(ctx context.Context, locks *scopeLocks) *plan.Document {
@@ -85,7 +86,7 @@ func (s *targetSet) finishSweep(ctx context.Context, doc *plan.Document, prompte
 	}
 	if doc.Run == nil {
 		// With nothing to delete there is nothing to confirm, and no second look.
-		doc.Run = &plan.Run{Interrupted: interrupted(ctx)}
+		doc.Run = &plan.Run{Interrupted: async.Interrupted(ctx)}
 		for i := range doc.Resources {
 			doc.Resources[i].Outcome = plan.Kept
 		}

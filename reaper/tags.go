@@ -11,22 +11,33 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/gate"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/reaper/internal/execute"
 )
 
 const tagsInFlight = 8
 
 // tagger keeps the state of models in the tags of their resources.
 type tagger struct {
-	*changer
+	*targetSet
+	executor *execute.Run
+	// models and deletes are those of the plan.
+	models  map[string]plan.Model
+	deletes map[plan.Key]bool
 	// carriers holds, by region and model, what the latest listing showed that can carry it.
 	carriers map[*region]map[string][]*cloud.Resource
 }
 
 // newTagger starts from the survey that doc was made from.
-func newTagger(s *targetSet, c *changer, doc *plan.Document) *tagger {
-	c.facts = newFacts(s, doc, nil)
-	t := &tagger{changer: c, carriers: map[*region]map[string][]*cloud.Resource{}}
+func newTagger(s *targetSet, executor *execute.Run, doc *plan.Document) *tagger {
+	executor.BeginTagging(doc)
+	t := &tagger{targetSet: s, executor: executor, models: map[string]plan.Model{}, deletes: map[plan.Key]bool{}, carriers: map[*region]map[string][]*cloud.Resource{}}
+	for _, m := range doc.Models {
+		t.models[m.UUID] = m
+	}
+	for _, item := range doc.Resources {
+		t.deletes[item.Key()] = item.Action == plan.Delete
+	}
 	for i, r := range s.regions {
 		t.carriers[r] = t.carriersIn(r, s.in.Views[i].Inventory)
 	}
@@ -35,8 +46,8 @@ func newTagger(s *targetSet, c *changer, doc *plan.Document) *tagger {
 
 // relist reads the regions again. One that cannot be read whole stays as it was.
 func (t *tagger) relist(ctx context.Context) {
-	regions := t.facts.regions
-	for i, listed := range inParallel(regions, func(r *region) cloud.Inventory { return t.facts.relist(ctx, r) }) {
+	regions := t.regions
+	for i, listed := range async.Map(regions, func(r *region) cloud.Inventory { return t.executor.Relist(ctx, r.Region) }) {
 		if len(listed.Unread) == 0 {
 			t.carriers[regions[i]] = t.carriersIn(regions[i], listed)
 		}
@@ -45,9 +56,9 @@ func (t *tagger) relist(ctx context.Context) {
 
 // carriersIn leaves out copies in another LXD project than their model's.
 func (t *tagger) carriersIn(r *region, listed cloud.Inventory) map[string][]*cloud.Resource {
-	byModel := plan.Carriers(listed, t.facts.models)
+	byModel := plan.Carriers(listed, t.models)
 	for model, carriers := range byModel {
-		if project := t.facts.models[model].Project; project != "" && project != r.place.Region {
+		if project := t.models[model].Project; project != "" && project != r.Place.Region {
 			byModel[model] = slices.DeleteFunc(carriers, func(c *cloud.Resource) bool { return !slices.Contains(c.SharedWith, project) })
 		}
 	}
@@ -55,7 +66,7 @@ func (t *tagger) carriersIn(r *region, listed cloud.Inventory) map[string][]*clo
 }
 
 func (t *tagger) carriersOf(model string) (all []*cloud.Resource) {
-	for _, r := range t.facts.regions {
+	for _, r := range t.regions {
 		all = append(all, t.carriers[r][model]...)
 	}
 	return all
@@ -70,7 +81,7 @@ type retagging struct {
 // failure names a carrier that refused, or is nil. The cloud's own refusals come first.
 func (o retagging) failure() error {
 	if len(o.failures) > 1 {
-		first := slices.IndexFunc(o.failures, func(err error) bool { return !errors.As(err, new(denial)) })
+		first := slices.IndexFunc(o.failures, func(err error) bool { return !errors.As(err, new(execute.Denial)) })
 		return fmt.Errorf("%w; and %d more", o.failures[max(first, 0)], len(o.failures)-1)
 	}
 	return errors.Join(o.failures...)
@@ -109,7 +120,7 @@ func (t *tagger) mark(ctx context.Context, model, value string) retagging {
 // every change, so the other carriers then say that its mark has ended.
 func (t *tagger) unmark(ctx context.Context, model string) error {
 	err := t.remove(ctx, model, plan.TagMark).failure()
-	if err != nil && t.put(ctx, model, plan.TagMark, plan.EndValue(model, nextSecond(t.facts.cloudTime()))).done > 0 {
+	if err != nil && t.put(ctx, model, plan.TagMark, plan.EndValue(model, nextSecond(t.CloudTime()))).done > 0 {
 		return nil
 	}
 	return err
@@ -118,7 +129,7 @@ func (t *tagger) unmark(ctx context.Context, model string) error {
 // putOnce writes a tag on the first carrier that takes it, and returns that one.
 func (t *tagger) putOnce(ctx context.Context, model, key, value string) (*cloud.Resource, error) {
 	var tried retagging
-	for _, r := range t.facts.regions {
+	for _, r := range t.regions {
 		for _, carrier := range t.carriers[r][model] {
 			err := t.send(ctx, r, model, carrier, cloud.Change{Op: cloud.PutTags, Tags: map[string]string{key: value}})
 			if err == nil {
@@ -133,17 +144,17 @@ func (t *tagger) putOnce(ctx context.Context, model, key, value string) (*cloud.
 // mayPut asks the gate whether any carrier may take a tag, and sends nothing.
 func (t *tagger) mayPut(ctx context.Context, model, key, value string) error {
 	var tried retagging
-	for _, r := range t.facts.regions {
+	for _, r := range t.regions {
 		for _, carrier := range t.carriers[r][model] {
-			v := t.facts.consult(ctx, r, request{model, gate.Request{Op: string(cloud.PutTags), Subject: carrier.Ref(), Tags: map[string]string{key: value}}})
-			if v.Allowed {
+			no := t.executor.CheckRetag(ctx, r.Region, model, *carrier, cloud.Change{Op: cloud.PutTags, Tags: map[string]string{key: value}})
+			if no == nil {
 				return nil
 			}
 			// Any other refusal is of the whole model, and may have taken long.
-			if reason := plan.Reason(v.Reason); reason != plan.ReasonProtected && reason != plan.ReasonNotOwned {
-				return denial{v}
+			if no.Reason != plan.ReasonProtected && no.Reason != plan.ReasonNotOwned {
+				return *no
 			}
-			tried.failures = append(tried.failures, denial{v})
+			tried.failures = append(tried.failures, *no)
 		}
 	}
 	return tried.nowhere()
@@ -166,10 +177,10 @@ func (t *tagger) remove(ctx context.Context, model, tag string) retagging {
 }
 
 func (t *tagger) each(model string, change func(*region, *cloud.Resource) error) (o retagging) {
-	for _, r := range t.facts.regions {
+	for _, r := range t.regions {
 		errs := make([]error, len(t.carriers[r][model]))
 		var group errgroup.Group
-		group.SetLimit(cmp.Or(t.facts.job.Concurrency, tagsInFlight))
+		group.SetLimit(cmp.Or(t.job.Concurrency, tagsInFlight))
 		for i, carrier := range t.carriers[r][model] {
 			group.Go(func() error {
 				errs[i] = change(r, carrier)
@@ -193,7 +204,7 @@ func (t *tagger) send(ctx context.Context, r *region, model string, carrier *clo
 	if change.Op == cloud.PutTags && slices.Contains([]cloud.State{cloud.Deleting, cloud.SoftDeleted}, carrier.State) {
 		return fmt.Errorf("%s is being deleted", carrier.Ref())
 	}
-	if err := cloud.Retry(ctx, maxFailedLooks, func() error { return t.retag(ctx, r, model, *carrier, change) }); err != nil {
+	if err := cloud.Retry(ctx, maxFailedLooks, func() error { return t.executor.Retag(ctx, r.Region, model, *carrier, change) }); err != nil {
 		return fmt.Errorf("%s: %w", carrier.Ref(), err)
 	}
 	return nil

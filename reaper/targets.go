@@ -10,6 +10,8 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 // targetSet is what one plan covers: one target of a sweep, or all those of a kill.
@@ -30,7 +32,7 @@ type targetSet struct {
 	// skew is how far the clouds' clock is ahead of ours.
 	skew time.Duration
 	// journals is what earlier runs wrote, or journalErr why that is not known.
-	journals   memory
+	journals   journal.Memory
 	journalErr error
 	// looks counts the surveys before the latest that found nothing of the selection.
 	looks int
@@ -40,10 +42,10 @@ type targetSet struct {
 	answering map[string]Controller
 	// gone holds what a cloud has confirmed gone, which needs no second asking.
 	gone map[plan.Key]bool
-	// begun holds the models that this run has begun to remove: see gate.Plan.
-	begun map[string]bool
 	// problems arose outside the plan, and are added to it.
 	problems []plan.Problem
+	// unseen are those of them that tell of a workload which the latest look could not list.
+	unseen []plan.Problem
 }
 
 // targetSetsFor plans each target alone, unless models are selected: a name must be
@@ -64,7 +66,7 @@ func targetSetsFor(job *Job, purpose plan.Purpose) []*targetSet {
 func newTargetSet(job *Job, purpose plan.Purpose, targets []Target) *targetSet {
 	var speaking sync.Mutex
 	s := &targetSet{
-		job: job, targets: targets, started: time.Now(), gone: map[plan.Key]bool{}, begun: map[string]bool{},
+		job: job, targets: targets, started: time.Now(), gone: map[plan.Key]bool{},
 		in: plan.Input{Purpose: purpose, Selection: job.Selection, Policy: strictest(targets)},
 		emit: func(event Event) {
 			if job.Events != nil {
@@ -112,7 +114,7 @@ func (s *targetSet) connect(ctx context.Context) *plan.Document {
 		providers []cloud.Provider
 		err       error
 	}
-	connections := inParallel(s.targets, func(t Target) connection {
+	connections := async.Map(s.targets, func(t Target) connection {
 		providers, err := t.Connect(ctx)
 		return connection{providers, err}
 	})
@@ -132,7 +134,7 @@ func (s *targetSet) connect(ctx context.Context) *plan.Document {
 			}
 			r := newRegion(target.Name, provider)
 			r.outOfReach = outOfReach
-			if !slices.ContainsFunc(regions, func(other *region) bool { return other.holds(r.place.Key(cloud.Ref{})) }) {
+			if !slices.ContainsFunc(regions, func(other *region) bool { return other.Contains(r.Place.Key(cloud.Ref{})) }) {
 				regions = append(regions, r)
 			}
 		}
@@ -152,7 +154,7 @@ func (s *targetSet) followSaved(regions []*region, doc *plan.Document) []*region
 	saved := s.job.Saved
 	var shared []*region
 	for _, scope := range saved.Scopes {
-		i := slices.IndexFunc(regions, func(r *region) bool { return r.holds(scope.Key(cloud.Ref{})) })
+		i := slices.IndexFunc(regions, func(r *region) bool { return r.Contains(scope.Key(cloud.Ref{})) })
 		switch {
 		case i >= 0:
 			shared = append(shared, regions[i])
@@ -165,7 +167,7 @@ func (s *targetSet) followSaved(regions []*region, doc *plan.Document) []*region
 	}
 	s.in.Policy = s.in.Policy.Following(saved)
 	if len(shared) > 0 {
-		s.in.Policy.Account = shared[0].place.Account
+		s.in.Policy.Account = shared[0].Place.Account
 	}
 	s.follow(saved, true)
 	return shared
@@ -181,11 +183,11 @@ func (s *targetSet) follow(earlier *plan.Document, shrink bool) {
 }
 
 func (s *targetSet) regionOf(key plan.Key) *region {
-	return s.regions[slices.IndexFunc(s.regions, func(r *region) bool { return r.holds(key) })]
+	return s.regions[slices.IndexFunc(s.regions, func(r *region) bool { return r.Contains(key) })]
 }
 
-// cloudTime is the present by the clouds' clock, which dated their resources.
-func (s *targetSet) cloudTime() time.Time { return time.Now().Add(s.skew) }
+// CloudTime is the present by the clouds' clock, which dated their resources.
+func (s *targetSet) CloudTime() time.Time { return time.Now().Add(s.skew) }
 
 func (s *targetSet) viewPointers() []*plan.View {
 	views := make([]*plan.View, len(s.in.Views))
@@ -193,4 +195,12 @@ func (s *targetSet) viewPointers() []*plan.View {
 		views[i] = &s.in.Views[i]
 	}
 	return views
+}
+
+func (s *targetSet) places() []plan.Place {
+	places := make([]plan.Place, len(s.regions))
+	for i, r := range s.regions {
+		places[i] = r.Place
+	}
+	return places
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 // glancePatience bounds what nobody asked for, so that it cannot hold up a kill.
@@ -88,7 +89,7 @@ func (s *targetSet) inspect(ctx context.Context, asked map[plan.Key]bool) bool {
 	for _, key := range keys {
 		asked[key] = true
 	}
-	inParallel(s.viewPointers(), func(view *plan.View) (_ struct{}) {
+	async.Map(s.viewPointers(), func(view *plan.View) (_ struct{}) {
 		r := s.regionOf(view.Place().Key(cloud.Ref{}))
 		for _, kind := range cloud.Kinds() {
 			if ids := idsIn(r, kind, keys); len(ids) > 0 {
@@ -111,11 +112,9 @@ func (s *targetSet) inspect(ctx context.Context, asked map[plan.Key]bool) bool {
 }
 
 // sample gives glanced balancers some of their members, once in a run. It
-// reports whether that changed the views. It is a survey's last question, so
-// with nothing to ask it notes what has stayed unseen.
+// reports whether that changed the views.
 func (s *targetSet) sample(ctx context.Context) bool {
 	if s.sampled || len(s.questions.Sample) == 0 {
-		s.problems = appendNew(s.problems, s.unseenWorkloads()...)
 		return false
 	}
 	s.sampled = true

@@ -12,12 +12,12 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud/sim"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/reaper"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
-func readHistory(w *world) reaper.History {
+func readHistory(w *world) journal.History {
 	w.t.Helper()
-	var history reaper.History
+	var history journal.History
 	w.must(json.Unmarshal([]byte(w.exec(w.t.Context(), "history", "--format", "json").stdout), &history))
 	return history
 }

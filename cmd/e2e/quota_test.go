@@ -16,7 +16,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
 	"github.com/juju-reaper/reaper/cloud/sim"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/reaper"
+	"github.com/juju-reaper/reaper/reaper/journal"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
@@ -190,7 +190,7 @@ func TestAnAdministratorSeesAllProjectsAndChangesNothing(t *testing.T) {
 }
 
 // history returns what the journal tells, and its events' words.
-func (w *world) history(args ...string) (story reaper.History, events []string) {
+func (w *world) history(args ...string) (story journal.History, events []string) {
 	w.t.Helper()
 	r := w.exec(w.t.Context(), append([]string{"history", "--format", "json"}, args...)...)
 	w.must(json.Unmarshal([]byte(r.stdout), &story))

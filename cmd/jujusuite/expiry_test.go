@@ -15,6 +15,7 @@ import (
 	"github.com/juju-reaper/reaper/cmd/internal/check"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 // chat is a webhook that keeps the notices which it has accepted.
@@ -103,14 +104,14 @@ func expiryCycle(w *world) {
 // wantHistory reads the journals of several homes as one.
 func (w *world) wantHistory(homes []string, want ...string) {
 	w.t.Helper()
-	const journal = ".local/state/reaper/journal"
-	gathered := filepath.Join(w.emptyHome(), journal)
+	const folder = ".local/state/reaper/journal"
+	gathered := filepath.Join(w.emptyHome(), folder)
 	for _, home := range homes {
-		if _, err := os.Stat(filepath.Join(home, journal)); err == nil {
-			check.Must(w.t, os.CopyFS(gathered, os.DirFS(filepath.Join(home, journal))))
+		if _, err := os.Stat(filepath.Join(home, folder)); err == nil {
+			check.Must(w.t, os.CopyFS(gathered, os.DirFS(filepath.Join(home, folder))))
 		}
 	}
-	var story reaper.History
+	var story journal.History
 	check.Must(w.t, json.Unmarshal([]byte(w.screen(0, "history", "--since=1d", "--format", "json").text), &story))
 	var got []string
 	for _, e := range story.Events {

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func sources(t *testing.T, dir string) map[string]*ast.File {
 		if err != nil {
 			t.Fatal(err)
 		}
-		files[filepath.Base(path)] = file
+		files[dir+"/"+filepath.Base(path)] = file
 	}
 	return files
 }
@@ -27,12 +28,15 @@ func sources(t *testing.T, dir string) map[string]*ast.File {
 func TestOnlyOneFileCanChangeAnything(t *testing.T) {
 	changing := []string{"writer", "DestroyModel", "DropModel", "RemoveMachine", "RemoveOffer", "RemoveConsumed", "Apply"}
 	files := sources(t, "reaper")
+	for _, dir := range []string{"reaper/journal", "reaper/internal/async", "reaper/internal/execute"} {
+		maps.Copy(files, sources(t, dir))
+	}
 	seen := 0
 	for name, file := range files {
 		ast.Inspect(file, func(node ast.Node) bool {
 			if selector, ok := node.(*ast.SelectorExpr); ok && slices.Contains(changing, selector.Sel.Name) {
-				if seen++; name != "change.go" {
-					t.Errorf("reaper/%s uses %s", name, selector.Sel.Name)
+				if seen++; name != "reaper/internal/execute/change.go" {
+					t.Errorf("%s uses %s", name, selector.Sel.Name)
 				}
 			}
 			return true

@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/reaper"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 var eventTones = map[string]tone{"unfinished": bad, "not-announced": bad, "announced": caution}
 
 // RenderHistory writes what the journal tells. The tabular form leaves errors to Diagnostics.
-func RenderHistory(w io.Writer, h *reaper.History, opts Options) error {
+func RenderHistory(w io.Writer, h *journal.History, opts Options) error {
 	if opts.Format == "json" || opts.Format == "yaml" {
 		return writeData(w, opts.Format, h)
 	}
@@ -32,7 +32,7 @@ func RenderHistory(w io.Writer, h *reaper.History, opts Options) error {
 		if opts.Verbose {
 			gone.groups = append(gone.groups, historyGroup(title, e.Gone, opts)...)
 		}
-		finishes := func(later reaper.Episode) bool { return later.ModelUUID == e.ModelUUID && later.Event == "deleted" }
+		finishes := func(later journal.Episode) bool { return later.ModelUUID == e.ModelUUID && later.Event == "deleted" }
 		if opts.Verbose || !slices.ContainsFunc(h.Events[i+1:], finishes) {
 			left.groups = append(left.groups, historyGroup(title, e.Left, opts)...)
 		}
@@ -41,7 +41,7 @@ func RenderHistory(w io.Writer, h *reaper.History, opts Options) error {
 	return writePage(w, p, opts)
 }
 
-func whyItHappened(e reaper.Episode) string {
+func whyItHappened(e journal.Episode) string {
 	var gone []*plan.Item
 	for i := range e.Gone {
 		gone = append(gone, &e.Gone[i])

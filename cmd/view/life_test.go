@@ -7,7 +7,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/reaper"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 func killOf(models ...plan.Model) *plan.Document {
@@ -75,11 +75,11 @@ func TestMessagesWrapOnATerminalAndKeepTheirCommandWhole(t *testing.T) {
 }
 
 func TestHistoryListsOnlyWhatNoLaterRunFinished(t *testing.T) {
-	unfinished := func(model string) reaper.Episode {
-		return reaper.Episode{Event: "unfinished", ModelUUID: model, Left: []plan.Item{{Kind: cloud.Port, ID: "port-of-" + model}}}
+	unfinished := func(model string) journal.Episode {
+		return journal.Episode{Event: "unfinished", ModelUUID: model, Left: []plan.Item{{Kind: cloud.Port, ID: "port-of-" + model}}}
 	}
 	var got strings.Builder
-	history := &reaper.History{Events: []reaper.Episode{unfinished("shop"), unfinished("blog"), {Event: "deleted", ModelUUID: "shop"}}}
+	history := &journal.History{Events: []journal.Episode{unfinished("shop"), unfinished("blog"), {Event: "deleted", ModelUUID: "shop"}}}
 	if err := RenderHistory(&got, history, Options{}); err != nil || strings.Contains(got.String(), "port-of-shop") || !strings.Contains(got.String(), "port-of-blog") {
 		t.Errorf("%v:\n%s", err, &got)
 	}

@@ -1,4 +1,4 @@
-package reaper
+package execute
 
 import (
 	"context"
@@ -8,14 +8,15 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/gate"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 // task takes one resource to its outcome. Each stage returns false once it has
 // settled that outcome.
 type task struct {
 	*result
-	set     *targetSet
+	owner   *Run
 	changer *changer
 	batcher *batcher
 	// These repeat parts of the item, for other tasks to read while it changes.
@@ -53,9 +54,9 @@ type task struct {
 	progress
 }
 
-func newTask(c *changer, l *result, allAsked <-chan struct{}) *task {
+func newTask(r *Run, l *result, allAsked <-chan struct{}) *task {
 	l.item.Outcome = ""
-	return &task{result: l, set: c.facts.targetSet, changer: c, allAsked: allAsked, ref: l.item.Ref(), modelUUID: l.item.ModelUUID, isRelease: l.item.Reason == plan.ReasonKeepStorage,
+	return &task{result: l, owner: r, changer: r.changer, allAsked: allAsked, ref: l.item.Ref(), modelUUID: l.item.ModelUUID, isRelease: l.item.Reason == plan.ReasonKeepStorage,
 		asked: make(chan struct{}), stepped: make(chan struct{}), done: make(chan struct{})}
 }
 
@@ -85,7 +86,7 @@ func (t *task) end(outcome plan.Outcome, detail string) bool {
 
 // timedOut settles a task that the deadline or an interrupt has cut short.
 func (t *task) timedOut(ctx context.Context, detail string) bool {
-	if interrupted(ctx) {
+	if async.Interrupted(ctx) {
 		return t.end(plan.Timeout, "interrupted: "+detail)
 	}
 	return t.end(plan.Timeout, "at the deadline: "+detail)
@@ -96,33 +97,9 @@ func (t *task) spare(reason plan.Reason, detail string) bool {
 	t.end(plan.Kept, detail)
 	t.item.Action, t.item.Reason, t.final = plan.Keep, reason, true
 	t.changer.facts.noteKept(t.batcher.region, t.ref)
-	stillTheModels := !disowned(reason) || ((reason == plan.ReasonInUse || reason == plan.ReasonNotIncluded) && marked(&t.item))
-	t.item.Left = stillTheModels && t.set.in.Purpose == plan.Kill
+	stillTheModels := !journal.Disowned(reason) || ((reason == plan.ReasonInUse || reason == plan.ReasonNotIncluded) && journal.ProvesItself(&t.item))
+	t.item.Left = stillTheModels && t.owner.survey.Input.Purpose == plan.Kill
 	return false
-}
-
-// prepare has read again whatever the gate will want for a change, and settles
-// the task if the answer is no already.
-func (t *task) prepare(ctx context.Context, c cloud.Change) bool {
-	consult := func(r *region, asked request) gate.Verdict { return t.changer.facts.consult(ctx, r, asked) }
-	// Only what rests on a link can gain from another run's journal.
-	for askOthers := !marked(&t.item); ; {
-		switch v := t.changer.putToGate(t.batcher.region, t.change(c), consult); {
-		case v.Allowed:
-			return true
-		case ctx.Err() != nil:
-			return t.timedOut(ctx, t.standing())
-		case disowned(plan.Reason(v.Reason)) && !v.Later && askOthers && t.changer.facts.learnFromOtherRuns(t.batcher.region, t.item.Key()):
-			askOthers = false
-		case v.Reread == 0 && t.ref.Kind == cloud.LoadBalancer && t.latest.State == cloud.Deleting:
-			t.watch(ctx) // someone else's delete has taken its marks, and its interfaces are still there
-			return false
-		case v.Reread != gate.TheSubject:
-			return t.refused(v)
-		case !t.observe(ctx, gather):
-			return false
-		}
-	}
 }
 
 func (t *task) change(c cloud.Change) change {
@@ -132,11 +109,11 @@ func (t *task) change(c cloud.Change) change {
 func (t *task) underway() bool { return t.accepts > 0 || t.latest.State.Leaving() }
 
 // refused settles a task to which the gate said no. What could not be read may be in a later pass.
-func (t *task) refused(v gate.Verdict) bool {
-	if v.Later || plan.Reason(v.Reason) == plan.ReasonUnread {
+func (t *task) refused(v Denial) bool {
+	if v.Later || v.Reason == plan.ReasonUnread {
 		return t.end(plan.Blocked, v.Detail)
 	}
-	return t.spare(plan.Reason(v.Reason), v.Detail)
+	return t.spare(v.Reason, v.Detail)
 }
 
 // observe waits for the next poll. A poll that fails in passing is repeated.
@@ -152,7 +129,7 @@ func (t *task) observe(ctx context.Context, within time.Duration) bool {
 			t.latest, t.item.Status = s.resource, s.resource.Status
 			return true
 		case ctx.Err() != nil:
-			return t.timedOut(ctx, t.standing())
+			return t.timedOut(ctx, t.whereItStands())
 		case cloud.ClassOf(s.err) != cloud.Transient:
 			return t.end(plan.Failed, "cannot tell whether it is gone: "+s.err.Error())
 		default:
@@ -165,7 +142,7 @@ func (t *task) observe(ctx context.Context, within time.Duration) bool {
 func (t *task) watch(ctx context.Context) {
 	t.active.Store(true)
 	for t.observe(ctx, t.batcher.pollInterval()) {
-		reason, detail := plan.Policy{}.Recheck(t.planned, t.latest, t.set.cloudTime())
+		reason, detail := plan.Policy{}.Recheck(t.planned, t.latest, t.owner.reader.CloudTime())
 		if reason == plan.ReasonReleased || (reason == plan.ReasonNotOwned && t.latest.State != cloud.Deleting) {
 			t.spare(reason, detail)
 			t.final = false
@@ -191,9 +168,9 @@ type progress struct {
 }
 
 // standing says where the resource had got to, and leaves a command that may help.
-func (t *task) standing() string {
+func (t *task) whereItStands() string {
 	// A wait has deleted nothing, so what it watches may be in good use.
-	if remedies := t.latest.Remedies; t.item.Command == "" && len(remedies) > 0 && t.set.in.Purpose != plan.Wait {
+	if remedies := t.latest.Remedies; t.item.Command == "" && len(remedies) > 0 && t.owner.survey.Input.Purpose != plan.Wait {
 		t.item.Command = remedies[len(remedies)-1].Command
 	}
 	standing := "it is still there"

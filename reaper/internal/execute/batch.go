@@ -1,4 +1,4 @@
-package reaper
+package execute
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 // goes by the round and not by the resource.
 type batcher struct {
 	changer *changer
-	region  *region
+	region  *Region
 	kind    cloud.Kind
 	reads   chan readRequest
 	deletes chan deleteRequest
@@ -56,7 +57,7 @@ type deleteRequest struct {
 // since each kind has its own service or its own rate limit: few for a small
 // job, which a small cloud can bear, and more for a large one. Batches get few,
 // since what waits inside the provider can no longer be sent back.
-func newBatcher(c *changer, r *region, kind cloud.Kind, tasks int, shared chan struct{}) *batcher {
+func newBatcher(c *changer, r *Region, kind cloud.Kind, tasks int, shared chan struct{}) *batcher {
 	l := &batcher{changer: c, region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks), slots: shared}
 	if shared == nil && r.synchronous != nil {
 		l.slots = make(chan struct{}, r.synchronous.DeletesAtOnce(kind))
@@ -155,7 +156,7 @@ func (l *batcher) serveDeletes(ctx context.Context) {
 		case request := <-l.deletes:
 			batch = append(batch, request)
 		}
-		if (size > 1 && !sleep(ctx, gather)) || !l.acquire(ctx) {
+		if (size > 1 && !async.Sleep(ctx, gather)) || !l.acquire(ctx) {
 			return
 		}
 		batch = append(batch, l.dequeue(size-1)...)

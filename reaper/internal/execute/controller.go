@@ -1,9 +1,12 @@
-package reaper
+package execute
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 // Controller is what a run needs of a Juju controller. It is safe for
@@ -11,7 +14,7 @@ import (
 // bounds every call in time, and caches no answer. Removing what is already
 // gone succeeds. A removal is not sent after the time given to cloud.SendOnceBy.
 type Controller interface {
-	// List returns the controller's standing and its models, without their
+	// List returns the controller's state and its models, without their
 	// machines, storage and offers. Failure is told in the plan.Controller.
 	List(ctx context.Context) (plan.Controller, []plan.RecordedModel)
 	// Describe adds a listed model's machines, storage, offers and blocks.
@@ -37,4 +40,41 @@ type Controller interface {
 	RemoveOffer(ctx context.Context, model plan.RecordedModel, offer plan.Offer) error
 	// RemoveConsumed removes an offer that the model consumes, by force.
 	RemoveConsumed(ctx context.Context, model plan.RecordedModel, name string) error
+}
+
+// Listing is one controller's list of models.
+type Listing struct {
+	Source Controller
+	plan.Controller
+	Models []plan.RecordedModel
+}
+
+// List asks the controllers at once.
+func List(ctx context.Context, controllers []Controller) []Listing {
+	return async.Map(controllers, func(c Controller) Listing {
+		state, models := c.List(ctx)
+		return Listing{Source: c, Controller: state, Models: models}
+	})
+}
+
+// HasMoved reports whether a model that has left the list lives on elsewhere.
+func (l Listing) HasMoved(ctx context.Context, uuid string) (bool, error) {
+	if !l.Answered {
+		return false, nil
+	}
+	moved, err := l.Source.Moved(ctx, uuid)
+	if l.failedToSay(err) {
+		return false, l.Untraced(uuid, err)
+	}
+	return moved && err == nil, nil
+}
+
+// failedToSay tells a failed call from an account that cannot be expected to know.
+func (l Listing) failedToSay(err error) bool {
+	return err != nil && (l.Complete || !errors.Is(err, errors.ErrUnsupported))
+}
+
+// Untraced words a failure of Moved.
+func (l Listing) Untraced(uuid string, err error) error {
+	return fmt.Errorf("controller %s did not say whether model %s was migrated: %w", l.Name, uuid, err)
 }

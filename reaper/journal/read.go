@@ -1,4 +1,4 @@
-package reaper
+package journal
 
 import (
 	"bytes"
@@ -24,33 +24,33 @@ const (
 	maxJournalBytes = 256 << 20
 )
 
-// disowned reports whether a reason to spare something says that it has lost its proof.
-func disowned(reason plan.Reason) bool {
+// Disowned reports whether a reason to spare something says that it has lost its proof.
+func Disowned(reason plan.Reason) bool {
 	return reason == plan.ReasonNotOwned || reason == plan.ReasonReleased || reason == plan.ReasonNotIncluded || reason == plan.ReasonInUse
 }
 
-// memory is what the journals say of some regions.
-type memory struct {
+// Memory is what the journals say of some regions.
+type Memory struct {
 	plan.Memory
-	// vouched says when each of the Items was written.
-	vouched map[plan.Key]time.Time
+	// Recorded says when each of the Items was written.
+	Recorded map[plan.Key]time.Time
 	// struck says when a run found something to be no model's part any more.
 	struck map[plan.Key]time.Time
 }
 
-// overrule returns a saved plan without the links that have been struck out since.
-func (m memory) overrule(saved *plan.Document) *plan.Document {
+// Overrule returns a saved plan without the links that have been struck out since.
+func (m Memory) Overrule(saved *plan.Document) *plan.Document {
 	kept := *saved
 	kept.Resources = slices.DeleteFunc(slices.Clone(saved.Resources), func(item plan.Item) bool {
 		struck, is := m.struck[item.Key()]
-		return is && !marked(&item) && !struck.Before(saved.Created)
+		return is && !ProvesItself(&item) && !struck.Before(saved.Created)
 	})
 	return &kept
 }
 
 // journalReader gathers a memory.
 type journalReader struct {
-	regions []*region
+	places []plan.Place
 	// since is the earliest time that counts.
 	since  time.Time
 	models map[string]plan.RememberedModel
@@ -63,19 +63,19 @@ type journalReader struct {
 
 // note is the entry that stands for a resource, and the run that wrote it.
 type note struct {
-	entry
+	Entry
 	run int
 }
 
-func newJournalReader(regions []*region, now time.Time) *journalReader {
-	return &journalReader{regions: regions, since: now.Add(-memorySpan),
+func newJournalReader(places []plan.Place, now time.Time) *journalReader {
+	return &journalReader{places: places, since: now.Add(-memorySpan),
 		models: map[string]plan.RememberedModel{}, items: map[plan.Key]note{}, struck: map[plan.Key]time.Time{}, gone: map[plan.Key]plan.Item{}}
 }
 
-// readJournal returns what earlier runs set out to do in the regions. With an error
+// Read returns what earlier runs set out to do in the regions. With an error
 // it still returns all that it could read.
-func readJournal(stateDir string, regions []*region, now time.Time) (memory, error) {
-	r, dir := newJournalReader(regions, now), journalDir(stateDir)
+func Read(stateDir string, places []plan.Place, now time.Time) (Memory, error) {
+	r, dir := newJournalReader(places, now), journalDir(stateDir)
 	files, failure := journalFiles(dir)
 	for _, info := range files {
 		if time.Since(info.ModTime()) > memorySpan {
@@ -90,13 +90,13 @@ func readJournal(stateDir string, regions []*region, now time.Time) (memory, err
 			failure = fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	m := memory{Memory: plan.Memory{Models: slices.Collect(maps.Values(r.models))}, vouched: map[plan.Key]time.Time{}, struck: r.struck}
+	m := Memory{Memory: plan.Memory{Models: slices.Collect(maps.Values(r.models))}, Recorded: map[plan.Key]time.Time{}, struck: r.struck}
 	m.Gone = slices.Collect(maps.Values(r.gone))
 	for key, n := range r.items {
 		if n.Tentative {
 			m.Tentative = append(m.Tentative, *n.Resource)
 		} else {
-			m.Items, m.vouched[key] = append(m.Items, *n.Resource), n.Time
+			m.Items, m.Recorded[key] = append(m.Items, *n.Resource), n.Time
 		}
 	}
 	if failure != nil {
@@ -105,16 +105,18 @@ func readJournal(stateDir string, regions []*region, now time.Time) (memory, err
 	return m, nil
 }
 
-// ProjectsInJournal returns the LXD projects in which recent runs set out to delete a
+// Projects returns the projects in which recent runs set out to delete a
 // controller's models. It no longer tells of them, and such a run may need finishing.
-func ProjectsInJournal(stateDir, controllerUUID string) (projects []string) {
+func Projects(stateDir, controllerUUID string) (projects []string) {
 	dir := journalDir(stateDir)
 	files, _ := journalFiles(dir) // the survey reports what cannot be read
 	for _, info := range slices.DeleteFunc(files, func(info fs.FileInfo) bool { return time.Since(info.ModTime()) > memorySpan }) {
 		journal, _ := text.ReadFile(filepath.Join(dir, info.Name()), maxJournalBytes)
-		_ = eachEntry(journal, func(e entry) bool {
+		_ = eachEntry(journal, func(e Entry) bool {
 			if m := e.Model; m != nil && m.Action == plan.Delete && m.ControllerUUID == controllerUUID && m.Project != "" {
-				projects = appendNew(projects, m.Project)
+				if !slices.Contains(projects, m.Project) {
+					projects = append(projects, m.Project)
+				}
 			}
 			return true
 		})
@@ -123,11 +125,11 @@ func ProjectsInJournal(stateDir, controllerUUID string) (projects []string) {
 }
 
 func (r *journalReader) covers(key plan.Key) bool {
-	return slices.ContainsFunc(r.regions, func(region *region) bool { return region.holds(key) })
+	return slices.ContainsFunc(r.places, func(place plan.Place) bool { return place.Key(key.Ref) == key })
 }
 
 // eachEntry visits a journal's entries, the first of which is its header, until visit says false.
-func eachEntry(journal []byte, visit func(entry) bool) error {
+func eachEntry(journal []byte, visit func(Entry) bool) error {
 	var damage error
 	headed := false
 	number := 0
@@ -142,7 +144,7 @@ func eachEntry(journal []byte, visit func(entry) bool) error {
 		if err := text.CheckJSON(line); err != nil {
 			return fmt.Errorf("line %d is damaged: %w", number, err)
 		}
-		var e entry
+		var e Entry
 		switch err := json.Unmarshal(line, &e); {
 		case e.Format > journalFormat:
 			return fmt.Errorf("it has format %d, from a newer reaper, so upgrade this one", e.Format)
@@ -152,7 +154,7 @@ func eachEntry(journal []byte, visit func(entry) bool) error {
 			if _, torn := errors.AsType[*json.SyntaxError](err); !torn || line[0] != '{' {
 				return damage
 			}
-		case !headed && e.Event != eventRun:
+		case !headed && e.Event != EventRun:
 			return errors.New("its first line is missing")
 		case !visit(e):
 			return nil
@@ -164,11 +166,11 @@ func eachEntry(journal []byte, visit func(entry) bool) error {
 }
 
 func (r *journalReader) read(journal []byte) error {
-	var header entry
+	var header Entry
 	r.runs++
-	return eachEntry(journal, func(e entry) bool {
+	return eachEntry(journal, func(e Entry) bool {
 		switch {
-		case e.Event == eventRun:
+		case e.Event == EventRun:
 			header = e
 			return !e.Time.Before(r.since) && slices.ContainsFunc(e.Scopes, func(p plan.Place) bool { return r.covers(p.Key(cloud.Ref{})) })
 		case e.Model != nil && e.Model.Action == plan.Delete:
@@ -199,24 +201,30 @@ func (r *journalReader) noteModel(model plan.RememberedModel) {
 	r.models[model.UUID] = model
 }
 
-func (r *journalReader) noteItem(e entry) {
+func (r *journalReader) noteItem(e Entry) {
 	item, key := e.Resource, e.Resource.Key()
 	earlier, known := r.items[key]
 	switch {
-	case e.Event == eventOutcome && item.Outcome == plan.Gone:
+	case e.Event == EventOutcome && item.Outcome == plan.Gone:
 		delete(r.items, key)
 		if item.Kind == cloud.Instance || item.Kind == cloud.Volume {
 			r.gone[key] = *item
 		}
-	case e.Event == eventOutcome && item.Outcome == plan.Kept && !item.Left && item.Reason != plan.ReasonProtected:
+	case e.Event == EventOutcome && item.Outcome == plan.Kept && !item.Left && item.Reason != plan.ReasonProtected:
 		delete(r.items, key)
-		if disowned(item.Reason) {
+		if Disowned(item.Reason) {
 			r.struck[key] = e.Time
 		}
-	case e.Event == eventOutcome || !item.WorthRemembering():
-	case known && e.Tentative && !earlier.Tentative && (earlier.run != r.runs || e.Event != eventLinked) && earlier.Resource.Via == item.Via:
+	case e.Event == EventOutcome || !item.WorthRemembering():
+	case known && e.Tentative && !earlier.Tentative && (earlier.run != r.runs || e.Event != EventLinked) && earlier.Resource.Via == item.Via:
 		// Only the run that vouched for a link can take that back.
 	default:
 		r.items[key] = note{e, r.runs}
 	}
+}
+
+// ProvesItself reports whether the resource's own tag or name proves it its model's.
+func ProvesItself(item *plan.Item) bool {
+	return slices.Contains([]plan.Evidence{plan.EvidenceTag, plan.EvidenceName,
+		plan.EvidenceLoadBalancer, plan.EvidenceWorkloadVolume, plan.EvidenceIAMName}, item.Evidence)
 }

@@ -1,4 +1,4 @@
-package reaper
+package journal
 
 import (
 	"cmp"
@@ -105,7 +105,7 @@ type teller struct {
 
 // removal is one run's entries on a model that it set out to change.
 type removal struct {
-	first, last entry
+	first, last Entry
 	items       []plan.Item
 	index       map[plan.Key]int
 	// planned and settled are the times of each item's first and latest entry.
@@ -113,19 +113,19 @@ type removal struct {
 }
 
 func (t *teller) tell(journal []byte) error {
-	var header, end entry
+	var header, end Entry
 	var removals []*removal
 	byModel, from := map[string]*removal{}, len(t.episodes)
-	err := eachEntry(journal, func(e entry) bool {
+	err := eachEntry(journal, func(e Entry) bool {
 		if e.Model != nil && e.Model.Name != "" {
 			t.named[e.Model.UUID] = *e.Model
 		}
 		switch {
-		case e.Event == eventRun:
+		case e.Event == EventRun:
 			header = e
-		case e.Event == eventEnd:
+		case e.Event == EventEnd:
 			end = e
-		case e.Model != nil && e.Event != eventModel && e.Event != eventOutcome:
+		case e.Model != nil && e.Event != EventModel && e.Event != EventOutcome:
 			t.episodes = append(t.episodes, stateChange(e))
 		case e.Model != nil && byModel[e.Model.UUID] == nil:
 			byModel[e.Model.UUID] = &removal{first: e, last: e, index: map[plan.Key]int{},
@@ -133,7 +133,7 @@ func (t *teller) tell(journal []byte) error {
 			removals = append(removals, byModel[e.Model.UUID])
 		case e.Model != nil:
 			byModel[e.Model.UUID].last = e
-		case e.Resource != nil && e.Event != eventLinked && byModel[e.Resource.ModelUUID] != nil:
+		case e.Resource != nil && e.Event != EventLinked && byModel[e.Resource.ModelUUID] != nil:
 			byModel[e.Resource.ModelUUID].note(e)
 		}
 		return true
@@ -150,7 +150,7 @@ func (t *teller) tell(journal []byte) error {
 	return err
 }
 
-func (r *removal) note(e entry) {
+func (r *removal) note(e Entry) {
 	item := *e.Resource
 	r.settled[item.Key()] = e.Time
 	if i, known := r.index[item.Key()]; known {
@@ -161,21 +161,22 @@ func (r *removal) note(e entry) {
 	}
 }
 
-func episodeOf(e entry) Episode {
+func episodeOf(e Entry) Episode {
 	m := e.Model
 	return Episode{Time: e.Time.Truncate(time.Second), Model: m.Name, ModelUUID: m.UUID, Owner: m.Owner, Controller: m.Controller, Target: m.Target}
 }
 
-func stateChange(e entry) Episode {
+func stateChange(e Entry) Episode {
 	episode, m := episodeOf(e), e.Model
+	announced := len(m.Notices) > 0 && m.Notices[0].Op == plan.OpAnnounce
 	switch {
-	case e.Event == eventHold && m.Hold != nil:
+	case e.Event == EventHold && m.Hold != nil:
 		episode.Event, episode.Detail = "held", m.Hold.String()
-	case e.Event == eventUnhold && m.Hold != nil:
+	case e.Event == EventUnhold && m.Hold != nil:
 		episode.Event, episode.Detail = "unheld", "it was "+m.Hold.String()
-	case isToBeAnnounced(*m) && m.Notices[0].Done:
+	case announced && m.Notices[0].Done:
 		episode.Event, episode.Reason, episode.Detail = "announced", plan.ReasonExpired, m.Detail
-	case isToBeAnnounced(*m):
+	case announced:
 		episode.Event, episode.Reason, episode.Detail = "not-announced", plan.ReasonExpired, m.Notices[0].Error
 	default:
 		episode.Event, episode.Detail = "unmarked", "it is no longer due"

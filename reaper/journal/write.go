@@ -1,4 +1,5 @@
-package reaper
+// Package journal writes down what each run does, and reads it back for later runs and for the history.
+package journal
 
 import (
 	"bytes"
@@ -21,19 +22,19 @@ const journalFormat = 1
 
 // The events of a journal, in the order in which they first appear.
 const (
-	eventRun     = "run"     // who, and where
-	eventModel   = "model"   // a model that is to change, and later how Juju's side went
-	eventPlanned = "planned" // a resource, before anything is done to it
-	eventLinked  = "linked"  // a part, as the delete that erases its link is sent
-	eventOutcome = "outcome" // what became of it
-	eventHold    = "hold"    // a model, with the hold that was placed
-	eventUnhold  = "unhold"  // a model, with the hold that was lifted
-	eventNotice  = "notice"  // a model that was announced, or had its mark cleared
-	eventEnd     = "end"
+	EventRun     = "run"     // who, and where
+	EventModel   = "model"   // a model that is to change, and later how Juju's side went
+	EventPlanned = "planned" // a resource, before anything is done to it
+	EventLinked  = "linked"  // a part, as the delete that erases its link is sent
+	EventOutcome = "outcome" // what became of it
+	EventHold    = "hold"    // a model, with the hold that was placed
+	EventUnhold  = "unhold"  // a model, with the hold that was lifted
+	EventNotice  = "notice"  // a model that was announced, or had its mark cleared
+	EventEnd     = "end"
 )
 
-// entry is one line of a journal.
-type entry struct {
+// Entry is one line of a journal.
+type Entry struct {
 	Format int       `json:"format"`
 	Time   time.Time `json:"time"`
 	Event  string    `json:"event"`
@@ -53,11 +54,11 @@ type entry struct {
 	ExitCode  *int `json:"exit_code,omitempty"`
 }
 
-// journal is one run's audit trail. Each run has a file of its own, so that
+// Writer writes one run's audit trail. Each run has a file of its own, so that
 // runs never wait for each other, and a crash can tear only its own last line.
-type journal struct {
+type Writer struct {
 	dir    string
-	header entry
+	header Entry
 	// skew turns our time into the cloud's.
 	skew time.Duration
 
@@ -67,7 +68,8 @@ type journal struct {
 	err error
 }
 
-func whoAmI() (name, host string) {
+// WhoAmI returns the user and the host that a journal or a hold names.
+func WhoAmI() (name, host string) {
 	name = strconv.Itoa(os.Getuid())
 	if current, err := user.Current(); err == nil {
 		name = current.Username
@@ -76,16 +78,16 @@ func whoAmI() (name, host string) {
 	return name, host
 }
 
-// newJournal touches no file until the first commit.
-func newJournal(stateDir string, header entry, skew time.Duration) *journal {
-	header.Event = eventRun
-	header.User, header.Host = whoAmI()
-	return &journal{dir: journalDir(stateDir), header: header, skew: skew}
+// NewWriter touches no file until the first commit.
+func NewWriter(stateDir string, header Entry, skew time.Duration) *Writer {
+	header.Event = EventRun
+	header.User, header.Host = WhoAmI()
+	return &Writer{dir: journalDir(stateDir), header: header, skew: skew}
 }
 
-// commit makes entries durable. Nothing that they describe may be changed
+// Commit makes entries durable. Nothing that they describe may be changed
 // unless it succeeds.
-func (j *journal) commit(entries []entry) error {
+func (j *Writer) Commit(entries ...Entry) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.file == nil && j.err == nil {
@@ -99,7 +101,7 @@ func (j *journal) commit(entries []entry) error {
 	return j.failure()
 }
 
-func (j *journal) open() (err error) {
+func (j *Writer) open() (err error) {
 	if j.dir == "" {
 		return errors.New("there is no folder for it")
 	}
@@ -112,14 +114,14 @@ func (j *journal) open() (err error) {
 	return err
 }
 
-// note adds entries to a journal that has been committed to.
-func (j *journal) note(entries ...entry) {
+// Note adds entries to a journal that has been committed to.
+func (j *Writer) Note(entries ...Entry) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.write(entries...)
 }
 
-func (j *journal) write(entries ...entry) {
+func (j *Writer) write(entries ...Entry) {
 	if j.file == nil || j.err != nil {
 		return
 	}
@@ -149,18 +151,18 @@ func escapeForJSON(text []byte) (escaped []byte) {
 	return escaped
 }
 
-// close ends the journal, and returns the first failure to write it.
-func (j *journal) close(exitCode int) error {
-	j.note(entry{Event: eventEnd, ExitCode: &exitCode})
+// Close ends the journal, and returns the first failure to write it.
+func (j *Writer) Close(exitCode int) error {
+	j.Note(Entry{Event: EventEnd, ExitCode: &exitCode})
 	if j.file != nil {
 		j.err = errors.Join(j.err, j.file.Close())
 	}
 	return j.failure()
 }
 
-func (j *journal) failure() error {
+func (j *Writer) failure() error {
 	if j.err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot write the journal: %w; %s", j.err, stateDirCure)
+	return fmt.Errorf("cannot write the journal: %w; %s", j.err, StateDirCure)
 }

@@ -1,4 +1,4 @@
-package reaper
+package execute
 
 import (
 	"context"
@@ -9,7 +9,8 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/gate"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 const (
@@ -32,7 +33,7 @@ const (
 
 // deleteLoop deletes the resource, frees it if it sticks, and watches it go.
 func (t *task) deleteLoop(ctx context.Context) {
-	confirming := t.awaited || t.set.job.Wait
+	confirming := t.awaited || t.owner.options.Wait
 	for first := true; ; {
 		if !t.advance(ctx) {
 			return
@@ -60,7 +61,7 @@ func (t *task) deleteLoop(ctx context.Context) {
 			return
 		}
 		if !t.underway() {
-			t.changer.doubtLinks(t.batcher.region, t.ref)
+			t.changer.unconfirmLinks(t.batcher.region, t.ref)
 		}
 	}
 }
@@ -68,12 +69,12 @@ func (t *task) deleteLoop(ctx context.Context) {
 func (t *task) announceAccepted(ctx context.Context) {
 	item := t.item
 	item.Outcome = plan.Accepted
-	t.set.emit(Event{Settled: &item})
+	t.owner.options.Emit(Event{Settled: &item})
 	if !t.awaited && t.ref.Kind != cloud.Instance {
 		// All wait for the same tick, or deletes that trickle would each get a poll.
-		patience, cancel := context.WithTimeout(ctx, lazyConfirm-time.Since(t.set.started)%lazyConfirm)
+		patience, cancel := context.WithTimeout(ctx, lazyConfirm-time.Since(t.owner.options.Started)%lazyConfirm)
 		defer cancel()
-		await(patience, t.allAsked)
+		async.Await(patience, t.allAsked)
 	}
 }
 
@@ -87,7 +88,7 @@ func (t *task) advance(ctx context.Context) bool {
 	switch {
 	case essential >= 0 && i < 0 && time.Since(t.lastRemedy) > stuckPatience:
 		t.item.Command = t.latest.Remedies[len(t.latest.Remedies)-1].Command
-		t.end(plan.Blocked, "no remedy frees it: "+t.standing())
+		t.end(plan.Blocked, "no remedy frees it: "+t.whereItStands())
 		t.final = true
 		return false
 	case essential >= 0 || !t.deletable():
@@ -111,13 +112,13 @@ func (t *task) deletable() bool {
 }
 
 func (t *task) sendDelete(ctx context.Context) bool {
-	r := t.set
-	if !t.prepare(ctx, cloud.Change{Op: gate.Delete}) {
+	r := t.owner
+	if !t.prepare(ctx, cloud.Change{Op: opDelete}) {
 		return false
 	}
-	err := t.batcher.delete(ctx, t.change(cloud.Change{Op: gate.Delete}))
+	err := t.batcher.delete(ctx, t.change(cloud.Change{Op: opDelete}))
 	t.readAfter = justNow()
-	denied, isDenied := errors.AsType[denial](err)
+	denied, isDenied := errors.AsType[Denial](err)
 	switch class := cloud.ClassOf(err); {
 	case err == nil:
 		t.noteAccepted()
@@ -125,15 +126,15 @@ func (t *task) sendDelete(ctx context.Context) bool {
 	case isExpired(err):
 		return true
 	case isDenied:
-		return t.refused(denied.Verdict)
+		return t.refused(denied)
 	case class == cloud.NotFound:
 		t.changer.facts.noteGone(t.batcher.region, t.ref)
 		return t.end(plan.Gone, "")
 	case ctx.Err() != nil:
 		return t.timedOut(ctx, "its delete was not answered")
-	case class == cloud.Protected && r.in.Policy.Unlock && !t.unlocked && t.lockedSincePlan(ctx):
+	case class == cloud.Protected && r.survey.Input.Policy.Unlock && !t.unlocked && t.lockedSincePlan(ctx):
 		return t.spare(plan.ReasonLocked, "it was locked after the plan")
-	case class == cloud.Protected && r.in.Policy.Unlock && !t.unlocked:
+	case class == cloud.Protected && r.survey.Input.Policy.Unlock && !t.unlocked:
 		t.unlocked = true
 		err = t.apply(ctx, cloud.Change{Op: cloud.Unlock})
 		t.noteStep(plan.OpUnlock, "", err)
@@ -166,7 +167,7 @@ func (t *task) outOfPatience() bool {
 		t.inUseSince = time.Now()
 	}
 	patience := inUsePatience
-	if r := t.set; r.job.Wait && r.in.Purpose == plan.Kill {
+	if r := t.owner; r.options.Wait && r.survey.Input.Purpose == plan.Kill {
 		patience = briefInUsePatience
 	}
 	// After an accepted delete, "in use" is only a lagging read's doing.
@@ -187,7 +188,7 @@ func (t *task) tryRemedy(ctx context.Context, remedy cloud.Remedy) bool {
 	case errors.Is(err, errSettled):
 		return false
 	case err != nil && ctx.Err() != nil:
-		return t.timedOut(ctx, t.standing())
+		return t.timedOut(ctx, t.whereItStands())
 	case class == cloud.Transient:
 		t.trouble = err
 		return true
@@ -213,13 +214,13 @@ func (t *task) tryRemedy(ctx context.Context, remedy cloud.Remedy) bool {
 
 func (t *task) run(ctx context.Context) {
 	switch {
-	case t.set.in.Purpose == plan.Wait:
+	case t.owner.survey.Input.Purpose == plan.Wait:
 		t.markAsked()
 		t.watch(ctx)
 	case t.isRelease:
 		t.release(ctx)
 	default:
-		t.stepsTaken = t.awaitTurn(ctx) && t.prepare(ctx, cloud.Change{Op: gate.Delete}) && t.takeSteps(ctx)
+		t.stepsTaken = t.awaitTurn(ctx) && t.prepare(ctx, cloud.Change{Op: opDelete}) && t.takeSteps(ctx)
 		close(t.stepped)
 		if t.stepsTaken && t.awaitRevokers(ctx) {
 			t.deleteLoop(ctx)
@@ -228,20 +229,20 @@ func (t *task) run(ctx context.Context) {
 	t.active.Store(false)
 	t.markAsked()
 	item := t.item
-	t.changer.journal.note(entry{Event: eventOutcome, Resource: &item})
+	t.changer.journal.Note(journal.Entry{Event: journal.EventOutcome, Resource: &item})
 	if !t.isRelease {
-		t.set.emit(Event{Settled: &item})
+		t.owner.options.Emit(Event{Settled: &item})
 	}
 	close(t.done)
 }
 
 func (t *task) awaitTurn(ctx context.Context) bool {
-	if !await(ctx, t.start) {
+	if !async.Await(ctx, t.start) {
 		return t.timedOut(ctx, "not asked for yet")
 	}
 	for _, other := range t.prerequisites {
 		switch {
-		case !await(ctx, other.done) || other.item.Outcome == plan.Timeout:
+		case !async.Await(ctx, other.done) || other.item.Outcome == plan.Timeout:
 			t.item.BlockedBy = []plan.Blocker{{Ref: other.ref, Name: other.planned.Name}}
 			return t.timedOut(ctx, "waiting for "+other.ref.String())
 		case other.item.Outcome != plan.Gone:
@@ -262,10 +263,10 @@ func (t *task) awaitTurn(ctx context.Context) bool {
 
 func (t *task) awaitRevokers(ctx context.Context) bool {
 	for _, other := range t.revokers {
-		if !await(ctx, other.stepped) {
+		if !async.Await(ctx, other.stepped) {
 			return t.timedOut(ctx, "waiting for a rule of "+other.ref.String())
 		}
-		if !other.stepsTaken && (!await(ctx, other.done) || other.item.Outcome != plan.Gone) {
+		if !other.stepsTaken && (!async.Await(ctx, other.done) || other.item.Outcome != plan.Gone) {
 			return t.blockedBy(other, "a rule of "+other.ref.String()+" still names it")
 		}
 	}

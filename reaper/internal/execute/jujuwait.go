@@ -1,4 +1,4 @@
-package reaper
+package execute
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 const (
@@ -22,85 +23,85 @@ func (removal *recordRemoval) stillListed() bool {
 	return removal.whole && !removal.told.IsZero() && !removal.gone && removal.failure == ""
 }
 
-// pollRecords asks which of the models that Juju was told of are gone, and
+// PollRecords asks which of the models that Juju was told of are gone, and
 // reports whether any is not.
-func (j *jujuSide) pollRecords(ctx context.Context) bool {
+func (r *Run) PollRecords(ctx context.Context) bool {
 	var controllers []Controller
-	for _, removal := range j.records {
-		if removal.whole && !removal.gone {
-			controllers = appendNew(controllers, removal.controller)
+	for _, removal := range r.records {
+		if removal.whole && !removal.gone && !slices.Contains(controllers, removal.controller) {
+			controllers = append(controllers, removal.controller)
 		}
 	}
-	for _, l := range list(ctx, controllers) {
-		for _, removal := range j.records {
+	for _, l := range List(ctx, controllers) {
+		for _, removal := range r.records {
 			switch {
-			case !removal.whole || removal.gone || removal.controller != l.source || ctx.Err() != nil:
+			case !removal.whole || removal.gone || removal.controller != l.Source || ctx.Err() != nil:
 			case !l.Answered:
 				removal.silence = "controller " + l.Name + ": " + l.Detail
-			case slices.ContainsFunc(l.models, func(m plan.RecordedModel) bool { return m.UUID == removal.model.UUID }):
+			case slices.ContainsFunc(l.Models, func(m plan.RecordedModel) bool { return m.UUID == removal.model.UUID }):
 				removal.silence = ""
 			case removal.told.IsZero():
-				moved, err := l.hasMoved(ctx, removal.model.UUID)
+				moved, err := l.HasMoved(ctx, removal.model.UUID)
 				removal.gone = !moved && err == nil
 			default:
 				removal.silence, removal.gone = "", true
 			}
 		}
 	}
-	return slices.ContainsFunc(j.records, (*recordRemoval).stillListed)
+	return slices.ContainsFunc(r.records, (*recordRemoval).stillListed)
 }
 
-// awaitRecords waits for Juju to let go. It drops a record that stays over
+// AwaitRecords waits for Juju to let go. It drops a record that stays over
 // a clean cloud, and gives up on one that stays over leftovers: that record is
 // the last thing that knows of them.
-func (j *jujuSide) awaitRecords(ctx context.Context, doc *plan.Document) {
-	j.changer.facts = newFacts(j.targetSet, doc, j.results.items())
-	j.emit(Event{Waiting: "Juju to forget the model"})
-	for sleep(ctx, recordPoll) && j.pollRecords(ctx) {
-		for _, removal := range j.records {
+func (r *Run) AwaitRecords(ctx context.Context, doc *plan.Document, lookFailed bool) {
+	r.usePlan(doc)
+	r.options.Emit(Event{Waiting: "Juju to forget the model"})
+	for async.Sleep(ctx, recordPoll) && r.PollRecords(ctx) {
+		for _, removal := range r.records {
 			drop := slices.IndexFunc(removal.steps, func(step plan.Step) bool { return step.Op == plan.OpDropRecord })
-			if drop < 0 || !removal.stillListed() || removal.dropped || time.Since(removal.told) < j.patienceWith(removal) {
+			if drop < 0 || !removal.stillListed() || removal.dropped || time.Since(removal.told) < r.patienceWith(removal) {
 				continue
 			}
 			switch {
-			case j.seen.Before(removal.told.Add(j.patienceWith(removal))):
+			case r.survey.Seen.Before(removal.told.Add(r.patienceWith(removal))):
 				return // a look must first show that the cloud is still clean
-			case len(doc.Errors) > 0 || !j.results.clean(removal.model.UUID):
+			case lookFailed || !r.results.clean(removal.model.UUID):
 				removal.failure = "Juju is still destroying it, and its record is not dropped while the cloud is not clean"
-			case j.takeJujuStep(ctx, removal, drop, j.seen) != nil && ctx.Err() == nil:
+			case r.takeJujuStep(ctx, removal, drop, r.survey.Seen) != nil && ctx.Err() == nil:
 				removal.failure = "Juju did not drop its record: " + removal.steps[drop].Error
 			}
 		}
 	}
 }
 
-func (j *jujuSide) patienceWith(removal *recordRemoval) time.Duration {
-	if j.mayStillLaunch(removal.model) {
+func (r *Run) patienceWith(removal *recordRemoval) time.Duration {
+	if r.mayStillLaunch(removal.model) {
 		return launchGrace
 	}
 	return teardownPatience
 }
 
-// awaitsLaunch reports whether a pending machine's instance may yet appear. Juju
+// AwaitsLaunch reports whether a pending machine's instance may yet appear. Juju
 // stops launching when it is told to, or when its controller is deleted.
-func (j *jujuSide) awaitsLaunch(planned []plan.Model, firstPassEnded time.Time) bool {
-	return slices.ContainsFunc(j.in.Record.Models, func(model plan.RecordedModel) bool {
+func (r *Run) AwaitsLaunch(planned []plan.Model) bool {
+	return slices.ContainsFunc(r.survey.Input.Record.Models, func(model plan.RecordedModel) bool {
 		stopped := time.Time{}
-		if i := slices.IndexFunc(j.records, func(removal *recordRemoval) bool { return removal.model.UUID == model.UUID }); i >= 0 {
-			stopped = j.records[i].told
+		if i := slices.IndexFunc(r.records, func(removal *recordRemoval) bool { return removal.model.UUID == model.UUID }); i >= 0 {
+			stopped = r.records[i].told
 		} else if slices.ContainsFunc(planned, func(m plan.Model) bool { return m.UUID == model.UUID && m.Action == plan.Delete && !m.Left }) {
-			stopped = firstPassEnded
+			stopped = r.firstPassEnded
 		}
-		return model.Source == "" && !stopped.IsZero() && j.seen.Sub(stopped) < launchGrace && j.mayStillLaunch(model)
+		return model.Source == "" && !stopped.IsZero() && r.survey.Seen.Sub(stopped) < launchGrace && r.mayStillLaunch(model)
 	})
 }
 
 // mayStillLaunch reports whether the record has a pending machine whose instance
 // has not turned up since the plan. One that was there already may be retried.
-func (j *jujuSide) mayStillLaunch(model plan.RecordedModel) bool {
+func (r *Run) mayStillLaunch(model plan.RecordedModel) bool {
 	return slices.ContainsFunc(model.Machines, func(machine plan.Machine) bool {
 		return machine.Type == plan.PendingMachine && machine.Agent == "pending" &&
-			!slices.ContainsFunc(j.results.all, func(l *result) bool {
+			!slices.ContainsFunc(r.results.all, func(l *result) bool {
 				return l.item.Kind == cloud.Instance && l.item.ModelUUID == model.UUID &&
 					l.late && strings.HasSuffix(l.item.Name, "-"+machine.ID)
 			})
@@ -108,7 +109,7 @@ func (j *jujuSide) mayStillLaunch(model plan.RecordedModel) bool {
 }
 
 // awaitGhosts waits for the machines that Juju has agreed to remove to leave its record.
-func (j *jujuSide) awaitGhosts(ctx context.Context, removal *recordRemoval) {
+func (r *Run) awaitGhosts(ctx context.Context, removal *recordRemoval) {
 	isGhost := func(machine plan.Machine) bool {
 		return slices.ContainsFunc(removal.steps, func(step plan.Step) bool { return step.Done && step.Arg == machine.ID })
 	}
@@ -117,8 +118,8 @@ func (j *jujuSide) awaitGhosts(ctx context.Context, removal *recordRemoval) {
 		if latest.HasMachines && !slices.ContainsFunc(latest.Machines, isGhost) {
 			return
 		}
-		if !sleep(ctx, recordPoll) {
-			removal.failure = cutShort(ctx, "its ghosts had left Juju's record")
+		if !async.Sleep(ctx, recordPoll) {
+			removal.failure = async.CutShort(ctx, "its ghosts had left Juju's record")
 			return
 		}
 	}

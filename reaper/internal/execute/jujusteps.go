@@ -1,4 +1,4 @@
-package reaper
+package execute
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 // jujuAttempts is how often a call to a controller is tried.
@@ -23,14 +24,6 @@ var jujuVerbs = map[plan.Op]string{
 	plan.OpRemoveConsumed: "remove consumed offer",
 	plan.OpDropRecord:     "drop the model's record",
 	plan.OpRemoveGhost:    "remove ghost machine",
-}
-
-// jujuSide is the part of a run that deals with Juju's records.
-type jujuSide struct {
-	*targetSet
-	changer *changer
-	results *results
-	records []*recordRemoval
 }
 
 // recordRemoval follows Juju's side of one model.
@@ -58,43 +51,43 @@ type recordRemoval struct {
 
 // newRemovals returns the models of a plan whose Juju side has not begun, or was
 // held back by something that the given work may clear.
-func (j *jujuSide) newRemovals(doc *plan.Document, work []*result) []*recordRemoval {
+func (r *Run) newRemovals(doc *plan.Document, work []*result) []*recordRemoval {
 	var removals []*recordRemoval
 	for _, m := range doc.Models {
-		watched := j.in.Purpose == plan.Wait && m.Left
-		begun := slices.ContainsFunc(j.records, func(other *recordRemoval) bool {
+		watched := r.survey.Input.Purpose == plan.Wait && m.Left
+		begun := slices.ContainsFunc(r.records, func(other *recordRemoval) bool {
 			mayPass := (other.unread && other.tries < maxTries) || slices.ContainsFunc(work, func(l *result) bool { return l.item.ModelUUID == m.UUID })
 			return other.model.UUID == m.UUID && (!other.withheld || !mayPass)
 		})
-		if model, listed := j.listedModel(m.UUID); listed && !begun && (len(m.Steps) > 0 || watched) {
-			removals = append(removals, &recordRemoval{controller: j.answering[model.ControllerUUID], model: model,
+		if model, listed := r.survey.ListedModel(m.UUID); listed && !begun && (len(m.Steps) > 0 || watched) {
+			removals = append(removals, &recordRemoval{controller: r.survey.Controllers[model.ControllerUUID], model: model,
 				steps: slices.Clone(m.Steps), whole: m.Action != plan.Prune, done: make(chan struct{})})
 		}
 	}
 	return removals
 }
 
-func (j *jujuSide) beginRemovals(removals []*recordRemoval) {
+func (r *Run) beginRemovals(removals []*recordRemoval) {
 	for _, removal := range removals {
-		if i := slices.IndexFunc(j.records, func(other *recordRemoval) bool { return other.model.UUID == removal.model.UUID }); i >= 0 {
-			removal.tries, j.records[i] = j.records[i].tries+1, removal
+		if i := slices.IndexFunc(r.records, func(other *recordRemoval) bool { return other.model.UUID == removal.model.UUID }); i >= 0 {
+			removal.tries, r.records[i] = r.records[i].tries+1, removal
 		} else {
-			j.records = append(j.records, removal)
+			r.records = append(r.records, removal)
 		}
 	}
 }
 
 // runJujuSteps takes a model's steps once its instances are gone, so that no agent is left to run a hook.
-func (j *jujuSide) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []*task) {
+func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []*task) {
 	defer close(removal.done)
-	if j.in.Purpose == plan.Wait {
+	if r.survey.Input.Purpose == plan.Wait {
 		removal.told = time.Now()
 		return
 	}
 	// Cutting a relation between two models runs hooks in both.
 	related := len(removal.model.Offers)+len(removal.model.Consumed) > 0
 	for _, t := range tasks {
-		if removal.whole && (t.modelUUID == removal.model.UUID || related) && (t.ref.Kind == cloud.Instance || t.isRelease) && !await(ctx, t.done) {
+		if removal.whole && (t.modelUUID == removal.model.UUID || related) && (t.ref.Kind == cloud.Instance || t.isRelease) && !async.Await(ctx, t.done) {
 			removal.failure = "Juju is not told to destroy it: " + t.ref.String() + " is not gone"
 			return
 		}
@@ -104,8 +97,8 @@ func (j *jujuSide) runJujuSteps(ctx context.Context, removal *recordRemoval, tas
 		if step.IfStuck || removal.gone {
 			continue
 		}
-		err := j.takeJujuStep(ctx, removal, i, readAfter)
-		no, denied := errors.AsType[denial](err)
+		err := r.takeJujuStep(ctx, removal, i, readAfter)
+		no, denied := errors.AsType[Denial](err)
 		switch {
 		case err == nil && step.Op == plan.OpDestroyModel:
 			removal.told = time.Now()
@@ -114,34 +107,34 @@ func (j *jujuSide) runJujuSteps(ctx context.Context, removal *recordRemoval, tas
 			removal.failure = fmt.Sprintf("Juju did not remove machine %s: %v", step.Arg, err)
 		case denied && removal.told.IsZero():
 			removal.failure, removal.withheld = "Juju is not told to destroy it: "+err.Error(), true
-			removal.unread = no.Reread != 0
+			removal.unread = no.Unread
 			return
 		case step.Op == plan.OpDestroyModel:
 			removal.failure = "Juju did not accept the destroy: " + err.Error()
 			return
 		}
 	}
-	if !removal.whole && j.job.Wait && removal.failure == "" {
-		j.awaitGhosts(ctx, removal)
+	if !removal.whole && r.options.Wait && removal.failure == "" {
+		r.awaitGhosts(ctx, removal)
 	}
 }
 
 // takeJujuStep looks again after a call that fails, since it may have worked all the same.
-func (j *jujuSide) takeJujuStep(ctx context.Context, removal *recordRemoval, i int, readAfter time.Time) error {
+func (r *Run) takeJujuStep(ctx context.Context, removal *recordRemoval, i int, readAfter time.Time) error {
 	step := &removal.steps[i]
 	for attempt := 1; ; attempt++ {
-		err := j.changer.callJuju(ctx, removal.controller, removal.model, *step, readAfter)
-		_, denied := errors.AsType[denial](err)
-		if err != nil && !denied && sleep(ctx, cloud.Backoff(attempt+1, nil)) {
+		err := r.changer.callJuju(ctx, removal.controller, removal.model, *step, readAfter)
+		_, denied := errors.AsType[Denial](err)
+		if err != nil && !denied && async.Sleep(ctx, cloud.Backoff(attempt+1, nil)) {
 			readAfter = justNow()
-			j.changer.facts.reread(removal.model.UUID, j.changer.facts.readRecordOf(ctx, removal.model.UUID))
+			r.changer.facts.rereadRecord(ctx, removal.model.UUID)
 		}
-		latest := j.changer.facts.latestRecord(removal.model.UUID)
+		latest := r.LatestRecord(removal.model.UUID)
 		removal.gone = removal.whole && latest.Failure == "" && !latest.Listed
 		switch {
 		case err == nil || (!denied && (removal.gone || latest.shows(*step, removal.model))):
 			step.Done, removal.dropped = true, removal.dropped || step.Op == plan.OpDropRecord
-			j.emit(Event{Note: strings.TrimSpace(fmt.Sprintf("%s: told Juju to %s %s", removal.model.Name, jujuVerbs[step.Op], step.Arg))})
+			r.options.Emit(Event{Note: strings.TrimSpace(fmt.Sprintf("%s: told Juju to %s %s", removal.model.Name, jujuVerbs[step.Op], step.Arg))})
 			return nil
 		case removal.gone || (step.Op == plan.OpRemoveGhost && latest.shows(*step, removal.model)):
 			return nil
@@ -153,13 +146,13 @@ func (j *jujuSide) takeJujuStep(ctx context.Context, removal *recordRemoval, i i
 }
 
 // shows reports whether the record is as a step would have left the planned one.
-func (latest record) shows(step plan.Step, planned plan.RecordedModel) bool {
-	m := latest.model
+func (latest ModelRecord) shows(step plan.Step, planned plan.RecordedModel) bool {
+	m := latest.Model
 	switch {
 	case latest.Failure != "" || !latest.Listed:
 		return false
 	case step.Op == plan.OpDestroyModel:
-		return latest.Dying && planned.Life == "alive"
+		return (m.Life == "dying" || m.Life == "dead") && planned.Life == "alive"
 	case step.Op == plan.OpRemoveOffer:
 		return m.HasGuards && !slices.ContainsFunc(m.Offers, func(offer plan.Offer) bool { return offer.Name == step.Arg })
 	case step.Op == plan.OpRemoveConsumed:

@@ -1,4 +1,4 @@
-package reaper
+package execute
 
 import (
 	"context"
@@ -8,12 +8,13 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 const (
 	stepAttempts = 8
-	// readBackPatience allows for reads that lag behind a change of tags.
-	readBackPatience = 30 * time.Second
+	// ReadBackPatience allows for reads that lag behind a change of tags.
+	ReadBackPatience = 30 * time.Second
 )
 
 // errSettled means that a change was not made, and that the task has its outcome.
@@ -23,13 +24,13 @@ var errSettled = errors.New("settled")
 func (t *task) apply(ctx context.Context, c cloud.Change) error {
 	for failures := 0; t.prepare(ctx, c); {
 		err := t.batcher.apply(ctx, t.change(c))
-		if denied, is := errors.AsType[denial](err); is {
-			t.refused(denied.Verdict)
+		if denied, is := errors.AsType[Denial](err); is {
+			t.refused(denied)
 			break
 		}
 		if !isExpired(err) {
 			failures++
-			if cloud.ClassOf(err) != cloud.Transient || failures == stepAttempts || !sleep(ctx, cloud.Backoff(failures, err)) {
+			if cloud.ClassOf(err) != cloud.Transient || failures == stepAttempts || !async.Sleep(ctx, cloud.Backoff(failures, err)) {
 				return err
 			}
 		}
@@ -82,7 +83,7 @@ func (t *task) release(ctx context.Context) {
 	t.active.Store(true)
 	t.readAfter = justNow()
 	err := t.apply(ctx, cloud.Change{Op: cloud.SetTags, Tags: plan.ReleaseTags()})
-	for giveUp := time.Now().Add(readBackPatience); err == nil; {
+	for giveUp := time.Now().Add(ReadBackPatience); err == nil; {
 		if !t.observe(ctx, t.batcher.pollInterval()) {
 			return
 		}
@@ -123,5 +124,8 @@ func (t *task) noteStep(op plan.Op, arg string, err error) {
 		t.item.Steps[i].Error = err.Error()
 		return
 	}
-	t.set.emit(Event{Note: t.ref.String() + ": " + string(op) + " done"})
+	t.owner.options.Emit(Event{Note: t.ref.String() + ": " + string(op) + " done"})
 }
+
+// justNow is a time that no read has followed yet.
+func justNow() time.Time { return time.Now().Add(time.Nanosecond) }

@@ -1,4 +1,4 @@
-package reaper
+package journal
 
 import (
 	"errors"
@@ -19,8 +19,9 @@ const (
 	journalMaxBytes = 64 << 20
 	journalMaxFiles = 5000
 
-	privateDir   = 0o700
-	stateDirCure = "set XDG_STATE_HOME to a folder that you can write"
+	privateDir = 0o700
+	// StateDirCure is the advice for a state folder that cannot be written.
+	StateDirCure = "set XDG_STATE_HOME to a folder that you can write"
 )
 
 func journalDir(stateDir string) string {

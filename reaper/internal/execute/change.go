@@ -1,4 +1,4 @@
-package reaper
+package execute
 
 import (
 	"context"
@@ -12,6 +12,8 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/gate"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 // changer is the only thing that changes a cloud or Juju. It asks the gate at
@@ -19,22 +21,34 @@ import (
 type changer struct {
 	// facts are those of the plan in hand.
 	facts   *facts
-	journal *journal
+	journal *journal.Writer
 	changed atomic.Bool
-	// vouched holds, by the key of a delete's subject, the links that were journalled for it.
-	mu      sync.Mutex
-	vouched map[plan.Key][]gate.Link
+	// recorded holds, by the key of a delete's subject, the links that were journalled for it.
+	mu       sync.Mutex
+	recorded erasedLinks
 }
 
-func newChanger(s *targetSet) *changer {
-	header := entry{Purpose: s.in.Purpose, Tags: s.in.Selection.Tags, Others: s.questions.Nameless}
-	for _, r := range s.regions {
-		header.Scopes = append(header.Scopes, r.place)
-	}
-	return &changer{journal: newJournal(s.job.StateDir, header, s.skew), vouched: map[plan.Key][]gate.Link{}}
+func newChanger(writer *journal.Writer) *changer {
+	return &changer{journal: writer, recorded: erasedLinks{}}
 }
 
-// change is one change to one resource. Its Op may be gate.Delete.
+const opDelete = gate.Delete
+
+// Denial is the gate's no.
+type Denial struct {
+	Reason plan.Reason
+	Detail string
+	// Later means that a later pass may be allowed, and Unread that a read failed.
+	Later, Unread bool
+}
+
+func (d Denial) Error() string { return d.Detail }
+
+func denialOf(v gate.Verdict) Denial {
+	return Denial{Reason: plan.Reason(v.Reason), Detail: v.Detail, Later: v.Later, Unread: v.Reread != 0}
+}
+
+// change is one change to one resource. Its Op may be opDelete.
 type change struct {
 	cloud.Change
 	item      plan.Item
@@ -50,13 +64,13 @@ func (c change) request() request {
 }
 
 // putToGate asks in a change's own region, and then in each other whose holds bear on it.
-func (c *changer) putToGate(r *region, one change, ask func(*region, request) gate.Verdict) gate.Verdict {
+func (c *changer) putToGate(r *Region, one change, ask func(*Region, request) gate.Verdict) gate.Verdict {
 	v := ask(r, one.request())
 	if !v.Allowed {
 		return v
 	}
 	heed := request{one.item.ModelUUID, gate.Request{Op: gate.Heed}}
-	for _, other := range inParallel(c.facts.heeded(r, &one.item), func(r *region) gate.Verdict { return ask(r, heed) }) {
+	for _, other := range async.Map(c.facts.heeded(r, &one.item), func(r *Region) gate.Verdict { return ask(r, heed) }) {
 		if !other.Allowed {
 			return other
 		}
@@ -65,16 +79,11 @@ func (c *changer) putToGate(r *region, one change, ask func(*region, request) ga
 	return v
 }
 
-// denial is the gate's no.
-type denial struct{ gate.Verdict }
-
-func (d denial) Error() string { return d.Detail }
-
 // isExpired reports whether a change was not sent for want of fresh facts.
 func isExpired(err error) bool { return errors.Is(err, cloud.ErrExpired) }
 
 // delete sends those of a batch that the gate allows, and returns an error for each.
-func (c *changer) delete(ctx context.Context, r *region, batch []change) []error {
+func (c *changer) delete(ctx context.Context, r *Region, batch []change) []error {
 	errs := make([]error, len(batch))
 	var sent []int
 	var deletions []cloud.Deletion
@@ -98,7 +107,7 @@ func (c *changer) delete(ctx context.Context, r *region, batch []change) []error
 }
 
 // apply makes a change other than a plain delete.
-func (c *changer) apply(ctx context.Context, r *region, one change) error {
+func (c *changer) apply(ctx context.Context, r *Region, one change) error {
 	until, err := c.admit(r, one)
 	if err != nil {
 		return err
@@ -106,13 +115,26 @@ func (c *changer) apply(ctx context.Context, r *region, one change) error {
 	return c.noteAnswer(r, one.item.Ref(), r.writer.Apply(cloud.SendOnceBy(ctx, until), one.resource, one.Change))
 }
 
-// retag puts or removes one of reaper's own tags.
-func (c *changer) retag(ctx context.Context, r *region, model string, carrier cloud.Resource, one cloud.Change) error {
-	v := c.facts.consult(ctx, r, request{model, gate.Request{Op: string(one.Op), Subject: carrier.Ref(), Tags: one.Tags}})
-	if !v.Allowed {
-		return denial{v}
+func (c *changer) consultOnTags(ctx context.Context, r *Region, model string, taggable cloud.Resource, one cloud.Change) gate.Verdict {
+	return c.facts.consult(ctx, r, request{model, gate.Request{Op: string(one.Op), Subject: taggable.Ref(), Tags: one.Tags}})
+}
+
+// CheckRetag asks the gate about a Retag, and sends nothing. Nil allows it.
+func (r *Run) CheckRetag(ctx context.Context, region *Region, model string, taggable cloud.Resource, one cloud.Change) *Denial {
+	if v := r.changer.consultOnTags(ctx, region, model, taggable, one); !v.Allowed {
+		return new(denialOf(v))
 	}
-	err := r.writer.Apply(cloud.SendOnceBy(ctx, v.Until), carrier, one)
+	return nil
+}
+
+// Retag puts or removes one of reaper's own tags.
+func (r *Run) Retag(ctx context.Context, region *Region, model string, taggable cloud.Resource, one cloud.Change) error {
+	c := r.changer
+	v := c.consultOnTags(ctx, region, model, taggable, one)
+	if !v.Allowed {
+		return denialOf(v)
+	}
+	err := region.writer.Apply(cloud.SendOnceBy(ctx, v.Until), taggable, one)
 	if _, isClaim := one.Tags[plan.TagClaim]; err == nil && !isClaim {
 		c.changed.Store(true)
 	}
@@ -125,11 +147,11 @@ func (c *changer) callJuju(ctx context.Context, controller Controller, model pla
 	var until time.Time
 	for time.Now().After(until) {
 		until = time.Now().Add(gate.Window)
-		for i, v := range inParallel(c.facts.regions, func(r *region) gate.Verdict { return c.facts.consult(ctx, r, asked) }) {
+		for i, v := range async.Map(c.facts.options.Regions, func(r *Region) gate.Verdict { return c.facts.consult(ctx, r, asked) }) {
 			if !v.Allowed {
-				return denial{v}
+				return denialOf(v)
 			}
-			if err := c.vouch(c.facts.regions[i], v.Erases); err != nil {
+			if err := c.recordLinks(c.facts.options.Regions[i], v.Erases); err != nil {
 				return err
 			}
 			until = earlier(until, v.Until)
@@ -137,7 +159,7 @@ func (c *changer) callJuju(ctx context.Context, controller Controller, model pla
 	}
 	c.changed.Store(true)
 	ctx = cloud.SendOnceBy(ctx, until)
-	switch releaseStorage := c.facts.policy.KeepStorage; step.Op {
+	switch releaseStorage := c.facts.survey.Input.Policy.KeepStorage; step.Op {
 	case plan.OpRemoveOffer:
 		return controller.RemoveOffer(ctx, model, model.Offers[slices.IndexFunc(model.Offers, func(o plan.Offer) bool { return o.Name == step.Arg })])
 	case plan.OpDestroyModel:
@@ -153,49 +175,20 @@ func (c *changer) callJuju(ctx context.Context, controller Controller, model pla
 	}
 }
 
-// admit asks the gate, and journals the links that the change will erase.
-func (c *changer) admit(r *region, one change) (until time.Time, err error) {
-	switch v := c.putToGate(r, one, c.facts.ask); {
-	case v.Reread != 0:
-		return until, cloud.ErrExpired
-	case !v.Allowed:
-		return until, denial{v}
-	default:
-		c.mu.Lock()
-		if c.vouched[one.item.Key()] = v.Erases; one.underway {
-			delete(c.vouched, one.item.Key()) // whatever this answer is, they stand
-		}
-		c.mu.Unlock()
-		return v.Until, c.vouch(r, v.Erases)
-	}
-}
-
-func (c *changer) vouch(r *region, links []gate.Link) error {
-	if len(links) == 0 {
-		return nil
-	}
-	return c.journal.commit(c.facts.remember(r, links))
-}
-
-func (c *changer) noteAnswer(r *region, subject cloud.Ref, err error) error {
+func (c *changer) noteAnswer(r *Region, subject cloud.Ref, err error) error {
 	if !isExpired(err) {
 		c.changed.Store(true)
 	}
 	// A request that failed in passing may have been carried out.
 	if class := cloud.ClassOf(err); isExpired(err) || (err != nil && class != cloud.Transient && class != cloud.NotFound) {
-		c.doubtLinks(r, subject)
+		c.unconfirmLinks(r, subject)
 	}
 	return err
 }
 
-// doubtLinks takes back what was vouched for a delete that did not happen.
-func (c *changer) doubtLinks(r *region, subject cloud.Ref) {
-	c.mu.Lock()
-	links := c.vouched[r.place.Key(subject)]
-	delete(c.vouched, r.place.Key(subject))
-	c.mu.Unlock()
-	for i := range links {
-		links[i].Tentative = true
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
 	}
-	c.journal.note(c.facts.remember(r, links)...)
+	return a
 }

@@ -1,4 +1,4 @@
-package reaper
+package execute
 
 import (
 	"context"
@@ -10,12 +10,13 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 // pass does one plan's work. Each resource has a task, which starts as soon as
 // its own prerequisites are gone; batchers batch the tasks' calls.
 type pass struct {
-	*jujuSide
+	*Run
 	tasks    []*task
 	batchers []*batcher
 	waves    [waveCount]wave
@@ -38,15 +39,15 @@ const (
 	waveCount
 )
 
-func newPass(j *jujuSide, doc *plan.Document, work []*result) *pass {
-	p := &pass{jujuSide: j, allAsked: make(chan struct{})}
-	p.changer.facts = newFacts(p.targetSet, doc, p.results.items())
+func newPass(r *Run, doc *plan.Document, work []*result) *pass {
+	p := &pass{Run: r, allAsked: make(chan struct{})}
+	p.usePlan(doc)
 	for i := range p.waves {
 		p.waves[i].start = make(chan struct{})
 	}
 	byKey := make(map[plan.Key]*task, len(work))
 	for _, l := range work {
-		t := newTask(p.changer, l, p.allAsked)
+		t := newTask(r, l, p.allAsked)
 		p.tasks, byKey[l.item.Key()] = append(p.tasks, t), t
 	}
 	p.giveResources(byKey)
@@ -72,7 +73,7 @@ func newPass(j *jujuSide, doc *plan.Document, work []*result) *pass {
 // giveResources hands each task its resource, and tells the instances that have
 // a volume which stays.
 func (p *pass) giveResources(byKey map[plan.Key]*task) {
-	for _, view := range p.in.Views {
+	for _, view := range p.survey.Input.Views {
 		place := view.Place()
 		for _, resource := range view.Resources {
 			t := byKey[place.Key(resource.Ref())]
@@ -92,14 +93,14 @@ func (p *pass) giveResources(byKey map[plan.Key]*task) {
 }
 
 func (p *pass) openBatchers() {
-	for _, region := range p.regions {
+	for _, region := range p.options.Regions {
 		var shared chan struct{}
-		if p.job.Concurrency > 0 {
-			shared = make(chan struct{}, p.job.Concurrency)
+		if p.options.Concurrency > 0 {
+			shared = make(chan struct{}, p.options.Concurrency)
 		}
 		for _, kind := range cloud.Kinds() {
 			tasks := slices.DeleteFunc(slices.Clone(p.tasks), func(t *task) bool {
-				return t.item.Kind != kind || !region.holds(t.item.Key())
+				return t.item.Kind != kind || !region.Contains(t.item.Key())
 			})
 			if len(tasks) == 0 {
 				continue
@@ -127,7 +128,7 @@ func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 			// Juju is told only once the agents are gone, and a ghost's group goes after the ghost.
 			if t.modelUUID == removal.model.UUID {
 				t.awaited = t.awaited || (removal.whole && t.ref.Kind == cloud.Instance)
-				t.ghostsRemoved = func(ctx context.Context) bool { return await(ctx, removal.done) && removal.failure == "" }
+				t.ghostsRemoved = func(ctx context.Context) bool { return async.Await(ctx, removal.done) && removal.failure == "" }
 			}
 		}
 	}
@@ -152,7 +153,7 @@ func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 // narrate says now and then what the pass is waiting for.
 func (p *pass) narrate(ctx context.Context) {
 	said := ""
-	for sleep(ctx, time.Second) {
+	for async.Sleep(ctx, time.Second) {
 		counts := map[cloud.Kind]int{}
 		var last *task
 		for _, t := range p.tasks {
@@ -172,7 +173,7 @@ func (p *pass) narrate(ctx context.Context) {
 			waiting = last.ref.String()
 		}
 		if waiting != said && waiting != "" {
-			p.emit(Event{Waiting: waiting})
+			p.options.Emit(Event{Waiting: waiting})
 			said = waiting
 		}
 	}

@@ -1,4 +1,4 @@
-package reaper
+package execute
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
 // maxTries is how many passes may take up the same resource.
@@ -42,8 +43,6 @@ func (l *result) settle(outcome plan.Outcome, detail string) {
 		l.item.BlockedBy, l.item.Command = nil, ""
 	}
 }
-
-func (g *results) size() int { return len(g.all) }
 
 // actionable reports whether a plan's item calls for a task.
 func (g *results) actionable(item *plan.Item) bool {
@@ -86,12 +85,6 @@ func (g *results) absorb(doc *plan.Document) []*result {
 	return work
 }
 
-// marked reports whether the resource's own tag or name proves it its model's.
-func marked(item *plan.Item) bool {
-	return slices.Contains([]plan.Evidence{plan.EvidenceTag, plan.EvidenceName,
-		plan.EvidenceLoadBalancer, plan.EvidenceWorkloadVolume, plan.EvidenceIAMName}, item.Evidence)
-}
-
 // prerequisitesOf returns what an item waits for. An identity is the account's, and waits for instances in any region.
 func prerequisitesOf(item *plan.Item, doc *plan.Document) (keys []plan.Key) {
 	for _, ref := range item.After {
@@ -109,7 +102,7 @@ func prerequisitesOf(item *plan.Item, doc *plan.Document) (keys []plan.Key) {
 func (g *results) reopenSpared(doc *plan.Document) {
 	for i := range doc.Resources {
 		item := &doc.Resources[i]
-		if l := g.byKey[item.Key()]; l != nil && marked(item) && (item.Action == plan.Delete || item.Left) &&
+		if l := g.byKey[item.Key()]; l != nil && journal.ProvesItself(item) && (item.Action == plan.Delete || item.Left) &&
 			(l.item.Reason == plan.ReasonNotOwned || l.item.Reason == plan.ReasonReleased) {
 			l.final = false
 		}
@@ -173,9 +166,13 @@ func (g *results) noteVanished(isGone func(plan.Key) bool) {
 	}
 }
 
-// clean reports whether nothing of a model is left that should go.
+// clean reports whether nothing of a model is left that should go. What a workload made and
+// this run was not to take does not count, since Juju's record knows nothing of it.
 func (g *results) clean(modelUUID string) bool {
-	return !slices.ContainsFunc(g.all, func(l *result) bool { return l.item.ModelUUID == modelUUID && l.item.Left })
+	return !slices.ContainsFunc(g.all, func(l *result) bool {
+		keptOfWorkload := l.item.Action == plan.Keep && l.item.Evidence.OfWorkload()
+		return l.item.ModelUUID == modelUUID && l.item.Left && !keptOfWorkload
+	})
 }
 
 func (g *results) items() []plan.Item {

@@ -1,4 +1,4 @@
-package reaper
+package journal
 
 import (
 	"bytes"
@@ -18,7 +18,7 @@ const fixtureModel = "5a61d9f7-2c83-4e0b-97f4-d3b8a67e41c9"
 
 var (
 	fixtureTime = time.Date(2026, 3, 3, 12, 0, 0, 0, time.UTC)
-	demoRegion  = []*region{{place: plan.Place{Cloud: "openstack", Account: "38ffff682123e08aacfc572dc29cb1fd", Region: "RegionOne"}}}
+	demoRegion  = []plan.Place{{Cloud: "openstack", Account: "38ffff682123e08aacfc572dc29cb1fd", Region: "RegionOne"}}
 )
 
 func must(t testing.TB, err error) {
@@ -36,11 +36,11 @@ func fixture(t testing.TB) []byte {
 	return text
 }
 
-func readJournalText(t *testing.T, text []byte, regions []*region) (memory, error) {
+func readJournalText(t *testing.T, text []byte, places []plan.Place) (Memory, error) {
 	state := t.TempDir()
 	must(t, os.MkdirAll(journalDir(state), privateDir))
 	must(t, os.WriteFile(filepath.Join(journalDir(state), "run"+journalSuffix), text, 0o600))
-	return readJournal(state, regions, fixtureTime)
+	return Read(state, places, fixtureTime)
 }
 
 func TestJournalFormat1OpensWhole(t *testing.T) {
@@ -65,9 +65,9 @@ func TestJournalFormat1OpensWhole(t *testing.T) {
 }
 
 func TestAJournalSaysNothingOfAnotherProject(t *testing.T) {
-	other := *demoRegion[0]
-	other.place.Account = "another"
-	if memory, err := readJournalText(t, fixture(t), []*region{&other}); err != nil || len(memory.Models)+len(memory.Items) > 0 {
+	other := demoRegion[0]
+	other.Account = "another"
+	if memory, err := readJournalText(t, fixture(t), []plan.Place{other}); err != nil || len(memory.Models)+len(memory.Items) > 0 {
 		t.Errorf("%+v, %v", memory, err)
 	}
 }
@@ -80,20 +80,20 @@ func TestANewerJournalIsNamedAndNotGuessedAt(t *testing.T) {
 }
 
 func TestAWriteThatFailsMidRunFailsEveryLaterCommit(t *testing.T) {
-	j := &journal{dir: t.TempDir()}
-	must(t, j.commit(nil))
+	j := &Writer{dir: t.TempDir()}
+	must(t, j.Commit())
 	sound := j.file
 	readOnly, err := os.Open(sound.Name())
 	must(t, err)
 	j.file = readOnly
-	j.note(entry{Event: eventOutcome})
+	j.Note(Entry{Event: EventOutcome})
 	must(t, readOnly.Close())
 
 	j.file = sound
-	if j.commit([]entry{{Event: eventPlanned}}) == nil {
+	if j.Commit(Entry{Event: EventPlanned}) == nil {
 		t.Error("a journal with a gap took another plan")
 	}
-	if j.close(0) == nil {
+	if j.Close(0) == nil {
 		t.Error("the gap is not reported")
 	}
 }
@@ -143,20 +143,20 @@ func FuzzJournal(f *testing.F) {
 	})
 }
 
-func TestTheJournalVouchesOnlyForWhatItSetOutToDelete(t *testing.T) {
-	here, there := demoRegion[0].place, plan.Place{Target: "other", Cloud: "openstack", Account: "another"}
+func TestTheJournalRemembersOnlyWhatItSetOutToDelete(t *testing.T) {
+	here, there := demoRegion[0], plan.Place{Target: "other", Cloud: "openstack", Account: "another"}
 	port := func(id string, place plan.Place, outcome plan.Outcome) *plan.Item {
 		return &plan.Item{Kind: cloud.Port, ID: id, ModelUUID: fixtureModel, Action: plan.Delete, Evidence: plan.EvidenceInstance, Place: place, Outcome: outcome}
 	}
 	var text bytes.Buffer
-	for _, e := range []entry{
-		{Event: eventRun, Time: fixtureTime, Scopes: []plan.Place{here, there}},
-		{Event: eventModel, Model: &plan.Model{UUID: "pruned", Action: plan.Prune}},
-		{Event: eventModel, Model: &plan.Model{UUID: "another target's", Action: plan.Delete, Target: there.Target}},
-		{Event: eventPlanned, Resource: port("elsewhere", there, "")},
-		{Event: eventPlanned, Resource: port("spared", here, "")},
-		{Event: eventOutcome, Resource: port("spared", here, plan.Kept)},
-		{Event: eventPlanned, Resource: port("left", here, "")},
+	for _, e := range []Entry{
+		{Event: EventRun, Time: fixtureTime, Scopes: []plan.Place{here, there}},
+		{Event: EventModel, Model: &plan.Model{UUID: "pruned", Action: plan.Prune}},
+		{Event: EventModel, Model: &plan.Model{UUID: "another target's", Action: plan.Delete, Target: there.Target}},
+		{Event: EventPlanned, Resource: port("elsewhere", there, "")},
+		{Event: EventPlanned, Resource: port("spared", here, "")},
+		{Event: EventOutcome, Resource: port("spared", here, plan.Kept)},
+		{Event: EventPlanned, Resource: port("left", here, "")},
 	} {
 		e.Format = journalFormat
 		must(t, json.NewEncoder(&text).Encode(e))
