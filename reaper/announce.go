@@ -63,7 +63,6 @@ func isOwedFarewell(m plan.Model) bool {
 
 // open does all that comes before the sweep's deletes.
 func (a *announcer) open(ctx context.Context) {
-	a.report.Models = slices.Clone(a.report.Models)
 	if a.notify != nil {
 		a.claim(ctx)
 	}

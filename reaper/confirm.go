@@ -116,7 +116,6 @@ func (r *run) isGone() func(plan.Key) bool {
 
 // noteWithheld keeps the report's word on untold models in step with the latest look.
 func (r *run) noteWithheld(doc *plan.Document) {
-	r.report.Models = slices.Clone(r.report.Models)
 	for _, latest := range doc.Models {
 		i := slices.IndexFunc(r.report.Models, func(m plan.Model) bool { return m.UUID == latest.UUID })
 		if i >= 0 && r.report.Models[i].Left && r.in.Purpose == plan.Kill && len(latest.Steps) == 0 {

@@ -26,6 +26,7 @@ type run struct {
 
 func newRun(s *targetSet, doc *plan.Document) *run {
 	report := *doc
+	report.Models = slices.Clone(doc.Models)
 	s.follow(doc, s.in.Shrink)
 	s.in.Underway = true
 	writer := s.newJournal()

@@ -58,21 +58,23 @@ type deleteRequest struct {
 // job, which a small cloud can bear, and more for a large one. Batches get few,
 // since what waits inside the provider can no longer be sent back.
 func newBatcher(c *changer, r *Region, kind cloud.Kind, tasks int, shared chan struct{}) *batcher {
-	l := &batcher{changer: c, region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks), slots: shared}
-	if shared == nil && r.synchronous != nil {
-		l.slots = make(chan struct{}, r.synchronous.DeletesAtOnce(kind))
-	} else if shared == nil {
-		l.slots = make(chan struct{}, max(min(tasks/10, maxInFlight)/r.BatchSize(kind), minInFlight))
+	b := &batcher{changer: c, region: r, kind: kind, reads: make(chan readRequest, tasks), deletes: make(chan deleteRequest, tasks), slots: shared}
+	if shared == nil {
+		inFlight := max(min(tasks/10, maxInFlight)/r.BatchSize(kind), minInFlight)
+		if r.synchronous != nil {
+			inFlight = r.synchronous.DeletesAtOnce(kind)
+		}
+		b.slots = make(chan struct{}, inFlight)
 	}
-	l.interval.Store(int64(firstPoll))
-	return l
+	b.interval.Store(int64(firstPoll))
+	return b
 }
 
 // read returns the resource as the next poll shows it. That poll comes no later
 // than within, and sooner if another task needs one.
-func (l *batcher) read(ctx context.Context, id string, within time.Duration) sighting {
+func (b *batcher) read(ctx context.Context, id string, within time.Duration) sighting {
 	request := readRequest{id: id, due: time.Now().Add(within), reply: make(chan sighting, 1)}
-	l.reads <- request
+	b.reads <- request
 	select {
 	case s := <-request.reply:
 		return s
@@ -81,9 +83,9 @@ func (l *batcher) read(ctx context.Context, id string, within time.Duration) sig
 	}
 }
 
-func (l *batcher) pollInterval() time.Duration { return time.Duration(l.interval.Load()) }
+func (b *batcher) pollInterval() time.Duration { return time.Duration(b.interval.Load()) }
 
-func (l *batcher) serveReads(ctx context.Context) {
+func (b *batcher) serveReads(ctx context.Context) {
 	started := time.Now()
 	timer := time.NewTimer(0)
 	timer.Stop()
@@ -94,38 +96,39 @@ func (l *batcher) serveReads(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case request := <-l.reads:
-			if waiting = append(waiting, request); len(waiting) == 1 || request.due.Before(due) {
+		case request := <-b.reads:
+			waiting = append(waiting, request)
+			if len(waiting) == 1 || request.due.Before(due) {
 				due = request.due
 				timer.Reset(time.Until(due))
 			}
 		case <-timer.C:
-			for len(l.reads) > 0 {
-				waiting = append(waiting, <-l.reads)
+			for len(b.reads) > 0 {
+				waiting = append(waiting, <-b.reads)
 			}
-			l.poll(ctx, waiting, time.Since(started))
+			b.poll(ctx, waiting, time.Since(started))
 			waiting = nil
 		}
 	}
 }
 
-func (l *batcher) poll(ctx context.Context, requests []readRequest, elapsed time.Duration) {
+func (b *batcher) poll(ctx context.Context, requests []readRequest, elapsed time.Duration) {
 	ids := make([]string, len(requests))
 	for i, request := range requests {
 		ids[i] = request.id
 	}
 	began := time.Now()
-	found, err := l.region.Observe(ctx, l.kind, ids)
+	found, err := b.region.Observe(ctx, b.kind, ids)
 	if err == nil {
-		l.changer.facts.notePoll(l.region, l.kind, ids, found, began)
+		b.changer.facts.notePoll(b.region, b.kind, ids, found, began)
 	}
 	// Polls thin out as the wait grows long, and when the cloud is slow to answer them.
-	interval := max(min(2*l.pollInterval(), usualPoll), elapsed/40, 2*time.Since(began))
+	interval := max(min(2*b.pollInterval(), usualPoll), elapsed/40, 2*time.Since(began))
 	// While things are going and most are left, the end is several polls away.
 	if gone := len(ids) - len(found); gone > 0 && len(found) > 2*gone {
 		interval = max(interval, midwayPoll)
 	}
-	l.interval.Store(int64(min(interval, slowPoll)))
+	b.interval.Store(int64(min(interval, slowPoll)))
 	for _, request := range requests {
 		resource, exists := found[request.id]
 		request.reply <- sighting{resource: resource, exists: exists, err: err}
@@ -133,9 +136,9 @@ func (l *batcher) poll(ctx context.Context, requests []readRequest, elapsed time
 }
 
 // delete sends one deletion, in a batch if the cloud takes batches.
-func (l *batcher) delete(ctx context.Context, deletion change) error {
+func (b *batcher) delete(ctx context.Context, deletion change) error {
 	request := deleteRequest{change: deletion, reply: make(chan error, 1)}
-	l.deletes <- request
+	b.deletes <- request
 	select {
 	case err := <-request.reply:
 		return err
@@ -144,31 +147,34 @@ func (l *batcher) delete(ctx context.Context, deletion change) error {
 	}
 }
 
-func (l *batcher) serveDeletes(ctx context.Context) {
+func (b *batcher) serveDeletes(ctx context.Context) {
 	var calls sync.WaitGroup
 	defer calls.Wait()
-	size := l.region.BatchSize(l.kind)
+	size := b.region.BatchSize(b.kind)
 	for {
 		var batch []deleteRequest
 		select {
 		case <-ctx.Done():
 			return
-		case request := <-l.deletes:
+		case request := <-b.deletes:
 			batch = append(batch, request)
 		}
-		if (size > 1 && !async.Sleep(ctx, gather)) || !l.acquire(ctx) {
+		if size > 1 {
+			async.Sleep(ctx, gather) // for others to join the batch
+		}
+		if !b.acquire(ctx) {
 			return
 		}
-		batch = append(batch, l.dequeue(size-1)...)
+		batch = append(batch, b.dequeue(size-1)...)
 		calls.Go(func() {
-			defer func() { <-l.slots }()
+			defer func() { <-b.slots }()
 			deletions := make([]change, len(batch))
 			for i, request := range batch {
 				deletions[i] = request.change
 			}
-			errs := l.changer.delete(ctx, l.region, deletions)
+			errs := b.changer.delete(ctx, b.region, deletions)
 			if slices.ContainsFunc(errs, isExpired) {
-				l.sendBack()
+				b.sendBack()
 			}
 			for i, err := range errs {
 				batch[i].reply <- err
@@ -179,16 +185,16 @@ func (l *batcher) serveDeletes(ctx context.Context) {
 
 // sendBack empties a queue in which facts have grown stale, behind a rate limit
 // or a slow cloud, so that all of it shares one poll.
-func (l *batcher) sendBack() {
-	for _, request := range l.dequeue(cap(l.deletes)) {
+func (b *batcher) sendBack() {
+	for _, request := range b.dequeue(cap(b.deletes)) {
 		request.reply <- cloud.ErrExpired
 	}
 }
 
-func (l *batcher) dequeue(most int) (requests []deleteRequest) {
+func (b *batcher) dequeue(most int) (requests []deleteRequest) {
 	for range most {
 		select {
-		case request := <-l.deletes:
+		case request := <-b.deletes:
 			requests = append(requests, request)
 		default:
 			return requests
@@ -198,21 +204,21 @@ func (l *batcher) dequeue(most int) (requests []deleteRequest) {
 }
 
 // apply makes a change other than a delete.
-func (l *batcher) apply(ctx context.Context, c change) error {
-	if !l.acquire(ctx) {
+func (b *batcher) apply(ctx context.Context, c change) error {
+	if !b.acquire(ctx) {
 		return ctx.Err()
 	}
-	defer func() { <-l.slots }()
-	return l.changer.apply(ctx, l.region, c)
+	defer func() { <-b.slots }()
+	return b.changer.apply(ctx, b.region, c)
 }
 
-func (l *batcher) acquire(ctx context.Context) bool {
+func (b *batcher) acquire(ctx context.Context) bool {
 	select {
-	case l.slots <- struct{}{}:
+	case b.slots <- struct{}{}:
 		if ctx.Err() == nil {
 			return true
 		}
-		<-l.slots
+		<-b.slots
 	case <-ctx.Done():
 	}
 	return false

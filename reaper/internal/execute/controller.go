@@ -63,15 +63,12 @@ func (l Listing) HasMoved(ctx context.Context, uuid string) (bool, error) {
 		return false, nil
 	}
 	moved, err := l.Source.Moved(ctx, uuid)
-	if l.failedToSay(err) {
+	// An account that does not see every model cannot be expected to know.
+	cannotKnow := !l.Complete && errors.Is(err, errors.ErrUnsupported)
+	if err != nil && !cannotKnow {
 		return false, l.Untraced(uuid, err)
 	}
 	return moved && err == nil, nil
-}
-
-// failedToSay tells a failed call from an account that cannot be expected to know.
-func (l Listing) failedToSay(err error) bool {
-	return err != nil && (l.Complete || !errors.Is(err, errors.ErrUnsupported))
 }
 
 // Untraced words a failure of Moved.

@@ -34,28 +34,21 @@ const (
 // deleteLoop deletes the resource, frees it if it sticks, and watches it go.
 func (t *task) deleteLoop(ctx context.Context) {
 	confirming := t.awaited || t.owner.options.Wait
-	for first := true; ; {
-		if !t.advance(ctx) {
-			return
-		}
-		doneAlready := first && t.accepts > 0 && t.batcher.region.synchronous != nil
-		if t.accepts > 0 || t.latest.State == cloud.Deleting {
+	announced := false
+	for t.advance(ctx) {
+		accepted := t.accepts > 0
+		within := t.batcher.pollInterval()
+		if accepted || t.latest.State == cloud.Deleting {
 			t.markAsked()
 			if !confirming {
 				t.end(plan.Accepted, "")
 				return
 			}
-			if first {
-				first = false
+			if !announced {
 				t.announceAccepted(ctx)
 			}
-		}
-		within := t.batcher.pollInterval()
-		if t.accepts > 0 && !t.awaited && t.latest.State == cloud.Ready && t.ref.Kind != cloud.Instance {
-			within = min(within, firstPoll) // announceAccepted has waited already
-		}
-		if doneAlready {
-			within = gather
+			within = t.pollAfterDelete(!announced)
+			announced = true
 		}
 		if !t.observe(ctx, within) {
 			return
@@ -66,11 +59,28 @@ func (t *task) deleteLoop(ctx context.Context) {
 	}
 }
 
+// pollAfterDelete returns how soon to look at a resource that is being deleted.
+func (t *task) pollAfterDelete(first bool) time.Duration {
+	usual := t.batcher.pollInterval()
+	if t.accepts == 0 {
+		return usual
+	}
+	if first && t.batcher.region.synchronous != nil {
+		return gather // the delete was done when it returned
+	}
+	if t.confirmsLazily() && t.latest.State == cloud.Ready {
+		return min(usual, firstPoll) // announceAccepted has waited already
+	}
+	return usual
+}
+
+func (t *task) confirmsLazily() bool { return !t.awaited && t.ref.Kind != cloud.Instance }
+
 func (t *task) announceAccepted(ctx context.Context) {
 	item := t.item
 	item.Outcome = plan.Accepted
 	t.owner.options.Emit(Event{Settled: &item})
-	if !t.awaited && t.ref.Kind != cloud.Instance {
+	if t.confirmsLazily() {
 		// All wait for the same tick, or deletes that trickle would each get a poll.
 		patience, cancel := context.WithTimeout(ctx, lazyConfirm-time.Since(t.owner.options.Started)%lazyConfirm)
 		defer cancel()
@@ -80,85 +90,101 @@ func (t *task) announceAccepted(ctx context.Context) {
 
 // advance does the next thing that the resource's state calls for, if any.
 func (t *task) advance(ctx context.Context) bool {
-	i := slices.IndexFunc(t.latest.Remedies, func(remedy cloud.Remedy) bool { return !t.hasTried(remedy) })
-	if i >= 0 && time.Since(t.since) >= t.latest.Remedies[i].After {
-		return t.tryRemedy(ctx, t.latest.Remedies[i])
+	remedies := t.latest.Remedies
+	next := slices.IndexFunc(remedies, func(remedy cloud.Remedy) bool { return !t.hasTried(remedy) })
+	if next >= 0 && time.Since(t.since) >= remedies[next].After {
+		return t.tryRemedy(ctx, remedies[next])
 	}
-	essential := slices.IndexFunc(t.latest.Remedies, func(remedy cloud.Remedy) bool { return remedy.Essential })
-	switch {
-	case essential >= 0 && i < 0 && time.Since(t.lastRemedy) > stuckPatience:
-		t.item.Command = t.latest.Remedies[len(t.latest.Remedies)-1].Command
-		t.end(plan.Blocked, "no remedy frees it: "+t.whereItStands())
-		t.final = true
-		return false
-	case essential >= 0 || !t.deletable():
+	// No delete can work until an essential remedy has.
+	if slices.ContainsFunc(remedies, func(remedy cloud.Remedy) bool { return remedy.Essential }) {
+		if next >= 0 || time.Since(t.lastRemedy) <= stuckPatience {
+			return true
+		}
+		t.item.Command = remedies[len(remedies)-1].Command
+		return t.endForGood(plan.Blocked, "no remedy frees it: "+t.whereItStands())
+	}
+	if !t.deletable() {
 		return true
-	case t.accepts >= maxAccepts:
+	}
+	if t.accepts >= maxAccepts {
 		return t.end(plan.Failed, fmt.Sprintf("the cloud accepted %d deletes, and it is %s again", t.accepts, t.latest.Status))
 	}
 	return t.sendDelete(ctx)
 }
 
 func (t *task) deletable() bool {
-	switch {
-	case time.Now().Before(t.notBefore), t.latest.State == cloud.Busy, t.latest.State == cloud.SoftDeleted:
+	busy := t.latest.State == cloud.Busy || t.latest.State == cloud.SoftDeleted
+	if busy || time.Now().Before(t.notBefore) {
 		return false
-	case t.latest.State == cloud.Deleting:
-		// An instance's earlier delete may have gone to a host that has died since.
+	}
+	// An instance's earlier delete may have gone to a host that has died since.
+	if t.latest.State == cloud.Deleting {
 		return t.ref.Kind == cloud.Instance && t.accepts == 0
 	}
-	held := len(t.latest.Linked(cloud.AttachedTo, cloud.DiesWith, cloud.AssociatedWith)) > 0
-	return !held || len(t.prerequisites) == 0 || time.Since(t.since) >= detachGrace
+	attached := len(t.latest.Linked(cloud.AttachedTo, cloud.DiesWith, cloud.AssociatedWith)) > 0
+	parentJustWent := len(t.prerequisites) > 0 && time.Since(t.since) < detachGrace
+	return !attached || !parentJustWent
 }
 
 func (t *task) sendDelete(ctx context.Context) bool {
-	r := t.owner
 	if !t.prepare(ctx, cloud.Change{Op: opDelete}) {
 		return false
 	}
 	err := t.batcher.delete(ctx, t.change(cloud.Change{Op: opDelete}))
 	t.readAfter = justNow()
-	denied, isDenied := errors.AsType[Denial](err)
-	switch class := cloud.ClassOf(err); {
-	case err == nil:
+	if err == nil {
 		t.noteAccepted()
 		return true
-	case isExpired(err):
-		return true
-	case isDenied:
-		return t.refused(denied)
-	case class == cloud.NotFound:
+	}
+	if isExpired(err) {
+		return true // it was not sent, and the next round reads afresh
+	}
+	if no, denied := errors.AsType[Denial](err); denied {
+		return t.refused(no)
+	}
+	class := cloud.ClassOf(err)
+	if class == cloud.NotFound {
 		t.changer.facts.noteGone(t.batcher.region, t.ref)
 		return t.end(plan.Gone, "")
-	case ctx.Err() != nil:
+	}
+	if ctx.Err() != nil {
 		return t.timedOut(ctx, "its delete was not answered")
-	case class == cloud.Protected && r.survey.Input.Policy.Unlock && !t.unlocked && t.lockedSincePlan(ctx):
-		return t.spare(plan.ReasonLocked, "it was locked after the plan")
-	case class == cloud.Protected && r.survey.Input.Policy.Unlock && !t.unlocked:
-		t.unlocked = true
-		err = t.apply(ctx, cloud.Change{Op: cloud.Unlock})
-		t.noteStep(plan.OpUnlock, "", err)
-		return err == nil || t.stepFailed(ctx, "unlock", err)
-	case class == cloud.Protected && !t.unlocked:
-		return t.spare(plan.ReasonLocked, err.Error()+"; --unlock lifts that")
-	case class == cloud.InUse && t.outOfPatience():
+	}
+	if class == cloud.Protected && !t.unlocked {
+		return t.unlock(ctx, err)
+	}
+	if class == cloud.InUse && t.outOfPatience() {
 		return t.end(plan.Blocked, "the cloud says that it is in use: "+err.Error())
-	case class != cloud.InUse && class != cloud.Transient:
+	}
+	if class != cloud.InUse && class != cloud.Transient {
 		return t.end(plan.Failed, refusal(err))
 	}
 	t.failures++
-	t.trouble, t.notBefore = err, time.Now().Add(cloud.Backoff(t.failures, err))
+	t.trouble = err
+	t.notBefore = time.Now().Add(cloud.Backoff(t.failures, err))
 	return true
 }
 
-// lockedSincePlan tells a new lock, which no poll shows on EC2, from stop protection, which no plan reads.
-func (t *task) lockedSincePlan(ctx context.Context) bool {
+// unlock answers a delete that the cloud refused as protected.
+func (t *task) unlock(ctx context.Context, refused error) bool {
+	if !t.owner.survey.Input.Policy.Unlock {
+		return t.spare(plan.ReasonLocked, refused.Error()+"; --unlock lifts that")
+	}
+	// The cause is either a new lock, which a poll may not show, or stop protection, which no plan reads.
 	locks, err := t.batcher.region.ReadLocks(ctx, []string{t.ref.ID})
-	return t.planned.Lock == cloud.Unlocked && (err != nil || locks[t.ref.ID] != cloud.Unlocked)
+	mayBeLocked := err != nil || locks[t.ref.ID] != cloud.Unlocked
+	if mayBeLocked && t.planned.Lock == cloud.Unlocked {
+		return t.spare(plan.ReasonLocked, "it was locked after the plan")
+	}
+	t.unlocked = true
+	err = t.apply(ctx, cloud.Change{Op: cloud.Unlock})
+	t.noteStep(plan.OpUnlock, "", err)
+	return err == nil || t.stepFailed(ctx, "unlock", err)
 }
 
 func (t *task) noteAccepted() {
-	t.trouble, t.notBefore = nil, time.Now().Add(fallBackAfter<<t.accepts)
+	t.trouble = nil
+	t.notBefore = time.Now().Add(fallBackAfter << t.accepts)
 	t.accepts++
 }
 
@@ -184,18 +210,21 @@ func (t *task) tryRemedy(ctx context.Context, remedy cloud.Remedy) bool {
 	op := remedy.Change.Op
 	err := t.apply(ctx, remedy.Change)
 	class := cloud.ClassOf(err)
-	switch {
-	case errors.Is(err, errSettled):
+	if errors.Is(err, errSettled) {
 		return false
-	case err != nil && ctx.Err() != nil:
+	}
+	if err != nil && ctx.Err() != nil {
 		return t.timedOut(ctx, t.whereItStands())
-	case class == cloud.Transient:
+	}
+	if class == cloud.Transient {
 		t.trouble = err
 		return true
-	case class == cloud.NotFound:
+	}
+	if class == cloud.NotFound {
 		err = nil // someone else was quicker, and the next poll tells the rest
 	}
-	t.tried, t.lastRemedy = append(t.tried, remedy), time.Now()
+	t.tried = append(t.tried, remedy)
+	t.lastRemedy = time.Now()
 	t.noteStep(plan.Op(op), remedy.Change.Arg, err)
 	if err == nil {
 		if op == cloud.ForceDelete {
@@ -203,11 +232,10 @@ func (t *task) tryRemedy(ctx context.Context, remedy cloud.Remedy) bool {
 		}
 		return true
 	}
-	t.trouble, t.item.Command = err, remedy.Command
+	t.trouble = err
+	t.item.Command = remedy.Command
 	if remedy.Essential && class == cloud.Forbidden {
-		t.end(plan.Blocked, fmt.Sprintf("it is %s, and %s needs an administrator: %v", t.latest.Status, op, err))
-		t.final = true
-		return false
+		return t.endForGood(plan.Blocked, fmt.Sprintf("it is %s, and %s needs an administrator: %v", t.latest.Status, op, err))
 	}
 	return true
 }
@@ -241,21 +269,23 @@ func (t *task) awaitTurn(ctx context.Context) bool {
 		return t.timedOut(ctx, "not asked for yet")
 	}
 	for _, other := range t.prerequisites {
-		switch {
-		case !async.Await(ctx, other.done) || other.item.Outcome == plan.Timeout:
+		if !async.Await(ctx, other.done) || other.item.Outcome == plan.Timeout {
 			t.item.BlockedBy = []plan.Blocker{{Ref: other.ref, Name: other.planned.Name}}
 			return t.timedOut(ctx, "waiting for "+other.ref.String())
-		case other.item.Outcome != plan.Gone:
+		}
+		if other.item.Outcome != plan.Gone {
 			return t.blockedBy(other, other.ref.String()+" must go first, and did not")
 		}
 	}
-	if t.item.Reason == plan.ReasonGhost && t.ghostsRemoved != nil && !t.ghostsRemoved(ctx) {
+	followsGhost := t.item.Reason == plan.ReasonGhost && t.ghostsRemoved != nil
+	if followsGhost && !t.ghostsRemoved(ctx) {
 		return t.end(plan.Blocked, "its machine must go first, and did not")
 	}
 	t.active.Store(true)
 	t.since = time.Now()
 	// It may have changed hands as its instance went. Clouds refuse to delete a group in use.
-	if t.ref.Kind != cloud.SecurityGroup && (t.waited || len(t.planned.Linked(cloud.AttachedTo, cloud.BoundTo, cloud.DiesWith, cloud.AssociatedWith)) > 0) {
+	hadParent := t.waited || len(t.planned.Linked(cloud.AttachedTo, cloud.BoundTo, cloud.DiesWith, cloud.AssociatedWith)) > 0
+	if hadParent && t.ref.Kind != cloud.SecurityGroup {
 		t.readAfter = justNow()
 	}
 	return true
@@ -266,7 +296,11 @@ func (t *task) awaitRevokers(ctx context.Context) bool {
 		if !async.Await(ctx, other.stepped) {
 			return t.timedOut(ctx, "waiting for a rule of "+other.ref.String())
 		}
-		if !other.stepsTaken && (!async.Await(ctx, other.done) || other.item.Outcome != plan.Gone) {
+		if other.stepsTaken {
+			continue
+		}
+		// The rule was not revoked, but it goes with its group.
+		if !async.Await(ctx, other.done) || other.item.Outcome != plan.Gone {
 			return t.blockedBy(other, "a rule of "+other.ref.String()+" still names it")
 		}
 	}

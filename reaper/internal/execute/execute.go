@@ -11,51 +11,58 @@ import (
 )
 
 // Execute journals one pass's work, and only then does it.
-func (r *Run) Execute(ctx context.Context, todo Work) error {
-	doc, work, removals := todo.doc, todo.results, todo.removals
-	if todo.Empty() {
+func (r *Run) Execute(ctx context.Context, work Work) error {
+	if work.Empty() {
 		return nil
 	}
-	if r.survey.Input.Purpose != plan.Wait {
-		if err := r.journal.Commit(append(plannedEntries(doc, work), r.rescuedEntries(doc, work)...)...); err != nil {
-			for _, l := range work {
-				l.settle(plan.Failed, "not tried, since the journal cannot be written")
-			}
+	onlyWatches := r.survey.Input.Purpose == plan.Wait
+	if !onlyWatches {
+		if err := r.journal.Commit(slices.Concat(plannedEntries(work), r.rescuedEntries(work))...); err != nil {
+			work.Fail("not tried, since the journal cannot be written")
 			return err
 		}
 	}
-	r.beginRemovals(removals)
-	planned := make([]plan.Item, 0, len(work))
-	for _, l := range work {
-		if l.item.Action == plan.Delete || r.survey.Input.Purpose == plan.Wait {
-			planned = append(planned, l.item)
+	r.beginRemovals(work.removals)
+	var planned []plan.Item
+	for _, res := range work.results {
+		if onlyWatches || res.item.Action == plan.Delete {
+			planned = append(planned, res.item)
 		}
-		if l.item.WorthRemembering() && r.survey.Input.Purpose == plan.Wait {
-			r.watched = append(r.watched, l.item)
+		if onlyWatches && res.item.WorthRemembering() {
+			r.watched = append(r.watched, res.item)
 		}
 	}
 	if len(planned) > 0 {
 		r.options.Emit(Event{Planned: planned})
 	}
-	newPass(r, doc, work).run(ctx, removals)
+	newPass(r, work.doc, work.results).run(ctx, work.removals)
 	if r.firstPassEnded.IsZero() {
 		r.firstPassEnded = time.Now()
 	}
-	models := map[string]plan.Model{}
-	for _, m := range doc.Models {
-		models[m.UUID] = m
-	}
-	for _, l := range work {
-		r.survey.Gone[l.item.Key()] = l.item.Outcome == plan.Gone
-		if m := models[l.item.ModelUUID]; r.survey.Gone[l.item.Key()] && (l.item.Kind == cloud.Instance || m.Usage.Instances == 0) {
-			r.begun[m.UUID] = true
-		}
-	}
+	r.noteGone(work)
 	return nil
 }
 
+// noteGone takes in what a pass has confirmed gone. A model's removal has begun
+// once an instance has gone, or anything at all of a model that has none.
+func (r *Run) noteGone(work Work) {
+	instances := map[string]int{}
+	for _, m := range work.doc.Models {
+		instances[m.UUID] = m.Usage.Instances
+	}
+	for _, res := range work.results {
+		gone := res.item.Outcome == plan.Gone
+		r.survey.Gone[res.item.Key()] = gone
+		begins := res.item.Kind == cloud.Instance || instances[res.item.ModelUUID] == 0
+		if gone && begins {
+			r.begun[res.item.ModelUUID] = true
+		}
+	}
+}
+
 // plannedEntries describes a pass, with the links that its deletes will erase.
-func plannedEntries(doc *plan.Document, work []*result) []journal.Entry {
+func plannedEntries(work Work) []journal.Entry {
+	doc := work.doc
 	var entries []journal.Entry
 	for i := range doc.Models {
 		if doc.Models[i].Action != plan.Keep {
@@ -63,29 +70,34 @@ func plannedEntries(doc *plan.Document, work []*result) []journal.Entry {
 		}
 	}
 	inWork := map[plan.Key]bool{}
-	for _, l := range work {
-		inWork[l.item.Key()] = true
+	for _, res := range work.results {
+		inWork[res.item.Key()] = true
 	}
 	for i := range doc.Resources {
 		item := &doc.Resources[i]
 		// What is kept is remembered only if what it hangs on is about to go.
-		if inWork[item.Key()] || item.Action == plan.Delete || (item.WorthRemembering() && inWork[item.Place.Key(item.Via)]) {
-			entries = append(entries, journal.Entry{Event: journal.EventPlanned, Resource: item, Tentative: item.Via.ID != "" || !journal.ProvesItself(item)})
+		losesParent := item.WorthRemembering() && inWork[item.Place.Key(item.Via)]
+		changes := inWork[item.Key()] || item.Action == plan.Delete
+		if changes || losesParent {
+			restsOnLink := item.Via.ID != "" || !journal.ProvesItself(item)
+			entries = append(entries, journal.Entry{Event: journal.EventPlanned, Resource: item, Tentative: restsOnLink})
 		}
 	}
 	return entries
 }
 
 // rescuedEntries strikes out the remembered links that someone has undone. Once
-// the bearer is deleted, it would look as if that had undone them.
-func (r *Run) rescuedEntries(doc *plan.Document, work []*result) (entries []journal.Entry) {
-	going, still := map[plan.Key]bool{}, map[plan.Key]cloud.Ref{}
-	for _, l := range work {
-		going[l.item.Key()] = !r.survey.Gone[l.item.Key()]
+// the parent is deleted, it would look as if that had undone them.
+func (r *Run) rescuedEntries(work Work) (entries []journal.Entry) {
+	doc := work.doc
+	going := map[plan.Key]bool{}
+	for _, res := range work.results {
+		going[res.item.Key()] = !r.survey.Gone[res.item.Key()]
 	}
+	parents := map[plan.Key]cloud.Ref{}
 	for i := range doc.Resources {
 		if item := &doc.Resources[i]; item.Reason != plan.ReasonNotOwned {
-			still[item.Key()] = item.Via
+			parents[item.Key()] = item.Via
 		}
 	}
 	remembered := slices.Concat(r.survey.Input.Memory.Items, r.survey.Input.Memory.Tentative)
@@ -98,8 +110,13 @@ func (r *Run) rescuedEntries(doc *plan.Document, work []*result) (entries []jour
 		unread := slices.ContainsFunc(doc.Scopes, func(s plan.Scope) bool {
 			return s.Key(item.Ref()) == item.Key() && slices.Contains(s.Unread, item.Kind)
 		})
-		if going[item.Place.Key(item.Via)] && still[item.Key()] != item.Via && !overlapped && !unread {
-			item.Action, item.Reason, item.Outcome, item.Detail = plan.Keep, plan.ReasonNotOwned, plan.Kept, "it is no longer part of "+item.Via.String()
+		detached := going[item.Place.Key(item.Via)] && parents[item.Key()] != item.Via
+		uncertain := overlapped || unread
+		if detached && !uncertain {
+			item.Action = plan.Keep
+			item.Reason = plan.ReasonNotOwned
+			item.Outcome = plan.Kept
+			item.Detail = "it is no longer part of " + item.Via.String()
 			entries = append(entries, journal.Entry{Event: journal.EventOutcome, Resource: &item})
 		}
 	}

@@ -31,8 +31,8 @@ type recordRemoval struct {
 	controller Controller
 	model      plan.RecordedModel
 	steps      []plan.Step
-	// whole means that the model is to go, rather than some of its machines.
-	whole bool
+	// entire means that the model is to go, rather than some of its machines.
+	entire bool
 
 	// told is when Juju accepted the destroy; zero if it has not.
 	told    time.Time
@@ -49,28 +49,46 @@ type recordRemoval struct {
 	silence string
 }
 
-// newRemovals returns the models of a plan whose Juju side has not begun, or was
-// held back by something that the given work may clear.
+// newRemovals returns the models of a plan whose Juju side has not begun, or may be tried again.
 func (r *Run) newRemovals(doc *plan.Document, work []*result) []*recordRemoval {
 	var removals []*recordRemoval
 	for _, m := range doc.Models {
 		watched := r.survey.Input.Purpose == plan.Wait && m.Left
-		begun := slices.ContainsFunc(r.records, func(other *recordRemoval) bool {
-			mayPass := (other.unread && other.tries < maxTries) || slices.ContainsFunc(work, func(l *result) bool { return l.item.ModelUUID == m.UUID })
-			return other.model.UUID == m.UUID && (!other.withheld || !mayPass)
-		})
-		if model, listed := r.survey.ListedModel(m.UUID); listed && !begun && (len(m.Steps) > 0 || watched) {
+		if len(m.Steps) == 0 && !watched {
+			continue
+		}
+		if i := r.removalOf(m.UUID); i >= 0 && !r.records[i].mayBeRetried(work) {
+			continue
+		}
+		if model, listed := r.survey.ListedModel(m.UUID); listed {
 			removals = append(removals, &recordRemoval{controller: r.survey.Controllers[model.ControllerUUID], model: model,
-				steps: slices.Clone(m.Steps), whole: m.Action != plan.Prune, done: make(chan struct{})})
+				steps: slices.Clone(m.Steps), entire: m.Action != plan.Prune, done: make(chan struct{})})
 		}
 	}
 	return removals
 }
 
+// removalOf returns the index of a model in r.records, or -1.
+func (r *Run) removalOf(uuid string) int {
+	return slices.IndexFunc(r.records, func(removal *recordRemoval) bool { return removal.model.UUID == uuid })
+}
+
+// mayBeRetried reports whether the gate's no may pass: a failed read may work, or the work may clear what was in the way.
+func (removal *recordRemoval) mayBeRetried(work []*result) bool {
+	if !removal.withheld {
+		return false
+	}
+	if removal.unread && removal.tries < maxTries {
+		return true
+	}
+	return slices.ContainsFunc(work, func(res *result) bool { return res.item.ModelUUID == removal.model.UUID })
+}
+
 func (r *Run) beginRemovals(removals []*recordRemoval) {
 	for _, removal := range removals {
-		if i := slices.IndexFunc(r.records, func(other *recordRemoval) bool { return other.model.UUID == removal.model.UUID }); i >= 0 {
-			removal.tries, r.records[i] = r.records[i].tries+1, removal
+		if i := r.removalOf(removal.model.UUID); i >= 0 {
+			removal.tries = r.records[i].tries + 1
+			r.records[i] = removal
 		} else {
 			r.records = append(r.records, removal)
 		}
@@ -87,7 +105,10 @@ func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []
 	// Cutting a relation between two models runs hooks in both.
 	related := len(removal.model.Offers)+len(removal.model.Consumed) > 0
 	for _, t := range tasks {
-		if removal.whole && (t.modelUUID == removal.model.UUID || related) && (t.ref.Kind == cloud.Instance || t.isRelease) && !async.Await(ctx, t.done) {
+		concerned := t.modelUUID == removal.model.UUID || related
+		comesFirst := t.ref.Kind == cloud.Instance || t.isRelease
+		mustWait := removal.entire && concerned && comesFirst
+		if mustWait && !async.Await(ctx, t.done) {
 			removal.failure = "Juju is not told to destroy it: " + t.ref.String() + " is not gone"
 			return
 		}
@@ -98,23 +119,31 @@ func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []
 			continue
 		}
 		err := r.takeJujuStep(ctx, removal, i, readAfter)
-		no, denied := errors.AsType[Denial](err)
-		switch {
-		case err == nil && step.Op == plan.OpDestroyModel:
-			removal.told = time.Now()
-		case err == nil:
-		case step.Op == plan.OpRemoveGhost:
+		if err == nil {
+			if step.Op == plan.OpDestroyModel {
+				removal.told = time.Now()
+			}
+			continue
+		}
+		// One ghost's trouble is no reason to leave the others.
+		if step.Op == plan.OpRemoveGhost {
 			removal.failure = fmt.Sprintf("Juju did not remove machine %s: %v", step.Arg, err)
-		case denied && removal.told.IsZero():
-			removal.failure, removal.withheld = "Juju is not told to destroy it: "+err.Error(), true
+			continue
+		}
+		if no, denied := errors.AsType[Denial](err); denied && removal.told.IsZero() {
+			removal.failure = "Juju is not told to destroy it: " + err.Error()
+			removal.withheld = true
 			removal.unread = no.Unread
 			return
-		case step.Op == plan.OpDestroyModel:
+		}
+		// Any other step only eases the destroy, which may work without it.
+		if step.Op == plan.OpDestroyModel {
 			removal.failure = "Juju did not accept the destroy: " + err.Error()
 			return
 		}
 	}
-	if !removal.whole && r.options.Wait && removal.failure == "" {
+	pruned := !removal.entire && removal.failure == ""
+	if pruned && r.options.Wait {
 		r.awaitGhosts(ctx, removal)
 	}
 }
@@ -125,20 +154,29 @@ func (r *Run) takeJujuStep(ctx context.Context, removal *recordRemoval, i int, r
 	for attempt := 1; ; attempt++ {
 		err := r.changer.callJuju(ctx, removal.controller, removal.model, *step, readAfter)
 		_, denied := errors.AsType[Denial](err)
-		if err != nil && !denied && async.Sleep(ctx, cloud.Backoff(attempt+1, nil)) {
+		failed := err != nil && !denied
+		if failed && async.Sleep(ctx, cloud.Backoff(attempt+1, nil)) {
 			readAfter = justNow()
 			r.changer.facts.rereadRecord(ctx, removal.model.UUID)
 		}
 		latest := r.LatestRecord(removal.model.UUID)
-		removal.gone = removal.whole && latest.Failure == "" && !latest.Listed
-		switch {
-		case err == nil || (!denied && (removal.gone || latest.shows(*step, removal.model))):
-			step.Done, removal.dropped = true, removal.dropped || step.Op == plan.OpDropRecord
+		forgotten := latest.Failure == "" && !latest.Listed
+		removal.gone = removal.entire && forgotten
+		shown := latest.shows(*step, removal.model)
+		workedAnyway := failed && (removal.gone || shown)
+		if err == nil || workedAnyway {
+			step.Done = true
+			removal.dropped = removal.dropped || step.Op == plan.OpDropRecord
 			r.options.Emit(Event{Note: strings.TrimSpace(fmt.Sprintf("%s: told Juju to %s %s", removal.model.Name, jujuVerbs[step.Op], step.Arg))})
 			return nil
-		case removal.gone || (step.Op == plan.OpRemoveGhost && latest.shows(*step, removal.model)):
+		}
+		// The gate says no to a step that someone else has taken.
+		ghostGone := step.Op == plan.OpRemoveGhost && shown
+		if removal.gone || ghostGone {
 			return nil
-		case denied || (attempt >= jujuAttempts && !isExpired(err)) || ctx.Err() != nil:
+		}
+		outOfAttempts := attempt >= jujuAttempts && !isExpired(err)
+		if denied || outOfAttempts || ctx.Err() != nil {
 			step.Error = err.Error()
 			return err
 		}
@@ -147,19 +185,23 @@ func (r *Run) takeJujuStep(ctx context.Context, removal *recordRemoval, i int, r
 
 // shows reports whether the record is as a step would have left the planned one.
 func (latest ModelRecord) shows(step plan.Step, planned plan.RecordedModel) bool {
-	m := latest.Model
-	switch {
-	case latest.Failure != "" || !latest.Listed:
+	if latest.Failure != "" || !latest.Listed {
 		return false
-	case step.Op == plan.OpDestroyModel:
-		return (m.Life == "dying" || m.Life == "dead") && planned.Life == "alive"
-	case step.Op == plan.OpRemoveOffer:
-		return m.HasGuards && !slices.ContainsFunc(m.Offers, func(offer plan.Offer) bool { return offer.Name == step.Arg })
-	case step.Op == plan.OpRemoveConsumed:
-		return m.HasMachines && !slices.Contains(m.Consumed, step.Arg)
 	}
-	return step.Op != plan.OpDropRecord && m.HasMachines &&
-		!slices.ContainsFunc(m.Machines, func(machine plan.Machine) bool { return machine.ID == step.Arg && !machine.Dying })
+	m := latest.Model
+	switch step.Op {
+	case plan.OpDestroyModel:
+		dying := m.Life == "dying" || m.Life == "dead"
+		return dying && planned.Life == "alive"
+	case plan.OpRemoveOffer:
+		return m.HasGuards && !slices.ContainsFunc(m.Offers, func(offer plan.Offer) bool { return offer.Name == step.Arg })
+	case plan.OpRemoveConsumed:
+		return m.HasMachines && !slices.Contains(m.Consumed, step.Arg)
+	case plan.OpRemoveMachine, plan.OpRemoveGhost:
+		return m.HasMachines && !slices.ContainsFunc(m.Machines, func(machine plan.Machine) bool { return machine.ID == step.Arg && !machine.Dying })
+	default:
+		return false
+	}
 }
 
 // reportTo writes how it went into the model's entry.
@@ -168,26 +210,39 @@ func (removal *recordRemoval) reportTo(report *plan.Document, waited bool) {
 	if m.Left {
 		m.Detail = ""
 	}
-	m.Steps, m.Left = removal.steps, false
-	switch {
-	case removal.gone:
+	m.Steps = removal.steps
+	m.Left = false
+	leave := func(outcome plan.Outcome, detail string) {
+		m.Outcome = outcome
+		m.Left = true
+		m.Detail = detail
+	}
+	if removal.gone {
 		m.Outcome = plan.Gone
-	case removal.failure != "":
-		m.Outcome, m.Left, m.Detail = plan.Blocked, true, removal.failure
-	case !removal.whole:
-	case waited:
-		m.Outcome, m.Left, m.Detail = plan.Timeout, true, cmp.Or(removal.silence, "Juju still lists it")
-	default:
-		m.Outcome = plan.Accepted
-		// A destroy that follows the removal of an offer, or an earlier destroy, can stall for good.
-		if removal.model.Life != "alive" || slices.ContainsFunc(m.Steps, func(step plan.Step) bool { return step.Op == plan.OpRemoveOffer }) {
-			m.Next = "reaper " + cloud.Command("kill", m.UUID, "--wait")
-			if m.Target != "" {
-				m.Next += " " + cloud.Command("--target", m.Target)
-			}
-			if !removal.dropped {
-				report.Warnings = append(slices.Clone(report.Warnings), fmt.Sprintf("model %s may remain on its controller, dying: %s ends it", m.Name, m.Next))
-			}
-		}
+		return
+	}
+	if removal.failure != "" {
+		leave(plan.Blocked, removal.failure)
+		return
+	}
+	if !removal.entire {
+		return
+	}
+	if waited {
+		leave(plan.Timeout, cmp.Or(removal.silence, "Juju still lists it"))
+		return
+	}
+	m.Outcome = plan.Accepted
+	// A destroy that follows the removal of an offer, or an earlier destroy, can stall for good.
+	hadOffer := slices.ContainsFunc(m.Steps, func(step plan.Step) bool { return step.Op == plan.OpRemoveOffer })
+	if removal.model.Life == "alive" && !hadOffer {
+		return
+	}
+	m.Next = "reaper " + cloud.Command("kill", m.UUID, "--wait")
+	if m.Target != "" {
+		m.Next += " " + cloud.Command("--target", m.Target)
+	}
+	if !removal.dropped {
+		report.Warnings = append(slices.Clone(report.Warnings), fmt.Sprintf("model %s may remain on its controller, dying: %s ends it", m.Name, m.Next))
 	}
 }

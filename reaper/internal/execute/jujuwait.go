@@ -19,8 +19,11 @@ const (
 	recordPoll  = time.Second
 )
 
+func (removal *recordRemoval) mustGo() bool { return removal.entire && !removal.gone }
+
 func (removal *recordRemoval) stillListed() bool {
-	return removal.whole && !removal.told.IsZero() && !removal.gone && removal.failure == ""
+	underway := !removal.told.IsZero() && removal.failure == ""
+	return underway && removal.mustGo()
 }
 
 // PollRecords asks which of the models that Juju was told of are gone, and
@@ -28,27 +31,37 @@ func (removal *recordRemoval) stillListed() bool {
 func (r *Run) PollRecords(ctx context.Context) bool {
 	var controllers []Controller
 	for _, removal := range r.records {
-		if removal.whole && !removal.gone && !slices.Contains(controllers, removal.controller) {
+		if removal.mustGo() && !slices.Contains(controllers, removal.controller) {
 			controllers = append(controllers, removal.controller)
 		}
 	}
 	for _, l := range List(ctx, controllers) {
 		for _, removal := range r.records {
-			switch {
-			case !removal.whole || removal.gone || removal.controller != l.Source || ctx.Err() != nil:
-			case !l.Answered:
-				removal.silence = "controller " + l.Name + ": " + l.Detail
-			case slices.ContainsFunc(l.Models, func(m plan.RecordedModel) bool { return m.UUID == removal.model.UUID }):
-				removal.silence = ""
-			case removal.told.IsZero():
-				moved, err := l.HasMoved(ctx, removal.model.UUID)
-				removal.gone = !moved && err == nil
-			default:
-				removal.silence, removal.gone = "", true
+			if removal.mustGo() && removal.controller == l.Source {
+				removal.noteListing(ctx, l)
 			}
 		}
 	}
 	return slices.ContainsFunc(r.records, (*recordRemoval).stillListed)
+}
+
+func (removal *recordRemoval) noteListing(ctx context.Context, l Listing) {
+	if ctx.Err() != nil {
+		return
+	}
+	if !l.Answered {
+		removal.silence = "controller " + l.Name + ": " + l.Detail
+		return
+	}
+	listed := slices.ContainsFunc(l.Models, func(m plan.RecordedModel) bool { return m.UUID == removal.model.UUID })
+	// A model that leaves the list before Juju was told to destroy it may have been migrated.
+	if !listed && removal.told.IsZero() {
+		moved, err := l.HasMoved(ctx, removal.model.UUID)
+		removal.gone = !moved && err == nil
+		return
+	}
+	removal.silence = ""
+	removal.gone = !listed
 }
 
 // AwaitRecords waits for Juju to let go. It drops a record that stays over
@@ -60,15 +73,19 @@ func (r *Run) AwaitRecords(ctx context.Context, doc *plan.Document, lookFailed b
 	for async.Sleep(ctx, recordPoll) && r.PollRecords(ctx) {
 		for _, removal := range r.records {
 			drop := slices.IndexFunc(removal.steps, func(step plan.Step) bool { return step.Op == plan.OpDropRecord })
-			if drop < 0 || !removal.stillListed() || removal.dropped || time.Since(removal.told) < r.patienceWith(removal) {
+			droppable := drop >= 0 && !removal.dropped && removal.stillListed()
+			due := removal.told.Add(r.patienceWith(removal))
+			if !droppable || time.Now().Before(due) {
 				continue
 			}
-			switch {
-			case r.survey.Seen.Before(removal.told.Add(r.patienceWith(removal))):
+			if r.survey.Seen.Before(due) {
 				return // a look must first show that the cloud is still clean
-			case lookFailed || !r.results.clean(removal.model.UUID):
+			}
+			if lookFailed || !r.results.clean(removal.model.UUID) {
 				removal.failure = "Juju is still destroying it, and its record is not dropped while the cloud is not clean"
-			case r.takeJujuStep(ctx, removal, drop, r.survey.Seen) != nil && ctx.Err() == nil:
+				continue
+			}
+			if err := r.takeJujuStep(ctx, removal, drop, r.survey.Seen); err != nil && ctx.Err() == nil {
 				removal.failure = "Juju did not drop its record: " + removal.steps[drop].Error
 			}
 		}
@@ -87,12 +104,13 @@ func (r *Run) patienceWith(removal *recordRemoval) time.Duration {
 func (r *Run) AwaitsLaunch(planned []plan.Model) bool {
 	return slices.ContainsFunc(r.survey.Input.Record.Models, func(model plan.RecordedModel) bool {
 		stopped := time.Time{}
-		if i := slices.IndexFunc(r.records, func(removal *recordRemoval) bool { return removal.model.UUID == model.UUID }); i >= 0 {
+		if i := r.removalOf(model.UUID); i >= 0 {
 			stopped = r.records[i].told
 		} else if slices.ContainsFunc(planned, func(m plan.Model) bool { return m.UUID == model.UUID && m.Action == plan.Delete && !m.Left }) {
 			stopped = r.firstPassEnded
 		}
-		return model.Source == "" && !stopped.IsZero() && r.survey.Seen.Sub(stopped) < launchGrace && r.mayStillLaunch(model)
+		justStopped := !stopped.IsZero() && r.survey.Seen.Sub(stopped) < launchGrace
+		return model.Source == "" && justStopped && r.mayStillLaunch(model)
 	})
 }
 
@@ -100,11 +118,12 @@ func (r *Run) AwaitsLaunch(planned []plan.Model) bool {
 // has not turned up since the plan. One that was there already may be retried.
 func (r *Run) mayStillLaunch(model plan.RecordedModel) bool {
 	return slices.ContainsFunc(model.Machines, func(machine plan.Machine) bool {
-		return machine.Type == plan.PendingMachine && machine.Agent == "pending" &&
-			!slices.ContainsFunc(r.results.all, func(l *result) bool {
-				return l.item.Kind == cloud.Instance && l.item.ModelUUID == model.UUID &&
-					l.late && strings.HasSuffix(l.item.Name, "-"+machine.ID)
-			})
+		pending := machine.Type == plan.PendingMachine && machine.Agent == "pending"
+		return pending && !slices.ContainsFunc(r.results.all, func(res *result) bool {
+			lateInstance := res.late && res.item.Kind == cloud.Instance
+			ofMachine := res.item.ModelUUID == model.UUID && strings.HasSuffix(res.item.Name, "-"+machine.ID)
+			return lateInstance && ofMachine
+		})
 	})
 }
 

@@ -46,9 +46,10 @@ func newPass(r *Run, doc *plan.Document, work []*result) *pass {
 		p.waves[i].start = make(chan struct{})
 	}
 	byKey := make(map[plan.Key]*task, len(work))
-	for _, l := range work {
-		t := newTask(r, l, p.allAsked)
-		p.tasks, byKey[l.item.Key()] = append(p.tasks, t), t
+	for _, res := range work {
+		t := newTask(r, res, p.allAsked)
+		p.tasks = append(p.tasks, t)
+		byKey[res.item.Key()] = t
 	}
 	p.giveResources(byKey)
 	p.openBatchers()
@@ -64,7 +65,8 @@ func newPass(r *Run, doc *plan.Document, work []*result) *pass {
 		} else if t.ref.Kind == cloud.Instance && controllers[t.modelUUID] {
 			wave = &p.waves[controllerWave]
 		}
-		wave.tasks, t.start = append(wave.tasks, t), wave.start
+		wave.tasks = append(wave.tasks, t)
+		t.start = wave.start
 		t.link(byKey, doc)
 	}
 	return p
@@ -78,9 +80,11 @@ func (p *pass) giveResources(byKey map[plan.Key]*task) {
 		for _, resource := range view.Resources {
 			t := byKey[place.Key(resource.Ref())]
 			if t != nil {
-				t.planned, t.latest = resource, resource
+				t.planned = resource
+				t.latest = resource
 			}
-			if resource.Kind != cloud.Volume || (t != nil && t.item.Action == plan.Delete) {
+			goes := t != nil && t.item.Action == plan.Delete
+			if resource.Kind != cloud.Volume || goes {
 				continue
 			}
 			for _, ref := range resource.Linked(cloud.AttachedTo) {
@@ -105,10 +109,10 @@ func (p *pass) openBatchers() {
 			if len(tasks) == 0 {
 				continue
 			}
-			l := newBatcher(p.changer, region, kind, len(tasks), shared)
-			p.batchers = append(p.batchers, l)
+			b := newBatcher(p.changer, region, kind, len(tasks), shared)
+			p.batchers = append(p.batchers, b)
 			for _, t := range tasks {
-				t.batcher = l
+				t.batcher = b
 			}
 		}
 	}
@@ -118,16 +122,17 @@ func (p *pass) openBatchers() {
 func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 	serving, stop := context.WithCancel(ctx)
 	var servers, workers sync.WaitGroup
-	for _, l := range p.batchers {
-		servers.Go(func() { l.serveReads(serving) })
-		servers.Go(func() { l.serveDeletes(serving) })
+	for _, b := range p.batchers {
+		servers.Go(func() { b.serveReads(serving) })
+		servers.Go(func() { b.serveDeletes(serving) })
 	}
 	servers.Go(func() { p.narrate(serving) })
 	for _, removal := range removals {
 		for _, t := range p.tasks {
 			// Juju is told only once the agents are gone, and a ghost's group goes after the ghost.
 			if t.modelUUID == removal.model.UUID {
-				t.awaited = t.awaited || (removal.whole && t.ref.Kind == cloud.Instance)
+				jujuWaits := removal.entire && t.ref.Kind == cloud.Instance
+				t.awaited = t.awaited || jujuWaits
 				t.ghostsRemoved = func(ctx context.Context) bool { return async.Await(ctx, removal.done) && removal.failure == "" }
 			}
 		}

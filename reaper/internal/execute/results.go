@@ -36,50 +36,58 @@ func newResults(purpose plan.Purpose) *results {
 	return &results{purpose: purpose, byKey: map[plan.Key]*result{}}
 }
 
-func (l *result) settle(outcome plan.Outcome, detail string) {
-	l.item.Outcome, l.item.Detail = outcome, detail
-	l.item.Left = outcome == plan.Blocked || outcome == plan.Failed || outcome == plan.Timeout
+func (res *result) settle(outcome plan.Outcome, detail string) {
+	res.item.Outcome = outcome
+	res.item.Detail = detail
+	res.item.Left = slices.Contains([]plan.Outcome{plan.Blocked, plan.Failed, plan.Timeout}, outcome)
 	if outcome == plan.Gone {
-		l.item.BlockedBy, l.item.Command = nil, ""
+		res.item.BlockedBy = nil
+		res.item.Command = ""
 	}
 }
 
 // actionable reports whether a plan's item calls for a task.
-func (g *results) actionable(item *plan.Item) bool {
-	if g.purpose == plan.Wait {
+func (rs *results) actionable(item *plan.Item) bool {
+	if rs.purpose == plan.Wait {
 		return item.Left
 	}
-	return len(item.BlockedBy) == 0 && (item.Action == plan.Delete || len(item.Steps) > 0)
+	changes := item.Action == plan.Delete || len(item.Steps) > 0
+	return changes && len(item.BlockedBy) == 0
 }
 
 // absorb takes in a plan, and returns the results that it gives work to.
-func (g *results) absorb(doc *plan.Document) []*result {
-	g.plans++
-	g.reopenSpared(doc)
-	held := g.heldBack(doc)
+func (rs *results) absorb(doc *plan.Document) []*result {
+	rs.plans++
+	rs.reopenSpared(doc)
+	givenUp := rs.givenUp(doc)
 	var work []*result
 	for _, item := range doc.Resources {
-		l := g.byKey[item.Key()]
-		switch {
-		case l == nil:
-			l = &result{late: g.plans > 1}
-			g.all, g.byKey[item.Key()] = append(g.all, l), l
-		case l.final || (held[item.Key()] && l.item.Left):
+		key := item.Key()
+		res := rs.byKey[key]
+		if res == nil {
+			res = &result{late: rs.plans > 1}
+			rs.all = append(rs.all, res)
+			rs.byKey[key] = res
+		}
+		// The first account of why it is left is the better one.
+		alreadyBlocked := givenUp[key] && res.item.Left
+		if res.final || alreadyBlocked {
 			continue
 		}
-		done := slices.DeleteFunc(slices.Clone(l.item.Steps), func(step plan.Step) bool { return !step.Done })
-		l.item, l.waited = item, l.waited || len(item.After) > 0
-		l.item.Steps = slices.Concat(done, item.Steps)
+		done := slices.DeleteFunc(slices.Clone(res.item.Steps), func(step plan.Step) bool { return !step.Done })
+		res.item = item
+		res.item.Steps = slices.Concat(done, item.Steps)
+		res.waited = res.waited || len(item.After) > 0
 		switch {
-		case held[item.Key()]:
-			l.settle(plan.Blocked, "something that must go first could not be deleted")
-		case g.actionable(&item):
-			l.tries++
-			work = append(work, l)
+		case givenUp[key]:
+			res.settle(plan.Blocked, "something that must go first could not be deleted")
+		case rs.actionable(&item):
+			res.tries++
+			work = append(work, res)
 		case len(item.BlockedBy) > 0:
-			l.item.Outcome = plan.Blocked
+			res.item.Outcome = plan.Blocked
 		default:
-			l.item.Outcome = plan.Kept
+			res.item.Outcome = plan.Kept
 		}
 	}
 	return work
@@ -97,40 +105,48 @@ func prerequisitesOf(item *plan.Item, doc *plan.Document) (keys []plan.Key) {
 	return keys
 }
 
-// reopenSpared takes up again what was spared as not the model's, and now bears
-// the mark of a model that is to go.
-func (g *results) reopenSpared(doc *plan.Document) {
+// reopenSpared takes up again what was spared as not the model's, and now has
+// the tag or name of a model that is to go.
+func (rs *results) reopenSpared(doc *plan.Document) {
 	for i := range doc.Resources {
 		item := &doc.Resources[i]
-		if l := g.byKey[item.Key()]; l != nil && journal.ProvesItself(item) && (item.Action == plan.Delete || item.Left) &&
-			(l.item.Reason == plan.ReasonNotOwned || l.item.Reason == plan.ReasonReleased) {
-			l.final = false
+		res := rs.byKey[item.Key()]
+		if res == nil || !journal.ProvesItself(item) {
+			continue
+		}
+		wasDisowned := res.item.Reason == plan.ReasonNotOwned || res.item.Reason == plan.ReasonReleased
+		mustGo := item.Action == plan.Delete || item.Left
+		if wasDisowned && mustGo {
+			res.final = false
 		}
 	}
 }
 
-// heldBack returns the deletions that must not be tried again, and those that wait on them.
-func (g *results) heldBack(doc *plan.Document) map[plan.Key]bool {
-	held := map[plan.Key]bool{}
+// givenUp returns the deletions that must not be tried again, and those that wait on them.
+func (rs *results) givenUp(doc *plan.Document) map[plan.Key]bool {
+	blocked := map[plan.Key]bool{}
 	for i := range doc.Resources {
 		item := &doc.Resources[i]
-		l := g.byKey[item.Key()]
-		if l == nil || !g.actionable(item) {
+		res := rs.byKey[item.Key()]
+		if res == nil || !rs.actionable(item) {
 			continue
 		}
-		if !l.final && l.tries >= maxTries && g.purpose != plan.Wait {
-			if l.final = true; !l.item.Left {
-				l.settle(plan.Failed, fmt.Sprintf("it was confirmed gone %d times, and is listed again", l.tries))
+		outOfTries := res.tries >= maxTries && rs.purpose != plan.Wait
+		if outOfTries && !res.final {
+			res.final = true
+			if !res.item.Left {
+				res.settle(plan.Failed, fmt.Sprintf("it was confirmed gone %d times, and is listed again", res.tries))
 			}
 		}
-		if l.final {
-			held[item.Key()] = true
+		if res.final {
+			blocked[item.Key()] = true
 		}
 	}
-	grown := len(held) > 0
+	grown := len(blocked) > 0
 	spread := func(from, to plan.Key) {
-		if held[from] && !held[to] {
-			held[to], grown = true, true
+		if blocked[from] && !blocked[to] {
+			blocked[to] = true
+			grown = true
 		}
 	}
 	for grown {
@@ -140,7 +156,7 @@ func (g *results) heldBack(doc *plan.Document) map[plan.Key]bool {
 			for _, key := range prerequisitesOf(item, doc) {
 				spread(key, item.Key())
 			}
-			// A rule that stays holds the group that it names.
+			// A rule that stays blocks the group that it names.
 			for _, step := range item.Steps {
 				if step.Op == plan.OpRevokeRule {
 					spread(item.Key(), item.Place.Key(cloud.Ref{Kind: cloud.SecurityGroup, ID: step.Arg}))
@@ -148,37 +164,38 @@ func (g *results) heldBack(doc *plan.Document) map[plan.Key]bool {
 			}
 		}
 	}
-	return held
+	return blocked
 }
 
-// noteVanished holds what was left or kept to the latest look, as what went is held to it.
-func (g *results) noteVanished(isGone func(plan.Key) bool) {
-	for _, l := range g.all {
-		if l.item.Outcome == "" || !isGone(l.item.Key()) {
+// noteVanished marks as gone what was left or kept, and is absent from the latest look.
+func (rs *results) noteVanished(isGone func(plan.Key) bool) {
+	for _, res := range rs.all {
+		if res.item.Outcome == "" || !isGone(res.item.Key()) {
 			continue
 		}
-		if l.item.Left {
-			l.settle(plan.Gone, "")
-			l.final = false
-		} else if l.item.Outcome == plan.Kept {
-			l.settle(plan.Gone, "reaper did not delete it, but it has gone: with its instance, or by another's hand")
+		if res.item.Left {
+			res.settle(plan.Gone, "")
+			res.final = false
+		} else if res.item.Outcome == plan.Kept {
+			res.settle(plan.Gone, "reaper did not delete it, but it has gone: with its instance, or by another's hand")
 		}
 	}
 }
 
 // clean reports whether nothing of a model is left that should go. What a workload made and
 // this run was not to take does not count, since Juju's record knows nothing of it.
-func (g *results) clean(modelUUID string) bool {
-	return !slices.ContainsFunc(g.all, func(l *result) bool {
-		keptOfWorkload := l.item.Action == plan.Keep && l.item.Evidence.OfWorkload()
-		return l.item.ModelUUID == modelUUID && l.item.Left && !keptOfWorkload
+func (rs *results) clean(modelUUID string) bool {
+	return !slices.ContainsFunc(rs.all, func(res *result) bool {
+		keptOfWorkload := res.item.Action == plan.Keep && res.item.Evidence.OfWorkload()
+		left := res.item.Left && !keptOfWorkload
+		return left && res.item.ModelUUID == modelUUID
 	})
 }
 
-func (g *results) items() []plan.Item {
-	items := make([]plan.Item, len(g.all))
-	for i, l := range g.all {
-		items[i] = l.item
+func (rs *results) items() []plan.Item {
+	items := make([]plan.Item, len(rs.all))
+	for i, res := range rs.all {
+		items[i] = res.item
 	}
 	return items
 }

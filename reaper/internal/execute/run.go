@@ -120,7 +120,8 @@ func (r *Run) Absorb(doc *plan.Document, survey Survey) Work {
 	known := len(r.results.all)
 	work := Work{doc: doc, results: r.results.absorb(doc)}
 	work.removals = r.newRemovals(doc, work.results)
-	work.Arrivals = len(r.results.all) > known && len(work.results) > 0 && survey.Input.Purpose != plan.Wait
+	deletes := len(work.results) > 0 && survey.Input.Purpose != plan.Wait
+	work.Arrivals = deletes && len(r.results.all) > known
 	return work
 }
 
@@ -144,7 +145,6 @@ func (r *Run) NoteVanished(isGone func(plan.Key) bool) { r.results.noteVanished(
 // Report writes the outcomes of resources and of Juju's steps into report.
 func (r *Run) Report(report *plan.Document) {
 	report.Resources = r.results.items()
-	report.Models = slices.Clone(report.Models)
 	for _, removal := range r.records {
 		removal.reportTo(report, r.options.Wait)
 	}

@@ -30,7 +30,8 @@ func (t *task) apply(ctx context.Context, c cloud.Change) error {
 		}
 		if !isExpired(err) {
 			failures++
-			if cloud.ClassOf(err) != cloud.Transient || failures == stepAttempts || !async.Sleep(ctx, cloud.Backoff(failures, err)) {
+			worthRetrying := cloud.ClassOf(err) == cloud.Transient && failures < stepAttempts
+			if !worthRetrying || !async.Sleep(ctx, cloud.Backoff(failures, err)) {
 				return err
 			}
 		}
@@ -42,7 +43,8 @@ func (t *task) apply(ctx context.Context, c cloud.Change) error {
 // takeSteps makes the changes that must come before the delete.
 func (t *task) takeSteps(ctx context.Context) bool {
 	for _, step := range slices.Clone(t.item.Steps) {
-		if step.Done || (step.Op != plan.OpUnlock && step.Op != plan.OpRevokeRule) {
+		comesFirst := step.Op == plan.OpUnlock || step.Op == plan.OpRevokeRule
+		if step.Done || !comesFirst {
 			continue
 		}
 		err := t.apply(ctx, cloud.Change{Op: cloud.Op(step.Op), Arg: step.Arg})
@@ -94,17 +96,17 @@ func (t *task) release(ctx context.Context) {
 			err = errors.New("the cloud accepted the empty tags, but does not show them")
 		}
 	}
-	if t.noteStep(plan.OpRelease, "", err); err != nil {
+	t.noteStep(plan.OpRelease, "", err)
+	if err != nil {
 		t.stepFailed(ctx, "release", err)
 		return
 	}
-	t.end(plan.Kept, "")
-	t.final = true
+	t.endForGood(plan.Kept, "")
 }
 
 func hasTags(resource cloud.Resource, tags map[string]string) bool {
 	for key, want := range tags {
-		if resource.Tags[key] != want { // LXD drops a key that is emptied
+		if resource.Tags[key] != want { // a cloud may drop a key that is emptied
 			return false
 		}
 	}
@@ -118,12 +120,15 @@ func (t *task) noteStep(op plan.Op, arg string, err error) {
 	}
 	i := slices.IndexFunc(t.item.Steps, func(s plan.Step) bool { return s.Op == op && s.Arg == arg && !s.Done })
 	if i < 0 {
-		i, t.item.Steps = len(t.item.Steps), append(t.item.Steps, plan.Step{Op: op, Arg: arg, IfStuck: true})
+		i = len(t.item.Steps)
+		t.item.Steps = append(t.item.Steps, plan.Step{Op: op, Arg: arg, IfStuck: true})
 	}
-	if t.item.Steps[i].Done, t.item.Steps[i].Error = err == nil, ""; err != nil {
+	if err != nil {
 		t.item.Steps[i].Error = err.Error()
 		return
 	}
+	t.item.Steps[i].Done = true
+	t.item.Steps[i].Error = ""
 	t.owner.options.Emit(Event{Note: t.ref.String() + ": " + string(op) + " done"})
 }
 

@@ -54,9 +54,9 @@ type task struct {
 	progress
 }
 
-func newTask(r *Run, l *result, allAsked <-chan struct{}) *task {
-	l.item.Outcome = ""
-	return &task{result: l, owner: r, changer: r.changer, allAsked: allAsked, ref: l.item.Ref(), modelUUID: l.item.ModelUUID, isRelease: l.item.Reason == plan.ReasonKeepStorage,
+func newTask(r *Run, res *result, allAsked <-chan struct{}) *task {
+	res.item.Outcome = ""
+	return &task{result: res, owner: r, changer: r.changer, allAsked: allAsked, ref: res.item.Ref(), modelUUID: res.item.ModelUUID, isRelease: res.item.Reason == plan.ReasonKeepStorage,
 		asked: make(chan struct{}), stepped: make(chan struct{}), done: make(chan struct{})}
 }
 
@@ -64,18 +64,27 @@ func newTask(r *Run, l *result, allAsked <-chan struct{}) *task {
 func (t *task) link(byKey map[plan.Key]*task, doc *plan.Document) {
 	for _, key := range prerequisitesOf(&t.item, doc) {
 		if prerequisite := byKey[key]; prerequisite != nil {
-			t.prerequisites, prerequisite.awaited = append(t.prerequisites, prerequisite), true
+			t.prerequisites = append(t.prerequisites, prerequisite)
+			prerequisite.awaited = true
 		}
 	}
 	for _, step := range t.item.Steps {
 		named := byKey[t.item.Place.Key(cloud.Ref{Kind: cloud.SecurityGroup, ID: step.Arg})]
-		if step.Op == plan.OpRevokeRule && !step.Done && named != nil {
+		revokes := step.Op == plan.OpRevokeRule && !step.Done
+		if revokes && named != nil {
 			named.revokers = append(named.revokers, t)
 		}
 	}
 }
 
 func (t *task) markAsked() { t.askedOnce.Do(func() { close(t.asked) }) }
+
+// endForGood settles an outcome that no later pass may take up again.
+func (t *task) endForGood(outcome plan.Outcome, detail string) bool {
+	t.settle(outcome, detail)
+	t.final = true
+	return false
+}
 
 // end settles the outcome. It returns false, for the stage to pass on.
 func (t *task) end(outcome plan.Outcome, detail string) bool {
@@ -94,10 +103,14 @@ func (t *task) timedOut(ctx context.Context, detail string) bool {
 
 // spare keeps a resource that turned out not to be deletable after all.
 func (t *task) spare(reason plan.Reason, detail string) bool {
-	t.end(plan.Kept, detail)
-	t.item.Action, t.item.Reason, t.final = plan.Keep, reason, true
+	t.endForGood(plan.Kept, detail)
+	t.item.Action = plan.Keep
+	t.item.Reason = reason
 	t.changer.facts.noteKept(t.batcher.region, t.ref)
-	stillTheModels := !journal.Disowned(reason) || ((reason == plan.ReasonInUse || reason == plan.ReasonNotIncluded) && journal.ProvesItself(&t.item))
+	// These two end a proof by link, but not one by the resource's own tag or name.
+	endsOnlyLinks := reason == plan.ReasonInUse || reason == plan.ReasonNotIncluded
+	stillProved := endsOnlyLinks && journal.ProvesItself(&t.item)
+	stillTheModels := stillProved || !journal.Disowned(reason)
 	t.item.Left = stillTheModels && t.owner.survey.Input.Purpose == plan.Kill
 	return false
 }
@@ -118,24 +131,26 @@ func (t *task) refused(v Denial) bool {
 
 // observe waits for the next poll. A poll that fails in passing is repeated.
 func (t *task) observe(ctx context.Context, within time.Duration) bool {
-	for failures := 1; ; failures++ {
-		switch s := t.batcher.read(ctx, t.ref.ID, within); {
-		case s.err == nil && !s.exists:
-			return t.end(plan.Gone, "")
-		case s.err == nil:
-			if s.resource.Status != t.latest.Status || s.resource.State != t.latest.State {
-				t.since = time.Now()
-			}
-			t.latest, t.item.Status = s.resource, s.resource.Status
-			return true
-		case ctx.Err() != nil:
+	s := t.batcher.read(ctx, t.ref.ID, within)
+	for failures := 1; s.err != nil; failures++ {
+		if ctx.Err() != nil {
 			return t.timedOut(ctx, t.whereItStands())
-		case cloud.ClassOf(s.err) != cloud.Transient:
-			return t.end(plan.Failed, "cannot tell whether it is gone: "+s.err.Error())
-		default:
-			t.trouble, within = s.err, max(t.batcher.pollInterval(), cloud.Backoff(failures, s.err))
 		}
+		if cloud.ClassOf(s.err) != cloud.Transient {
+			return t.end(plan.Failed, "cannot tell whether it is gone: "+s.err.Error())
+		}
+		t.trouble = s.err
+		s = t.batcher.read(ctx, t.ref.ID, max(t.batcher.pollInterval(), cloud.Backoff(failures, s.err)))
 	}
+	if !s.exists {
+		return t.end(plan.Gone, "")
+	}
+	if s.resource.Status != t.latest.Status || s.resource.State != t.latest.State {
+		t.since = time.Now()
+	}
+	t.latest = s.resource
+	t.item.Status = s.resource.Status
+	return true
 }
 
 // watch waits for someone else to delete the resource.
@@ -143,7 +158,9 @@ func (t *task) watch(ctx context.Context) {
 	t.active.Store(true)
 	for t.observe(ctx, t.batcher.pollInterval()) {
 		reason, detail := plan.Policy{}.Recheck(t.planned, t.latest, t.owner.reader.CloudTime())
-		if reason == plan.ReasonReleased || (reason == plan.ReasonNotOwned && t.latest.State != cloud.Deleting) {
+		// A delete in progress may strip the tags, and that is no change of owner.
+		changedHands := reason == plan.ReasonNotOwned && t.latest.State != cloud.Deleting
+		if changedHands || reason == plan.ReasonReleased {
 			t.spare(reason, detail)
 			t.final = false
 			return
@@ -167,24 +184,25 @@ type progress struct {
 	trouble error
 }
 
-// standing says where the resource had got to, and leaves a command that may help.
+// whereItStands says where the resource had got to, and leaves a command that may help.
 func (t *task) whereItStands() string {
 	// A wait has deleted nothing, so what it watches may be in good use.
-	if remedies := t.latest.Remedies; t.item.Command == "" && len(remedies) > 0 && t.owner.survey.Input.Purpose != plan.Wait {
+	wantsCommand := t.item.Command == "" && t.owner.survey.Input.Purpose != plan.Wait
+	if remedies := t.latest.Remedies; wantsCommand && len(remedies) > 0 {
 		t.item.Command = remedies[len(remedies)-1].Command
 	}
-	standing := "it is still there"
+	where := "it is still there"
 	switch {
 	case t.latest.State == cloud.Deleting:
-		standing = "it is still being deleted"
+		where = "it is still being deleted"
 	case t.accepts > 0:
-		standing = "its delete was accepted, and not confirmed"
+		where = "its delete was accepted, and not confirmed"
 	}
 	if t.latest.Status != "" {
-		standing += " (" + t.latest.Status + ")"
+		where += " (" + t.latest.Status + ")"
 	}
 	if t.trouble != nil {
-		standing += "; last error: " + t.trouble.Error()
+		where += "; last error: " + t.trouble.Error()
 	}
-	return standing
+	return where
 }
