@@ -19,7 +19,7 @@ import (
 // announcer is the part of a sweep that speaks to owners, and marks their models.
 //
 // No cloud writes a tag on a condition. So of several sweeps at once, each writes
-// a claim, waits, and reads whose stands. That decides only who speaks: at worst,
+// a claim, waits, and reads whose is there. That decides only who speaks: at worst,
 // an owner hears twice.
 type announcer struct {
 	*tagger
@@ -27,7 +27,7 @@ type announcer struct {
 	report  *plan.Document
 	notify  func(context.Context, Notice) error
 	name    string
-	// silent holds the models for which another sweep speaks, and unclaimed why none can.
+	// silent lists the models for which another sweep speaks, and unclaimed why none can.
 	silent    map[string]bool
 	unclaimed map[string]error
 	// hung is the error of a notice that got no answer. The next would only wait as long.
@@ -57,8 +57,10 @@ func isToBeAnnounced(m plan.Model) bool {
 	return len(m.Notices) > 0 && m.Notices[0].Op == plan.OpAnnounce
 }
 
+// isOwedFarewell reports whether the owner is to hear once the model has gone.
 func isOwedFarewell(m plan.Model) bool {
-	return m.Action == plan.Delete && (m.Reason == plan.ReasonExpired || m.Mark != nil)
+	timedOut := m.Reason == plan.ReasonExpired || m.Mark != nil
+	return timedOut && m.Action == plan.Delete
 }
 
 // open does all that comes before the sweep's deletes.
@@ -67,50 +69,62 @@ func (a *announcer) open(ctx context.Context) {
 		a.claim(ctx)
 	}
 	for i := range a.report.Models {
-		m := &a.report.Models[i]
-		if len(m.Notices) == 0 {
-			continue
+		if m := &a.report.Models[i]; len(m.Notices) > 0 {
+			a.takeNotice(ctx, m)
 		}
-		step, err := plan.Step{Op: m.Notices[0].Op}, error(nil)
-		switch {
-		case a.job.Saved != nil:
-			addWarning(a.report, *m, "is left as it is: only a sweep announces and marks, and not a saved plan")
-			fallthrough
-		case a.silent[m.UUID]:
-			m.Notices = nil
-			continue
-		case step.Op == plan.OpAnnounce:
-			err = a.announce(ctx, m)
-			a.unclaim(ctx, m.UUID)
-			if no, is := errors.AsType[execute.Denial](err); is && slices.Contains(reprieves, no.Reason) {
-				m.Reason, m.Detail, m.Notices = no.Reason, no.Detail, nil
-				continue
-			} else if err != nil {
-				addError(a.report, *m, "is past its TTL, and no clock has started: %v", err)
-			}
-		default:
-			if err = a.unmark(ctx, m.UUID); err != nil {
-				addWarning(a.report, *m, "is spared, and its mark could not be cleared: %v", err)
-			}
-		}
-		a.note(m, step, err)
 	}
 	for _, m := range a.report.Models {
-		if m.Action == plan.Delete && m.Reason == plan.ReasonExpired && m.Mark == nil {
+		expires := m.Action == plan.Delete && m.Reason == plan.ReasonExpired
+		if expires && m.Mark == nil {
 			a.markUnannounced(ctx, m)
 		}
 	}
 }
 
+// takeNotice announces a model or clears its mark, as the plan says.
+func (a *announcer) takeNotice(ctx context.Context, m *plan.Model) {
+	op := m.Notices[0].Op
+	if a.job.Saved != nil {
+		addWarning(a.report, *m, "is left as it is: only a sweep announces and marks, and not a saved plan")
+	}
+	if a.job.Saved != nil || a.silent[m.UUID] {
+		m.Notices = nil
+		return
+	}
+	if op != plan.OpAnnounce {
+		err := a.unmark(ctx, m.UUID)
+		if err != nil {
+			addWarning(a.report, *m, "is spared, and its mark could not be cleared: %v", err)
+		}
+		a.note(m, op, err)
+		return
+	}
+	err := a.announce(ctx, m)
+	a.unclaim(ctx, m.UUID)
+	if no, denied := errors.AsType[execute.Denial](err); denied && slices.Contains(reprieves, no.Reason) {
+		m.Reason = no.Reason
+		m.Detail = no.Detail
+		m.Notices = nil
+		return
+	}
+	if err != nil {
+		addError(a.report, *m, "is past its TTL, and no clock has started: %v", err)
+	}
+	a.note(m, op, err)
+}
+
 // markUnannounced leaves on what will outlast a model's instances why it is going, so
-// that any sweep can finish it. Such a mark stands for no notice.
+// that any sweep can finish it. Such a mark does not mean that anyone was told.
 func (a *announcer) markUnannounced(ctx context.Context, m plan.Model) {
-	written := a.putWhere(ctx, m.UUID, plan.TagMark, a.markValue(m, plan.Mark{}), func(r *region, carrier *cloud.Resource) bool {
-		goes := a.deletes[r.Place.Key(carrier.Ref())]
-		return goes && carrier.Kind != cloud.Instance && !carrier.State.Leaving()
+	written := a.putWhere(ctx, m.UUID, plan.TagMark, a.markValue(m, plan.Mark{}), func(r *region, taggable *cloud.Resource) bool {
+		goes := a.deletes[r.Place.Key(taggable.Ref())]
+		outlastsInstances := taggable.Kind != cloud.Instance && !taggable.State.Leaving()
+		return goes && outlastsInstances
 	})
 	// What the gate refuses here, it refuses to delete as well.
-	if err := written.failure(); written.done == 0 && err != nil && !errors.As(err, new(execute.Denial)) {
+	err := written.failure()
+	cloudRefused := err != nil && !errors.As(err, new(execute.Denial))
+	if written.done == 0 && cloudRefused {
 		addWarning(a.report, m, "could not be marked, so if this sweep is cut short, the next needs its journal: %v", err)
 	}
 }
@@ -118,11 +132,12 @@ func (a *announcer) markUnannounced(ctx context.Context, m plan.Model) {
 func (a *announcer) markValue(m plan.Model, notice plan.Mark) string {
 	record := a.executor.LatestRecord(m.UUID)
 	known := plan.Marked{Cloud: a.regions[0].Place.Cloud, UUID: m.UUID, Name: m.Name, Listed: record.Listed, Config: record.Model.Tags}
-	return plan.MarkValue(known, a.carriersOf(m.UUID), notice)
+	return plan.MarkValue(known, a.taggablesOf(m.UUID), notice)
 }
 
-func (a *announcer) note(m *plan.Model, step plan.Step, err error) {
-	if step.Done = err == nil; err != nil {
+func (a *announcer) note(m *plan.Model, op plan.Op, err error) {
+	step := plan.Step{Op: op, Done: err == nil}
+	if err != nil {
 		step.Error = err.Error()
 	}
 	m.Notices = []plan.Step{step}
@@ -136,41 +151,43 @@ func (a *announcer) claim(ctx context.Context) {
 	surveyed := map[string][]*cloud.Resource{}
 	for _, m := range a.report.Models {
 		if isToBeAnnounced(m) || isOwedFarewell(m) {
-			surveyed[m.UUID] = a.carriersOf(m.UUID)
+			surveyed[m.UUID] = a.taggablesOf(m.UUID)
 		}
 	}
 	if len(surveyed) == 0 {
 		return
 	}
 	a.relist(ctx)
-	claimed := map[string]*cloud.Resource{}
 	for model, before := range surveyed {
-		if a.silent[model] = a.isTaken(model, before); !a.silent[model] {
-			claimed[model], a.unclaimed[model] = a.putOnce(ctx, model, plan.TagClaim, plan.ClaimValue(a.name, a.CloudTime()))
+		a.silent[model] = a.isTaken(model, before)
+		if !a.silent[model] {
+			a.unclaimed[model] = a.putOnce(ctx, model, plan.TagClaim, plan.ClaimValue(a.name, a.CloudTime()))
 		}
 	}
 	async.Sleep(ctx, a.job.Settle)
 	a.relist(ctx)
-	for model := range claimed {
-		a.silent[model] = a.isTaken(model, surveyed[model])
+	for model, before := range surveyed {
+		a.silent[model] = a.silent[model] || a.isTaken(model, before)
 	}
 }
 
 // isTaken reports whether another sweep has claimed, marked or deleted a model since the survey.
 func (a *announcer) isTaken(model string, surveyed []*cloud.Resource) bool {
-	now := a.carriersOf(model)
+	now := a.taggablesOf(model)
 	claimant := plan.Claimant(now, a.CloudTime())
 	newMark := slices.ContainsFunc(now, func(r *cloud.Resource) bool {
 		mark := r.Tags[plan.TagMark]
 		return mark != "" && !slices.ContainsFunc(surveyed, func(old *cloud.Resource) bool { return old.Tags[plan.TagMark] == mark })
 	})
-	return (claimant != "" && claimant != a.name) || newMark || (len(now) == 0 && len(surveyed) > 0)
+	claimed := claimant != "" && claimant != a.name
+	deleted := len(now) == 0 && len(surveyed) > 0
+	return claimed || newMark || deleted
 }
 
 // unclaim is tidiness: a claim that stays lapses by itself.
 func (a *announcer) unclaim(ctx context.Context, model string) { a.remove(ctx, model, plan.TagClaim) }
 
-// announce delivers the notice first, so that no mark stands for one that nobody got.
+// announce delivers the notice first, so that no clock starts for an owner who was not told.
 func (a *announcer) announce(ctx context.Context, m *plan.Model) error {
 	if err := a.unclaimed[m.UUID]; err != nil {
 		return fmt.Errorf("nothing of it can carry a mark: %w", err)
@@ -178,8 +195,11 @@ func (a *announcer) announce(ctx context.Context, m *plan.Model) error {
 	if err := a.mayPut(ctx, m.UUID, plan.TagMark, a.markValue(*m, a.newMark())); err != nil {
 		return fmt.Errorf("it cannot be marked: %w", err)
 	}
-	mark, notice := a.newMark(), a.noticeOf(NoticeDue, *m)
-	if notice.Due, notice.Usage = mark.Due, m.Usage; a.notify != nil {
+	mark := a.newMark()
+	notice := a.noticeOf(NoticeDue, *m)
+	notice.Due = mark.Due
+	notice.Usage = m.Usage
+	if a.notify != nil {
 		if err := a.deliver(ctx, notice); err != nil {
 			return err
 		}
@@ -189,7 +209,8 @@ func (a *announcer) announce(ctx context.Context, m *plan.Model) error {
 	if written := a.mark(ctx, m.UUID, a.markValue(*m, mark)); written.done == 0 {
 		return fmt.Errorf("it could not be marked, and so will be announced again: %w", written.nowhere())
 	}
-	m.Mark, m.Detail = &mark, "it is past its TTL, and goes from "+mark.Due.Format(time.RFC3339)
+	m.Mark = &mark
+	m.Detail = "it is past its TTL, and goes from " + mark.Due.Format(time.RFC3339)
 	return nil
 }
 
@@ -201,7 +222,7 @@ func (a *announcer) newMark() plan.Mark {
 func (a *announcer) noticeOf(event string, m plan.Model) Notice {
 	notice := Notice{Event: event, Model: m.Name, ModelUUID: m.UUID, Owner: m.Owner, Place: a.regions[0].Place}
 	for _, r := range a.regions {
-		if len(a.carriers[r][m.UUID]) > 0 {
+		if len(a.taggables[r][m.UUID]) > 0 {
 			notice.Place = r.Place
 		}
 	}
@@ -211,10 +232,8 @@ func (a *announcer) noticeOf(event string, m plan.Model) Notice {
 			words = append(words, "--target", notice.Target)
 		}
 		// The owner's own default may be another.
-		if notice.Cloud == "lxd" {
-			words = append(words, "--lxd-project", notice.Region)
-		} else if notice.Region != "" {
-			words = append(words, "--region", notice.Region)
+		if notice.Region != "" {
+			words = append(words, notice.RegionFlag(), notice.Region)
 		}
 		notice.Keep = cloud.Command(words...)
 	}
@@ -235,7 +254,7 @@ func (a *announcer) deliver(ctx context.Context, notice Notice) error {
 	return nil
 }
 
-// close tells of the models that have gone. There is nothing left to hold the
+// close tells of the models that have gone. There is nothing left to store the
 // state of such a notice, so it has one chance, even after the deadline.
 func (a *announcer) close(ctx context.Context) {
 	if a.notify == nil {
@@ -245,30 +264,40 @@ func (a *announcer) close(ctx context.Context) {
 		ctx = context.WithoutCancel(ctx)
 	}
 	for i := range a.report.Models {
-		m := &a.report.Models[i]
-		if !isOwedFarewell(*m) || a.silent[m.UUID] {
+		if m := &a.report.Models[i]; isOwedFarewell(*m) && !a.silent[m.UUID] {
+			a.farewell(ctx, m)
+		}
+	}
+}
+
+// farewell tells the owner of a model that this sweep has deleted, unless part of it remains.
+func (a *announcer) farewell(ctx context.Context, m *plan.Model) {
+	notice := a.noticeOf(NoticeDeleted, *m)
+	remains := m.Left
+	for _, item := range a.report.Resources {
+		if item.ModelUUID != m.UUID {
 			continue
 		}
-		notice, whole := a.noticeOf(NoticeDeleted, *m), !m.Left
-		for _, item := range a.report.Resources {
-			switch {
-			case item.ModelUUID != m.UUID:
-			case item.Outcome == plan.Gone || item.Outcome == plan.Accepted:
-				notice.Usage.Add(item.Kind, item.Size)
-			case item.Left || item.Reason == plan.ReasonHeld || (item.Kind == cloud.Instance && journal.ProvesItself(&item)):
-				whole = false
-			}
-		}
-		if !whole || (notice.Usage.Resources == 0 && m.Outcome == "") {
-			a.unclaim(ctx, m.UUID)
+		if item.Outcome == plan.Gone || item.Outcome == plan.Accepted {
+			notice.Usage.Add(item.Kind, item.Size)
 			continue
 		}
-		if m.Mark != nil {
-			notice.Due = m.Mark.Due
+		ownInstance := item.Kind == cloud.Instance && journal.ProvesItself(&item)
+		if item.Left || item.Reason == plan.ReasonHeld || ownInstance {
+			remains = true
 		}
-		err := a.deliver(ctx, notice)
-		if a.note(m, plan.Step{Op: plan.OpAnnounceDeletion}, err); err != nil {
-			addError(a.report, *m, "was deleted, but %v", err)
-		}
+	}
+	untouched := notice.Usage.Resources == 0 && m.Outcome == ""
+	if remains || untouched {
+		a.unclaim(ctx, m.UUID)
+		return
+	}
+	if m.Mark != nil {
+		notice.Due = m.Mark.Due
+	}
+	err := a.deliver(ctx, notice)
+	a.note(m, plan.OpAnnounceDeletion, err)
+	if err != nil {
+		addError(a.report, *m, "was deleted, but %v", err)
 	}
 }

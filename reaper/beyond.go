@@ -86,12 +86,14 @@ func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Documen
 	for _, m := range plan.Build(in).Models {
 		// What a controller lists is where that says, and a second set of the same marks is a copy.
 		placed := slices.ContainsFunc(doc.Models, func(own plan.Model) bool {
-			return own.UUID == m.UUID && (own.Usage.Resources > 0 || own.Project != "")
+			located := own.Usage.Resources > 0 || own.Project != ""
+			return own.UUID == m.UUID && located
 		})
 		_, listed := s.latest().ListedModel(m.UUID)
 		// A name is no reason to think that another controller's model is meant.
 		namesake := m.State == plan.StateForeign && slices.ContainsFunc(in.Selection.Models, func(ref plan.ModelRef) bool { return ref.Name != "" })
-		if m.Usage.Resources > 0 && !placed && !listed && !namesake {
+		explained := placed || listed || namesake
+		if m.Usage.Resources > 0 && !explained {
 			found = append(found, about(m, "has resources in %s %s, which this command does not cover: run it with %s", place.Cloud, place.Region, place.Flags()))
 		}
 	}

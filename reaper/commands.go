@@ -15,7 +15,9 @@ func Status(ctx context.Context, job Job) *plan.Document {
 	defer cancel()
 	doc := statusOf(ctx, targetSetsFor(&job, plan.Status))
 	differs := func(t Target) bool { return !reflect.DeepEqual(t.Policy, job.Targets[0].Policy) }
-	if job.Selection.Empty() || !slices.ContainsFunc(job.Targets, differs) || len(doc.Models) == 0 || len(doc.Errors)+len(doc.Refusals) > 0 {
+	mixesPolicies := !job.Selection.Empty() && slices.ContainsFunc(job.Targets, differs)
+	resolved := len(doc.Models) > 0 && !hasTrouble(doc)
+	if !mixesPolicies || !resolved {
 		return doc
 	}
 	// The names are resolved over all targets, but a sweep judges each model by its own target's policy.
@@ -36,7 +38,8 @@ func Status(ctx context.Context, job Job) *plan.Document {
 		return doc
 	}
 	judged := statusOf(ctx, sets)
-	judged.Warnings, judged.Doubts = appendNew(judged.Warnings, doc.Doubts...), appendNew(judged.Doubts, doc.Doubts...)
+	judged.Warnings = appendNew(judged.Warnings, doc.Doubts...)
+	judged.Doubts = appendNew(judged.Doubts, doc.Doubts...)
 	return judged
 }
 
@@ -48,14 +51,8 @@ func statusOf(ctx context.Context, sets []*targetSet) *plan.Document {
 	}))
 }
 
-// Plan returns what Kill would do with the selection, or Sweep without one. It
-// changes nothing, in a cloud or on this machine.
-func Plan(ctx context.Context, job Job) *plan.Document {
-	if job.Selection.Empty() {
-		return PlanSweep(ctx, job)
-	}
-	return preview(ctx, job, plan.Kill)
-}
+// Plan returns what Kill would do with the selection. It changes nothing, in a cloud or on this machine.
+func Plan(ctx context.Context, job Job) *plan.Document { return preview(ctx, job, plan.Kill) }
 
 // PlanSweep returns what Sweep would do, and changes nothing.
 func PlanSweep(ctx context.Context, job Job) *plan.Document { return preview(ctx, job, plan.Sweep) }
@@ -68,11 +65,11 @@ func preview(ctx context.Context, job Job, purpose plan.Purpose) *plan.Document 
 
 // Kill removes the selected models, or carries out a saved plan.
 func Kill(ctx context.Context, job Job) *plan.Document {
-	switch {
-	case job.Saved != nil && job.Saved.Purpose == plan.Sweep:
+	if job.Saved != nil && job.Saved.Purpose == plan.Sweep {
 		job.Selection = plan.Selection{}
 		return Sweep(ctx, job)
-	case job.Saved == nil && job.Selection.Empty():
+	}
+	if job.Saved == nil && job.Selection.Empty() {
 		return failure(plan.Kill, "", "no model is selected")
 	}
 	s := newTargetSet(&job, plan.Kill, job.Targets)
@@ -93,7 +90,8 @@ func Kill(ctx context.Context, job Job) *plan.Document {
 		// The answer may have taken hours.
 		s.follow(doc, true)
 		first := doc
-		if doc = s.survey(running); halted(running, doc) {
+		doc = s.survey(running)
+		if halted(running, doc) {
 			return doc
 		}
 		inheritTrouble(doc, first)
@@ -114,7 +112,7 @@ func Wait(ctx context.Context, job Job) *plan.Document {
 	defer cancel()
 	s := newTargetSet(&job, plan.Wait, job.Targets)
 	doc := s.firstPlan(ctx)
-	if len(doc.Errors) > 0 || len(doc.Refusals) > 0 {
+	if hasTrouble(doc) {
 		return doc
 	}
 	return newRun(s, doc).carryOut(ctx)

@@ -9,6 +9,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/reaper/internal/execute"
 )
 
 const (
@@ -38,49 +39,60 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 		if ctx.Err() != nil || r.journalErr != nil {
 			return r.journalErr // finish reports what stays unconfirmed
 		}
-		if len(doc.Errors) == 0 {
-			r.in.Kept = slices.DeleteFunc(slices.Clone(doc.Resources), func(item plan.Item) bool { return item.Action != plan.Keep })
-		}
-		work := r.executor.Absorb(doc, r.latest())
-		r.executor.NoteVanished(r.isGone())
 		if quiet == 0 {
 			r.lookErrors = nil
 		}
-		r.lookErrors = appendNew(r.lookErrors, doc.Errors...)
-		r.report.Refusals = appendNew(r.report.Refusals, doc.Refusals...)
-
-		arrivals := work.Arrivals
-		switch {
-		case arrivals && passes == maxPasses:
+		work := r.absorb(doc)
+		if work.Arrivals && passes == maxPasses {
 			work.Fail(fmt.Sprintf("new resources still appear after %d passes: something keeps making them", maxPasses))
 			return nil
-		case !work.Empty():
-			if arrivals {
-				passes++
-			}
+		}
+		if !work.Empty() {
 			if err := r.executor.Execute(ctx, work); err != nil {
 				return err
 			}
-			if !arrivals {
+			if work.Arrivals {
+				passes++
+			} else {
 				async.Sleep(ctx, r.job.Settle) // only a lagging listing brings the same thing back
 			}
-		case r.failedInPassing() && failedLooks < maxFailedLooks:
-			failedLooks++
-			async.Sleep(ctx, max(r.job.Settle, cloud.Backoff(failedLooks+2, nil)))
-		case stillListed:
-			r.executor.AwaitRecords(ctx, doc, r.lookFailed(doc))
-		case r.executor.AwaitsLaunch(r.report.Models):
-			r.emit(Event{Waiting: "a pending machine, whose launch may be in flight"})
-			async.Sleep(ctx, max(r.job.Settle, time.Second))
-		default:
-			r.noteWithheld(doc)
-			quiet++
+			quiet = 0
 			continue
 		}
-		quiet = 0
+		if r.failedInPassing() && failedLooks < maxFailedLooks {
+			failedLooks++
+			async.Sleep(ctx, max(r.job.Settle, cloud.Backoff(failedLooks+2, nil)))
+			quiet = 0
+			continue
+		}
+		if stillListed {
+			r.executor.AwaitRecords(ctx, doc, r.lookFailed(doc))
+			quiet = 0
+			continue
+		}
+		if r.executor.AwaitsLaunch(r.report.Models) {
+			r.emit(Event{Waiting: "a pending machine, whose launch may be in flight"})
+			async.Sleep(ctx, max(r.job.Settle, time.Second))
+			quiet = 0
+			continue
+		}
+		r.noteWithheld(doc)
+		quiet++
 	}
 	r.report.Run.Confirmed = len(r.lookErrors) == 0 && len(r.report.Errors) == 0
 	return nil
+}
+
+// absorb takes in the plan of the latest look, and returns what it leaves to do.
+func (r *run) absorb(doc *plan.Document) execute.Work {
+	if len(doc.Errors) == 0 {
+		r.in.Kept = slices.DeleteFunc(slices.Clone(doc.Resources), func(item plan.Item) bool { return item.Action != plan.Keep })
+	}
+	work := r.executor.Absorb(doc, r.latest())
+	r.executor.NoteVanished(r.isGone())
+	r.lookErrors = appendNew(r.lookErrors, doc.Errors...)
+	r.report.Refusals = appendNew(r.report.Refusals, doc.Refusals...)
+	return work
 }
 
 // isGone returns a test of whether the latest look proves a resource gone. For
@@ -100,7 +112,7 @@ func (r *run) isGone() func(plan.Key) bool {
 		if len(region.glance.Unread) == 0 {
 			continue
 		}
-		// On EC2 one call serves several kinds.
+		// One call may serve several kinds, so a failed glance leaves them all in doubt.
 		for _, kind := range cloud.Kinds() {
 			if kind.OfWorkload() && !slices.Contains(r.in.Policy.Include.Kinds(), kind) {
 				unread[region.Place.Key(cloud.Ref{Kind: kind})] = true
@@ -110,7 +122,9 @@ func (r *run) isGone() func(plan.Key) bool {
 	return func(key plan.Key) bool {
 		kindKey := key
 		kindKey.ID = ""
-		return !present[key] && !unread[kindKey] && (key.Kind != cloud.Instance || r.gone[key])
+		absent := !present[key] && !unread[kindKey]
+		confirmed := key.Kind != cloud.Instance || r.gone[key]
+		return absent && confirmed
 	}
 }
 
@@ -118,14 +132,17 @@ func (r *run) isGone() func(plan.Key) bool {
 func (r *run) noteWithheld(doc *plan.Document) {
 	for _, latest := range doc.Models {
 		i := slices.IndexFunc(r.report.Models, func(m plan.Model) bool { return m.UUID == latest.UUID })
-		if i >= 0 && r.report.Models[i].Left && r.in.Purpose == plan.Kill && len(latest.Steps) == 0 {
-			r.report.Models[i].Left, r.report.Models[i].Detail = latest.Left, latest.Detail
+		wasLeft := i >= 0 && r.report.Models[i].Left
+		untold := r.in.Purpose == plan.Kill && len(latest.Steps) == 0
+		if wasLeft && untold {
+			r.report.Models[i].Left = latest.Left
+			r.report.Models[i].Detail = latest.Detail
 		}
 	}
 }
 
 // lookFailed reports whether a plan has errors, other than that of a workload that could not be listed.
-// Juju's record does not know of those, so to hold on to it would save no proof.
+// Juju's record does not know of those, so to keep it would save no proof.
 func (r *run) lookFailed(doc *plan.Document) bool {
 	return slices.ContainsFunc(doc.Errors, func(p plan.Problem) bool { return !slices.Contains(r.unseen, p) })
 }

@@ -19,68 +19,75 @@ func merge(docs []*plan.Document) *plan.Document {
 	if len(docs) == 0 {
 		return failure(plan.Status, "", "there is no target")
 	}
-	whole := plan.NewDocument(docs[0].Purpose, docs[0].Created)
-	whole.Selected, whole.Options.GraceSeconds = docs[0].Selected, docs[0].Options.GraceSeconds
+	merged := plan.NewDocument(docs[0].Purpose, docs[0].Created)
+	merged.Selected = docs[0].Selected
+	merged.Options.GraceSeconds = docs[0].Options.GraceSeconds
 	for _, doc := range docs {
-		whole.Scopes = append(whole.Scopes, doc.Scopes...)
-		whole.Controllers = appendNew(whole.Controllers, doc.Controllers...)
-		whole.Models = append(whole.Models, doc.Models...)
-		whole.Resources = append(whole.Resources, doc.Resources...)
-		whole.Findings = append(whole.Findings, doc.Findings...)
-		whole.Refusals = append(whole.Refusals, doc.Refusals...)
-		whole.Errors = append(whole.Errors, doc.Errors...)
-		whole.Warnings = appendNew(whole.Warnings, doc.Warnings...)
-		whole.Doubts = appendNew(whole.Doubts, doc.Doubts...)
-		widen(&whole.Options, doc.Options)
+		merged.Scopes = append(merged.Scopes, doc.Scopes...)
+		merged.Controllers = appendNew(merged.Controllers, doc.Controllers...)
+		merged.Models = append(merged.Models, doc.Models...)
+		merged.Resources = append(merged.Resources, doc.Resources...)
+		merged.Findings = append(merged.Findings, doc.Findings...)
+		merged.Refusals = append(merged.Refusals, doc.Refusals...)
+		merged.Errors = append(merged.Errors, doc.Errors...)
+		merged.Warnings = appendNew(merged.Warnings, doc.Warnings...)
+		merged.Doubts = appendNew(merged.Doubts, doc.Doubts...)
+		widen(&merged.Options, doc.Options)
 	}
 	for _, doc := range docs {
-		whole.Warnings = slices.DeleteFunc(whole.Warnings, func(warning string) bool { return slices.Contains(doc.Disproved, warning) })
+		merged.Warnings = slices.DeleteFunc(merged.Warnings, func(warning string) bool { return slices.Contains(doc.Disproved, warning) })
 	}
-	whole.Run = mergeRuns(docs)
-	return whole
+	merged.Run = mergeRuns(docs)
+	return merged
 }
 
 func mergeRuns(docs []*plan.Document) *plan.Run {
-	var whole *plan.Run
+	var merged *plan.Run
 	unconfirmed := false
 	for _, doc := range docs {
 		if doc.Run == nil {
 			continue
 		}
-		if whole == nil {
-			whole = &plan.Run{}
+		if merged == nil {
+			merged = &plan.Run{}
 		}
-		unconfirmed = unconfirmed || (doc.HasWork() && !doc.Run.Confirmed)
-		whole.Confirmed = (whole.Confirmed || doc.Run.Confirmed) && !unconfirmed
-		whole.Seconds = max(whole.Seconds, doc.Run.Seconds)
-		whole.Changed = whole.Changed || doc.Run.Changed
-		whole.Interrupted = whole.Interrupted || doc.Run.Interrupted
-		whole.Targets = append(whole.Targets, doc.Run.Targets...)
+		if doc.HasWork() && !doc.Run.Confirmed {
+			unconfirmed = true
+		}
+		merged.Confirmed = (merged.Confirmed || doc.Run.Confirmed) && !unconfirmed
+		merged.Seconds = max(merged.Seconds, doc.Run.Seconds)
+		merged.Changed = merged.Changed || doc.Run.Changed
+		merged.Interrupted = merged.Interrupted || doc.Run.Interrupted
+		merged.Targets = append(merged.Targets, doc.Run.Targets...)
 	}
-	return whole
+	return merged
 }
 
 // widen makes options that allow what each target planned. That cannot add to a
 // saved plan, which only ever shrinks.
-func widen(whole *plan.Options, part plan.Options) {
+func widen(merged *plan.Options, part plan.Options) {
 	least := func(a, b float64) float64 {
 		if a == 0 || b == 0 {
 			return a + b
 		}
 		return min(a, b)
 	}
-	whole.OlderThanSeconds = least(whole.OlderThanSeconds, part.OlderThanSeconds)
-	whole.TTLSeconds = least(whole.TTLSeconds, part.TTLSeconds)
-	whole.GraceSeconds = min(whole.GraceSeconds, part.GraceSeconds)
-	whole.TTLTags = whole.TTLTags || part.TTLTags
-	whole.Match = appendNew(whole.Match, part.Match...)
-	whole.Protect = appendNew(whole.Protect, part.Protect...)
-	whole.KeepStorage = whole.KeepStorage || part.KeepStorage
-	all, some := &whole.Include, part.Include
-	all.Addresses, all.Snapshots = all.Addresses || some.Addresses, all.Snapshots || some.Snapshots
-	all.NameMatches, all.Unrecorded = all.NameMatches || some.NameMatches, all.Unrecorded || some.Unrecorded
-	all.Ghosts, all.Stuck = all.Ghosts || some.Ghosts, all.Stuck || some.Stuck
-	all.LoadBalancers, all.WorkloadVolumes = all.LoadBalancers || some.LoadBalancers, all.WorkloadVolumes || some.WorkloadVolumes
+	merged.OlderThanSeconds = least(merged.OlderThanSeconds, part.OlderThanSeconds)
+	merged.TTLSeconds = least(merged.TTLSeconds, part.TTLSeconds)
+	merged.GraceSeconds = min(merged.GraceSeconds, part.GraceSeconds)
+	merged.TTLTags = merged.TTLTags || part.TTLTags
+	merged.Match = appendNew(merged.Match, part.Match...)
+	merged.Protect = appendNew(merged.Protect, part.Protect...)
+	merged.KeepStorage = merged.KeepStorage || part.KeepStorage
+	all, some := &merged.Include, part.Include
+	all.Addresses = all.Addresses || some.Addresses
+	all.Snapshots = all.Snapshots || some.Snapshots
+	all.NameMatches = all.NameMatches || some.NameMatches
+	all.Unrecorded = all.Unrecorded || some.Unrecorded
+	all.Ghosts = all.Ghosts || some.Ghosts
+	all.Stuck = all.Stuck || some.Stuck
+	all.LoadBalancers = all.LoadBalancers || some.LoadBalancers
+	all.WorkloadVolumes = all.WorkloadVolumes || some.WorkloadVolumes
 	all.IAM = all.IAM || some.IAM
 }
 
@@ -123,8 +130,11 @@ func inheritTrouble(doc, earlier *plan.Document) {
 	doc.Refusals = appendNew(doc.Refusals, earlier.Refusals...)
 }
 
+func hasTrouble(doc *plan.Document) bool { return len(doc.Errors)+len(doc.Refusals) > 0 }
+
 func refused(doc *plan.Document) bool {
-	return len(doc.Refusals) > 0 || (len(doc.Errors) > 0 && !doc.HasWork())
+	onlyErrors := len(doc.Errors) > 0 && !doc.HasWork()
+	return onlyErrors || len(doc.Refusals) > 0
 }
 
 // halted reports whether a kill must not start. If time is the cause, it says so in the plan.

@@ -36,7 +36,7 @@ type holder struct {
 	*tagger
 	journal *journal.Writer
 	term    *Term
-	// wanted holds, by model, the hold that must be read back. Nil is none.
+	// wanted is, by model, the hold that must be read back. Nil is none.
 	wanted map[string]*plan.Hold
 	// obstacles says, by model, why an earlier hold may still be there.
 	obstacles map[string]error
@@ -54,7 +54,8 @@ func setHolds(ctx context.Context, job Job, purpose plan.Purpose, term *Term) *p
 	if len(before.Refusals) > 0 || len(before.Models) == 0 {
 		return before
 	}
-	if term != nil && !term.Until.IsZero() && !term.Until.After(s.CloudTime()) {
+	hasEnd := term != nil && !term.Until.IsZero()
+	if hasEnd && !term.Until.After(s.CloudTime()) {
 		return failure(purpose, "", "--until is in the past: by the cloud's clock it is "+s.CloudTime().UTC().Format(time.RFC3339))
 	}
 	writer := s.newJournal()
@@ -80,13 +81,13 @@ func (h *holder) place(ctx context.Context, m plan.Model, controllers []plan.Con
 	}
 	// A colleague may paste a notice's command for a model that is held for ever. The
 	// longer hold is written again, so that it reaches what the model has gained since.
-	longerStands := m.Hold != nil && m.Hold.EndsAfter(hold)
-	if longerStands {
+	hasLonger := m.Hold != nil && m.Hold.EndsAfter(hold)
+	if hasLonger {
 		addWarning(&h.report, m, "is already %s. That is longer, and stands: only reaper unkeep shortens a hold", m.Hold)
 		hold = *m.Hold
 	}
 	written, err := h.write(ctx, m.UUID, hold)
-	if err != nil && !longerStands {
+	if err != nil && !hasLonger {
 		addError(&h.report, m, "is not held: %v", err)
 		return
 	}
@@ -111,17 +112,18 @@ func (h *holder) write(ctx context.Context, model string, hold plan.Hold) (retag
 }
 
 func (h *holder) lift(ctx context.Context, m plan.Model) {
-	if len(h.carriersOf(m.UUID)) == 0 {
+	if len(h.taggablesOf(m.UUID)) == 0 {
 		addError(&h.report, m, "has nothing here that could carry a hold: check the project and the region")
 		return
 	}
 	// Without the hold, even one that has ended, a mark from before it would count again.
-	if slices.ContainsFunc(h.carriersOf(m.UUID), func(r *cloud.Resource) bool { return len(plan.TagKeys(r, plan.TagHold)) > 0 }) {
+	if slices.ContainsFunc(h.taggablesOf(m.UUID), func(r *cloud.Resource) bool { return len(plan.TagKeys(r, plan.TagHold)) > 0 }) {
 		if err := h.unmark(ctx, m.UUID); err != nil {
 			addWarning(&h.report, m, "keeps the mark of an earlier notice, and may go without a new one: %v", err)
 		}
 	}
-	h.wanted[m.UUID], h.obstacles[m.UUID] = nil, h.remove(ctx, m.UUID, plan.TagHold).failure()
+	h.wanted[m.UUID] = nil
+	h.obstacles[m.UUID] = h.remove(ctx, m.UUID, plan.TagHold).failure()
 }
 
 // shows reports whether a model is as this run meant to leave it.
@@ -148,28 +150,12 @@ func (h *holder) readBack(ctx context.Context) *plan.Document {
 func (h *holder) finish(before, after *plan.Document) *plan.Document {
 	var entries []journal.Entry
 	for _, was := range before.Models {
-		i := slices.IndexFunc(after.Models, func(m plan.Model) bool { return m.UUID == was.UUID })
-		_, tried := h.wanted[was.UUID]
-		switch {
-		case !tried:
-		case i < 0:
-			addError(&h.report, was, "could not be read back: check with reaper status")
-		case h.shows(after.Models[i]) && h.term != nil:
-			if was.Hold == nil || *was.Hold != *h.wanted[was.UUID] { // else the earlier hold stands
-				entries = append(entries, journal.Entry{Event: journal.EventHold, Model: &after.Models[i]})
-			}
-		case h.shows(after.Models[i]) && was.Hold != nil:
-			after.Models[i].Detail = "it was " + was.Hold.String()
-			entries = append(entries, journal.Entry{Event: journal.EventUnhold, Model: &was})
-		case h.shows(after.Models[i]):
-			after.Models[i].Detail = "it had no hold"
-		case h.obstacles[was.UUID] != nil && after.Models[i].Hold != nil:
-			addError(&h.report, was, "is still %s, since that tag cannot be changed on %v", after.Models[i].Hold, h.obstacles[was.UUID])
-		default:
-			addError(&h.report, was, "does not show the change that the cloud accepted: check with reaper status, and run this again")
+		if _, tried := h.wanted[was.UUID]; tried {
+			entries = append(entries, h.compare(was, after)...)
 		}
 	}
-	after.Errors, after.Warnings = appendNew(after.Errors, h.report.Errors...), appendNew(after.Warnings, h.report.Warnings...)
+	after.Errors = appendNew(after.Errors, h.report.Errors...)
+	after.Warnings = appendNew(after.Warnings, h.report.Warnings...)
 	after.Run = &plan.Run{Changed: h.executor.Changed(), Seconds: time.Since(h.started).Seconds()}
 	// The hold is in the cloud, so it does not depend on the journal.
 	if len(entries) > 0 && h.job.StateDir != "" {
@@ -179,4 +165,34 @@ func (h *holder) finish(before, after *plan.Document) *plan.Document {
 		}
 	}
 	return after
+}
+
+// compare reports how a model was read back, and returns the journal's entry if its hold has changed.
+func (h *holder) compare(was plan.Model, after *plan.Document) []journal.Entry {
+	i := slices.IndexFunc(after.Models, func(m plan.Model) bool { return m.UUID == was.UUID })
+	if i < 0 {
+		addError(&h.report, was, "could not be read back: check with reaper status")
+		return nil
+	}
+	now := &after.Models[i]
+	if !h.shows(*now) {
+		if obstacle := h.obstacles[was.UUID]; obstacle != nil && now.Hold != nil {
+			addError(&h.report, was, "is still %s, since that tag cannot be changed on %v", now.Hold, obstacle)
+		} else {
+			addError(&h.report, was, "does not show the change that the cloud accepted: check with reaper status, and run this again")
+		}
+		return nil
+	}
+	if h.term != nil {
+		if was.Hold != nil && *was.Hold == *h.wanted[was.UUID] {
+			return nil // the earlier hold was only written again
+		}
+		return []journal.Entry{{Event: journal.EventHold, Model: now}}
+	}
+	if was.Hold == nil {
+		now.Detail = "it had no hold"
+		return nil
+	}
+	now.Detail = "it was " + was.Hold.String()
+	return []journal.Entry{{Event: journal.EventUnhold, Model: &was}}
 }

@@ -19,28 +19,28 @@ import (
 type scopeLocks struct {
 	dir string
 
-	mu   sync.Mutex
-	held map[string]*flock.Flock
+	mu    sync.Mutex
+	taken map[string]*flock.Flock
 }
 
 func newScopeLocks(stateDir string) *scopeLocks {
-	return &scopeLocks{dir: filepath.Join(stateDir, "locks"), held: map[string]*flock.Flock{}}
+	return &scopeLocks{dir: filepath.Join(stateDir, "locks"), taken: map[string]*flock.Flock{}}
 }
 
 // take locks the regions without waiting. It returns nil, or a document that
 // says why it could not.
-func (l *scopeLocks) take(regions []*region) *plan.Document {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (locks *scopeLocks) take(regions []*region) *plan.Document {
+	locks.mu.Lock()
+	defer locks.mu.Unlock()
 	for _, r := range regions {
 		place := r.Place
 		// A hash, since a region's name is the cloud's text and not a safe file name.
 		name := fmt.Sprintf("%x.lock", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", place.Cloud, place.Account, place.Region)))
-		if l.held[name] != nil {
+		if locks.taken[name] != nil {
 			continue
 		}
-		lock := flock.New(filepath.Join(l.dir, name))
-		locked, err := false, os.MkdirAll(l.dir, 0o700)
+		lock := flock.New(filepath.Join(locks.dir, name))
+		locked, err := false, os.MkdirAll(locks.dir, 0o700)
 		if err == nil {
 			locked, err = lock.TryLock()
 		}
@@ -53,13 +53,13 @@ func (l *scopeLocks) take(regions []*region) *plan.Document {
 				Detail: fmt.Sprintf("another sweep is at work in %s/%s: let it finish", place.Account, place.Region)}}
 			return doc
 		}
-		l.held[name] = lock
+		locks.taken[name] = lock
 	}
 	return nil
 }
 
-func (l *scopeLocks) release() {
-	for _, lock := range l.held {
+func (locks *scopeLocks) release() {
+	for _, lock := range locks.taken {
 		_ = lock.Close() // the lock ends with the process in any case
 	}
 }

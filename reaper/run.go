@@ -74,9 +74,13 @@ func (r *run) finish(ctx context.Context, failure error) *plan.Document {
 		r.announcer.close(ctx)
 	}
 	report.Errors = appendNew(slices.Clone(report.Errors), r.lookErrors...)
-	report.Run.Changed, report.Run.Interrupted = r.executor.Changed(), async.Interrupted(ctx)
+	report.Run.Changed = r.executor.Changed()
+	report.Run.Interrupted = async.Interrupted(ctx)
 	report.Run.Seconds = time.Since(r.started).Seconds()
-	if r.job.Wait && !report.Run.Confirmed && failure == nil && report.ExitCode(false) == plan.ExitDone {
+	// With --wait, exit 0 means confirmed gone.
+	unconfirmed := r.job.Wait && !report.Run.Confirmed
+	looksDone := failure == nil && report.ExitCode(false) == plan.ExitDone
+	if unconfirmed && looksDone {
 		failure = errors.New(async.CutShort(ctx, "a second look could confirm that nothing is left"))
 	}
 	r.executor.JournalOutcomes(report)

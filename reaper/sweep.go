@@ -30,8 +30,8 @@ func Sweep(ctx context.Context, job Job) *plan.Document {
 	for i, s := range sets {
 		plans[s] = docs[i]
 	}
-	if whole := merge(docs); whole.HasWork() && !budget.pause(func() bool { return job.Approve(whole) }) {
-		return declined(whole)
+	if merged := merge(docs); merged.HasWork() && !budget.pause(func() bool { return job.Approve(merged) }) {
+		return declined(merged)
 	}
 	running, cancel := budget.context(ctx)
 	defer cancel()
@@ -76,7 +76,8 @@ func (s *targetSet) finishSweep(ctx context.Context, doc *plan.Document, prompte
 		s.readRecord(ctx)
 		s.doubtGhosts(doc)
 		first := doc
-		if doc = s.plan(ctx); fallsShort(doc) {
+		doc = s.plan(ctx)
+		if fallsShort(doc) {
 			inheritTrouble(doc, first)
 		}
 		s.in.Shrink = prompted || s.job.Saved != nil

@@ -24,14 +24,14 @@ type tagger struct {
 	// models and deletes are those of the plan.
 	models  map[string]plan.Model
 	deletes map[plan.Key]bool
-	// carriers holds, by region and model, what the latest listing showed that can carry it.
-	carriers map[*region]map[string][]*cloud.Resource
+	// taggables holds, by region and model, what the latest listing showed that can carry it.
+	taggables map[*region]map[string][]*cloud.Resource
 }
 
 // newTagger starts from the survey that doc was made from.
 func newTagger(s *targetSet, executor *execute.Run, doc *plan.Document) *tagger {
 	executor.BeginTagging(doc)
-	t := &tagger{targetSet: s, executor: executor, models: map[string]plan.Model{}, deletes: map[plan.Key]bool{}, carriers: map[*region]map[string][]*cloud.Resource{}}
+	t := &tagger{targetSet: s, executor: executor, models: map[string]plan.Model{}, deletes: map[plan.Key]bool{}, taggables: map[*region]map[string][]*cloud.Resource{}}
 	for _, m := range doc.Models {
 		t.models[m.UUID] = m
 	}
@@ -39,46 +39,46 @@ func newTagger(s *targetSet, executor *execute.Run, doc *plan.Document) *tagger 
 		t.deletes[item.Key()] = item.Action == plan.Delete
 	}
 	for i, r := range s.regions {
-		t.carriers[r] = t.carriersIn(r, s.in.Views[i].Inventory)
+		t.taggables[r] = t.taggablesIn(r, s.in.Views[i].Inventory)
 	}
 	return t
 }
 
-// relist reads the regions again. One that cannot be read whole stays as it was.
+// relist reads the regions again. One that cannot be read in full stays as it was.
 func (t *tagger) relist(ctx context.Context) {
 	regions := t.regions
 	for i, listed := range async.Map(regions, func(r *region) cloud.Inventory { return t.executor.Relist(ctx, r.Region) }) {
 		if len(listed.Unread) == 0 {
-			t.carriers[regions[i]] = t.carriersIn(regions[i], listed)
+			t.taggables[regions[i]] = t.taggablesIn(regions[i], listed)
 		}
 	}
 }
 
-// carriersIn leaves out copies in another LXD project than their model's.
-func (t *tagger) carriersIn(r *region, listed cloud.Inventory) map[string][]*cloud.Resource {
+// taggablesIn leaves out copies in another project than their model's.
+func (t *tagger) taggablesIn(r *region, listed cloud.Inventory) map[string][]*cloud.Resource {
 	byModel := plan.Carriers(listed, t.models)
-	for model, carriers := range byModel {
+	for model, taggables := range byModel {
 		if project := t.models[model].Project; project != "" && project != r.Place.Region {
-			byModel[model] = slices.DeleteFunc(carriers, func(c *cloud.Resource) bool { return !slices.Contains(c.SharedWith, project) })
+			byModel[model] = slices.DeleteFunc(taggables, func(c *cloud.Resource) bool { return !slices.Contains(c.SharedWith, project) })
 		}
 	}
 	return byModel
 }
 
-func (t *tagger) carriersOf(model string) (all []*cloud.Resource) {
+func (t *tagger) taggablesOf(model string) (all []*cloud.Resource) {
 	for _, r := range t.regions {
-		all = append(all, t.carriers[r][model]...)
+		all = append(all, t.taggables[r][model]...)
 	}
 	return all
 }
 
-// retagging is how a change of tags went over a model's carriers.
+// retagging is how a change of tags went over a model's resources.
 type retagging struct {
 	done     int
 	failures []error
 }
 
-// failure names a carrier that refused, or is nil. The cloud's own refusals come first.
+// failure names a resource that refused, or is nil. The cloud's own refusals come first.
 func (o retagging) failure() error {
 	if len(o.failures) > 1 {
 		first := slices.IndexFunc(o.failures, func(err error) bool { return !errors.As(err, new(execute.Denial)) })
@@ -87,37 +87,38 @@ func (o retagging) failure() error {
 	return errors.Join(o.failures...)
 }
 
-// nowhere says why no carrier took a tag.
+// nowhere says why no resource took a tag.
 func (o retagging) nowhere() error {
 	return cmp.Or(o.failure(), errors.New("it has no instance, volume, security group or profile of its own here"))
 }
 
-// put writes a tag on every carrier, so that it outlives any one of them.
+// put writes a tag on every taggable resource of a model, so that it outlives any one of them.
 func (t *tagger) put(ctx context.Context, model, key, value string) retagging {
 	return t.putWhere(ctx, model, key, value, func(*region, *cloud.Resource) bool { return true })
 }
 
 func (t *tagger) putWhere(ctx context.Context, model, key, value string, wanted func(*region, *cloud.Resource) bool) retagging {
-	return t.each(model, func(r *region, carrier *cloud.Resource) error {
-		if !wanted(r, carrier) {
+	return t.each(model, func(r *region, taggable *cloud.Resource) error {
+		if !wanted(r, taggable) {
 			return errSkipped
 		}
-		return t.send(ctx, r, model, carrier, cloud.Change{Op: cloud.PutTags, Tags: map[string]string{key: value}})
+		return t.send(ctx, r, model, taggable, putTag(key, value))
 	})
 }
 
-// mark writes a mark on every carrier, except on the containers of a model whose profile takes
+// mark writes a mark on every resource, except on the instances of a model whose profile takes
 // it. Their snapshots would keep it, and a restore would bring it back after it had ended.
 func (t *tagger) mark(ctx context.Context, model, value string) retagging {
 	onProfile := t.putWhere(ctx, model, plan.TagMark, value, func(_ *region, c *cloud.Resource) bool { return c.Kind == cloud.Profile })
 	rest := t.putWhere(ctx, model, plan.TagMark, value, func(_ *region, c *cloud.Resource) bool {
-		return c.Kind != cloud.Profile && (c.Kind != cloud.Instance || onProfile.done == 0)
+		covered := c.Kind == cloud.Instance && onProfile.done > 0
+		return c.Kind != cloud.Profile && !covered
 	})
 	return retagging{done: onProfile.done + rest.done, failures: append(onProfile.failures, rest.failures...)}
 }
 
 // unmark ends a model's mark. A server that was locked to save its model refuses
-// every change, so the other carriers then say that its mark has ended.
+// every change, so the other resources then say that its mark has ended.
 func (t *tagger) unmark(ctx context.Context, model string) error {
 	err := t.remove(ctx, model, plan.TagMark).failure()
 	if err != nil && t.put(ctx, model, plan.TagMark, plan.EndValue(model, nextSecond(t.CloudTime()))).done > 0 {
@@ -126,27 +127,27 @@ func (t *tagger) unmark(ctx context.Context, model string) error {
 	return err
 }
 
-// putOnce writes a tag on the first carrier that takes it, and returns that one.
-func (t *tagger) putOnce(ctx context.Context, model, key, value string) (*cloud.Resource, error) {
+// putOnce writes a tag on the first resource that takes it.
+func (t *tagger) putOnce(ctx context.Context, model, key, value string) error {
 	var tried retagging
 	for _, r := range t.regions {
-		for _, carrier := range t.carriers[r][model] {
-			err := t.send(ctx, r, model, carrier, cloud.Change{Op: cloud.PutTags, Tags: map[string]string{key: value}})
+		for _, taggable := range t.taggables[r][model] {
+			err := t.send(ctx, r, model, taggable, putTag(key, value))
 			if err == nil {
-				return carrier, nil
+				return nil
 			}
 			tried.failures = append(tried.failures, err)
 		}
 	}
-	return nil, tried.nowhere()
+	return tried.nowhere()
 }
 
-// mayPut asks the gate whether any carrier may take a tag, and sends nothing.
+// mayPut asks the gate whether any resource may take a tag, and sends nothing.
 func (t *tagger) mayPut(ctx context.Context, model, key, value string) error {
 	var tried retagging
 	for _, r := range t.regions {
-		for _, carrier := range t.carriers[r][model] {
-			no := t.executor.CheckRetag(ctx, r.Region, model, *carrier, cloud.Change{Op: cloud.PutTags, Tags: map[string]string{key: value}})
+		for _, taggable := range t.taggables[r][model] {
+			no := t.executor.CheckRetag(ctx, r.Region, model, *taggable, putTag(key, value))
 			if no == nil {
 				return nil
 			}
@@ -160,15 +161,15 @@ func (t *tagger) mayPut(ctx context.Context, model, key, value string) error {
 	return tried.nowhere()
 }
 
-// errSkipped means that a carrier needed no change.
+// errSkipped means that a resource needed no change.
 var errSkipped = errors.New("skipped")
 
-// remove takes a tag off the carriers that have it.
+// remove takes a tag off the resources that have it.
 func (t *tagger) remove(ctx context.Context, model, tag string) retagging {
-	return t.each(model, func(r *region, carrier *cloud.Resource) error {
+	return t.each(model, func(r *region, taggable *cloud.Resource) error {
 		err := errSkipped
-		for _, key := range plan.TagKeys(carrier, tag) {
-			if err = t.send(ctx, r, model, carrier, cloud.Change{Op: cloud.RemoveTags, Tags: map[string]string{key: ""}}); err != nil {
+		for _, key := range plan.TagKeys(taggable, tag) {
+			if err = t.send(ctx, r, model, taggable, cloud.Change{Op: cloud.RemoveTags, Tags: map[string]string{key: ""}}); err != nil {
 				break
 			}
 		}
@@ -178,12 +179,12 @@ func (t *tagger) remove(ctx context.Context, model, tag string) retagging {
 
 func (t *tagger) each(model string, change func(*region, *cloud.Resource) error) (o retagging) {
 	for _, r := range t.regions {
-		errs := make([]error, len(t.carriers[r][model]))
+		errs := make([]error, len(t.taggables[r][model]))
 		var group errgroup.Group
 		group.SetLimit(cmp.Or(t.job.Concurrency, tagsInFlight))
-		for i, carrier := range t.carriers[r][model] {
+		for i, taggable := range t.taggables[r][model] {
 			group.Go(func() error {
-				errs[i] = change(r, carrier)
+				errs[i] = change(r, taggable)
 				return nil
 			})
 		}
@@ -199,13 +200,17 @@ func (t *tagger) each(model string, change func(*region, *cloud.Resource) error)
 	return o
 }
 
-func (t *tagger) send(ctx context.Context, r *region, model string, carrier *cloud.Resource, change cloud.Change) error {
+func (t *tagger) send(ctx context.Context, r *region, model string, taggable *cloud.Resource, change cloud.Change) error {
 	// What is on its way out would take the tag along.
-	if change.Op == cloud.PutTags && slices.Contains([]cloud.State{cloud.Deleting, cloud.SoftDeleted}, carrier.State) {
-		return fmt.Errorf("%s is being deleted", carrier.Ref())
+	if change.Op == cloud.PutTags && slices.Contains([]cloud.State{cloud.Deleting, cloud.SoftDeleted}, taggable.State) {
+		return fmt.Errorf("%s is being deleted", taggable.Ref())
 	}
-	if err := cloud.Retry(ctx, maxFailedLooks, func() error { return t.executor.Retag(ctx, r.Region, model, *carrier, change) }); err != nil {
-		return fmt.Errorf("%s: %w", carrier.Ref(), err)
+	if err := cloud.Retry(ctx, maxFailedLooks, func() error { return t.executor.Retag(ctx, r.Region, model, *taggable, change) }); err != nil {
+		return fmt.Errorf("%s: %w", taggable.Ref(), err)
 	}
 	return nil
+}
+
+func putTag(key, value string) cloud.Change {
+	return cloud.Change{Op: cloud.PutTags, Tags: map[string]string{key: value}}
 }

@@ -119,6 +119,7 @@ func (s *targetSet) connect(ctx context.Context) *plan.Document {
 		return connection{providers, err}
 	})
 	doc := plan.NewDocument(s.in.Purpose, time.Now())
+	seesAll := s.job.AllProjects && s.in.Purpose == plan.Status
 	var regions []*region
 	for i, target := range s.targets {
 		if err := connections[i].err; err != nil {
@@ -126,8 +127,10 @@ func (s *targetSet) connect(ctx context.Context) *plan.Document {
 		}
 		for _, provider := range connections[i].providers {
 			scope := provider.Scope()
-			outOfReach := s.job.AllProjects && s.in.Purpose == plan.Status && scope.Account != connections[i].providers[0].Scope().Account
-			if pinned := target.Policy.Account; pinned != "" && !outOfReach && !strings.EqualFold(pinned, scope.Account) {
+			outOfReach := seesAll && scope.Account != connections[i].providers[0].Scope().Account
+			pinned := target.Policy.Account
+			wrongAccount := pinned != "" && !strings.EqualFold(pinned, scope.Account)
+			if wrongAccount && !outOfReach {
 				doc.Refusals = append(doc.Refusals, plan.Refusal{Reason: plan.ReasonWrongAccount, Target: target.Name,
 					Detail: fmt.Sprintf("the credentials are for %s, not for --account %s: check which are loaded", scope.Account, pinned)})
 				break
@@ -139,10 +142,10 @@ func (s *targetSet) connect(ctx context.Context) *plan.Document {
 			}
 		}
 	}
-	if s.job.Saved != nil && len(doc.Errors)+len(doc.Refusals) == 0 {
+	if s.job.Saved != nil && !hasTrouble(doc) {
 		regions = s.followSaved(regions, doc)
 	}
-	if len(doc.Errors)+len(doc.Refusals) > 0 {
+	if hasTrouble(doc) {
 		return doc
 	}
 	s.regions = regions
@@ -154,12 +157,12 @@ func (s *targetSet) followSaved(regions []*region, doc *plan.Document) []*region
 	saved := s.job.Saved
 	var shared []*region
 	for _, scope := range saved.Scopes {
-		i := slices.IndexFunc(regions, func(r *region) bool { return r.Contains(scope.Key(cloud.Ref{})) })
-		switch {
-		case i >= 0:
+		if i := slices.IndexFunc(regions, func(r *region) bool { return r.Contains(scope.Key(cloud.Ref{})) }); i >= 0 {
 			shared = append(shared, regions[i])
+			continue
+		}
 		// Each target of a sweep answers only for its own scopes.
-		case saved.Purpose == plan.Kill || !s.job.hasOtherTarget(s.targets[0].Name, scope.Target):
+		if saved.Purpose == plan.Kill || !s.job.hasOtherTarget(s.targets[0].Name, scope.Target) {
 			doc.Refusals = append(doc.Refusals, plan.Refusal{Reason: plan.ReasonWrongAccount, Target: s.targets[0].Name,
 				Detail: fmt.Sprintf("the plan is for %s %s/%s, which these credentials and regions do not reach: use those that made it",
 					scope.Cloud, scope.Account, scope.Region)})
@@ -179,7 +182,8 @@ func (job *Job) hasOtherTarget(own, name string) bool {
 
 // follow makes later surveys keep to an earlier plan's models.
 func (s *targetSet) follow(earlier *plan.Document, shrink bool) {
-	s.in.Earlier, s.in.Shrink = earlier, shrink
+	s.in.Earlier = earlier
+	s.in.Shrink = shrink
 }
 
 func (s *targetSet) regionOf(key plan.Key) *region {

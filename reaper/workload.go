@@ -26,14 +26,15 @@ func (r *region) look(ctx context.Context, include plan.Include) cloud.Inventory
 		wg.Go(func() { needed = r.workload.ListWorkload(ctx, kinds, false) })
 		wg.Go(func() { r.glanceOnce.Do(func() { r.glanceAtAllBut(ctx, kinds) }) })
 	}
-	whole := r.Inventory(ctx)
+	listed := r.Inventory(ctx)
 	wg.Wait()
-	whole.Scope, whole.Unread = r.Scope(), maps.Collect(maps.All(whole.Unread))
+	listed.Scope = r.Scope()
+	listed.Unread = maps.Collect(maps.All(listed.Unread))
 	if len(needed.Resources)+len(r.glance.Resources) > 0 {
-		whole.Resources = slices.Concat(whole.Resources, needed.Resources, r.glance.Resources)
+		listed.Resources = slices.Concat(listed.Resources, needed.Resources, r.glance.Resources)
 	}
-	maps.Copy(whole.Unread, needed.Unread)
-	return whole
+	maps.Copy(listed.Unread, needed.Unread)
+	return listed
 }
 
 func (r *region) glanceAtAllBut(ctx context.Context, needed []cloud.Kind) {
@@ -92,19 +93,21 @@ func (s *targetSet) inspect(ctx context.Context, asked map[plan.Key]bool) bool {
 	async.Map(s.viewPointers(), func(view *plan.View) (_ struct{}) {
 		r := s.regionOf(view.Place().Key(cloud.Ref{}))
 		for _, kind := range cloud.Kinds() {
-			if ids := idsIn(r, kind, keys); len(ids) > 0 {
-				found, err := r.Observe(ctx, kind, ids)
-				if err != nil && !slices.Contains(s.in.Policy.Include.Kinds(), kind) {
-					r.noteUnglanced(kind, err)
-					continue
-				}
-				if err != nil {
-					view.Unread[kind] = err
-					continue
-				}
-				view.Resources = slices.DeleteFunc(view.Resources, func(old cloud.Resource) bool { return old.Kind == kind && slices.Contains(ids, old.ID) })
-				view.Resources = slices.AppendSeq(view.Resources, maps.Values(found))
+			ids := idsIn(r, kind, keys)
+			if len(ids) == 0 {
+				continue
 			}
+			found, err := r.Observe(ctx, kind, ids)
+			if err != nil && slices.Contains(s.in.Policy.Include.Kinds(), kind) {
+				view.Unread[kind] = err
+				continue
+			}
+			if err != nil {
+				r.noteUnglanced(kind, err)
+				continue
+			}
+			view.Resources = slices.DeleteFunc(view.Resources, func(old cloud.Resource) bool { return old.Kind == kind && slices.Contains(ids, old.ID) })
+			view.Resources = slices.AppendSeq(view.Resources, maps.Values(found))
 		}
 		return
 	})

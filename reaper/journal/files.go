@@ -2,6 +2,7 @@ package journal
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,6 +24,26 @@ const (
 	// StateDirCure is the advice for a state folder that cannot be written.
 	StateDirCure = "set XDG_STATE_HOME to a folder that you can write"
 )
+
+// eachFile visits journals, and returns an error for each that it could not read or that visit refused.
+func eachFile(dir string, files []fs.FileInfo, visit func(journal []byte) error) (errs []error) {
+	for _, info := range files {
+		path := filepath.Join(dir, info.Name())
+		journal, err := text.ReadFile(path, maxJournalBytes)
+		if err == nil {
+			err = visit(journal)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // else another run has pruned it
+			errs = append(errs, fmt.Errorf("%s: %w", path, err))
+		}
+	}
+	return errs
+}
+
+// recent leaves out the files that are too old to prove anything.
+func recent(files []fs.FileInfo) []fs.FileInfo {
+	return slices.DeleteFunc(files, func(info fs.FileInfo) bool { return time.Since(info.ModTime()) > memorySpan })
+}
 
 func journalDir(stateDir string) string {
 	if stateDir == "" {
@@ -61,7 +82,9 @@ func prune(dir string, now time.Time) {
 	for i, file := range slices.Backward(files) {
 		size += file.Size()
 		age := now.Sub(file.ModTime())
-		if age > journalMaxAge || (age > 24*time.Hour && (size > journalMaxBytes || len(files)-i > journalMaxFiles)) {
+		overLimit := size > journalMaxBytes || len(files)-i > journalMaxFiles
+		surplus := overLimit && age > 24*time.Hour
+		if surplus || age > journalMaxAge {
 			_ = os.Remove(filepath.Join(dir, file.Name())) // the next run tries again
 		}
 	}

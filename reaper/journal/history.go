@@ -2,15 +2,10 @@ package journal
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -57,42 +52,38 @@ type Episode struct {
 // It asks no cloud, and tells all that it can of a journal that is damaged.
 func ReadHistory(stateDir string, models []plan.ModelRef, since time.Time) *History {
 	h := &History{Format: plan.Format, Journal: journalDir(stateDir), Events: []Episode{}, Errors: []plan.Problem{}}
-	fail := func(err error) {
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			h.Errors = append(h.Errors, plan.Problem{Detail: "the history is incomplete: " + err.Error()})
-		}
-	}
 	files, err := journalFiles(h.Journal)
 	if err != nil {
 		h.Errors = append(h.Errors, plan.Problem{Detail: "cannot read the journal: " + err.Error()})
 	}
 	t := teller{named: map[string]plan.Model{}, freed: map[plan.Key]time.Time{}}
-	for _, info := range files {
-		name := filepath.Join(h.Journal, info.Name())
-		journal, err := text.ReadFile(name, maxJournalBytes)
-		if err == nil {
-			err = t.tell(journal)
-		}
-		if err != nil {
-			fail(fmt.Errorf("%s: %w", name, err))
-		}
+	for _, err := range eachFile(h.Journal, files, t.tell) {
+		h.Errors = append(h.Errors, plan.Problem{Detail: "the history is incomplete: " + err.Error()})
 	}
 	slices.SortStableFunc(t.episodes, func(a, b Episode) int { return a.Time.Compare(b.Time) })
 	for _, e := range t.episodes {
 		// A later run may see only leftovers, which have lost the name.
 		known := t.named[e.ModelUUID]
-		e.Model, e.Owner, e.Controller = cmp.Or(e.Model, known.Name), cmp.Or(e.Owner, known.Owner), cmp.Or(e.Controller, known.Controller)
-		if !e.Time.Before(since) && (len(models) == 0 || slices.ContainsFunc(models, e.isOf)) {
-			h.Events, h.Freed = append(h.Events, e), h.Freed.Plus(e.Freed)
+		e.Model = cmp.Or(e.Model, known.Name)
+		e.Owner = cmp.Or(e.Owner, known.Owner)
+		e.Controller = cmp.Or(e.Controller, known.Controller)
+		selected := len(models) == 0 || slices.ContainsFunc(models, e.isOf)
+		if selected && !e.Time.Before(since) {
+			h.Events = append(h.Events, e)
+			h.Freed = h.Freed.Plus(e.Freed)
 		}
 	}
 	return h
 }
 
 func (e Episode) isOf(ref plan.ModelRef) bool {
-	named, _ := path.Match(ref.Name, e.Model)
-	return (ref.UUID != "" && ref.UUID == e.ModelUUID) ||
-		(ref.Name != "" && named && cmp.Or(ref.Owner, e.Owner) == e.Owner && cmp.Or(ref.Controller, e.Controller) == e.Controller)
+	if ref.UUID != "" && ref.UUID == e.ModelUUID {
+		return true
+	}
+	matches, _ := path.Match(ref.Name, e.Model)
+	named := ref.Name != "" && matches
+	inScope := cmp.Or(ref.Owner, e.Owner) == e.Owner && cmp.Or(ref.Controller, e.Controller) == e.Controller
+	return named && inScope
 }
 
 // teller turns journals into episodes.
@@ -120,22 +111,29 @@ func (t *teller) tell(journal []byte) error {
 		if e.Model != nil && e.Model.Name != "" {
 			t.named[e.Model.UUID] = *e.Model
 		}
-		switch {
-		case e.Event == EventRun:
+		if e.Event == EventRun {
 			header = e
-		case e.Event == EventEnd:
-			end = e
-		case e.Model != nil && e.Event != EventModel && e.Event != EventOutcome:
-			t.episodes = append(t.episodes, stateChange(e))
-		case e.Model != nil && byModel[e.Model.UUID] == nil:
-			byModel[e.Model.UUID] = &removal{first: e, last: e, index: map[plan.Key]int{},
-				planned: map[plan.Key]time.Time{}, settled: map[plan.Key]time.Time{}}
-			removals = append(removals, byModel[e.Model.UUID])
-		case e.Model != nil:
-			byModel[e.Model.UUID].last = e
-		case e.Resource != nil && e.Event != EventLinked && byModel[e.Resource.ModelUUID] != nil:
-			byModel[e.Resource.ModelUUID].note(e)
+			return true
 		}
+		if e.Event == EventEnd {
+			end = e
+			return true
+		}
+		if e.Model == nil {
+			if e.Resource != nil && byModel[e.Resource.ModelUUID] != nil {
+				byModel[e.Resource.ModelUUID].note(e)
+			}
+			return true
+		}
+		if e.Event != EventModel && e.Event != EventOutcome {
+			t.episodes = append(t.episodes, stateChange(e))
+			return true
+		}
+		if byModel[e.Model.UUID] == nil {
+			byModel[e.Model.UUID] = &removal{first: e, index: map[plan.Key]int{}, planned: map[plan.Key]time.Time{}, settled: map[plan.Key]time.Time{}}
+			removals = append(removals, byModel[e.Model.UUID])
+		}
+		byModel[e.Model.UUID].last = e
 		return true
 	})
 	for _, r := range removals {
@@ -145,18 +143,25 @@ func (t *teller) tell(journal []byte) error {
 	}
 	for i := from; i < len(t.episodes); i++ {
 		e := &t.episodes[i]
-		e.Command, e.User, e.Host, e.ExitCode = header.Purpose, header.User, header.Host, end.ExitCode
+		e.Command = header.Purpose
+		e.User = header.User
+		e.Host = header.Host
+		e.ExitCode = end.ExitCode
 	}
 	return err
 }
 
 func (r *removal) note(e Entry) {
+	if e.Event == EventLinked {
+		return
+	}
 	item := *e.Resource
 	r.settled[item.Key()] = e.Time
 	if i, known := r.index[item.Key()]; known {
 		r.items[i] = item
 	} else if item.Action == plan.Delete || item.Left {
-		r.index[item.Key()], r.items = len(r.items), append(r.items, item)
+		r.index[item.Key()] = len(r.items)
+		r.items = append(r.items, item)
 		r.planned[item.Key()] = e.Time
 	}
 }
@@ -167,55 +172,65 @@ func episodeOf(e Entry) Episode {
 }
 
 func stateChange(e Entry) Episode {
-	episode, m := episodeOf(e), e.Model
-	announced := len(m.Notices) > 0 && m.Notices[0].Op == plan.OpAnnounce
-	switch {
-	case e.Event == EventHold && m.Hold != nil:
-		episode.Event, episode.Detail = "held", m.Hold.String()
-	case e.Event == EventUnhold && m.Hold != nil:
-		episode.Event, episode.Detail = "unheld", "it was "+m.Hold.String()
-	case announced && m.Notices[0].Done:
-		episode.Event, episode.Reason, episode.Detail = "announced", plan.ReasonExpired, m.Detail
-	case announced:
-		episode.Event, episode.Reason, episode.Detail = "not-announced", plan.ReasonExpired, m.Notices[0].Error
-	default:
-		episode.Event, episode.Detail = "unmarked", "it is no longer due"
+	m := e.Model
+	as := func(event string, reason plan.Reason, detail string) Episode {
+		episode := episodeOf(e)
+		episode.Event = event
+		episode.Reason = reason
+		episode.Detail = detail
+		return episode
 	}
-	return episode
+	if e.Event == EventHold && m.Hold != nil {
+		return as("held", "", m.Hold.String())
+	}
+	if e.Event == EventUnhold && m.Hold != nil {
+		return as("unheld", "", "it was "+m.Hold.String())
+	}
+	if len(m.Notices) == 0 || m.Notices[0].Op != plan.OpAnnounce {
+		return as("unmarked", "", "it is no longer due")
+	}
+	if m.Notices[0].Done {
+		return as("announced", plan.ReasonExpired, m.Detail)
+	}
+	return as("not-announced", plan.ReasonExpired, m.Notices[0].Error)
 }
 
-// counted reports whether another run has confirmed this same delete. On LXD an id is
-// a name, so what was planned after that confirmation had come back, and went again.
+// counted reports whether another run has confirmed this same delete. Where an id is
+// a name, what was planned after that confirmation had come back, and went again.
 func (t *teller) counted(item plan.Item, planned time.Time) bool {
 	freed, known := t.freed[item.Key()]
-	cameBack := item.Cloud == "lxd" && !planned.Before(freed)
+	cameBack := item.ReusesIDs() && !planned.Before(freed)
 	return known && !cameBack
 }
 
 func (t *teller) removed(r *removal) (episode Episode, told bool) {
 	first, last := r.first.Model, r.last.Model
 	episode = episodeOf(r.first)
-	episode.Reason, episode.Detail = first.Reason, first.Detail
+	episode.Reason = first.Reason
+	episode.Detail = first.Detail
 	for _, item := range r.items {
-		switch {
-		case item.Outcome != plan.Gone && item.Outcome != plan.Accepted:
+		if item.Outcome != plan.Gone && item.Outcome != plan.Accepted {
 			episode.Left = append(episode.Left, item)
-		case t.counted(item, r.planned[item.Key()]):
-		case item.Outcome == plan.Accepted:
-			episode.Gone = append(episode.Gone, item)
-			episode.Unconfirmed.Add(item.Kind, item.Size)
-		default:
-			t.freed[item.Key()] = r.settled[item.Key()]
-			episode.Gone = append(episode.Gone, item)
-			episode.Freed.Add(item.Kind, item.Size)
+			continue
 		}
+		if t.counted(item, r.planned[item.Key()]) {
+			continue
+		}
+		episode.Gone = append(episode.Gone, item)
+		if item.Outcome == plan.Accepted {
+			episode.Unconfirmed.Add(item.Kind, item.Size)
+			continue
+		}
+		t.freed[item.Key()] = r.settled[item.Key()]
+		episode.Freed.Add(item.Kind, item.Size)
 	}
 	changed := len(episode.Gone) > 0 || slices.ContainsFunc(last.Steps, func(step plan.Step) bool { return step.Done })
 	owed := last.Left || slices.ContainsFunc(episode.Left, func(item plan.Item) bool { return item.Left || item.Outcome == "" })
+	partlyKept := first.Action == plan.Delete && len(episode.Left) > 0
 	switch {
 	case !changed && !owed:
 		episode.Event = "spared"
-	case owed || (first.Action == plan.Delete && len(episode.Left) > 0):
+	case owed || partlyKept:
 		episode.Event = "unfinished"
 	case first.Action == plan.Prune:
 		episode.Event = "pruned"

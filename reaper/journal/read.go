@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -26,7 +24,7 @@ const (
 
 // Disowned reports whether a reason to spare something says that it has lost its proof.
 func Disowned(reason plan.Reason) bool {
-	return reason == plan.ReasonNotOwned || reason == plan.ReasonReleased || reason == plan.ReasonNotIncluded || reason == plan.ReasonInUse
+	return slices.Contains([]plan.Reason{plan.ReasonNotOwned, plan.ReasonReleased, plan.ReasonNotIncluded, plan.ReasonInUse}, reason)
 }
 
 // Memory is what the journals say of some regions.
@@ -43,7 +41,8 @@ func (m Memory) Overrule(saved *plan.Document) *plan.Document {
 	kept := *saved
 	kept.Resources = slices.DeleteFunc(slices.Clone(saved.Resources), func(item plan.Item) bool {
 		struck, is := m.struck[item.Key()]
-		return is && !ProvesItself(&item) && !struck.Before(saved.Created)
+		struckSince := is && !struck.Before(saved.Created)
+		return struckSince && !ProvesItself(&item)
 	})
 	return &kept
 }
@@ -61,7 +60,7 @@ type journalReader struct {
 	runs int
 }
 
-// note is the entry that stands for a resource, and the run that wrote it.
+// note is the entry that counts for a resource, and the run that wrote it.
 type note struct {
 	Entry
 	run int
@@ -77,18 +76,8 @@ func newJournalReader(places []plan.Place, now time.Time) *journalReader {
 func Read(stateDir string, places []plan.Place, now time.Time) (Memory, error) {
 	r, dir := newJournalReader(places, now), journalDir(stateDir)
 	files, failure := journalFiles(dir)
-	for _, info := range files {
-		if time.Since(info.ModTime()) > memorySpan {
-			continue
-		}
-		path := filepath.Join(dir, info.Name())
-		journal, err := text.ReadFile(path, maxJournalBytes)
-		if err == nil {
-			err = r.read(journal)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			failure = fmt.Errorf("%s: %w", path, err)
-		}
+	for _, err := range eachFile(dir, recent(files), r.read) {
+		failure = err
 	}
 	m := Memory{Memory: plan.Memory{Models: slices.Collect(maps.Values(r.models))}, Recorded: map[plan.Key]time.Time{}, struck: r.struck}
 	m.Gone = slices.Collect(maps.Values(r.gone))
@@ -96,7 +85,8 @@ func Read(stateDir string, places []plan.Place, now time.Time) (Memory, error) {
 		if n.Tentative {
 			m.Tentative = append(m.Tentative, *n.Resource)
 		} else {
-			m.Items, m.Recorded[key] = append(m.Items, *n.Resource), n.Time
+			m.Items = append(m.Items, *n.Resource)
+			m.Recorded[key] = n.Time
 		}
 	}
 	if failure != nil {
@@ -110,17 +100,19 @@ func Read(stateDir string, places []plan.Place, now time.Time) (Memory, error) {
 func Projects(stateDir, controllerUUID string) (projects []string) {
 	dir := journalDir(stateDir)
 	files, _ := journalFiles(dir) // the survey reports what cannot be read
-	for _, info := range slices.DeleteFunc(files, func(info fs.FileInfo) bool { return time.Since(info.ModTime()) > memorySpan }) {
-		journal, _ := text.ReadFile(filepath.Join(dir, info.Name()), maxJournalBytes)
-		_ = eachEntry(journal, func(e Entry) bool {
-			if m := e.Model; m != nil && m.Action == plan.Delete && m.ControllerUUID == controllerUUID && m.Project != "" {
-				if !slices.Contains(projects, m.Project) {
-					projects = append(projects, m.Project)
-				}
+	eachFile(dir, recent(files), func(journal []byte) error {
+		return eachEntry(journal, func(e Entry) bool {
+			m := e.Model
+			if m == nil || m.Action != plan.Delete {
+				return true
+			}
+			isNew := m.Project != "" && !slices.Contains(projects, m.Project)
+			if isNew && m.ControllerUUID == controllerUUID {
+				projects = append(projects, m.Project)
 			}
 			return true
 		})
-	}
+	})
 	return projects
 }
 
@@ -145,22 +137,25 @@ func eachEntry(journal []byte, visit func(Entry) bool) error {
 			return fmt.Errorf("line %d is damaged: %w", number, err)
 		}
 		var e Entry
-		switch err := json.Unmarshal(line, &e); {
-		case e.Format > journalFormat:
+		err := json.Unmarshal(line, &e)
+		if e.Format > journalFormat {
 			return fmt.Errorf("it has format %d, from a newer reaper, so upgrade this one", e.Format)
-		case err != nil || e.Format < 1:
+		}
+		if err != nil || e.Format < 1 {
 			damage = fmt.Errorf("line %d is damaged", number)
 			// A crash can tear the last line, before the change that it describes.
-			if _, torn := errors.AsType[*json.SyntaxError](err); !torn || line[0] != '{' {
-				return damage
+			if _, torn := errors.AsType[*json.SyntaxError](err); torn && line[0] == '{' {
+				continue
 			}
-		case !headed && e.Event != EventRun:
-			return errors.New("its first line is missing")
-		case !visit(e):
-			return nil
-		default:
-			headed = true
+			return damage
 		}
+		if !headed && e.Event != EventRun {
+			return errors.New("its first line is missing")
+		}
+		if !visit(e) {
+			return nil
+		}
+		headed = true
 	}
 	return nil
 }
@@ -169,16 +164,18 @@ func (r *journalReader) read(journal []byte) error {
 	var header Entry
 	r.runs++
 	return eachEntry(journal, func(e Entry) bool {
-		switch {
-		case e.Event == EventRun:
+		if e.Event == EventRun {
 			header = e
 			return !e.Time.Before(r.since) && slices.ContainsFunc(e.Scopes, func(p plan.Place) bool { return r.covers(p.Key(cloud.Ref{})) })
-		case e.Model != nil && e.Model.Action == plan.Delete:
-			// A run over several targets vouches only for the one that had the model.
+		}
+		if e.Model != nil && e.Model.Action == plan.Delete {
+			// A run over several targets speaks only for the one that had the model.
 			if slices.ContainsFunc(header.Scopes, func(p plan.Place) bool { return p.Target == e.Model.Target && r.covers(p.Key(cloud.Ref{})) }) {
 				r.noteModel(plan.RememberedModel{Model: *e.Model, Tags: header.Tags, Others: header.Others, At: e.Time})
 			}
-		case e.Resource != nil && r.covers(e.Resource.Key()):
+			return true
+		}
+		if e.Resource != nil && r.covers(e.Resource.Key()) {
 			r.noteItem(e)
 		}
 		return true
@@ -189,9 +186,11 @@ func (r *journalReader) noteModel(model plan.RememberedModel) {
 	// A later run may see only leftovers, which have lost the name and the tags.
 	earlier := r.models[model.UUID]
 	if model.Name == "" {
-		model.Name, model.Owner = earlier.Name, earlier.Owner
+		model.Name = earlier.Name
+		model.Owner = earlier.Owner
 	}
-	if model.Began = earlier.Began; model.Began.IsZero() {
+	model.Began = earlier.Began
+	if model.Began.IsZero() {
 		model.Began = model.At
 	}
 	if len(model.Tags) == 0 {
@@ -202,24 +201,38 @@ func (r *journalReader) noteModel(model plan.RememberedModel) {
 }
 
 func (r *journalReader) noteItem(e Entry) {
-	item, key := e.Resource, e.Resource.Key()
-	earlier, known := r.items[key]
-	switch {
-	case e.Event == EventOutcome && item.Outcome == plan.Gone:
+	if e.Event == EventOutcome {
+		r.noteOutcome(e.Resource, e.Time)
+		return
+	}
+	if !e.Resource.WorthRemembering() {
+		return
+	}
+	// Only the run that recorded a link can take that back, when its delete is refused.
+	earlier, known := r.items[e.Resource.Key()]
+	recorded := known && !earlier.Tentative && earlier.Resource.Via == e.Resource.Via
+	takenBack := earlier.run == r.runs && e.Event == EventLinked
+	if recorded && e.Tentative && !takenBack {
+		return
+	}
+	r.items[e.Resource.Key()] = note{e, r.runs}
+}
+
+// noteOutcome forgets what has gone, and what a run chose to keep for another reason than protection.
+func (r *journalReader) noteOutcome(item *plan.Item, at time.Time) {
+	key := item.Key()
+	if item.Outcome == plan.Gone {
 		delete(r.items, key)
 		if item.Kind == cloud.Instance || item.Kind == cloud.Volume {
 			r.gone[key] = *item
 		}
-	case e.Event == EventOutcome && item.Outcome == plan.Kept && !item.Left && item.Reason != plan.ReasonProtected:
+	}
+	spared := item.Outcome == plan.Kept && !item.Left
+	if spared && item.Reason != plan.ReasonProtected {
 		delete(r.items, key)
 		if Disowned(item.Reason) {
-			r.struck[key] = e.Time
+			r.struck[key] = at
 		}
-	case e.Event == EventOutcome || !item.WorthRemembering():
-	case known && e.Tentative && !earlier.Tentative && (earlier.run != r.runs || e.Event != EventLinked) && earlier.Resource.Via == item.Via:
-		// Only the run that vouched for a link can take that back.
-	default:
-		r.items[key] = note{e, r.runs}
 	}
 }
 

@@ -87,58 +87,59 @@ func NewWriter(stateDir string, header Entry, skew time.Duration) *Writer {
 
 // Commit makes entries durable. Nothing that they describe may be changed
 // unless it succeeds.
-func (j *Writer) Commit(entries ...Entry) error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.file == nil && j.err == nil {
-		j.err = j.open()
-		entries = slices.Insert(entries, 0, j.header)
+func (w *Writer) Commit(entries ...Entry) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.file == nil && w.err == nil {
+		w.err = w.open()
+		entries = slices.Insert(entries, 0, w.header)
 	}
-	j.write(entries...)
-	if j.err == nil {
-		j.err = j.file.Sync()
+	w.write(entries...)
+	if w.err == nil {
+		w.err = w.file.Sync()
 	}
-	return j.failure()
+	return w.failure()
 }
 
-func (j *Writer) open() (err error) {
-	if j.dir == "" {
+func (w *Writer) open() (err error) {
+	if w.dir == "" {
 		return errors.New("there is no folder for it")
 	}
-	if err = os.MkdirAll(j.dir, privateDir); err != nil {
+	if err = os.MkdirAll(w.dir, privateDir); err != nil {
 		return err
 	}
-	prune(j.dir, time.Now())
+	prune(w.dir, time.Now())
 	// CreateTemp makes the file private to the user.
-	j.file, err = os.CreateTemp(j.dir, time.Now().UTC().Format("20060102T150405.000Z")+"-*"+journalSuffix)
+	w.file, err = os.CreateTemp(w.dir, time.Now().UTC().Format("20060102T150405.000Z")+"-*"+journalSuffix)
 	return err
 }
 
 // Note adds entries to a journal that has been committed to.
-func (j *Writer) Note(entries ...Entry) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.write(entries...)
+func (w *Writer) Note(entries ...Entry) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.write(entries...)
 }
 
-func (j *Writer) write(entries ...Entry) {
-	if j.file == nil || j.err != nil {
+func (w *Writer) write(entries ...Entry) {
+	if w.file == nil || w.err != nil {
 		return
 	}
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)
 	for _, e := range entries {
-		e.Format, e.Time = journalFormat, time.Now().Add(j.skew).UTC()
+		e.Format = journalFormat
+		e.Time = time.Now().Add(w.skew).UTC()
 		// People keep all sorts in tags, and nothing here needs them.
 		if e.Resource != nil {
 			e.Resource = new(*e.Resource)
 			e.Resource.Tags = nil
 		}
-		if j.err = encoder.Encode(e); j.err != nil {
+		if w.err = encoder.Encode(e); w.err != nil {
 			return
 		}
 	}
-	_, j.err = j.file.Write(beyondASCII.ReplaceAllFunc(lines.Bytes(), escapeForJSON))
+	_, w.err = w.file.Write(beyondASCII.ReplaceAllFunc(lines.Bytes(), escapeForJSON))
 }
 
 // beyondASCII covers what JSON lets through and a terminal would act on.
@@ -152,17 +153,17 @@ func escapeForJSON(text []byte) (escaped []byte) {
 }
 
 // Close ends the journal, and returns the first failure to write it.
-func (j *Writer) Close(exitCode int) error {
-	j.Note(Entry{Event: EventEnd, ExitCode: &exitCode})
-	if j.file != nil {
-		j.err = errors.Join(j.err, j.file.Close())
+func (w *Writer) Close(exitCode int) error {
+	w.Note(Entry{Event: EventEnd, ExitCode: &exitCode})
+	if w.file != nil {
+		w.err = errors.Join(w.err, w.file.Close())
 	}
-	return j.failure()
+	return w.failure()
 }
 
-func (j *Writer) failure() error {
-	if j.err == nil {
+func (w *Writer) failure() error {
+	if w.err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot write the journal: %w; %s", j.err, StateDirCure)
+	return fmt.Errorf("cannot write the journal: %w; %s", w.err, StateDirCure)
 }
