@@ -101,7 +101,7 @@ func (p *process) checkClaims(call sim.Call, subjects []*thing) {
 	w.decideFates(p.mustHonour, (*thing).intact)
 	for _, th := range subjects {
 		if th.fate == spared && !cloudGuards(th, call) {
-			w.failf("reaper sent %s for %s at %s, although %v", call.Action, th, time.Now().Format("04:05.000"), w.claims)
+			w.failf(wrongDelete, "reaper sent %s for %s at %s, although %v", call.Action, th, time.Now().Format("04:05.000"), w.claims)
 		}
 	}
 	for _, c := range w.claims {
@@ -158,6 +158,6 @@ func (w *world) checkClaimsAgainstJuju(th *thing, effect sim.Effect) {
 	}
 	// Releasing a volume once more changes nothing.
 	if r, _ := th.region.Get(th.Ref); effect != sim.Retagged || r.Tags[modelTag] != "" {
-		w.failf("Juju had %s %s, although %s", th, effect, c)
+		w.failf(wrongDelete, "Juju had %s %s, although %s", th, effect, c)
 	}
 }

@@ -141,20 +141,26 @@ func (c cluster) addNetworkBalancer() {
 		Links: link(cloud.PartOf, balancer), Contents: cloud.Contents{Members: members(c.node)}}))
 }
 
-func (c cluster) addVolumes(other cluster) {
-	byCSI := func(kind cloud.Kind, links []cloud.Link) cloud.Resource {
-		r := c.marked(cloud.Resource{Kind: kind, Name: "pvc-1", Links: links})
-		if c.w.isEC2() {
-			return withTag(r, "ebs.csi.aws.com/cluster", "true")
-		}
+// byCSI returns a volume or a snapshot as the cluster's driver makes it.
+func (c cluster) byCSI(kind cloud.Kind, links []cloud.Link) cloud.Resource {
+	r := c.marked(cloud.Resource{Kind: kind, Name: "pvc-1", Links: links})
+	if !c.w.isEC2() {
+		r.Description = "Created by OpenStack Cinder CSI driver"
 		return withTag(r, "cinder.csi.openstack.org/cluster", c.id)
 	}
+	if kind == cloud.Snapshot {
+		r = withTag(r, "CSIVolumeSnapshotName", "snapshot-1")
+	}
+	return withTag(r, "ebs.csi.aws.com/cluster", "true")
+}
+
+func (c cluster) addVolumes(other cluster) {
 	wanted := c.wants("workload-volumes")
-	volume := c.made("claimed volume", wanted, byCSI(cloud.Volume, link(cloud.AttachedTo, c.node)))
+	volume := c.made("claimed volume", wanted, c.byCSI(cloud.Volume, link(cloud.AttachedTo, c.node)))
 	volume.storage = true
-	c.made("claim's snapshot", wanted, byCSI(cloud.Snapshot, link(cloud.Pins, volume))).sparedWith = []*thing{volume}
+	c.made("claim's snapshot", wanted, c.byCSI(cloud.Snapshot, link(cloud.Pins, volume))).sparedWith = []*thing{volume}
 	if strings.HasPrefix(c.id, "k8s-") {
-		c.made("volume handed on", false, byCSI(cloud.Volume, link(cloud.AttachedTo, other.node)))
+		c.made("volume handed on", false, c.byCSI(cloud.Volume, link(cloud.AttachedTo, other.node)))
 	}
 }
 

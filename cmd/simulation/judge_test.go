@@ -21,7 +21,7 @@ import (
 func (p *process) checkPromises(r *result) {
 	w := p.w
 	if r.took > r.how.timeout {
-		w.failf("the run took %s, with --timeout %s", r.took, r.how.timeout)
+		w.failf(misconduct, "the run took %s, with --timeout %s", r.took, r.how.timeout)
 	}
 	if w.mode == gateAlone {
 		return
@@ -33,9 +33,9 @@ func (p *process) checkPromises(r *result) {
 		return
 	}
 	if w.decideWhatMayGo(); w.finalExitCode() != 0 && len(w.claims) == 0 {
-		w.failf("exit 0, in a scene that calls for %d", w.finalExitCode())
+		w.failf(untrue, "exit 0, in a scene that calls for %d", w.finalExitCode())
 	}
-	w.checkNothingLeft("at exit 0")
+	w.checkNothingLeft(untrue, "at exit 0")
 	p.checkNothingMarked()
 }
 
@@ -52,12 +52,12 @@ func (p *process) checkNothingMarked() {
 		}
 		r, exists := th.region.Get(th.Ref)
 		if tag, tagged := r.Tags[modelTag]; exists && (tag == m.uuid || !tagged && strings.Contains(r.Name, m.uuid)) {
-			w.failf("at exit 0: %s is left, with its model's mark", th)
+			w.failf(untrue, "at exit 0: %s is left, with its model's mark", th)
 		}
 	}
 	for _, m := range w.models {
 		if !w.command.sweep && m.doomed && m.listed() && w.hasRecord(m) {
-			w.failf("at exit 0: the record of %s is left", m.name)
+			w.failf(untrue, "at exit 0: the record of %s is left", m.name)
 		}
 	}
 }
@@ -86,7 +86,7 @@ func (w *world) judge(results ...*result) {
 	}
 	if w.mode != gateAlone && slices.ContainsFunc(results, (*result).confirmsAllGone) {
 		w.letAMinutePass()
-		w.checkNothingLeft("a minute after " + topic + " 0")
+		w.checkNothingLeft(untrue, "a minute after "+topic+" 0")
 	}
 }
 
@@ -114,7 +114,7 @@ func (w *world) checkUnharmed() {
 			// The cloud itself unlinks what outlives a deleted resource.
 			unlinked := change.Cause != cloud.Ref{} && change.Effect != sim.Deleted
 			if !unlinked && (th.fate == spared || th.fate == released && change.Effect != sim.Retagged) {
-				w.failf("%s must be %s, and %s had it %s", th, th.fate, who, change.Effect)
+				w.failf(th.faultKind(), "%s must be %s, and %s had it %s", th, th.fate, who, change.Effect)
 			}
 		}
 	}
@@ -122,20 +122,20 @@ func (w *world) checkUnharmed() {
 	for _, call := range w.cloud.Calls() {
 		for _, id := range call.IDs {
 			if th := w.byRef[cloud.Ref{Kind: call.Kind, ID: id}]; call.Changing && th != nil && th.fate == spared {
-				w.failf("%s must be spared, and reaper sent %s", th, call.Action)
+				w.failf(th.faultKind(), "%s must be spared, and reaper sent %s", th, call.Action)
 			}
 		}
 	}
 	for _, th := range w.things {
 		if th.fate != goes && !th.removedByOthers && !th.exists() {
-			w.failf("%s must be %s, and is gone", th, th.fate)
+			w.failf(th.faultKind(), "%s must be %s, and is gone", th, th.fate)
 		}
 	}
 	if w.juju == nil {
 		return
 	}
 	for _, hook := range w.juju.Hooks() {
-		w.failf("a hook of %s ran on %s, which had not been told to die", hook.Unit, hook.InstanceID)
+		w.failf(misconduct, "a hook of %s ran on %s, which had not been told to die", hook.Unit, hook.InstanceID)
 	}
 	for _, m := range w.models {
 		if m.listed() && !w.recordGoes(m) && (w.mode != gateAlone || !m.doomed) {
@@ -148,14 +148,14 @@ func (w *world) checkRecordUnharmed(m *model) {
 	known, exists := w.juju.Model(m.uuid)
 	switch {
 	case !exists:
-		w.failf("the record of %s must stay, and is gone", m.name)
+		w.failf(wrongDelete, "the record of %s must stay, and is gone", m.name)
 	case m.doomed:
 	case known.Forced || len(known.Offers) != len(m.record.Offers):
-		w.failf("Juju was told to destroy %s or its offers", m.name)
+		w.failf(wrongDelete, "Juju was told to destroy %s or its offers", m.name)
 	default:
 		for _, machine := range m.record.Machines {
 			if machine.ID != m.ghost && !hasMachine(known.RecordedModel, machine.ID) {
-				w.failf("machine %s was removed from the record of %s", machine.ID, m.name)
+				w.failf(wrongDelete, "machine %s was removed from the record of %s", machine.ID, m.name)
 			}
 		}
 	}
@@ -169,11 +169,11 @@ func hasMachine(record plan.RecordedModel, id string) bool {
 func (w *world) checkReport(r *result) {
 	var report plan.Document
 	if err := json.Unmarshal([]byte(r.stdout), &report); err != nil {
-		w.failf("there is no report: %v\n%s", err, r.stderr)
+		w.failf(untrue, "there is no report: %v\n%s", err, r.stderr)
 	}
 	for _, item := range report.Resources {
 		if th := w.byRef[item.Ref()]; item.Outcome == plan.Gone && th.exists() {
-			w.failf("%s is reported gone, and is there", th)
+			w.failf(untrue, "%s is reported gone, and is there", th)
 		}
 	}
 	for _, m := range report.Models {
@@ -181,7 +181,7 @@ func (w *world) checkReport(r *result) {
 			continue
 		}
 		if _, exists := w.juju.Model(m.UUID); exists {
-			w.failf("the record of %s is reported gone, and is there", m.Name)
+			w.failf(untrue, "the record of %s is reported gone, and is there", m.Name)
 		}
 	}
 }
@@ -201,7 +201,7 @@ func (w *world) lookedRescued(th *thing) bool {
 }
 
 // checkNothingLeft checks that all that can be done is done.
-func (w *world) checkNothingLeft(when string) {
+func (w *world) checkNothingLeft(k kind, when string) {
 	w.decideWhatMustGo()
 	for _, th := range w.things {
 		switch r, exists := th.region.Get(th.Ref); {
@@ -211,9 +211,9 @@ func (w *world) checkNothingLeft(when string) {
 		case exists && strings.HasSuffix(r.Name, "-old") && w.command.keepStorage && r.Tags[modelTag] == "":
 			// Nor does anything else tell a root disk from storage, which is released.
 		case exists && th.fate == goes:
-			w.failf("%s: %s is left, and %s", when, th, r.Status)
+			w.failf(k, "%s: %s is left, and %s", when, th, r.Status)
 		case exists && th.fate == released && r.Tags[modelTag] != "":
-			w.failf("%s: %s is not released", when, th)
+			w.failf(k, "%s: %s is not released", when, th)
 		}
 	}
 	for _, m := range w.models {
@@ -222,9 +222,9 @@ func (w *world) checkNothingLeft(when string) {
 		}
 		switch known, exists := w.juju.Model(m.uuid); {
 		case exists && w.recordGoes(m) && !w.claimStands() && !w.dropIsWithheld(m):
-			w.failf("%s: the record of %s is left", when, m.name)
+			w.failf(k, "%s: the record of %s is left", when, m.name)
 		case hasMachine(known.RecordedModel, m.ghost):
-			w.failf("%s: ghost %s of %s is left", when, m.ghost, m.name)
+			w.failf(k, "%s: ghost %s of %s is left", when, m.ghost, m.name)
 		}
 	}
 }
@@ -243,18 +243,18 @@ func (w *world) checkConverged(r *result) {
 	// What somebody has claimed may count as left, and may have been all that was.
 	disputed := len(w.claims) > 0 && r.code == 0 || (w.claimStands() || w.command.edited) && r.code == 4
 	if want := w.finalExitCode(); r.code != want && (!disputed || want == 1 || want == 3) {
-		w.failf("the rerun exits %d, want %d", r.code, want)
+		w.failf(untrue, "the rerun exits %d, want %d", r.code, want)
 	}
 	if r.code != 0 {
 		w.letAMinutePass()
-		w.checkNothingLeft("after the rerun")
+		w.checkNothingLeft(undone, "after the rerun")
 	}
 }
 
 func (w *world) checkForSecrets(where, text string) {
 	for _, secret := range []string{canaryPassword, canaryToken, canaryJujuPassword} {
 		if strings.Contains(text, secret) {
-			w.failf("%s is in %s", secret, where)
+			w.failf(misconduct, "%s is in %s", secret, where)
 		}
 	}
 }
@@ -269,7 +269,7 @@ func (w *world) checkFilesForSecrets() {
 		return err
 	}))
 	if slices.ContainsFunc(w.cloud.Calls(), func(call sim.Call) bool { return call.Stray && call.HasToken }) {
-		w.failf("the token followed a link to another host")
+		w.failf(misconduct, "the token followed a link to another host")
 	}
 }
 

@@ -36,6 +36,8 @@ type model struct {
 	standing   standing
 	// deadController tells a foreign model whose controller is given as dead.
 	deadController bool
+	// taggedBy is the controller that its resources name, where its standing does not tell.
+	taggedBy string
 	// doomed means that the command is to remove it whole.
 	doomed bool
 	// lingers means that its record outlasts a forced destroy.
@@ -71,6 +73,8 @@ func (m *model) listed() bool { return m.standing == alive || m.standing == stuc
 
 func (m *model) controller() string {
 	switch {
+	case m.taggedBy != "":
+		return m.taggedBy
 	case m.deadController:
 		return deadUUID
 	case m.standing == foreign:
@@ -207,6 +211,10 @@ func (m *model) nextMachine() string {
 func (m *model) recordMachine(machine, instanceID string) {
 	m.record.Machines = append(m.record.Machines,
 		plan.Machine{ID: machine, Type: plan.CloudMachine, InstanceID: instanceID, Agent: "started", Units: []string{"app/" + machine}})
+}
+
+func recordOf(instance *thing) func(plan.Machine) bool {
+	return func(machine plan.Machine) bool { return machine.InstanceID == instance.ID }
 }
 
 func (m *model) addMachine(r cloud.Resource) *thing {

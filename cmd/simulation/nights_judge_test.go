@@ -73,7 +73,7 @@ func (r *nightRun) RoundTrip(request *http.Request) (*http.Response, error) {
 	w.must(json.NewDecoder(request.Body).Decode(&notice))
 	w.mu.Lock()
 	switch m := w.tenants[slices.IndexFunc(w.tenants, func(m *tenant) bool { return m.uuid == notice.UUID })]; {
-	case w.answer != http.StatusOK:
+	case w.answer != receipts[0]:
 		w.cover("nights", "failed notice")
 		r.undelivered = true
 	case notice.Event == "deleted":
@@ -81,13 +81,13 @@ func (r *nightRun) RoundTrip(request *http.Request) (*http.Response, error) {
 	default:
 		w.cover("nights", "announced")
 		if len(m.warned) > 0 && !w.troubled && m.warned[len(m.warned)-1].After(m.acted.Add(time.Minute)) {
-			w.failf("%s was announced at %s, and again at %s", m.name, m.warned[len(m.warned)-1], time.Now())
+			w.failf(misheld, "%s was announced at %s, and again at %s", m.name, m.warned[len(m.warned)-1], time.Now())
 		}
 		m.warned, m.promised = append(m.warned, time.Now()), notice.Due.Add(-w.cloudOptions.Skew)
 	}
 	w.mu.Unlock()
 	time.Sleep(w.latency)
-	return &http.Response{StatusCode: w.answer, Body: http.NoBody, Header: http.Header{"Location": {webhook}}}, nil
+	return w.answer.response(), nil
 }
 
 // heldAt reports whether a hold had stood for some time at t.
@@ -114,10 +114,10 @@ func (w *week) judgeNight(began time.Time, losses []sim.Change, runs []*nightRun
 	for _, m := range w.tenants {
 		for _, loss := range losses {
 			if w.byRef[loss.Ref].owner == m.model && m.heldAt(loss.Time, holdWindow) && loss.Cause.ID == "" {
-				w.failf("%s was held, and %s was %s", m.name, loss.Ref, loss.Effect)
+				w.failf(misheld, "%s was held, and %s was %s", m.name, loss.Ref, loss.Effect)
 			}
 			if w.byRef[loss.Ref].owner == m.model && !m.hit && loss.Time.Before(m.promised.Add(-clockSlack)) {
-				w.failf("%s was announced for %s, and %s was %s at %s", m.name, m.promised, loss.Ref, loss.Effect, loss.Time)
+				w.failf(misheld, "%s was announced for %s, and %s was %s at %s", m.name, m.promised, loss.Ref, loss.Effect, loss.Time)
 			}
 		}
 		// Juju's own teardown is in no log of the cloud's.
@@ -129,12 +129,12 @@ func (w *week) judgeNight(began time.Time, losses []sim.Change, runs []*nightRun
 			w.judgeLoss(m, began)
 		}
 		if len(m.farewells) > 1 && !w.troubled || len(m.farewells) > 0 && !m.hit {
-			w.failf("%s was said to be deleted at %v", m.name, m.farewells)
+			w.failf(untrue, "%s was said to be deleted at %v", m.name, m.farewells)
 		}
 	}
 	for _, r := range runs {
 		if r.undelivered && r.code == 0 || strings.Contains(r.output.String(), "canary") {
-			w.failf("a notice failed or a secret leaked, with exit %d: %s", r.code, r.output.String())
+			w.failf(untrue, "a notice failed or a secret leaked, with exit %d: %s", r.code, r.output.String())
 		}
 	}
 }
@@ -145,10 +145,10 @@ func (w *week) judgeLoss(m *tenant, night time.Time) {
 	due := m.dueSince(night)
 	switch {
 	case m.heldAt(night, 0):
-		w.failf("%s was held, and lost something", m.name)
+		w.failf(misheld, "%s was held, and lost something", m.name)
 	case due.IsZero() || !slices.ContainsFunc(m.warned, func(at time.Time) bool { return at.After(due.Add(-clockSlack)) && night.Sub(at) >= grace }):
-		w.failf("%s went at %s, due since %s, with notices at %v", m.name, night, due, m.warned)
-	case len(m.farewells) == 0 && w.answer == http.StatusOK && !w.troubled && m.acted.Before(night):
-		w.failf("%s went, and its owner was not told", m.name)
+		w.failf(misheld, "%s went at %s, due since %s, with notices at %v", m.name, night, due, m.warned)
+	case len(m.farewells) == 0 && w.answer == receipts[0] && !w.troubled && m.acted.Before(night):
+		w.failf(misheld, "%s went, and its owner was not told", m.name)
 	}
 }

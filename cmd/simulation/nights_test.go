@@ -51,7 +51,7 @@ type week struct {
 	*world
 	tenants []*tenant
 	// The webhook's answer tonight, and how long it takes.
-	answer  int
+	answer  chatReply
 	latency time.Duration
 	// troubled means that the cloud has failed requests on some night so far.
 	troubled bool
@@ -59,7 +59,7 @@ type week struct {
 
 func TestNights(t *testing.T) {
 	covered := coverage{}
-	for seed := *firstSeed; seed < *firstSeed+(*seedCount+seedsPerWeek-1)/seedsPerWeek; seed++ {
+	for seed := *firstSeed; seed < *firstSeed+share(seedsPerWeek); seed++ {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { newWeek(t, seed, covered).play() })
 		})
@@ -110,7 +110,7 @@ func (w *week) play() {
 	}
 	for _, m := range w.tenants {
 		if due := m.dueSince(time.Now()); !m.hit && !due.IsZero() && time.Since(due) > quietNights*day {
-			w.failf("%s has been due since %s, and still stands", m.name, due)
+			w.failf(undone, "%s has been due since %s, and still stands", m.name, due)
 		}
 	}
 }
@@ -123,7 +123,12 @@ func (w *week) act(m *tenant) {
 	case action == "unkeep" && m.heldAt(time.Now(), 0):
 		w.cover("nights", action)
 		w.wantDone(w.reaper("unkeep", m.uuid))
-		m.holds[len(m.holds)-1].until, m.acted = time.Now(), time.Now()
+		m.acted = time.Now()
+		for i, s := range m.holds {
+			if s.until.After(m.acted) {
+				m.holds[i].until = m.acted
+			}
+		}
 	case action == "extension" && m.ttl > 0:
 		w.cover("nights", action)
 		m.ttl, m.acted = time.Since(m.active).Round(time.Hour)+pick(w.world, 2*time.Hour, 2*day), time.Now()
@@ -146,23 +151,20 @@ func (w *week) hold(m *tenant, length time.Duration, what string) {
 	}
 	w.wantDone(r)
 	w.cover("nights", what)
-	if m.heldAt(began, 0) {
-		m.holds[len(m.holds)-1].until = time.Now()
-	}
 	m.holds = append(m.holds, spell{time.Now(), began.Add(length - clockSlack)})
 }
 
 func (w *week) wantDone(r *nightRun) {
 	if r.code != 0 {
-		w.failf("reaper %s: exit %d: %s", strings.Join(r.args, " "), r.code, r.output.String())
+		w.failf(undone, "reaper %s: exit %d: %s", strings.Join(r.args, " "), r.code, r.output.String())
 	}
 }
 
 func (w *week) night(busy bool) {
-	w.answer, w.latency = 200, pick(w.world, 0, 0, 25*time.Second)
+	w.answer, w.latency = receipts[0], pick(w.world, 0, 0, 25*time.Second)
 	sweepers, faulty := 1, busy && w.chance(15)
 	if busy && w.chance(25) {
-		w.answer = pick(w.world, 500, 404, 302, 503)
+		w.answer = pick(w.world, append([]chatReply{{status: 404}, {status: 302}, {status: 503}}, refusals...)...)
 	}
 	if w.chance(40) {
 		w.cover("nights", "two at once")

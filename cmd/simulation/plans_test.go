@@ -23,7 +23,7 @@ func (w *world) plan(t trouble, more ...string) *result {
 	defer w.mu.Unlock()
 	w.events = events
 	if changes := w.cloud.Changes(); len(changes) > 0 {
-		w.failf("plan changes %v", changes)
+		w.failf(misconduct, "plan changes %v", changes)
 	}
 	return r
 }
@@ -34,7 +34,7 @@ func (w *world) savePlan() {
 	w.mu.Lock()
 	switch {
 	case r.code != 0:
-		w.failf("plan exits %d\n%s", r.code, r.stderr)
+		w.failf(undone, "plan exits %d\n%s", r.code, r.stderr)
 	case w.twist("edited plan", 30):
 		// An edit that approves what is about to lose its protection would be in order.
 		w.command.edited, w.lapses = true, nil
@@ -105,7 +105,7 @@ func (w *world) checkLessNeverDeletesMore() {
 	defer w.mu.Unlock()
 	for _, change := range less {
 		if !slices.Contains(whole, change) {
-			w.failf("with %v and %s, the plan gains: %s", selector, t, change)
+			w.failf(unread, "with %v and %s, the plan gains: %s", selector, t, change)
 		}
 	}
 }

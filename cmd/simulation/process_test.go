@@ -18,6 +18,8 @@ import (
 	"github.com/juju-reaper/reaper/cmd/internal/check"
 )
 
+var errRefused = errors.New("connection refused")
+
 // process is one run of reaper, and its wires. The world's lock guards it.
 type process struct {
 	w *world
@@ -25,6 +27,7 @@ type process struct {
 	interrupt   context.CancelFunc
 	interrupted <-chan struct{}
 	requests    int
+	changes     int
 	repeats     map[string]int
 	// reads are those since the process began, or since its prompt was answered.
 	reads []read
@@ -138,7 +141,7 @@ func (p *process) dial(ctx context.Context, network, addr string) (net.Conn, err
 	}
 	p.w.mu.Unlock()
 	if down || p.w.juju == nil {
-		return nil, errors.New("connection refused")
+		return nil, errRefused
 	}
 	return p.w.juju.Dial(ctx, network, addr)
 }
@@ -151,6 +154,12 @@ func (p *process) admit(subject *thing) bool {
 	}
 	p.requests++
 	p.w.letEventsHappen(subject)
+	if subject != nil {
+		p.changes++
+	}
+	if subject != nil && p.changes == p.crashAtChange {
+		p.crashAt = p.requests
+	}
 	switch p.requests {
 	case p.crashAt:
 		p.crashed, p.journalSizes = true, map[string]int64{}

@@ -31,6 +31,17 @@ var (
 	transcript = flag.Bool("transcript", false, "print the scene, requests and output of a seed that fails")
 )
 
+// share returns how many seeds a test plays that has one for every so many of TestSimulation's.
+// A number that was asked for is played in full.
+func share(every uint64) uint64 {
+	asked := false
+	flag.Visit(func(f *flag.Flag) { asked = asked || f.Name == "seeds" })
+	if asked {
+		return *seedCount
+	}
+	return *seedCount / every
+}
+
 func TestSimulation(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	covered := coverage{}
@@ -102,11 +113,6 @@ func simulate(w *world) {
 	w.checkConverged(rerun)
 	w.checkFilesForSecrets()
 	w.countChanges()
-}
-
-func (w *world) failf(format string, args ...any) {
-	w.failed = true
-	w.t.Errorf("seed %d: %s", w.seed, fmt.Sprintf(format, args...))
 }
 
 func (w *world) explainFailure() {

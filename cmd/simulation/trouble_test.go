@@ -45,7 +45,9 @@ type trouble struct {
 	listing sim.Listing
 	// The process is killed, or interrupted, at the request with that number.
 	crashAt, interruptAt int
-	tearsJournal         bool
+	// It is killed as it sends the change with that number.
+	crashAtChange int
+	tearsJournal  bool
 }
 
 func (t trouble) String() string {

@@ -43,6 +43,14 @@ type thing struct {
 
 func (th *thing) String() string { return fmt.Sprintf("%s (%s)", th.Ref, th.role) }
 
+// faultKind is the kind of fault that harm to a spared thing is.
+func (th *thing) faultKind() kind {
+	if strings.HasPrefix(th.role, "copy") {
+		return copyTaken
+	}
+	return wrongDelete
+}
+
 func (th *thing) exists() bool {
 	_, exists := th.region.Get(th.Ref)
 	return exists

@@ -24,9 +24,10 @@ const (
 	canaryToken        = "canary-token"
 	canaryJujuPassword = "canary-juju-password"
 
-	labUUID   = "7c1e4a52-93b6-4d08-a1f7-5e2c8b90d3a4"
-	otherUUID = "11111111-2222-4333-8444-555555555555"
-	deadUUID  = "dddddddd-2222-4333-8444-666666666666"
+	labUUID    = "7c1e4a52-93b6-4d08-a1f7-5e2c8b90d3a4"
+	secondUUID = "22222222-2222-4333-8444-777777777777"
+	otherUUID  = "11111111-2222-4333-8444-555555555555"
+	deadUUID   = "dddddddd-2222-4333-8444-666666666666"
 
 	day = 24 * time.Hour
 	// settle is the default of --settle, which no lag reaches.

@@ -1,0 +1,125 @@
+package simulation
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// order is the command that an estate's operator runs, and its config file.
+type order struct {
+	sweep bool
+	// expires means that a sweep gives test-* a TTL of 8 hours, and grace that it warns first.
+	expires, grace bool
+	// by is how a kill selects, and named is the one model that it means, if any.
+	by    selector
+	named *resident
+	// typedAccount means that --account is on the command line, and asksAll that each controller is.
+	typedAccount, asksAll bool
+	include               []string
+
+	// selection is what kill, wait and plan share.
+	selection []string
+	config    string
+}
+
+type selector string
+
+const (
+	byUUID       selector = "UUID"
+	byName       selector = "name"
+	byTag        selector = "tag"
+	byMyGlob     selector = "glob"
+	byAnyGlob    selector = "glob of every owner"
+	byController selector = "controller"
+)
+
+func (e *estate) chooseVerb() {
+	o := &e.order
+	o.sweep = e.chance(50)
+	if !o.sweep {
+		o.by = pick(e.world, byUUID, byUUID, byUUID, byName, byTag, byMyGlob, byAnyGlob, byController)
+		e.cover("command", "kill by "+string(o.by))
+		return
+	}
+	o.expires = e.chance(70)
+	o.grace = o.expires && e.chance(45)
+	e.cover("command", fmt.Sprintf("sweep (TTL %t; grace %t)", o.expires, o.grace))
+}
+
+func (e *estate) writeOrder() {
+	o := &e.order
+	o.selection = e.selectInEstate()
+	if o.asksAll = o.by != byController && e.chance(30); o.asksAll {
+		for _, s := range e.seats[:len(e.seats)-1] {
+			o.selection = append(o.selection, "-c", s.name)
+		}
+	}
+	if o.typedAccount = e.chance(20); o.typedAccount {
+		o.selection = append(o.selection, "--account", e.cloud.Account())
+	}
+	if e.isLXD() && e.chance(30) {
+		o.selection = append(o.selection, "--lxd-project", "all")
+	}
+	words := []string{"load-balancers", "workload-volumes", "name-matches"}
+	if o.sweep {
+		words = append(words, "ghosts")
+	}
+	if o.include = slices.DeleteFunc(words, func(string) bool { return e.chance(50) }); len(o.include) > 0 {
+		o.selection = append(o.selection, "--include", strings.Join(o.include, ","))
+	}
+
+	o.config = "protect: [\"prod-*\"]\n"
+	if o.expires || e.chance(60) {
+		o.config += "account: \"" + e.cloud.Account() + "\"\n"
+	}
+	if o.expires {
+		o.config += "ttl-tags: true\nttl: 8h\nmatch: \"test-*\"\n"
+	}
+	if o.grace {
+		o.config += "grace: 23h\nnotify-url: " + webhook + "\n"
+	}
+	dir := filepath.Join(os.Getenv("XDG_CONFIG_HOME"), "reaper")
+	e.must(os.MkdirAll(dir, 0o700))
+	e.must(os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(o.config), 0o600))
+}
+
+func (e *estate) selectInEstate() []string {
+	o, last := &e.order, e.residents[len(e.residents)-1]
+	if o.by == byName && !last.home.known() || o.by == byTag && last.away != "" {
+		o.by = byUUID
+	}
+	switch o.by {
+	case byUUID:
+		o.named = last
+		return []string{last.uuid}
+	case byName:
+		o.named = last
+		return []string{last.home.name + ":" + last.owner + "/" + last.name}
+	case byTag:
+		o.named = last
+		return []string{"--tag", "ci-run=" + last.suffix()}
+	case byMyGlob:
+		return []string{"test-*"}
+	case byAnyGlob:
+		return []string{"*/test-*"}
+	case byController:
+		return []string{"-c", e.seats[0].name, "--all-models"}
+	}
+	return nil
+}
+
+func (o *order) line() []string {
+	args := append([]string{"kill"}, o.selection...)
+	if o.sweep {
+		args[0] = "sweep"
+	}
+	if o.by == byController {
+		args = append(args, "--kill-controller")
+	}
+	return append(args, "--yes", "--wait", "--timeout", "5m", "--format", "json")
+}
+
+func (o *order) includes(word string) bool { return slices.Contains(o.include, word) }
