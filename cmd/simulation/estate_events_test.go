@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cloud/sim"
 )
 
 // happening is something that a model's people do by day.
@@ -41,7 +42,7 @@ var happenings = []happening{
 		r.enrol()
 	}},
 	{"volume imported by a new model", 30, func(r *resident) bool {
-		return r.running() && r.home.known() && len(r.record.Volumes) > 0 && (r.held() || !r.announced.IsZero())
+		return r.running() && r.home.known() && r.storage() != nil && (r.held() || !r.announced.IsZero())
 	}, (*resident).handOnVolume},
 	{"export imported", 60, func(r *resident) bool { return r.confirmedGone != nil }, (*resident).importExport},
 }
@@ -59,12 +60,12 @@ func (e *estate) letThingsHappen() {
 	}
 }
 
-// passDay ends an hour and a half after the morning's machines were started.
+// passDay ends an hour and a half after some machines were started again.
 func (e *estate) passDay() {
 	time.Sleep(day)
 	for _, r := range e.residents {
 		if instance := r.find(cloud.Instance); r.restarts && instance != nil {
-			instance.update(func(now *cloud.Resource) { now.Created = time.Now().Add(-90 * time.Minute) })
+			instance.region.SetQuirks(instance.Ref, sim.Quirks{LastStarted: time.Now().Add(-90 * time.Minute)})
 		}
 	}
 }
@@ -87,7 +88,7 @@ func (r *resident) replaceable() bool {
 // replaceMachine adds a machine, and removes the old one.
 func (r *resident) replaceMachine() {
 	old := r.find(cloud.Instance)
-	r.age, r.active, r.announced = 0, time.Now(), time.Time{}
+	r.age, r.announced = 0, time.Time{}
 	r.record.Machines = slices.Clone(r.record.Machines)
 	r.gain(proper, func() { r.addTaggedMachine(cloud.Resource{}) })
 	old.region.Remove(old.Ref)
@@ -97,8 +98,8 @@ func (r *resident) replaceMachine() {
 
 // handOnVolume is detach-storage and import-filesystem, which change Juju's own tags and no others.
 func (r *resident) handOnVolume() {
-	i := slices.IndexFunc(r.parts, func(p *part) bool { return p.storage && p.nature == proper })
-	volume := r.parts[i]
+	volume := r.storage()
+	i := slices.Index(r.parts, volume)
 	heir := r.e.newResident("test-"+strconv.Itoa(len(r.e.residents)), r.home)
 	heir.region, heir.traits = r.region, []string{"has only a volume that was " + r.name + "'s"}
 	// LXD may not date the volume, and then the new model has no age.

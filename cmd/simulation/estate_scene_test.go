@@ -66,8 +66,6 @@ type resident struct {
 	heldUntil time.Time
 	// unsure means that reaper may rightly keep it or take it, as after a keep that failed.
 	unsure bool
-	// active is when it last gained a machine.
-	active time.Time
 	// announced is the first delivered notice that still counts.
 	announced time.Time
 	// begun means that it has lost something, and nothing forbade that.
@@ -187,6 +185,16 @@ func (r *resident) find(kind cloud.Kind) *part {
 	return nil
 }
 
+// storage returns its data volume, or nil.
+func (r *resident) storage() *part {
+	for _, p := range r.partsOf(proper) {
+		if p.storage {
+			return p
+		}
+	}
+	return nil
+}
+
 func (e *estate) addResident() {
 	name := pick(e.world, "test-", "test-", "test-", "test-", "test-", "shop-", "prod-") + strconv.Itoa(len(e.residents))
 	r := e.newResident(name, pick(e.world, append(e.seats, e.seats[0], e.seats[0])...))
@@ -300,7 +308,7 @@ func (r *resident) strip() {
 // makeCopy is a backup tool at work, which copies the tags.
 func (r *resident) makeCopy() {
 	e := r.e
-	volume, instance := r.find(cloud.Volume), r.find(cloud.Instance)
+	volume, instance := r.storage(), r.find(cloud.Instance)
 	likeness := func(p *part) cloud.Resource {
 		original, _ := p.region.Get(p.Ref)
 		return cloud.Resource{Kind: p.Kind, Name: original.Name, Tags: maps.Clone(original.Tags), Created: time.Now().Add(-2 * day)}
@@ -310,12 +318,16 @@ func (r *resident) makeCopy() {
 		backup, region := likeness(instance), e.cloud.Region(backupProject)
 		backup.CopySign, backup.Status = "copied", "Stopped"
 		r.parts = append(r.parts, &part{nature: copied, thing: &thing{Ref: cloud.Ref{Kind: backup.Kind, ID: region.Add(backup)}, region: region, role: "backup"}})
-	case e.isOpenStack() && volume != nil:
+	case e.isEC2() && instance != nil && e.chance(25):
+		launched := likeness(instance)
+		launched.CopySign = "launched from a template"
+		r.gain(copied, func() { r.beside("launched machine", launched) })
+	case e.isEC2() && instance != nil && r.alive:
+		r.gain(lateTwin, func() { r.beside("restored machine", likeness(instance)) })
+	case !e.isLXD() && volume != nil:
 		restored := likeness(volume)
 		restored.Name, restored.CopySign = pick(e.world, "restored", restored.Name), "restored"
 		r.gain(copied, func() { r.beside("restored volume", restored) })
-	case e.isEC2() && instance != nil && r.alive && r.active.IsZero():
-		r.gain(lateTwin, func() { r.beside("restored machine", likeness(instance)) })
 	}
 }
 
@@ -324,19 +336,19 @@ func (e *estate) entangle() {
 	former, adopter := pick(e.world, e.residents...), pick(e.world, e.residents...)
 	canAdopt := adopter.alive && adopter.home.known() && !adopter.record.IsController
 	canGive := former != adopter && former.find(cloud.Instance) != nil && !former.record.IsController
-	if e.isLXD() || !canAdopt || !canGive || !former.has("with an instance that another adopted", 30) {
+	if !canAdopt || !canGive || !former.has("with an instance that another adopted", 30) {
 		return
 	}
 	original, _ := former.find(cloud.Instance).region.Get(former.find(cloud.Instance).Ref)
 	number := former.nextMachine()
 	original.Tags["juju-machine-id"] = former.name + "-machine-" + number
-	released := cloud.Resource{Kind: cloud.Instance, Name: original.Name[:len(original.Name)-1] + number, Tags: original.Tags, Created: original.Created}
+	released := cloud.Resource{Kind: cloud.Instance, Name: original.Name[:len(original.Name)-1] + number, Tags: original.Tags,
+		Created: original.Created, IPs: []string{"192.0.2.44"}}
 	parts := former.gain(adopted, func() { former.beside("adopted instance", released) })
 	for _, p := range parts {
 		p.adopter = adopter
 	}
-	instance, _ := parts[0].region.Get(parts[0].Ref)
-	adopter.record.Machines = append(adopter.record.Machines, plan.Machine{ID: adopter.nextMachine(), Type: plan.ManualMachine, Addresses: instance.IPs})
+	adopter.record.Machines = append(adopter.record.Machines, plan.Machine{ID: adopter.nextMachine(), Type: plan.ManualMachine, Addresses: released.IPs})
 }
 
 // enrol gives its controller the record, as it now is.

@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -56,10 +57,18 @@ func (c chatReply) response() *http.Response {
 	return &http.Response{StatusCode: c.status, Body: io.NopCloser(strings.NewReader(c.body)), Header: http.Header{"Location": {webhook}}}
 }
 
+// estateSeeds is a share of the seeds beside the other tests, and all of them when it is picked with -run.
+func estateSeeds() uint64 {
+	if flag.Lookup("test.run").Value.String() != "" {
+		return *seedCount
+	}
+	return max(*seedCount/seedsPerEstate, 1)
+}
+
 func TestEstate(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	covered := coverage{}
-	for seed := *firstSeed; seed < *firstSeed+share(seedsPerEstate); seed++ {
+	for seed := *firstSeed; seed < *firstSeed+estateSeeds(); seed++ {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { newEstate(t, seed, covered).play() })
 		})
@@ -146,13 +155,17 @@ func (e *estate) drawWeather() (t trouble) {
 	switch e.random.IntN(10) {
 	case 0:
 		t.cloudRate = 8
+		e.note("weather", "cloud faults", "")
 	case 1:
 		t.controllerRate = 12
+		e.note("weather", "controller faults", "")
 	case 2:
 		t.brokenKind = pick(e.world, cloud.Instance, cloud.Volume, cloud.SecurityGroup, cloud.Port, cloud.Profile, cloud.Snapshot)
 		t.brokenBy, t.cloudOutage = pick(e.world, sim.Forbidden, sim.ProxyNotFound), outage{from: 1, lasts: time.Hour}
+		e.note("weather", "unlisted kind", string(t.brokenKind))
 	case 3, 4, 5:
 		t.crashAtChange, t.tearsJournal = 1+e.random.IntN(8), e.chance(50)
+		e.note("weather", "crash", "at change "+strconv.Itoa(t.crashAtChange))
 	}
 	return t
 }
@@ -196,7 +209,7 @@ func (e *estate) reaper(t trouble, args ...string) *result {
 	}
 	r := &result{args: args, trouble: t, code: code, crashed: p.crashed, stdout: stdout.String(), stderr: stderr.String()}
 	e.checkForSecrets("the output", r.stdout+r.stderr)
-	e.diary = append(e.diary, fmt.Sprintf("reaper %s: exit %d, crashed %t, with %s", strings.Join(args, " "), code, p.crashed, t))
+	e.diary = append(e.diary, fmt.Sprintf("reaper %s: exit %d, crashed %t", strings.Join(args, " "), code, p.crashed))
 	if *transcript {
 		e.diary = append(e.diary, r.stderr+r.stdout)
 	}

@@ -59,7 +59,7 @@ type week struct {
 
 func TestNights(t *testing.T) {
 	covered := coverage{}
-	for seed := *firstSeed; seed < *firstSeed+share(seedsPerWeek); seed++ {
+	for seed := *firstSeed; seed < *firstSeed+(*seedCount+seedsPerWeek-1)/seedsPerWeek; seed++ {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { newWeek(t, seed, covered).play() })
 		})

@@ -116,10 +116,7 @@ func (w *world) failedReads() trouble {
 		{brokenKind: vary(w, cloud.Kinds()...), brokenBy: vary(w, sim.Forbidden, sim.ProxyPage, sim.ProxyNotFound, sim.Truncate), cloudOutage: throughout},
 		{cloudRate: 40},
 		{controllerRate: 30},
-	}
-	// --ttl is for clouds whose controllers may be gone, so it does not wait for one that is silent.
-	if !w.command.ttl {
-		choices = append(choices, trouble{controllerOutage: throughout})
+		{controllerOutage: throughout},
 	}
 	if w.isOpenStack() {
 		choices = append(choices, trouble{service: vary(w, "volume", "network"), listing: vary(w, sim.Unlisted, sim.Miscased)})

@@ -143,6 +143,9 @@ func (p *process) dial(ctx context.Context, network, addr string) (net.Conn, err
 	if down || p.w.juju == nil {
 		return nil, errRefused
 	}
+	if second := p.w.second; second != nil && addr == second.Address() {
+		return second.Dial(ctx, network, addr)
+	}
 	return p.w.juju.Dial(ctx, network, addr)
 }
 

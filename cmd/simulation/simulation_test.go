@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	defaultSeeds = 160
+	defaultSeeds = 128
 	gcPercent    = 800
 )
 
@@ -30,17 +30,6 @@ var (
 	seedCount  = flag.Uint64("seeds", defaultSeeds, "how many seeds to run")
 	transcript = flag.Bool("transcript", false, "print the scene, requests and output of a seed that fails")
 )
-
-// share returns how many seeds a test plays that has one for every so many of TestSimulation's.
-// A number that was asked for is played in full.
-func share(every uint64) uint64 {
-	asked := false
-	flag.Visit(func(f *flag.Flag) { asked = asked || f.Name == "seeds" })
-	if asked {
-		return *seedCount
-	}
-	return *seedCount / every
-}
 
 func TestSimulation(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
@@ -208,6 +197,7 @@ func requiredCategories() []string {
 		"twist": {
 			"skewed clock", "long Retry-After", "prompt", "two at once", "edited plan", "service missing", "sloppy protection",
 			"port named by its user", "copied tags", "copy of an instance", "tag with two values", "plan with a failed read", "plan with a selector",
+			"second controller", "restored volume",
 		},
 	} {
 		for _, instance := range instances {

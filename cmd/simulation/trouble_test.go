@@ -80,12 +80,9 @@ func (w *world) planTrouble() trouble {
 	if w.chance(25) {
 		t.brokenKind, t.brokenBy, t.cloudOutage = pick(w, cloud.Kinds()...), pick(w, cloudFaultList...), newOutage()
 	}
-	// Under --ttl a silent controller is only a warning, so exit 0 would promise less.
-	if !w.command.ttl {
-		t.controllerRate = pick[uint64](w, 0, 0, 0, 12)
-		if w.chance(12) {
-			t.controllerOutage = newOutage()
-		}
+	t.controllerRate = pick[uint64](w, 0, 0, 0, 12)
+	if w.chance(12) {
+		t.controllerOutage = newOutage()
 	}
 	switch at := 10 + w.random.IntN(60); {
 	case w.chance(45):

@@ -49,9 +49,9 @@ type world struct {
 	cloudOptions sim.Options
 	cloud        *sim.Cloud
 	jujuOptions  jujusim.Options
-	// juju is nil where there is no controller.
-	juju    *jujusim.Controller
-	command command
+	// juju is nil where there is no controller, and second where the client has no other.
+	juju, second *jujusim.Controller
+	command      command
 	// afterPlan happens between showing or saving a plan and carrying it out,
 	// and beforeRerun in the pause between the runs.
 	afterPlan, beforeRerun []func()
@@ -112,8 +112,10 @@ func generate(t *testing.T, seed uint64, how mode, covered coverage) *world {
 	w.addDeeds(neighbour)
 	w.chooseCompany()
 	w.addClusters()
+	w.addRestoredVolume()
 	time.Sleep(settle) // for listings to catch up with the scene
 	w.startController()
+	w.addSecondController()
 	return w
 }
 
