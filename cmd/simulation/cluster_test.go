@@ -45,10 +45,10 @@ func (w *world) addClusters() {
 		command.selection = append(command.selection, c.uuid)
 	}
 	other.addService("web", false, other.node)
-	c.addService("web", c.wants("load-balancers"), c.node)
+	c.owes("load-balancers", func() { c.addService("web", c.wants("load-balancers"), c.node) })
 	c.addVolumes(other)
 	if w.isEC2() {
-		c.addNetworkBalancer()
+		c.owes("load-balancers", c.addNetworkBalancer)
 		c.addIdentities()
 	}
 
@@ -62,6 +62,15 @@ func (w *world) addClusters() {
 }
 
 func (c cluster) wants(word string) bool { return c.doomed && c.w.command.includes(word) }
+
+// owes notes that all that add makes is the model's, and so is left unless the word is included.
+func (c cluster) owes(word string, add func()) {
+	before := len(c.w.things)
+	add()
+	for _, th := range c.w.things[before:] {
+		th.unincluded = c.doomed && !c.wants(word)
+	}
+}
 
 // marked adds the cluster's tag, on EC2.
 func (c cluster) marked(r cloud.Resource) cloud.Resource {
@@ -157,7 +166,7 @@ func (c cluster) byCSI(kind cloud.Kind, links []cloud.Link) cloud.Resource {
 func (c cluster) addVolumes(other cluster) {
 	wanted := c.wants("workload-volumes")
 	volume := c.made("claimed volume", wanted, c.byCSI(cloud.Volume, link(cloud.AttachedTo, c.node)))
-	volume.storage = true
+	volume.storage, volume.unincluded = true, c.doomed && !wanted && !c.w.command.keepStorage
 	c.made("claim's snapshot", wanted, c.byCSI(cloud.Snapshot, link(cloud.Pins, volume))).sparedWith = []*thing{volume}
 	if strings.HasPrefix(c.id, "k8s-") {
 		c.made("volume handed on", false, c.byCSI(cloud.Volume, link(cloud.AttachedTo, other.node)))
@@ -170,4 +179,5 @@ func (c cluster) addIdentities() {
 	policy := c.made("policy", wanted, cloud.Resource{Kind: cloud.Policy, Name: name + ".s3-read"})
 	role := c.made("role", wanted, cloud.Resource{Kind: cloud.Role, Name: name, Links: link(cloud.Uses, shared, policy)})
 	c.made("profile", wanted, cloud.Resource{Kind: cloud.InstanceProfile, Name: name, Links: link(cloud.Uses, role)})
+	role.unincluded = c.doomed && !wanted
 }

@@ -206,7 +206,7 @@ func (m *model) holdGroup(group *thing) {
 	holder.inJujusReach = holder.Kind == cloud.Instance && group == m.group && w.isEC2() && strings.HasPrefix(w.jujuOptions.Version, "2.")
 }
 
-// complicateRecord adds what outlasts a forced destroy, and an offer whose consumer is gone.
+// complicateRecord adds what outlasts a forced destroy, and an offer whose consumer is out of sight.
 func (m *model) complicateRecord() {
 	w := m.w
 	m.lingers = w.chance(20)
@@ -218,6 +218,9 @@ func (m *model) complicateRecord() {
 	}
 	if w.superuser() && w.chance(15) {
 		m.offerTo(otherUUID)
+		if m.doomed {
+			w.command.flags = append(w.command.flags, "--break-offers")
+		}
 	}
 }
 

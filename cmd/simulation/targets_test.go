@@ -62,14 +62,17 @@ func (w *world) selectTarget(m *model) {
 
 func (w *world) addAlicesNamesake() { w.newModel("shop", alive).deploy().record.Owner = "alice" }
 
-// addRefusedTarget names a model that a safeguard holds. It goes by name, since
-// a kill by UUID is allowed to go ahead while the controller does not answer.
+// addRefusedTarget names a model that a safeguard holds.
 func (w *world) addRefusedTarget(neighbour *model) {
 	c := &w.command
 	m := w.newModel("shop", alive)
 	m.furnish(neighbour)
 	c.refused, c.selection = true, []string{"shop"}
-	switch w.random.IntN(6) {
+	safeguard := w.random.IntN(6)
+	if safeguard != 4 && w.extra("refused by its UUID", 50) {
+		c.selection = []string{m.uuid}
+	}
+	switch safeguard {
 	case 0:
 		m.record.Blocks = []string{pick(w, "destroy-model", "remove-object", "all")}
 	case 1:

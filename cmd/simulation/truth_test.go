@@ -27,6 +27,8 @@ type thing struct {
 	// storage is what --keep-storage releases.
 	storage   bool
 	protected bool
+	// unincluded means that a doomed model's workload made it, and the command lacks its word.
+	unincluded bool
 	// unapproved means that a plan showed it as kept, or did not show it.
 	unapproved bool
 	claim      *claim
@@ -157,7 +159,9 @@ func (w *world) finalExitCode() int {
 		return 3
 	case c.sweep && w.jujuOptions.Ordinary && !c.ttl:
 		return 1
-	case anyHas(w.things, held), !c.sweep && (slices.ContainsFunc(w.things, owed) || slices.ContainsFunc(w.models, recordStays)):
+	case anyHas(w.things, held), slices.ContainsFunc(w.things, func(th *thing) bool { return th.unincluded }):
+		return 4
+	case !c.sweep && (slices.ContainsFunc(w.things, owed) || slices.ContainsFunc(w.models, recordStays)):
 		return 4
 	}
 	return 0

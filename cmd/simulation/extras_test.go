@@ -8,8 +8,8 @@ import (
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
-// lastTwist is twist for what is added to a finished scene. It draws no number, so the rest of a seed stays as it was.
-func (w *world) lastTwist(name string, percent uint64) bool {
+// extra is a twist that draws no number, so that the other twists of a seed stay as they were.
+func (w *world) extra(name string, percent uint64) bool {
 	if w.mode != full || w.hash(name)%100 >= percent {
 		return false
 	}
@@ -20,7 +20,7 @@ func (w *world) lastTwist(name string, percent uint64) bool {
 
 // addSecondController gives the client another controller, which has no part in the scene.
 func (w *world) addSecondController() {
-	if w.juju == nil || !w.lastTwist("second controller", 15) {
+	if w.juju == nil || !w.extra("second controller", 15) {
 		return
 	}
 	w.second = jujusim.New(jujusim.Options{Name: "second", UUID: secondUUID, Password: canaryJujuPassword, Provider: w.cloudOptions.Cloud})
@@ -31,7 +31,7 @@ func (w *world) addSecondController() {
 // addRestoredVolume restores a backup of a target's volume, with its tags.
 func (w *world) addRestoredVolume() {
 	i := slices.IndexFunc(w.things, func(th *thing) bool { return th.storage && th.owner != nil && th.owner.doomed })
-	if i < 0 || w.isLXD() || !w.lastTwist("restored volume", 10) {
+	if i < 0 || w.isLXD() || !w.extra("restored volume", 10) {
 		return
 	}
 	m := w.things[i].owner
