@@ -152,7 +152,8 @@ func (e *estate) checkWent(v verdict, run *result) {
 
 // checkExitCode checks that a kill that had nothing to leave, and left nothing, says so.
 func (e *estate) checkExitCode(run *result, verdicts []verdict) {
-	if e.order.named == nil || run.code == 0 {
+	// Any leaked model whose tags cannot be known may be the one that a tag means.
+	if e.order.named == nil || e.order.by == byTag || run.code == 0 {
 		return
 	}
 	v := verdicts[slices.Index(e.residents, e.order.named)]

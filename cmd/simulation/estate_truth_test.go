@@ -29,7 +29,10 @@ func (r *resident) shown() bool {
 }
 
 // untraceable reports whether the model lives on a controller that neither its tags nor any list leads to.
-func (r *resident) untraceable() bool { return r.home != r.tagged && !r.shown() }
+func (r *resident) untraceable() bool {
+	nothingLeadsThere := r.home != r.tagged || r.away != "" && !r.e.asked(r.home)
+	return nothingLeadsThere && !r.shown()
+}
 
 // asked reports whether the command line makes a controller its business. It may ask the others too.
 func (e *estate) asked(s *seat) bool { return s == e.seats[0] || s.known() && e.order.asksAll }
