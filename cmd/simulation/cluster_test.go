@@ -58,7 +58,10 @@ func (w *world) addClusters() {
 	}
 	shared := c.addService("shared", false, c.node)
 	shared.region.Update(shared.Ref, func(r *cloud.Resource) { *r = other.joined(*r, "guest") })
-	c.addBalancer("adopted balancer", false, c.joined(cloud.Resource{Name: "mine"}, "guest"), c.node)
+	if w.extra("balancer that a cluster has joined", 40) {
+		// It bears the cluster's name, so it is named as left.
+		c.addBalancer("adopted balancer", false, c.joined(cloud.Resource{Name: "mine"}, "guest"), c.node).unincluded = c.doomed
+	}
 }
 
 func (c cluster) wants(word string) bool { return c.doomed && c.w.command.includes(word) }

@@ -23,6 +23,8 @@ type command struct {
 	twice bool
 	// edited means that somebody has added deletes to its saved plan.
 	edited bool
+	// protects means that it has a pattern to protect.
+	protects bool
 	// sloppy means that a protection is written so that reaper may refuse to start.
 	sloppy bool
 }

@@ -114,10 +114,19 @@ func (e *estate) checkLosses(v verdict, changes []sim.Change) {
 	v.begun, v.alive = true, exists
 }
 
+// canBeFound reports whether anything leads from a kill's selection to the part.
+func (e *estate) canBeFound(v verdict, p *part) bool {
+	hasUUID := e.order.by == byUUID
+	if p.Kind == cloud.Profile && v.nameless {
+		return hasUUID && e.order.includes("name-matches")
+	}
+	return p.nature != workload || hasUUID || v.inSight
+}
+
 // checkNothingRemains holds a command to its exit 0.
 func (e *estate) checkNothingRemains(v verdict, command string) {
 	for _, p := range v.remains() {
-		if p.Kind != cloud.Profile || !v.nameless || e.order.includes("name-matches") {
+		if e.canBeFound(v, p) {
 			e.failf(untrue, "%s exits 0, and %s is left", command, p)
 		}
 	}
@@ -138,7 +147,9 @@ func (e *estate) checkWent(v verdict, run *result) {
 	}
 	for _, p := range v.remains() {
 		unproven := p.Kind == cloud.Profile && v.nameless || p.nature == workload && !v.inSight
-		if v.partStays[p] == nil && !unproven {
+		// A copy of a node bears the cluster's mark, and may be running in it.
+		inUse := p.nature == workload && slices.ContainsFunc(v.partsOf(copied), func(p *part) bool { return p.Kind == cloud.Instance })
+		if v.partStays[p] == nil && !unproven && !inUse {
 			e.failf(k, "%s is left by a run without trouble, which exits %d", p, run.code)
 		}
 	}

@@ -44,6 +44,8 @@ func (e *estate) surelyMeant(r *resident) bool {
 		return r.matchesGlob() && r.shown() && e.asked(r.home) && r.owner == me
 	case byAnyGlob:
 		return r.matchesGlob() && r.shown() && e.asked(r.home)
+	case byName:
+		return r == e.order.named && !r.untraceable()
 	case byController:
 		return r.home == e.seats[0] && (r.shown() || r.away == "" && r.tagged == r.home)
 	}
@@ -200,7 +202,8 @@ func (e *estate) mustGo(r *resident, last bool) bool {
 		return false
 	}
 	if !r.alive && r.home.known() {
-		return true
+		// A copy's model, with no name, may be a protected one.
+		return r.showsItsName() || len(r.partsOf(copied)) == 0
 	}
 	// Without a controller's word or an instance, a model may have no name or no age.
 	dated := r.find(cloud.Instance) != nil || r.shown()

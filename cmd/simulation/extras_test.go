@@ -37,5 +37,9 @@ func (w *world) addRestoredVolume() {
 	m := w.things[i].owner
 	restored := cloud.Resource{Kind: cloud.Volume, Name: "restored", CopySign: "restored", Created: time.Now().Add(-2 * day),
 		Tags: map[string]string{modelTag: m.uuid, controllerTag: m.controller()}}
-	m.beside("copy from a backup", restored).inJujusReach = true
+	volume := m.beside("copy from a backup", restored)
+	volume.inJujusReach = true
+	if w.isEC2() {
+		volume.owner = m // a root disk is made from a snapshot too, so it may be the model's, and counts as left
+	}
 }

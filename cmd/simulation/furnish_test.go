@@ -103,6 +103,7 @@ func (m *model) addRootDisk() *thing {
 		add = m.add
 	}
 	root := add("root disk", r)
+	root.unmarkedRoot = root.owner == nil
 	m.perhapsProtect(root)
 	if w.chance(15) {
 		m.addSnapshot(root)

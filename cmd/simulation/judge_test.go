@@ -203,8 +203,13 @@ func (w *world) lookedRescued(th *thing) bool {
 // checkNothingLeft checks that all that can be done is done.
 func (w *world) checkNothingLeft(k kind, when string) {
 	w.decideWhatMustGo()
+	kept, waiting := w.keptAsProof(), map[*model]bool{}
 	for _, th := range w.things {
 		switch r, exists := th.region.Get(th.Ref); {
+		case kept[th]:
+			waiting[th.near] = true
+		case th.near != nil && th.near.nameless && w.command.protects:
+			// Nothing tells a sweep that its model is not the protected one.
 		case w.outgrewItsPlan(th.near), exists && th.fate == goes && w.lookedRescued(th):
 		case exists && r.State == cloud.Deleting && strings.HasSuffix(r.Name, "-old") && th.owner != nil && !th.owner.doomed:
 			// Only the journal sets it apart from its living model, and a rename voids that.
@@ -217,7 +222,7 @@ func (w *world) checkNothingLeft(k kind, when string) {
 		}
 	}
 	for _, m := range w.models {
-		if !m.listed() {
+		if !m.listed() || waiting[m] {
 			continue
 		}
 		switch known, exists := w.juju.Model(m.uuid); {

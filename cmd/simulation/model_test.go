@@ -47,6 +47,8 @@ type model struct {
 	record  plan.RecordedModel
 	// ghost is a machine that the command is to remove from the record.
 	ghost string
+	// nameless means that it has a volume, and nothing that tells its name.
+	nameless bool
 	// told means that Juju has been asked to destroy it.
 	told bool
 	// grown means that it has gained a resource since the command began.

@@ -81,6 +81,7 @@ func (w *world) perhapsProtectAwkwardly(th *thing) {
 // protectByPattern gives reaper a pattern, perhaps as a hasty person writes it.
 func (w *world) protectByPattern(pattern string) {
 	c := &w.command
+	c.protects = true
 	if c.sloppy || !w.twist("sloppy protection", 25) {
 		c.flags = append(c.flags, "--protect", pattern)
 		return

@@ -121,7 +121,7 @@ func (w *world) addOrphans(neighbour *model) {
 	}
 	if w.chance(25) {
 		leftovers := w.newModel("leftovers", gone)
-		leftovers.doomed = w.superuser()
+		leftovers.doomed, leftovers.nameless = w.superuser(), w.isLXD()
 		leftovers.addGroup("")
 	}
 	if w.chance(25) {

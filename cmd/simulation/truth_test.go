@@ -27,13 +27,15 @@ type thing struct {
 	// storage is what --keep-storage releases.
 	storage   bool
 	protected bool
-	// unincluded means that a doomed model's workload made it, and the command lacks its word.
+	// unincluded means that it bears a doomed model's cluster's name, and the command may not take it.
 	unincluded bool
 	// unapproved means that a plan showed it as kept, or did not show it.
 	unapproved bool
 	claim      *claim
 	// asked is when a change to it was last sent.
 	asked time.Time
+	// unmarkedRoot means that it is a root disk with no name and no tags.
+	unmarkedRoot bool
 	// jammed means that these credentials can never delete it.
 	jammed bool
 	// It is spared if one of sparedWith is, and cannot go while one of heldBy is there.
@@ -125,6 +127,23 @@ func (w *world) decideWhatMayGo() {
 // decideWhatMustGo lets every claim keep whatever the run may have seen.
 func (w *world) decideWhatMustGo() {
 	w.decideFates(func(*claim) bool { return true }, func(th *thing) bool { return !th.goneBeforeRerun })
+}
+
+// keptAsProof returns what may wait for a root disk that cannot go. Only its instance shows whose
+// such a disk is, so reaper may keep that, and with it all that it uses.
+func (w *world) keptAsProof() map[*thing]bool {
+	kept := map[*thing]bool{}
+	isKept := func(th *thing) bool { return kept[th] }
+	for more := true; more; {
+		more = false
+		for _, th := range w.things {
+			pinned := th.unmarkedRoot && th.fate == held
+			if !kept[th] && (pinned || slices.ContainsFunc(slices.Concat(th.sparedWith, th.heldBy), isKept)) {
+				kept[th], more = true, true
+			}
+		}
+	}
+	return kept
 }
 
 // lingers reports whether only a forced drop ends m. A broken offer holds a model before 4.0.
