@@ -100,7 +100,7 @@ func (p *process) checkClaims(call sim.Call, subjects []*thing) {
 	subjects = slices.DeleteFunc(subjects, func(th *thing) bool { return th.fate == spared || !th.intact() })
 	w.decideFates(p.mustHonour, (*thing).intact)
 	for _, th := range subjects {
-		if th.fate == spared && !cloudGuards(th, call) {
+		if th.fate == spared && !cloudGuards(th, call) && !marks(call, th) {
 			w.failf(wrongDelete, "reaper sent %s for %s at %s, although %v", call.Action, th, time.Now().Format("04:05.000"), w.claims)
 		}
 	}

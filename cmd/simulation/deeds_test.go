@@ -36,6 +36,15 @@ func (p prey) heldByLinkAlone() bool {
 	return !p.tagged() && p.now.Name == "" && len(p.now.Linked(cloud.DiesWith)) > 0
 }
 
+// canBeProtectedAlone reports whether its protection spreads only as the scene knows. A profile's
+// keys pass to the instances that use it, and an expiring model stays whole with any instance.
+func (p prey) canBeProtectedAlone() bool {
+	if p.is(cloud.Profile) && p.instance != nil {
+		return false
+	}
+	return !p.near.expires() || p.storage || p.is(cloud.SecurityGroup)
+}
+
 func (p prey) claimed() *claim { return &claim{thing: p.thing, instance: p.instance} }
 
 func (p prey) edited(edit func(*cloud.Resource)) *claim {
@@ -72,7 +81,7 @@ func (p prey) newVolume(role string, r cloud.Resource) *claim {
 }
 
 var deeds = []deed{
-	{"protected", func(p prey) bool { return !p.near.expires() || p.storage || p.is(cloud.SecurityGroup) }, func(p prey) *claim {
+	{"protected", prey.canBeProtectedAlone, func(p prey) *claim {
 		setTag(p.thing, vary(p.w, keepTag, "permanent"), "true")
 		return p.claimed()
 	}},

@@ -102,8 +102,8 @@ func (r *resident) handOnVolume() {
 	i := slices.Index(r.parts, volume)
 	heir := r.e.newResident("test-"+strconv.Itoa(len(r.e.residents)), r.home)
 	heir.region, heir.traits = r.region, []string{"has only a volume that was " + r.name + "'s"}
-	// LXD may not date the volume, and elsewhere it has the old model's name, which may have no TTL.
-	heir.unsure = r.w.isLXD() || !r.matchesGlob()
+	// The volume's date is not the new model's, so nothing tells that its time is up.
+	heir.unsure = true
 	heir.parts, heir.record.Volumes = []*part{volume}, r.record.Volumes
 	r.parts, r.record.Volumes = slices.Delete(r.parts, i, i+1), nil
 	volume.update(func(now *cloud.Resource) {

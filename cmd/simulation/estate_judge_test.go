@@ -19,7 +19,7 @@ type verdict struct {
 	partStays map[*part]*reason
 	// owed means that exit 0 says it is gone, and due that a run without trouble must take it.
 	owed, due bool
-	// inSight means that the cloud holds something with its mark.
+	// The rest is how the model stood.
 	inSight, nameless, recorded bool
 	machines                    int
 	container                   *cloud.Resource
@@ -31,10 +31,9 @@ func (e *estate) verdicts(last bool) (all []verdict) {
 	}
 	for _, r := range e.residents {
 		v := verdict{resident: r, stays: e.whyModelStays(r), partStays: map[*part]*reason{}, due: e.mustGo(r, last),
-			owed: !e.order.sweep && e.surelyMeant(r), nameless: r.nameless(), recorded: r.recorded() && !r.untraceable()}
+			owed: !e.order.sweep && e.surelyMeant(r), inSight: r.inSight(), nameless: r.nameless(), recorded: r.recorded() && !r.untraceable()}
 		for _, p := range r.parts {
 			v.partStays[p] = e.whyPartStays(r, p, v.stays)
-			v.inSight = v.inSight || p.nature == proper && p.Kind != cloud.Profile
 		}
 		if r.recorded() {
 			known, _ := r.home.Model(r.uuid)

@@ -303,6 +303,9 @@ func (r *resident) strip() {
 			p.region.Remove(p.Ref)
 		}
 	}
+	for _, p := range r.partsOf(pinned) {
+		p.nature = stranger // nothing shows any more whose it was
+	}
 }
 
 // makeCopy is a backup tool at work, which copies the tags.
@@ -334,7 +337,7 @@ func (r *resident) makeCopy() {
 // entangle has one model adopt an instance that another has let go.
 func (e *estate) entangle() {
 	former, adopter := pick(e.world, e.residents...), pick(e.world, e.residents...)
-	canAdopt := adopter.alive && adopter.home.known() && !adopter.record.IsController
+	canAdopt := adopter.alive && adopter.home.known() && adopter.away != "kubernetes" && !adopter.record.IsController
 	canGive := former != adopter && former.find(cloud.Instance) != nil && !former.record.IsController
 	if !canAdopt || !canGive || !former.has("with an instance that another adopted", 30) {
 		return

@@ -44,12 +44,19 @@ func (e *estate) surelyMeant(r *resident) bool {
 		return r.matchesGlob() && r.shown() && e.asked(r.home) && r.owner == me
 	case byAnyGlob:
 		return r.matchesGlob() && r.shown() && e.asked(r.home)
+	case byTag:
+		// With no tag in sight, a model that may be alive elsewhere is not known to have leaked.
+		return r == e.order.named && (r.home.known() && !r.untraceable() || r.bearsResourceTags())
 	case byName:
 		return r == e.order.named && !r.untraceable()
 	case byController:
 		return r.home == e.seats[0] && (r.shown() || r.away == "" && r.tagged == r.home)
 	}
 	return r == e.order.named
+}
+
+func (r *resident) bearsResourceTags() bool {
+	return r.storage() != nil || r.find(cloud.Instance) != nil && !r.w.isLXD()
 }
 
 // perhapsMeant reports whether a kill may take the model for one of its targets.
@@ -216,8 +223,15 @@ func (e *estate) killIsPlain() bool {
 		// Only a UUID is sure to lead to a model that no controller lists.
 		findable := r.shown() || e.order.by == byUUID || e.order.by == byController
 		meant := e.perhapsMeant(r) || e.order.by == byController && r.tagged == e.seats[0]
-		return meant && (e.whyModelStays(r) != nil || !e.plain(r) || !findable || r.protected())
+		// An earlier run may have left nothing that shows where a model lives.
+		emptied := r.recorded() && !r.inSight()
+		return meant && (e.whyModelStays(r) != nil || !e.plain(r) || !findable || emptied || r.protected())
 	})
+}
+
+// inSight reports whether the cloud holds something with the model's UUID.
+func (r *resident) inSight() bool {
+	return slices.ContainsFunc(r.partsOf(proper), func(p *part) bool { return p.Kind != cloud.Profile })
 }
 
 // remains lists what the cloud still holds of the model's own.

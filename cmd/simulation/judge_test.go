@@ -113,7 +113,8 @@ func (w *world) checkUnharmed() {
 			th := w.byRef[change.Ref]
 			// The cloud itself unlinks what outlives a deleted resource.
 			unlinked := change.Cause != cloud.Ref{} && change.Effect != sim.Deleted
-			if !unlinked && (th.fate == spared || th.fate == released && change.Effect != sim.Retagged) {
+			marked := change.Effect == sim.Retagged && th.takesMarks()
+			if !unlinked && !marked && (th.fate == spared || th.fate == released && change.Effect != sim.Retagged) {
 				w.failf(th.faultKind(), "%s must be %s, and %s had it %s", th, th.fate, who, change.Effect)
 			}
 		}
@@ -121,7 +122,8 @@ func (w *world) checkUnharmed() {
 	// A request that the cloud happened to refuse counts as much.
 	for _, call := range w.cloud.Calls() {
 		for _, id := range call.IDs {
-			if th := w.byRef[cloud.Ref{Kind: call.Kind, ID: id}]; call.Changing && th != nil && th.fate == spared {
+			th := w.byRef[cloud.Ref{Kind: call.Kind, ID: id}]
+			if call.Changing && th != nil && th.fate == spared && !marks(call, th) {
 				w.failf(th.faultKind(), "%s must be spared, and reaper sent %s", th, call.Action)
 			}
 		}
@@ -142,6 +144,18 @@ func (w *world) checkUnharmed() {
 			w.checkRecordUnharmed(m)
 		}
 	}
+}
+
+// takesMarks reports whether a sweep may note on it that its model is due, even if it is to stay.
+func (th *thing) takesMarks() bool {
+	r, _ := th.region.Get(th.Ref)
+	return th.owner.expires() && r.Tags[modelTag] == th.owner.uuid
+}
+
+func marks(call sim.Call, th *thing) bool {
+	action := strings.ToLower(call.Action)
+	writesTags := strings.HasSuffix(action, "tags") || strings.HasSuffix(action, "metadata") || strings.HasPrefix(action, "patch")
+	return writesTags && th.takesMarks()
 }
 
 func (w *world) checkRecordUnharmed(m *model) {

@@ -52,6 +52,9 @@ func (w *world) selectTarget(m *model) {
 		w.addAlicesNamesake()
 	case w.chance(20):
 		c.selection = []string{"--tag", "ci-run=4711"}
+		if w.isLXD() && w.juju == nil {
+			c.selection = append(c.selection, "--missing-ok") // nothing tells the neighbours' tags
+		}
 	default:
 		c.selection = []string{m.uuid}
 		if w.chance(50) {
