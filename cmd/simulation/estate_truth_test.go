@@ -160,6 +160,9 @@ func (e *estate) whySweepLeaves(r *resident) *reason {
 
 // whyPartStays returns nil if today's run may delete the part. modelStays is the verdict on its model.
 func (e *estate) whyPartStays(r *resident, p *part, modelStays *reason) *reason {
+	if p.stays != nil {
+		return p.stays
+	}
 	switch p.nature {
 	case stranger:
 		return &reason{wrongDelete, "it is " + string(p.nature)}
@@ -194,7 +197,8 @@ func (e *estate) plain(r *resident) bool {
 	inSight := r.region == e.cloudOptions.Regions[0] || r.shown() && e.asked(r.home)
 	fullyTold := !r.home.partial && !r.home.dead() && r.home == r.tagged
 	doubts := r.partsOf(pinned, lateTwin, reimported, lookalike, adopted)
-	return inSight && fullyTold && r.away == "" && !r.unsure && len(doubts) == 0
+	encumbered := slices.ContainsFunc(r.partsOf(proper), func(p *part) bool { return p.stays != nil })
+	return inSight && fullyTold && r.away == "" && !r.unsure && len(doubts) == 0 && !encumbered
 }
 
 // mustGo reports whether a run that meets no trouble must take the model. last is false while a grace may yet run.

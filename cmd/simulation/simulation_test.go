@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	defaultSeeds = 128
+	defaultSeeds = 136
 	gcPercent    = 800
 )
 
