@@ -48,7 +48,8 @@ func (e *estate) surelyMeant(r *resident) bool {
 		// With no tag in sight, a model that may be alive elsewhere is not known to have leaked.
 		return r == e.order.named && (r.home.known() && !r.untraceable() || r.bearsResourceTags())
 	case byName:
-		return r == e.order.named && !r.untraceable()
+		// A controller can be asked for a model that it does not list only by its UUID.
+		return r == e.order.named && !r.untraceable() && (r.shown() || r.away == "")
 	case byController:
 		return r.home == e.seats[0] && (r.shown() || r.away == "" && r.tagged == r.home)
 	}
