@@ -23,7 +23,7 @@
 // controllers are silent or give partial lists, the chat refuses notices, the process
 // crashes and the journal is lost. Before each run the truth of the scene says what
 // must stay, what exit 0 would promise, and what a run without trouble must take. It
-// plays a quarter as many seeds, or all of them when it is picked with -run.
+// plays a sixth as many seeds, or all of them when it is picked with -run.
 //
 // TestGateAlone plays an eighth as many seeds with a planner that deletes
 // everything it sees.

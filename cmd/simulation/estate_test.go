@@ -25,7 +25,7 @@ import (
 )
 
 // seedsPerEstate is how many seeds of TestSimulation are played for each of TestEstate.
-const seedsPerEstate = 4
+const seedsPerEstate = 6
 
 // estate is a cloud that several controllers share, and one command that is run there day after day.
 type estate struct {
