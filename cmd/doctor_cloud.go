@@ -91,7 +91,7 @@ func checkListing(inventory cloud.Inventory) []view.Check {
 	return checks
 }
 
-// checkWorkload only warns, since nothing needs these kinds until --include names them.
+// checkWorkload only warns, since only a model with a cluster, or an --include word, needs these kinds.
 func checkWorkload(ctx context.Context, lister cloud.WorkloadLister) []view.Check {
 	kinds := slices.DeleteFunc(cloud.Kinds(), func(kind cloud.Kind) bool { return !kind.OfWorkload() })
 	var checks []view.Check
@@ -99,7 +99,7 @@ func checkWorkload(ctx context.Context, lister cloud.WorkloadLister) []view.Chec
 		unread := lister.ListWorkload(ctx, kinds, glance).Unread
 		for _, kind := range kinds {
 			if err := unread[kind]; err != nil && !slices.ContainsFunc(checks, func(c view.Check) bool { return c.Detail == err.Error() }) {
-				checks = append(checks, warned("list "+string(kind), err.Error(), "until that is mended, reaper cannot show or take those that a workload made"))
+				checks = append(checks, warned("list "+string(kind), err.Error(), "until that is mended, reaper cannot see what a workload made, and fails on a model with a cluster"))
 			}
 		}
 	}

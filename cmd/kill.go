@@ -20,8 +20,10 @@ func (a *app) killCommand() *cobra.Command {
 		SuggestFor: []string{"destroy", "destroy-model", "delete", "remove", "rm"},
 		Long: `Remove the models' resources and their Juju records, without running a hook.
 Without --yes it shows the plan and asks first. Repeating it is safe, and
-finishes a run that was cut short.` + modelHelp,
+finishes a run that was cut short. A glob with no owner means your own models,
+and '*/test-*' means everyone's.` + modelHelp,
 		Example: `  reaper kill shop --wait
+  reaper kill k8s --include workload --wait
   reaper kill --tag ci-run=4711 --yes --wait --timeout 4m
   reaper kill -c ci --all-models --kill-controller --yes --wait
   reaper kill --plan plan.json --yes`,

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/juju-reaper/reaper/cloud"
 )
 
 var fencedBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
@@ -42,6 +44,15 @@ var examples = map[string]example{
 	"reaper doctor --target all":        {scene: withTargets, says: "Every check passed"},
 	"reaper plan --target all":          {scene: withTargets, says: "zaza-expired"},
 
+	"reaper status shop":                      {says: "MACHINE"},
+	"reaper plan shop --format json":          {says: `"evidence": "tag"`},
+	"reaper plan shop --protect '*-volume-0'": {says: "Plan: delete 3 resources"},
+	"reaper kill 'test-*' --wait":             {scene: modelsOfTwoOwners, gone: []string{"test-mine"}},
+	"reaper kill '*/test-*' --wait":           {scene: modelsOfTwoOwners, tearsDown: true},
+	"reaper kill blog --wait":                 {scene: modelWithKeptVolume, code: 4, says: "Juju is not told", gone: []string{"blog"}},
+
+	"reaper plan shop --save plan.json && reaper kill --plan plan.json --yes --wait": {gone: []string{"shop"}},
+
 	"reaper keep shop --for 7d --reason 'demo on Monday'": {says: "shop: held until"},
 	"reaper status --by owner":                            {says: "OWNER"},
 	"reaper history --since 7d":                           {says: "Nothing is on record"},
@@ -62,9 +73,29 @@ func withTargets(r *runner) []string {
 	return nil
 }
 
+func modelsOfTwoOwners(r *runner) []string {
+	r.project.deploy(r.lab, "test-mine")
+	theirs := r.project.leak(r.lab, "test-theirs")
+	theirs.Owner = "bob"
+	r.lab.AddModel(theirs)
+	return []string{"test-mine", "test-theirs"}
+}
+
+// modelWithKeptVolume counts the volume as a bystander, so that it must outlast the rest.
+func modelWithKeptVolume(r *runner) []string {
+	p := r.project
+	p.deploy(r.lab, "blog")
+	last := len(p.owned["blog"]) - 1
+	volume := p.owned["blog"][last]
+	p.cloud.Update(volume, func(v *cloud.Resource) { v.Tags["reaper-keep"] = "true" })
+	p.owned["blog"] = p.owned["blog"][:last]
+	p.owned["kept volume"] = []cloud.Ref{volume}
+	return nil
+}
+
 func TestCommandsOfThePages(t *testing.T) {
 	shown := map[string]bool{}
-	for _, page := range []string{"README.md", "docs/ci.md", "docs/sweep.md"} {
+	for _, page := range []string{"README.md", "docs/ci.md", "docs/commands.md", "docs/matching.md", "docs/safety.md", "docs/sweep.md"} {
 		for _, line := range blockLines(t, page, "sh") {
 			command, _, _ := strings.Cut(strings.TrimPrefix(line, "go run ./cmd/"), " #")
 			if command = strings.TrimSpace(command); strings.HasPrefix(command, "reaper ") {

@@ -106,7 +106,7 @@ func (s *screen) checkFailure(m *model) *junitVerdict {
 	for _, item := range slices.Concat(m.items[:]...) {
 		if alone := (plan.Document{Resources: []plan.Item{*item}}); alone.ExitCode(true) == plan.ExitDrift {
 			share.Resources = append(share.Resources, *item)
-			lines = append(lines, join(": ", kindNoun(item.Kind)+" "+nameAndID(item.Name, item.ID), phrase(reasonPhrases, item.Reason)))
+			lines = append(lines, join(": ", kindNoun(item.Kind)+" "+nameAndID(item.Name, item.ID), itemReason(item)))
 		}
 	}
 	if share.ExitCode(true) != plan.ExitDrift {

@@ -122,7 +122,7 @@ func whyStays(item *plan.Item) string {
 		// A wait deletes nothing, so it keeps what it is waiting for.
 		return phrase(outcomePhrases, plan.Timeout)
 	case item.Action == plan.Keep:
-		return phrase(reasonPhrases, item.Reason)
+		return itemReason(item)
 	case item.Outcome != "":
 		return phrase(outcomePhrases, item.Outcome)
 	case len(item.BlockedBy) > 0:

@@ -45,15 +45,23 @@ var reasonPhrases = map[plan.Reason]string{
 
 	plan.ReasonWrongAccount: "this is not the expected project or account",
 	plan.ReasonWrongProject: "the model seems to be in another project",
-	plan.ReasonAmbiguous:    "the name fits several models",
+	plan.ReasonAmbiguous:    "a name fits several models, or a part may be a copy",
 	plan.ReasonNamesake:     "the name may be someone else's model",
 	plan.ReasonBlocked:      "Juju has the command disabled",
 	plan.ReasonForbidden:    "the Juju account may not do this",
-	plan.ReasonOffer:        "an offer has a live consumer",
+	plan.ReasonOffer:        "an offer may have a live consumer",
 	plan.ReasonNotDead:      "a controller declared dead answers",
 	plan.ReasonTooMany:      "more instances than --max-instances",
 	plan.ReasonOverlap:      "another sweep is running",
 	plan.ReasonDeclined:     "no consent was given",
+}
+
+// itemReason words a resource's reason. A resource is ambiguous only when nothing tells it from a copy.
+func itemReason(item *plan.Item) string {
+	if item.Reason == plan.ReasonAmbiguous {
+		return "may be a copy"
+	}
+	return phrase(reasonPhrases, item.Reason)
 }
 
 var evidencePhrases = map[plan.Evidence]string{

@@ -203,3 +203,13 @@ func TestRenderFails(t *testing.T) {
 		t.Errorf("an unknown format gave %v", err)
 	}
 }
+
+func TestADoubtedCopyIsNotCalledAnAmbiguousName(t *testing.T) {
+	s := edited(killPlan(), func(s *scene) {
+		s.Resources[0].Action = plan.Keep
+		s.Resources[0].Reason = plan.ReasonAmbiguous
+	})
+	if got := render(t, s, Options{}); !strings.Contains(got, "1 instance, may be a copy") {
+		t.Errorf("the screen does not say why the instance stays:\n%s", got)
+	}
+}
