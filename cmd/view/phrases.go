@@ -45,7 +45,7 @@ var reasonPhrases = map[plan.Reason]string{
 
 	plan.ReasonWrongAccount: "this is not the expected project or account",
 	plan.ReasonWrongProject: "the model seems to be in another project",
-	plan.ReasonAmbiguous:    "a name fits several models, or a part may be a copy",
+	plan.ReasonAmbiguous:    "the name fits several models, or the model has a copy",
 	plan.ReasonNamesake:     "the name may be someone else's model",
 	plan.ReasonBlocked:      "Juju has the command disabled",
 	plan.ReasonForbidden:    "the Juju account may not do this",
