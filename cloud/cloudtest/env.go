@@ -47,6 +47,14 @@ func Isolate(t testing.TB, env map[string]string) {
 	}
 }
 
+// skipWithout skips a test unless LAB_TESTS asks for every lab, or for this one.
+func skipWithout(t testing.TB, lab string) {
+	t.Helper()
+	if asked := os.Getenv("LAB_TESTS"); asked != "1" && asked != lab {
+		t.Skipf("set LAB_TESTS=%s to run against the lab", lab)
+	}
+}
+
 func steersClient(name string) bool {
 	name = strings.ToUpper(name)
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }

@@ -28,12 +28,10 @@ type LXDLab struct {
 }
 
 // NewLXDLab makes a project, which is removed when the test ends. It skips the
-// test unless LAB_TESTS=1.
+// test unless LAB_TESTS is 1 or "lxd".
 func NewLXDLab(t testing.TB) *LXDLab {
 	t.Helper()
-	if os.Getenv("LAB_TESTS") != "1" {
-		t.Skip("set LAB_TESTS=1 to run against a real LXD")
-	}
+	skipWithout(t, "lxd")
 	_, source, _, _ := runtime.Caller(0)
 	project := fmt.Sprintf("test-%08x", rand.Uint32())
 	out, err := exec.Command(filepath.Join(filepath.Dir(source), "lab", "lxd"), "project", project).Output()

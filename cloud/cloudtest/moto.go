@@ -43,12 +43,10 @@ type motoSubnet struct {
 }
 
 // MotoLab returns a fresh account on moto, which holds only a default group. It
-// skips the test unless LAB_TESTS=1, and is safe for concurrent use.
+// skips the test unless LAB_TESTS is 1 or "ec2", and is safe for concurrent use.
 func MotoLab(t testing.TB) Stage {
 	t.Helper()
-	if os.Getenv("LAB_TESTS") != "1" {
-		t.Skip("set LAB_TESTS=1 to run against moto")
-	}
+	skipWithout(t, "ec2")
 	m := &motoLab{
 		t:        t,
 		client:   &http.Client{Timeout: time.Minute, Transport: &http.Transport{}}, // without a proxy

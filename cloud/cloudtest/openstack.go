@@ -18,7 +18,7 @@ import (
 // Lab is a Stage in a project of its own on the OpenStack that lab/openstack
 // runs. Its methods report with Errorf, so any goroutine may call them.
 //
-// Pause and SetPageSize reach every project: run lab tests with go test -p 1.
+// Pause and SetPageSize reach every project: only a test named TestLabAlone… may call them.
 type Lab struct {
 	t testing.TB
 	// vars are the OS_* and LAB_* variables that the script prints.
@@ -27,12 +27,10 @@ type Lab struct {
 }
 
 // OpenStackLab makes a project with a member, a network and a router, and
-// empties it when the test ends. It skips the test unless LAB_TESTS is 1.
+// empties it when the test ends. It skips the test unless LAB_TESTS is 1 or "openstack".
 func OpenStackLab(t testing.TB) *Lab {
 	t.Helper()
-	if os.Getenv("LAB_TESTS") != "1" {
-		t.Skip("set LAB_TESTS=1 to run against the OpenStack lab")
-	}
+	skipWithout(t, "openstack")
 	exports, err := runOpenStackScript(nil, "project", "test-"+strings.ToLower(rand.Text()[:12]))
 	if err != nil {
 		t.Fatalf("the OpenStack lab is not up (run cloud/cloudtest/lab/openstack up): %v", err)
@@ -131,6 +129,7 @@ func (l *Lab) ApplicationCredentialEnv() map[string]string {
 
 // Pause freezes a daemon, such as "nova-compute", until Resume or the test's end.
 func (l *Lab) Pause(service string) {
+	l.mustBeAlone()
 	l.t.Cleanup(func() { l.Resume(service) })
 	_, err := runOpenStackScript(nil, "pause", service)
 	l.check("pausing "+service, err)
@@ -145,12 +144,20 @@ func (l *Lab) Resume(service string) {
 // SetPageSize caps the pages of every listing until the test's end. It restarts
 // the APIs, and resumes whatever is paused.
 func (l *Lab) SetPageSize(size int) {
+	l.mustBeAlone()
 	set := func(size int) {
 		_, err := runOpenStackScript([]string{"LAB_PAGE_SIZE=" + strconv.Itoa(size)}, "up")
 		l.check("setting the page size", err)
 	}
 	l.t.Cleanup(func() { set(0) })
 	set(size)
+}
+
+// mustBeAlone goes by the test's name, as lab/test does when it chooses what may run side by side.
+func (l *Lab) mustBeAlone() {
+	if !strings.HasPrefix(l.t.Name(), "TestLabAlone") {
+		l.t.Fatal("this test disturbs every project of the lab, so its name must begin with TestLabAlone")
+	}
 }
 
 func (l *Lab) check(doing string, err error) {

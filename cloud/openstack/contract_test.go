@@ -28,7 +28,7 @@ func labStage(t *testing.T) cloudtest.Stage { return cloudtest.OpenStackLab(t) }
 
 func TestLabContract(t *testing.T) { cloudtest.Contract(t, labStage, connectByEnv) }
 
-func TestLabContractWithPagesOfTwo(t *testing.T) {
+func TestLabAloneContractWithPagesOfTwo(t *testing.T) {
 	cloudtest.OpenStackLab(t).SetPageSize(2)
 	cloudtest.Contract(t, labStage, connectByEnv)
 }

@@ -128,7 +128,7 @@ func TestLabVolumeRemedies(t *testing.T) {
 	wantOnStage(t, lab, want)
 }
 
-func TestLabServerHeldInDeleting(t *testing.T) {
+func TestLabAloneServerHeldInDeleting(t *testing.T) {
 	lab := cloudtest.OpenStackLab(t)
 	member, admin := connectWith(t, lab.Env()), connectWith(t, lab.AdminEnv())
 	held := add(lab, cloud.Instance, "")
@@ -171,7 +171,7 @@ func TestLabConfirmsServersInOneCall(t *testing.T) {
 	}
 }
 
-func TestLabHungNeutron(t *testing.T) {
+func TestLabAloneHungNeutron(t *testing.T) {
 	lab := cloudtest.OpenStackLab(t)
 	p := connectWith(t, lab.Env())
 	lab.Pause("neutron-server")

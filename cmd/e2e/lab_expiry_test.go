@@ -71,7 +71,7 @@ func holdAndWarn(w *world) {
 	w.wantStanding(other.all...)
 }
 
-func TestLabStatusTellsQuotasOfEveryProject(t *testing.T) {
+func TestLabAloneStatusTellsQuotasOfEveryProject(t *testing.T) {
 	own, neighbour := cloudtest.OpenStackLab(t), cloudtest.OpenStackLab(t)
 	w := onLab(t, own)
 	next := &world{t: t, scenery: neighbour, cloud: w.cloud}

@@ -51,7 +51,7 @@ func (w *world) refs() []cloud.Ref {
 	return sorted(refs)
 }
 
-func TestLabKillAsAMember(t *testing.T) {
+func TestLabAloneKillAsAMember(t *testing.T) {
 	for _, pageSize := range []int{0, 2} {
 		t.Run(fmt.Sprint("pages of ", pageSize), func(t *testing.T) {
 			stage := cloudtest.OpenStackLab(t)
@@ -209,7 +209,7 @@ func TestLabSweepFromCron(t *testing.T) {
 	w.wantStanding(standing...)
 }
 
-func TestLabPausedServices(t *testing.T) {
+func TestLabAlonePausedServices(t *testing.T) {
 	stage := cloudtest.OpenStackLab(t)
 	w := onLab(t, stage)
 	shop, other := w.model("shop").deploy(2), w.model("other").deploy(1)

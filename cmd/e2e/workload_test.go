@@ -74,14 +74,15 @@ func TestLabASecondKillTakesWhatTheFirstNamed(t *testing.T) {
 			t.Error("another project's balancer is gone")
 		}
 	})
-	t.Run("pages of two", func(t *testing.T) {
-		stage := cloudtest.OctaviaLab(t)
-		stage.SetPageSize(2)
-		w := onLab(t, stage)
-		cloudtest.Isolate(t, stage.AdminEnv())
-		killInTwoSteps(w, usual, w.forget)
-	})
 	t.Run("moto", func(t *testing.T) { killInTwoSteps(onLab(t, cloudtest.MotoLab(t)), (*model).charmed, func() {}) })
+}
+
+func TestLabAloneASecondKillWithPagesOfTwo(t *testing.T) {
+	stage := cloudtest.OctaviaLab(t)
+	stage.SetPageSize(2)
+	w := onLab(t, stage)
+	cloudtest.Isolate(t, stage.AdminEnv())
+	killInTwoSteps(w, usual, w.forget)
 }
 
 func TestOneKillTakesMachinesFirstAndThenTheRest(t *testing.T) {
