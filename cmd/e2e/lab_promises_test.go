@@ -186,7 +186,7 @@ func TestLabSelectorsThatMissSaySo(t *testing.T) {
 	identity := w.file("model.json", fmt.Sprintf(`{"shop":{"name":"admin/shop","short-name":"shop","model-uuid":%q,"life":"alive"}}`, shop.uuid))
 	lab.Send(http.MethodPut, server, "/metadata", `{"metadata":{}}`)
 	lab.Send(http.MethodPut, server, "", `{"server":{"name":"reused"}}`)
-	w.run(3, "kill", "shop", "--record", record, "--record", identity, "--yes", "--wait")
+	w.run(0, "kill", "shop", "--record", record, "--record", identity, "--yes", "--wait").wantItem(server, plan.ReasonNotOwned, plan.Kept)
 	w.exec(t.Context(), "kill", "shop", "--record", record, "--record", identity, "--yes", "--wait", "--account", w.account)
 	w.wantStanding(server)
 

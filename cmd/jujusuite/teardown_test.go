@@ -17,7 +17,12 @@ func killRunsNoHook(w *world) {
 		{name: "db", storage: "data"}, {name: "bad", fail: "start"}, {name: "slow", machine: 1, hang: "start"},
 	}})
 	w.witness("read", shop, describe)
-	before := w.hooks(shop)
+	// Juju can run config-changed once more, some seconds after a unit is idle.
+	var before []string
+	for now := w.hooks(shop); !slices.Equal(before, now); now = w.hooks(shop) {
+		before = now
+		time.Sleep(15 * time.Second)
+	}
 	w.delayDeletes(15 * time.Second)
 	if w.viaCommand {
 		w.run(0, "kill", shop.name, "--yes")
