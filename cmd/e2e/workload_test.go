@@ -62,27 +62,21 @@ func TestLabASecondKillTakesWhatTheFirstNamed(t *testing.T) {
 		w := onLab(t, cloudtest.OctaviaLab(t))
 		killInTwoSteps(w, usual, w.forget)
 	})
-	t.Run("admin", func(t *testing.T) {
-		neighbour, stage := cloudtest.OctaviaLab(t), cloudtest.OctaviaLab(t)
-		w := onLab(t, stage)
-		cloudtest.Isolate(t, stage.AdminEnv())
-		// Another project has a balancer with the very name.
-		twin := &cluster{model: w.model("shop"), id: w.model("shop").randomName()}
-		id := neighbour.Add(cloud.Resource{Kind: cloud.LoadBalancer, Name: twin.serviceName("web")})
-		killInTwoSteps(w, (*model).charmed, func() {})
-		if !slices.ContainsFunc(neighbour.Resources(), func(r cloud.Resource) bool { return r.ID == id }) {
-			t.Error("another project's balancer is gone")
-		}
-	})
 	t.Run("moto", func(t *testing.T) { killInTwoSteps(onLab(t, cloudtest.MotoLab(t)), (*model).charmed, func() {}) })
 }
 
-func TestLabAloneASecondKillWithPagesOfTwo(t *testing.T) {
-	stage := cloudtest.OctaviaLab(t)
+func TestLabAloneASecondKillAsAnAdminWithPagesOfTwo(t *testing.T) {
+	neighbour, stage := cloudtest.OctaviaLab(t), cloudtest.OctaviaLab(t)
 	stage.SetPageSize(2)
 	w := onLab(t, stage)
 	cloudtest.Isolate(t, stage.AdminEnv())
-	killInTwoSteps(w, usual, w.forget)
+	// Another project has a balancer with the very name.
+	twin := &cluster{model: w.model("shop"), id: w.model("shop").randomName()}
+	id := neighbour.Add(cloud.Resource{Kind: cloud.LoadBalancer, Name: twin.serviceName("web")})
+	killInTwoSteps(w, (*model).charmed, func() {})
+	if !slices.ContainsFunc(neighbour.Resources(), func(r cloud.Resource) bool { return r.ID == id }) {
+		t.Error("another project's balancer is gone")
+	}
 }
 
 func TestOneKillTakesMachinesFirstAndThenTheRest(t *testing.T) {
