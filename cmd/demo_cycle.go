@@ -8,6 +8,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 )
 
 // chatPath is where the demo's webhook listens.
@@ -45,7 +46,7 @@ func (b *sandbox) passADay() {
 	for _, r := range b.cloud.Resources() {
 		if r.Tags[plan.TagMark] != "" {
 			b.cloud.Update(r.Ref(), func(r *cloud.Resource) {
-				r.Tags[plan.TagMark] = plan.Mark{At: now.Add(-day - time.Hour), Due: now.Add(-time.Hour)}.Value()
+				r.Tags[plan.TagMark] = rules.Due{Model: r.Tags[rules.TagModel], Notice: plan.Mark{At: now.Add(-day - time.Hour), Due: now.Add(-time.Hour)}}.Value()
 			})
 		}
 	}

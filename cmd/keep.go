@@ -9,6 +9,7 @@ import (
 
 	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper"
 )
 
@@ -84,7 +85,7 @@ func readTerm(flags *pflag.FlagSet) (term reaper.Term, err error) {
 		return term, usagef("say for how long, with one of --for DURATION, --until DATE and --forever")
 	}
 	term.Reason = value("reason")
-	if _, err := (plan.Hold{Until: term.Until, Reason: term.Reason}).Value(""); err != nil {
+	if _, err := rules.HoldValue(plan.Hold{Until: term.Until, Reason: term.Reason}, ""); err != nil {
 		return term, usageError{err}
 	}
 	return term, nil

@@ -1,10 +1,10 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
-	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // Format is the version of the Document that this release writes.
@@ -53,6 +53,12 @@ const (
 	Holding   Purpose = "keep"
 	Unholding Purpose = "unkeep"
 )
+
+// Sweeps reports whether each model is judged by the sweep's policy, as a status does too.
+func (p Purpose) Sweeps() bool { return p == Sweep || p == Status }
+
+// Ends reports whether the result turns on all of the chosen models being gone.
+func (p Purpose) Ends() bool { return p == Kill || p == Wait }
 
 // SetsHolds reports whether the purpose is to place or lift holds.
 func (p Purpose) SetsHolds() bool { return p == Holding || p == Unholding }
@@ -172,7 +178,7 @@ type Model struct {
 	Detail string `json:"detail,omitempty"`
 	// Unsupported is its type of cloud, if reaper cannot look at that. Its Usage is then unknown.
 	Unsupported string `json:"unsupported,omitempty"`
-	// Project is the one that its controller has it in, on LXD.
+	// Project is the one that its config names, on a cloud whose regions are projects.
 	Project string `json:"project,omitempty"`
 	// Created is the time of its oldest resource; zero if unknown.
 	Created  time.Time `json:"created,omitzero"`
@@ -189,6 +195,8 @@ type Model struct {
 	Notices []Step `json:"notices,omitempty"`
 	// Machines is filled in a status of selected models.
 	Machines []MachineStatus `json:"machines,omitempty"`
+	// Consumers are the UUIDs of the models whose relations to its offers are cut when it goes.
+	Consumers []string `json:"consumers,omitempty"`
 	// Steps are the calls to Juju.
 	Steps []Step `json:"steps,omitempty"`
 	// Outcome is the fate of its Juju record, when a controller lists it.
@@ -197,14 +205,6 @@ type Model struct {
 	Left bool `json:"left,omitempty"`
 	// Next is the command that a person would run next for it, if any.
 	Next string `json:"next,omitempty"`
-}
-
-// Workload is what is known of a model's clusters.
-type Workload struct {
-	rules.Notes
-	// Resources counts what they made and is kept for want of the --include words in Include.
-	Resources int      `json:"resources,omitempty"`
-	Include   []string `json:"include,omitempty"`
 }
 
 // MachineStatus sets a recorded machine beside its instances. A machine that
@@ -276,6 +276,11 @@ type Step struct {
 	Error string `json:"error,omitempty"`
 }
 
+// HasStep reports whether one of the steps makes this call.
+func HasStep(steps []Step, op Op, arg string) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Op == op && s.Arg == arg })
+}
+
 // Finding is drift between the cloud and the record, or something that needs a person.
 type Finding struct {
 	Kind      FindingKind `json:"kind"`
@@ -301,4 +306,9 @@ type Refusal struct {
 type Problem struct {
 	Target string `json:"target,omitempty"`
 	Detail string `json:"detail"`
+}
+
+// NewDocument returns a document with nothing in it.
+func NewDocument(purpose Purpose, now time.Time) *Document {
+	return &Document{Format: Format, Purpose: purpose, Created: now.UTC().Truncate(time.Second)}
 }

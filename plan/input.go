@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
-	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // Input is everything that a plan is made from.
@@ -16,6 +15,8 @@ type Input struct {
 	Policy    Policy
 	Selection Selection
 	Memory    Memory
+	// Gone holds what a cloud has confirmed gone, when asked by its id.
+	Gone map[Key]bool
 
 	// Earlier is a plan that this one follows. Its models take the place of
 	// Selection, so that a name cannot come to mean another model.
@@ -25,9 +26,18 @@ type Input struct {
 	Kept []Item
 	// Shrink allows only the changes that Earlier has.
 	Shrink bool
-	// Underway means that Earlier is being carried out: the verdicts on its
-	// models stand, and only their resources are judged again.
+	// Underway means that Earlier is being carried out, so that its models go for its reasons or not at all.
 	Underway bool
+	// Progress tells, by model UUID, how far that has come.
+	Progress map[string]Progress
+}
+
+// Progress is what a run has done to one model.
+type Progress struct {
+	// Begun means that an instance has been deleted, or anything if it had none.
+	Begun bool
+	// Told means that Juju has been told to destroy it.
+	Told bool
 }
 
 // View is one region's inventory.
@@ -49,15 +59,6 @@ type Key struct {
 	cloud.Ref
 }
 
-// Flags returns the flags that point reaper at the place.
-func (p Place) Flags() string {
-	flag := "--region"
-	if rules.Cloud(p.Cloud).Projects {
-		flag = "--lxd-project"
-	}
-	return cloud.Command("--cloud", p.Cloud, flag, p.Region)
-}
-
 // Key returns the key of a resource in this place.
 func (p Place) Key(ref cloud.Ref) Key {
 	return Key{Cloud: p.Cloud, Account: p.Account, Region: p.Region, Ref: ref}
@@ -70,7 +71,7 @@ func (i *Item) Key() Key { return i.Place.Key(i.Ref()) }
 // the names and links that deleting erases.
 type Memory struct {
 	Models []RememberedModel
-	// Items were vouched for as the delete that would erase their link was sent.
+	// Items were seen to be linked as the delete that would erase their link was sent.
 	Items []Item
 	// Tentative items were only planned. Like those of Input.Earlier, they count
 	// only while the cloud bears them out.
@@ -90,15 +91,18 @@ type RememberedModel struct {
 	Began, At time.Time
 }
 
-// Questions are what must still be found out before Build can judge an Input.
-// Answers raise new questions, in the order of the fields.
-type Questions struct {
+// JujuQuestions are what must still be asked of the controllers. Answers raise new ones.
+type JujuQuestions struct {
 	// Aside means that the client's other controllers may know something that matters.
 	Aside bool
 	// Describe holds the UUIDs of listed models whose details matter, and Configure those whose config does.
 	Describe, Configure []string
 	// Unlisted holds, by controller UUID, models that its list lacks.
 	Unlisted map[string][]string
+}
+
+// Questions are what must still be asked of the clouds. Answers raise new ones.
+type Questions struct {
 	// Missing are resources that something names and no listing showed.
 	// Build takes each that stays absent for gone, unless its kind is unread.
 	Missing []Key
@@ -106,6 +110,8 @@ type Questions struct {
 	Inspect, Sample []Key
 	// Locks are instances that would be deleted if they are not locked.
 	Locks []Key
+	// WithClusters names the models that cannot be called gone unless the workload's kinds were listed.
+	WithClusters []string
 	// Unmatched means that part of the selection matches no model.
 	Unmatched bool
 	// Unseen means that no earlier run knew such a model either, so that it may be somewhere else.

@@ -6,13 +6,11 @@ import (
 	"path"
 	"regexp"
 	"strings"
-
-	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 var (
 	modelGlobForm = regexp.MustCompile(`^[a-z0-9*?\[\]^-]+$`)
-	isModelName   = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`).MatchString
+	modelNameForm = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
 	qualifierForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+@-]*$`)
 	ownerForm     = regexp.MustCompile(`^[A-Za-z0-9*?][A-Za-z0-9._+@*?-]*$`)
 )
@@ -47,13 +45,13 @@ func ParseModelRef(arg string) (ModelRef, error) {
 			*part.field, rest = before, after
 		}
 	}
-	if id := strings.ToLower(rest); rules.IsUUID(id) && ref.Owner == "" {
+	if id := strings.ToLower(rest); IsUUID(id) && ref.Owner == "" {
 		ref.UUID = id
 		return ref, nil
 	}
 	ref.Name = rest
-	if !ref.isGlob() {
-		if !isModelName(rest) {
+	if !ref.IsGlob() {
+		if !IsModelName(rest) {
 			return ModelRef{}, malformed
 		}
 		return ref, nil
@@ -64,7 +62,8 @@ func ParseModelRef(arg string) (ModelRef, error) {
 	return ref, nil
 }
 
-func (r ModelRef) isGlob() bool { return strings.ContainsAny(r.Owner+r.Name, "*?[") }
+// IsGlob reports whether the reference can mean several models.
+func (r ModelRef) IsGlob() bool { return strings.ContainsAny(r.Owner+r.Name, "*?[") }
 
 func (r ModelRef) String() string {
 	s := r.Name + r.UUID
@@ -75,4 +74,16 @@ func (r ModelRef) String() string {
 		s = r.Controller + ":" + s
 	}
 	return s
+}
+
+// IsModelName reports whether Juju would take s as a model's name.
+func IsModelName(s string) bool { return modelNameForm.MatchString(s) }
+
+// IsUUID reports whether s is a UUID in Juju's spelling: lower case, with hyphens.
+func IsUUID(s string) bool {
+	if len(s) != 36 || strings.Count(s, "-") != 4 {
+		return false
+	}
+	hyphensInPlace := s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-'
+	return hyphensInPlace && strings.Trim(s, "0123456789abcdef-") == ""
 }

@@ -3,9 +3,6 @@ package plan
 import (
 	"slices"
 	"time"
-
-	"github.com/juju-reaper/reaper/cloud"
-	"github.com/juju-reaper/reaper/plan/internal/rules"
 )
 
 // Policy is everything that the operator has decided about one target.
@@ -65,9 +62,6 @@ func (i Include) Words() (words []string) {
 }
 
 func (i Include) has(word string) bool { return slices.Contains(i.Words(), word) }
-
-// Kinds returns those of the workload's kinds that the opt-ins need listed in full.
-func (i Include) Kinds() []cloud.Kind { return rules.KindsFor(i.Words()) }
 
 // Selection names the models that a command is about.
 type Selection struct {

@@ -2,7 +2,10 @@ package plan
 
 import (
 	"errors"
+	"slices"
 	"time"
+
+	"github.com/juju-reaper/reaper/plan/internal/list"
 )
 
 // ErrStillThere is a controller's answer that it has a model which its list lacks.
@@ -19,6 +22,27 @@ type Record struct {
 	Departed []string
 	// Hidden holds those that a controller has, and does not show to this account.
 	Hidden []string
+}
+
+// OrFrom returns the record, with what an earlier one has of a controller that no longer answers.
+func (r Record) OrFrom(earlier Record, controller string) Record {
+	isIt := func(c Controller) bool { return c.UUID == controller }
+	now, then := slices.IndexFunc(r.Controllers, isIt), slices.IndexFunc(earlier.Controllers, isIt)
+	if now < 0 || then < 0 || r.Controllers[now].Answered {
+		return r
+	}
+	r.Controllers = slices.Clone(r.Controllers)
+	r.Controllers[now] = earlier.Controllers[then]
+	itsOwn := list.Filter(earlier.Models, func(m RecordedModel) bool { return m.ControllerUUID == controller && m.Source == "" })
+	r.Models = slices.Concat(r.Models, itsOwn)
+	r.Departed = slices.Concat(r.Departed, earlier.Departed)
+	return r
+}
+
+// Listed returns a model as its controller described it.
+func (r Record) Listed(uuid string) (RecordedModel, bool) {
+	model := list.First(r.Models, func(m RecordedModel) bool { return m.UUID == uuid && m.Source == "" })
+	return model, model.UUID != ""
 }
 
 // Controller is a consulted controller, and what its list of models can prove.
@@ -56,13 +80,13 @@ type RecordedModel struct {
 	// ControllerName is the client's alias for the controller.
 	ControllerName string
 	ControllerUUID string
-	// Provider is the cloud's type, such as "openstack" or "ec2".
+	// Provider is the cloud's type, as Juju names it.
 	Provider string
 	Cloud    string
 	Region   string
 	// Credential names the model's cloud credential, with its cloud and owner.
 	Credential string
-	// Project, on LXD, and Tags are from the model's config. Project is empty,
+	// Project, where the cloud has those, and Tags are from the model's config. Project is empty,
 	// and Tags nil, if that was not read.
 	Project string
 	Tags    map[string]string
@@ -109,6 +133,9 @@ type RecordedModel struct {
 	Blocks []string
 }
 
+// HasNoMachines reports whether the model is of Juju's other type, which runs its units in pods.
+func (m *RecordedModel) HasNoMachines() bool { return m.Provider == "kubernetes" }
+
 // MachineType says what stands behind a machine.
 type MachineType string
 
@@ -137,7 +164,7 @@ type Machine struct {
 	Addresses []string `json:"addresses,omitempty"`
 }
 
-// RecordedVolume is a volume in the cloud that Juju knows of. On LXD, Juju calls it a filesystem.
+// RecordedVolume is a volume in the cloud that Juju knows of. On some clouds Juju calls it a filesystem.
 type RecordedVolume struct {
 	ID string
 	// ProviderID is empty while the volume is pending.

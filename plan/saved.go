@@ -53,7 +53,31 @@ func Decode(data []byte) (*Document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the plan cannot be used (%w): %s", err, cure)
 	}
+	doc.findConsumers()
 	return &doc, nil
+}
+
+// shownConsumer finds a consumer in the sentences of a plan that has no Model.Consumers.
+var shownConsumer = regexp.MustCompile(` is consumed by model .*?([0-9a-f]{8}-[0-9a-f-]{27})`)
+
+// findConsumers brings a plan up to date that told of its offers' consumers only in words.
+func (d *Document) findConsumers() {
+	if slices.ContainsFunc(d.Models, func(m Model) bool { return len(m.Consumers) > 0 }) {
+		return
+	}
+	sentences := slices.Clone(d.Warnings)
+	for _, finding := range d.Findings {
+		sentences = append(sentences, finding.Detail)
+	}
+	for _, sentence := range sentences {
+		found := shownConsumer.FindStringSubmatch(sentence)
+		if found == nil {
+			continue
+		}
+		for i := range d.Models {
+			d.Models[i].Consumers = append(d.Models[i].Consumers, found[1])
+		}
+	}
 }
 
 func (d *Document) checkSaved() error {
@@ -71,7 +95,7 @@ func (d *Document) checkSaved() error {
 	}
 	models := map[string]bool{"": true}
 	for _, m := range d.Models {
-		if !IsUUID(m.UUID) && (m.UUID != "" || !isModelName(m.Name)) {
+		if !IsUUID(m.UUID) && (m.UUID != "" || !IsModelName(m.Name)) {
 			return fmt.Errorf("%q is not a model's UUID", m.UUID)
 		}
 		models[m.UUID] = true

@@ -44,7 +44,7 @@ const (
 	ReasonYoung       Reason = "young"        // younger than --older-than
 	ReasonAlive       Reason = "alive"        // its model is listed
 	ReasonMigrating   Reason = "migrating"    // its model is moving, or has moved
-	ReasonForeign     Reason = "foreign"      // no consulted controller can vouch for its model
+	ReasonForeign     Reason = "foreign"      // no consulted controller can speak for its model
 	ReasonUnproven    Reason = "unproven"     // its controller's list may be partial
 	ReasonHeld        Reason = "held"         // its model has a hold
 	ReasonGrace       Reason = "grace"        // its model is due, and its owner is given time
@@ -134,6 +134,7 @@ type Op string
 
 // Steps in a cloud.
 const (
+	OpDelete          = Op("delete") // which a plan shows as an Action, and never as a Step
 	OpUnlock          = Op(cloud.Unlock)
 	OpRevokeRule      = Op(cloud.RevokeRule)      // Arg is the group that the rule names
 	OpClearAttachment = Op(cloud.ClearAttachment) // Arg is the attachment

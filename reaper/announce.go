@@ -11,6 +11,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
 	"github.com/juju-reaper/reaper/reaper/journal"
@@ -27,6 +28,8 @@ type announcer struct {
 	report  *plan.Document
 	notify  func(context.Context, Notice) error
 	name    string
+	// deletes holds what the plan does.
+	deletes map[plan.Key]bool
 	// silent lists the models for which another sweep speaks, and unclaimed why none can.
 	silent    map[string]bool
 	unclaimed map[string]error
@@ -35,8 +38,12 @@ type announcer struct {
 }
 
 func newAnnouncer(r *run) *announcer {
+	deletes := map[plan.Key]bool{}
+	for _, item := range r.report.Resources {
+		deletes[item.Key()] = item.Action == plan.Delete
+	}
 	return &announcer{tagger: newTagger(r.targetSet, r.executor, r.report), journal: r.journal, report: r.report, notify: r.targets[0].Notify,
-		name: sweeperName(r.job.StateDir), silent: map[string]bool{}, unclaimed: map[string]error{}}
+		deletes: deletes, name: sweeperName(r.job.StateDir), silent: map[string]bool{}, unclaimed: map[string]error{}}
 }
 
 // sweeperName is the same for runs that share their locks, and so cannot overlap. Throwaway
@@ -116,8 +123,8 @@ func (a *announcer) takeNotice(ctx context.Context, m *plan.Model) {
 // markUnannounced leaves on what will outlast a model's instances why it is going, so
 // that any sweep can finish it. Such a mark does not mean that anyone was told.
 func (a *announcer) markUnannounced(ctx context.Context, m plan.Model) {
-	written := a.putWhere(ctx, m.UUID, plan.TagMark, a.markValue(m, plan.Mark{}), func(r *region, taggable *cloud.Resource) bool {
-		goes := a.deletes[r.Place.Key(taggable.Ref())]
+	written := a.putWhere(ctx, m.UUID, plan.TagMark, a.markValue(m, plan.Mark{}), func(taggable *rules.Resource) bool {
+		goes := a.deletes[taggable.Key()]
 		outlastsInstances := taggable.Kind != cloud.Instance && !taggable.State.Leaving()
 		return goes && outlastsInstances
 	})
@@ -130,9 +137,7 @@ func (a *announcer) markUnannounced(ctx context.Context, m plan.Model) {
 }
 
 func (a *announcer) markValue(m plan.Model, notice plan.Mark) string {
-	record := a.executor.LatestRecord(m.UUID)
-	known := plan.Marked{Cloud: a.regions[0].Place.Cloud, UUID: m.UUID, Name: m.Name, Listed: record.Listed, Config: record.Model.Tags}
-	return plan.MarkValue(known, a.taggablesOf(m.UUID), notice)
+	return rules.DueOf(a.facts.Model(m.UUID), notice).Value()
 }
 
 func (a *announcer) note(m *plan.Model, op plan.Op, err error) {
@@ -148,7 +153,7 @@ func (a *announcer) note(m *plan.Model, op plan.Op, err error) {
 
 // claim finds out for which models this sweep is the one to speak.
 func (a *announcer) claim(ctx context.Context) {
-	surveyed := map[string][]*cloud.Resource{}
+	surveyed := map[string][]*rules.Resource{}
 	for _, m := range a.report.Models {
 		if isToBeAnnounced(m) || isOwedFarewell(m) {
 			surveyed[m.UUID] = a.taggablesOf(m.UUID)
@@ -161,7 +166,7 @@ func (a *announcer) claim(ctx context.Context) {
 	for model, before := range surveyed {
 		a.silent[model] = a.isTaken(model, before)
 		if !a.silent[model] {
-			a.unclaimed[model] = a.putOnce(ctx, model, plan.TagClaim, plan.ClaimValue(a.name, a.CloudTime()))
+			a.unclaimed[model] = a.putOnce(ctx, model, plan.TagClaim, rules.ClaimValue(a.name, a.CloudTime()))
 		}
 	}
 	async.Sleep(ctx, a.job.Settle)
@@ -172,12 +177,12 @@ func (a *announcer) claim(ctx context.Context) {
 }
 
 // isTaken reports whether another sweep has claimed, marked or deleted a model since the survey.
-func (a *announcer) isTaken(model string, surveyed []*cloud.Resource) bool {
+func (a *announcer) isTaken(model string, surveyed []*rules.Resource) bool {
 	now := a.taggablesOf(model)
-	claimant := plan.Claimant(now, a.CloudTime())
-	newMark := slices.ContainsFunc(now, func(r *cloud.Resource) bool {
+	claimant := rules.Claimant(now, a.CloudTime())
+	newMark := slices.ContainsFunc(now, func(r *rules.Resource) bool {
 		mark := r.Tags[plan.TagMark]
-		return mark != "" && !slices.ContainsFunc(surveyed, func(old *cloud.Resource) bool { return old.Tags[plan.TagMark] == mark })
+		return mark != "" && !slices.ContainsFunc(surveyed, func(old *rules.Resource) bool { return old.Tags[plan.TagMark] == mark })
 	})
 	claimed := claimant != "" && claimant != a.name
 	deleted := len(now) == 0 && len(surveyed) > 0
@@ -221,10 +226,8 @@ func (a *announcer) newMark() plan.Mark {
 
 func (a *announcer) noticeOf(event string, m plan.Model) Notice {
 	notice := Notice{Event: event, Model: m.Name, ModelUUID: m.UUID, Owner: m.Owner, Place: a.regions[0].Place}
-	for _, r := range a.regions {
-		if len(a.taggables[r][m.UUID]) > 0 {
-			notice.Place = r.Place
-		}
+	if taggables := a.taggablesOf(m.UUID); len(taggables) > 0 {
+		notice.Place = taggables[0].Region.Place
 	}
 	if event == NoticeDue {
 		words := []string{"reaper", "keep", m.UUID, "--for", "7d"}
@@ -233,7 +236,7 @@ func (a *announcer) noticeOf(event string, m plan.Model) Notice {
 		}
 		// The owner's own default may be another.
 		if notice.Region != "" {
-			words = append(words, notice.RegionFlag(), notice.Region)
+			words = append(words, rules.RegionFlag(notice.Cloud), notice.Region)
 		}
 		notice.Keep = cloud.Command(words...)
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/planner"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
@@ -53,7 +55,7 @@ func (s *targetSet) regionsBeyond(ctx context.Context, target Target) ([]*region
 	if i := slices.IndexFunc(starts, func(r *region) bool { return r.neighbourly != nil }); i >= 0 {
 		providers, err := starts[i].neighbourly.Neighbours(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("the model may be in another project, and those cannot be listed: %w; say where to look, as in %s", err, starts[i].Place.Flags())
+			return nil, fmt.Errorf("the model may be in another project, and those cannot be listed: %w; say where to look, as in %s", err, flagsFor(starts[i].Place))
 		}
 		add(providers)
 	}
@@ -80,22 +82,27 @@ func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Documen
 	place := r.Place
 	for kind, err := range in.Views[0].Unread {
 		if kind == cloud.Instance || kind == cloud.Volume {
-			return []string{fmt.Sprintf("%s %s may hold the model, and could not be listed: %v; say where to look, as in %s", place.Cloud, place.Region, err, place.Flags())}
+			return []string{fmt.Sprintf("%s %s may hold the model, and could not be listed: %v; say where to look, as in %s", place.Cloud, place.Region, err, flagsFor(place))}
 		}
 	}
-	for _, m := range plan.Build(in).Models {
+	for _, m := range planner.Build(in).Models {
 		// What a controller lists is where that says, and a second set of the same marks is a copy.
 		placed := slices.ContainsFunc(doc.Models, func(own plan.Model) bool {
 			located := own.Usage.Resources > 0 || own.Project != ""
 			return own.UUID == m.UUID && located
 		})
-		_, listed := s.latest().ListedModel(m.UUID)
+		_, listed := s.in.Record.Listed(m.UUID)
 		// A name is no reason to think that another controller's model is meant.
 		namesake := m.State == plan.StateForeign && slices.ContainsFunc(in.Selection.Models, func(ref plan.ModelRef) bool { return ref.Name != "" })
 		explained := placed || listed || namesake
 		if m.Usage.Resources > 0 && !explained {
-			found = append(found, about(m, "has resources in %s %s, which this command does not cover: run it with %s", place.Cloud, place.Region, place.Flags()))
+			found = append(found, about(m, "has resources in %s %s, which this command does not cover: run it with %s", place.Cloud, place.Region, flagsFor(place)))
 		}
 	}
 	return found
+}
+
+// flagsFor returns the flags that point reaper at a place.
+func flagsFor(place plan.Place) string {
+	return cloud.Command("--cloud", place.Cloud, rules.RegionFlag(place.Cloud), place.Region)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
 )
@@ -35,6 +36,7 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 		}
 		r.takeInventory(ctx)
 		r.in.Memory.Items = append(r.in.Memory.Items, r.executor.Watched()...)
+		r.in.Progress = r.executor.Progress()
 		doc := r.plan(ctx)
 		if ctx.Err() != nil || r.journalErr != nil {
 			return r.journalErr // finish reports what stays unconfirmed
@@ -114,7 +116,7 @@ func (r *run) isGone() func(plan.Key) bool {
 		}
 		// One call may serve several kinds, so a failed glance leaves them all in doubt.
 		for _, kind := range cloud.Kinds() {
-			if kind.OfWorkload() && !slices.Contains(r.in.Policy.Include.Kinds(), kind) {
+			if kind.OfWorkload() && !slices.Contains(rules.KindsFor(r.in.Policy.Include), kind) {
 				unread[region.Place.Key(cloud.Ref{Kind: kind})] = true
 			}
 		}
@@ -123,7 +125,7 @@ func (r *run) isGone() func(plan.Key) bool {
 		kindKey := key
 		kindKey.ID = ""
 		absent := !present[key] && !unread[kindKey]
-		confirmed := key.Kind != cloud.Instance || r.gone[key]
+		confirmed := key.Kind != cloud.Instance || r.in.Gone[key]
 		return absent && confirmed
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
 	"github.com/juju-reaper/reaper/reaper/journal"
@@ -100,7 +100,7 @@ func (h *holder) place(ctx context.Context, m plan.Model, controllers []plan.Con
 }
 
 func (h *holder) write(ctx context.Context, model string, hold plan.Hold) (retagging, error) {
-	value, err := hold.Value(model)
+	value, err := rules.HoldValue(hold, model)
 	if err != nil {
 		return retagging{}, err
 	}
@@ -117,7 +117,7 @@ func (h *holder) lift(ctx context.Context, m plan.Model) {
 		return
 	}
 	// Without the hold, even one that has ended, a mark from before it would count again.
-	if slices.ContainsFunc(h.taggablesOf(m.UUID), func(r *cloud.Resource) bool { return len(plan.TagKeys(r, plan.TagHold)) > 0 }) {
+	if slices.ContainsFunc(h.taggablesOf(m.UUID), func(r *rules.Resource) bool { return len(rules.TagKeys(r.Resource, plan.TagHold)) > 0 }) {
 		if err := h.unmark(ctx, m.UUID); err != nil {
 			addWarning(&h.report, m, "keeps the mark of an earlier notice, and may go without a new one: %v", err)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/planner"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
 	"github.com/juju-reaper/reaper/reaper/journal"
@@ -20,7 +21,7 @@ const (
 )
 
 // buildPlan is a variable so that the simulation can put a reckless planner in its place.
-var buildPlan = plan.Build
+var buildPlan = planner.Build
 
 // firstPlan signs in and surveys.
 func (s *targetSet) firstPlan(ctx context.Context) *plan.Document {
@@ -79,18 +80,18 @@ func (s *targetSet) survey(ctx context.Context) *plan.Document {
 
 func (s *targetSet) takeInventory(ctx context.Context) {
 	s.seen = time.Now()
-	s.in.Views = async.Map(s.regions, func(r *region) plan.View {
-		return plan.View{Target: r.Place.Target, OutOfReach: r.outOfReach, Inventory: r.look(ctx, s.in.Policy.Include)}
-	})
+	s.in.Views = async.Map(s.regions, func(r *region) plan.View { return s.Look(ctx, r.Place) })
 	var earliest time.Time
 	for _, view := range s.in.Views {
 		if !view.Clock.IsZero() && (earliest.IsZero() || view.Clock.Before(earliest)) {
-			earliest, s.skew = view.Clock, time.Until(view.Clock)
+			earliest = view.Clock
+			s.skew = time.Until(view.Clock)
 		}
 	}
 	// Another run writes its links down before it erases them, so this must come second.
 	s.journals, s.journalErr = s.ReadJournal()
-	s.in.Memory, s.in.Now = s.journals.Memory, s.CloudTime()
+	s.in.Memory = s.journals.Memory
+	s.in.Now = s.CloudTime()
 	if s.in.Earlier != nil && s.in.Earlier == s.job.Saved {
 		s.in.Earlier = s.journals.Overrule(s.job.Saved)
 	}
@@ -115,23 +116,23 @@ func (s *targetSet) plan(ctx context.Context) *plan.Document {
 		return failure(s.in.Purpose, s.targets[0].Name, s.journalErr.Error())
 	}
 	asked := map[plan.Key]bool{}
-	s.questions = plan.Inquire(s.in)
-	for s.findMissing(ctx, s.questions.Missing, asked) || s.inspect(ctx, asked) || s.sample(ctx) {
-		s.questions = plan.Inquire(s.in)
+	locks := lockReader{asked: map[plan.Key]bool{}}
+	s.questions = planner.Inquire(s.in)
+	for s.findMissing(ctx, asked) || s.inspect(ctx, asked) || s.sample(ctx) || locks.read(ctx, s) {
+		s.questions = planner.Inquire(s.in)
 	}
 	s.unseen = s.unseenWorkloads()
 	s.problems = appendNew(s.problems, s.unseen...)
-	lockProblems := s.readLocks(ctx, s.questions.Locks)
 
 	doc := buildPlan(s.in)
 	if s.in.Purpose == plan.Status {
 		// Only its forecast needs the locks.
-		for _, problem := range lockProblems {
+		for _, problem := range locks.problems {
 			doc.Warnings = append(doc.Warnings, problem.Detail)
 		}
-		lockProblems = nil
+		locks.problems = nil
 	}
-	doc.Errors = slices.Concat(doc.Errors, s.problems, lockProblems)
+	doc.Errors = slices.Concat(doc.Errors, s.problems, locks.problems)
 	doc.Warnings = append(doc.Warnings, unglanced(s.regions)...)
 	if s.journalErr != nil {
 		doc.Warnings = append(doc.Warnings, "earlier runs are not taken into account: "+s.journalErr.Error())
@@ -139,15 +140,10 @@ func (s *targetSet) plan(ctx context.Context) *plan.Document {
 	return doc
 }
 
-// findMissing asks by id for what no listing showed. It reports whether that
-// changed the views.
-func (s *targetSet) findMissing(ctx context.Context, keys []plan.Key, asked map[plan.Key]bool) bool {
-	keys = slices.DeleteFunc(keys, func(key plan.Key) bool { return asked[key] || s.gone[key] })
-	type answer struct {
-		gone    []plan.Key
-		changed bool
-	}
-	answers := async.Map(s.viewPointers(), func(view *plan.View) (a answer) {
+// findMissing asks by id for what no listing showed. It reports whether it asked.
+func (s *targetSet) findMissing(ctx context.Context, asked map[plan.Key]bool) bool {
+	keys := slices.DeleteFunc(s.questions.Missing, func(key plan.Key) bool { return asked[key] || s.in.Gone[key] })
+	answers := async.Map(s.viewPointers(), func(view *plan.View) (gone []plan.Key) {
 		r := s.regionOf(view.Place().Key(cloud.Ref{}))
 		for _, kind := range cloud.Kinds() {
 			ids := idsIn(r, kind, keys)
@@ -156,34 +152,45 @@ func (s *targetSet) findMissing(ctx context.Context, keys []plan.Key, asked map[
 			}
 			found, err := r.Observe(ctx, kind, ids)
 			if err != nil {
-				view.Unread[kind], a.changed = err, true
+				view.Unread[kind] = err
 				continue
 			}
 			for _, id := range ids {
 				if resource, exists := found[id]; exists {
-					view.Resources, a.changed = append(view.Resources, resource), true
+					view.Resources = append(view.Resources, resource)
 				} else {
-					a.gone = append(a.gone, r.Place.Key(cloud.Ref{Kind: kind, ID: id}))
+					gone = append(gone, r.Place.Key(cloud.Ref{Kind: kind, ID: id}))
 				}
 			}
 		}
-		return a
+		return gone
 	})
 	for _, key := range keys {
 		asked[key] = true
 	}
-	changed := false
-	for _, a := range answers {
-		changed = changed || a.changed
-		for _, key := range a.gone {
-			s.gone[key] = true
-		}
+	for _, key := range slices.Concat(answers...) {
+		s.in.Gone[key] = true
 	}
-	return changed
+	return len(keys) > 0
 }
 
-// readLocks fills in the locks of the instances that would be deleted. One that
+// lockReader fills in the locks of the instances that would be deleted. One that
 // stays unread keeps its instance.
+type lockReader struct {
+	asked    map[plan.Key]bool
+	problems []plan.Problem
+}
+
+// read reports whether it asked.
+func (l *lockReader) read(ctx context.Context, s *targetSet) bool {
+	keys := slices.DeleteFunc(s.questions.Locks, func(key plan.Key) bool { return l.asked[key] })
+	for _, key := range keys {
+		l.asked[key] = true
+	}
+	l.problems = appendNew(l.problems, s.readLocks(ctx, keys)...)
+	return len(keys) > 0
+}
+
 func (s *targetSet) readLocks(ctx context.Context, keys []plan.Key) []plan.Problem {
 	return slices.Concat(async.Map(s.viewPointers(), func(view *plan.View) []plan.Problem {
 		r := s.regionOf(view.Place().Key(cloud.Ref{}))
@@ -219,12 +226,13 @@ func (s *targetSet) addQuotas(ctx context.Context, doc *plan.Document) {
 
 // latest returns the latest survey, for a run.
 func (s *targetSet) latest() execute.Survey {
-	return execute.Survey{Input: s.in, Seen: s.seen, Asked: s.asked, Skew: s.skew, Journal: s.journals, Controllers: s.answering, Gone: s.gone}
+	return execute.Survey{Input: s.in, Seen: s.seen, Asked: s.asked, Skew: s.skew, Journal: s.journals, Controllers: s.answering}
 }
 
 // Look lists one of the regions.
-func (s *targetSet) Look(ctx context.Context, place plan.Place) cloud.Inventory {
-	return s.regionOf(place.Key(cloud.Ref{})).look(ctx, s.in.Policy.Include)
+func (s *targetSet) Look(ctx context.Context, place plan.Place) plan.View {
+	r := s.regionOf(place.Key(cloud.Ref{}))
+	return plan.View{Target: r.Place.Target, OutOfReach: r.outOfReach, Inventory: r.look(ctx, s.in.Policy.Include)}
 }
 
 // ReadJournal returns what runs have set out to do in the regions.

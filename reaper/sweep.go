@@ -54,7 +54,7 @@ func (s *targetSet) doubtGhosts(doc *plan.Document) {
 	for _, finding := range doc.Findings {
 		if finding.Kind == plan.FindingGhost &&
 			slices.ContainsFunc(doc.Models, func(m plan.Model) bool { return m.UUID == finding.ModelUUID && m.Action != plan.Delete }) {
-			maps.DeleteFunc(s.gone, func(key plan.Key, _ bool) bool { return key.Ref == finding.Resource })
+			maps.DeleteFunc(s.in.Gone, func(key plan.Key, _ bool) bool { return key.Ref == finding.Resource })
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
 )
 
@@ -21,55 +21,26 @@ const tagsInFlight = 8
 type tagger struct {
 	*targetSet
 	executor *execute.Run
-	// models and deletes are those of the plan.
-	models  map[string]plan.Model
-	deletes map[plan.Key]bool
-	// taggables holds, by region and model, what the latest listing showed that can carry it.
-	taggables map[*region]map[string][]*cloud.Resource
+	// facts are from the latest listings.
+	facts *rules.Facts
 }
 
 // newTagger starts from the survey that doc was made from.
 func newTagger(s *targetSet, executor *execute.Run, doc *plan.Document) *tagger {
 	executor.BeginTagging(doc)
-	t := &tagger{targetSet: s, executor: executor, models: map[string]plan.Model{}, deletes: map[plan.Key]bool{}, taggables: map[*region]map[string][]*cloud.Resource{}}
-	for _, m := range doc.Models {
-		t.models[m.UUID] = m
-	}
-	for _, item := range doc.Resources {
-		t.deletes[item.Key()] = item.Action == plan.Delete
-	}
-	for i, r := range s.regions {
-		t.taggables[r] = t.taggablesIn(r, s.in.Views[i].Inventory)
-	}
-	return t
+	return &tagger{targetSet: s, executor: executor, facts: rules.Index(executor.LatestReads())}
 }
 
-// relist reads the regions again. One that cannot be read in full stays as it was.
 func (t *tagger) relist(ctx context.Context) {
-	regions := t.regions
-	for i, listed := range async.Map(regions, func(r *region) cloud.Inventory { return t.executor.Relist(ctx, r.Region) }) {
-		if len(listed.Unread) == 0 {
-			t.taggables[regions[i]] = t.taggablesIn(regions[i], listed)
-		}
-	}
+	t.executor.Relist(ctx)
+	t.facts = rules.Index(t.executor.LatestReads())
 }
 
-// taggablesIn leaves out copies in another project than their model's.
-func (t *tagger) taggablesIn(r *region, listed cloud.Inventory) map[string][]*cloud.Resource {
-	byModel := plan.Carriers(listed, t.models)
-	for model, taggables := range byModel {
-		if project := t.models[model].Project; project != "" && project != r.Place.Region {
-			byModel[model] = slices.DeleteFunc(taggables, func(c *cloud.Resource) bool { return !slices.Contains(c.SharedWith, project) })
-		}
+func (t *tagger) taggablesOf(model string) []*rules.Resource {
+	if m := t.facts.Model(model); m != nil {
+		return m.Taggables()
 	}
-	return byModel
-}
-
-func (t *tagger) taggablesOf(model string) (all []*cloud.Resource) {
-	for _, r := range t.regions {
-		all = append(all, t.taggables[r][model]...)
-	}
-	return all
+	return nil
 }
 
 // retagging is how a change of tags went over a model's resources.
@@ -94,23 +65,23 @@ func (o retagging) nowhere() error {
 
 // put writes a tag on every taggable resource of a model, so that it outlives any one of them.
 func (t *tagger) put(ctx context.Context, model, key, value string) retagging {
-	return t.putWhere(ctx, model, key, value, func(*region, *cloud.Resource) bool { return true })
+	return t.putWhere(ctx, model, key, value, func(*rules.Resource) bool { return true })
 }
 
-func (t *tagger) putWhere(ctx context.Context, model, key, value string, wanted func(*region, *cloud.Resource) bool) retagging {
-	return t.each(model, func(r *region, taggable *cloud.Resource) error {
-		if !wanted(r, taggable) {
+func (t *tagger) putWhere(ctx context.Context, model, key, value string, wanted func(*rules.Resource) bool) retagging {
+	return t.each(model, func(taggable *rules.Resource) error {
+		if !wanted(taggable) {
 			return errSkipped
 		}
-		return t.send(ctx, r, model, taggable, putTag(key, value))
+		return t.send(ctx, taggable, putTag(key, value))
 	})
 }
 
 // mark writes a mark on every resource, except on the instances of a model whose profile takes
 // it. Their snapshots would keep it, and a restore would bring it back after it had ended.
 func (t *tagger) mark(ctx context.Context, model, value string) retagging {
-	onProfile := t.putWhere(ctx, model, plan.TagMark, value, func(_ *region, c *cloud.Resource) bool { return c.Kind == cloud.Profile })
-	rest := t.putWhere(ctx, model, plan.TagMark, value, func(_ *region, c *cloud.Resource) bool {
+	onProfile := t.putWhere(ctx, model, plan.TagMark, value, func(c *rules.Resource) bool { return c.Kind == cloud.Profile })
+	rest := t.putWhere(ctx, model, plan.TagMark, value, func(c *rules.Resource) bool {
 		covered := c.Kind == cloud.Instance && onProfile.done > 0
 		return c.Kind != cloud.Profile && !covered
 	})
@@ -121,7 +92,7 @@ func (t *tagger) mark(ctx context.Context, model, value string) retagging {
 // every change, so the other resources then say that its mark has ended.
 func (t *tagger) unmark(ctx context.Context, model string) error {
 	err := t.remove(ctx, model, plan.TagMark).failure()
-	if err != nil && t.put(ctx, model, plan.TagMark, plan.EndValue(model, nextSecond(t.CloudTime()))).done > 0 {
+	if err != nil && t.put(ctx, model, plan.TagMark, rules.Due{Model: model, Ended: nextSecond(t.CloudTime())}.Value()).done > 0 {
 		return nil
 	}
 	return err
@@ -130,14 +101,12 @@ func (t *tagger) unmark(ctx context.Context, model string) error {
 // putOnce writes a tag on the first resource that takes it.
 func (t *tagger) putOnce(ctx context.Context, model, key, value string) error {
 	var tried retagging
-	for _, r := range t.regions {
-		for _, taggable := range t.taggables[r][model] {
-			err := t.send(ctx, r, model, taggable, putTag(key, value))
-			if err == nil {
-				return nil
-			}
-			tried.failures = append(tried.failures, err)
+	for _, taggable := range t.taggablesOf(model) {
+		err := t.send(ctx, taggable, putTag(key, value))
+		if err == nil {
+			return nil
 		}
+		tried.failures = append(tried.failures, err)
 	}
 	return tried.nowhere()
 }
@@ -145,18 +114,16 @@ func (t *tagger) putOnce(ctx context.Context, model, key, value string) error {
 // mayPut asks the gate whether any resource may take a tag, and sends nothing.
 func (t *tagger) mayPut(ctx context.Context, model, key, value string) error {
 	var tried retagging
-	for _, r := range t.regions {
-		for _, taggable := range t.taggables[r][model] {
-			no := t.executor.CheckRetag(ctx, r.Region, model, *taggable, putTag(key, value))
-			if no == nil {
-				return nil
-			}
-			// Any other refusal is of the whole model, and may have taken long.
-			if no.Reason != plan.ReasonProtected && no.Reason != plan.ReasonNotOwned {
-				return *no
-			}
-			tried.failures = append(tried.failures, *no)
+	for _, taggable := range t.taggablesOf(model) {
+		no := t.executor.CheckRetag(ctx, taggable, putTag(key, value))
+		if no == nil {
+			return nil
 		}
+		// Any other refusal is of the whole model, and may have taken long.
+		if no.Reason != plan.ReasonProtected && no.Reason != plan.ReasonNotOwned {
+			return *no
+		}
+		tried.failures = append(tried.failures, *no)
 	}
 	return tried.nowhere()
 }
@@ -166,10 +133,10 @@ var errSkipped = errors.New("skipped")
 
 // remove takes a tag off the resources that have it.
 func (t *tagger) remove(ctx context.Context, model, tag string) retagging {
-	return t.each(model, func(r *region, taggable *cloud.Resource) error {
+	return t.each(model, func(taggable *rules.Resource) error {
 		err := errSkipped
-		for _, key := range plan.TagKeys(taggable, tag) {
-			if err = t.send(ctx, r, model, taggable, cloud.Change{Op: cloud.RemoveTags, Tags: map[string]string{key: ""}}); err != nil {
+		for _, key := range rules.TagKeys(taggable.Resource, tag) {
+			if err = t.send(ctx, taggable, cloud.Change{Op: cloud.RemoveTags, Tags: map[string]string{key: ""}}); err != nil {
 				break
 			}
 		}
@@ -177,35 +144,34 @@ func (t *tagger) remove(ctx context.Context, model, tag string) retagging {
 	})
 }
 
-func (t *tagger) each(model string, change func(*region, *cloud.Resource) error) (o retagging) {
-	for _, r := range t.regions {
-		errs := make([]error, len(t.taggables[r][model]))
-		var group errgroup.Group
-		group.SetLimit(cmp.Or(t.job.Concurrency, tagsInFlight))
-		for i, taggable := range t.taggables[r][model] {
-			group.Go(func() error {
-				errs[i] = change(r, taggable)
-				return nil
-			})
-		}
-		_ = group.Wait() // each error is in errs
-		for _, err := range errs {
-			if err == nil {
-				o.done++
-			} else if !errors.Is(err, errSkipped) && cloud.ClassOf(err) != cloud.NotFound {
-				o.failures = append(o.failures, err)
-			}
+func (t *tagger) each(model string, change func(*rules.Resource) error) (o retagging) {
+	taggables := t.taggablesOf(model)
+	errs := make([]error, len(taggables))
+	var group errgroup.Group
+	group.SetLimit(cmp.Or(t.job.Concurrency, tagsInFlight))
+	for i, taggable := range taggables {
+		group.Go(func() error {
+			errs[i] = change(taggable)
+			return nil
+		})
+	}
+	_ = group.Wait() // each error is in errs
+	for _, err := range errs {
+		if err == nil {
+			o.done++
+		} else if !errors.Is(err, errSkipped) && cloud.ClassOf(err) != cloud.NotFound {
+			o.failures = append(o.failures, err)
 		}
 	}
 	return o
 }
 
-func (t *tagger) send(ctx context.Context, r *region, model string, taggable *cloud.Resource, change cloud.Change) error {
+func (t *tagger) send(ctx context.Context, taggable *rules.Resource, change cloud.Change) error {
 	// What is on its way out would take the tag along.
-	if change.Op == cloud.PutTags && slices.Contains([]cloud.State{cloud.Deleting, cloud.SoftDeleted}, taggable.State) {
+	if change.Op == cloud.PutTags && taggable.State.Leaving() {
 		return fmt.Errorf("%s is being deleted", taggable.Ref())
 	}
-	if err := cloud.Retry(ctx, maxFailedLooks, func() error { return t.executor.Retag(ctx, r.Region, model, *taggable, change) }); err != nil {
+	if err := cloud.Retry(ctx, maxFailedLooks, func() error { return t.executor.Retag(ctx, t.regionOf(taggable.Key()).Region, taggable, change) }); err != nil {
 		return fmt.Errorf("%s: %w", taggable.Ref(), err)
 	}
 	return nil

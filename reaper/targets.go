@@ -40,8 +40,6 @@ type targetSet struct {
 	sampled bool
 	// answering holds each controller by its UUID.
 	answering map[string]Controller
-	// gone holds what a cloud has confirmed gone, which needs no second asking.
-	gone map[plan.Key]bool
 	// problems arose outside the plan, and are added to it.
 	problems []plan.Problem
 	// unseen are those of them that tell of a workload which the latest look could not list.
@@ -66,8 +64,8 @@ func targetSetsFor(job *Job, purpose plan.Purpose) []*targetSet {
 func newTargetSet(job *Job, purpose plan.Purpose, targets []Target) *targetSet {
 	var speaking sync.Mutex
 	s := &targetSet{
-		job: job, targets: targets, started: time.Now(), gone: map[plan.Key]bool{},
-		in: plan.Input{Purpose: purpose, Selection: job.Selection, Policy: strictest(targets)},
+		job: job, targets: targets, started: time.Now(),
+		in: plan.Input{Purpose: purpose, Selection: job.Selection, Policy: strictest(targets), Gone: map[plan.Key]bool{}},
 		emit: func(event Event) {
 			if job.Events != nil {
 				speaking.Lock()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
@@ -22,7 +23,7 @@ const glancePatience = 10 * time.Second
 func (r *region) look(ctx context.Context, include plan.Include) cloud.Inventory {
 	var needed cloud.Inventory
 	var wg sync.WaitGroup
-	if kinds := include.Kinds(); r.workload != nil {
+	if kinds := rules.KindsFor(include); r.workload != nil {
 		wg.Go(func() { needed = r.workload.ListWorkload(ctx, kinds, false) })
 		wg.Go(func() { r.glanceOnce.Do(func() { r.glanceAtAllBut(ctx, kinds) }) })
 	}
@@ -65,7 +66,7 @@ func (s *targetSet) unseenWorkloads() []plan.Problem {
 		return nil
 	}
 	var problems []plan.Problem
-	for _, model := range plan.ModelsWithClusters(s.in) {
+	for _, model := range s.questions.WithClusters {
 		problems = append(problems, plan.Problem{Target: s.targets[0].Name,
 			Detail: model + " may have made balancers or identities, which could not all be listed: reaper doctor names the rights that this takes"})
 	}
@@ -98,7 +99,7 @@ func (s *targetSet) inspect(ctx context.Context, asked map[plan.Key]bool) bool {
 				continue
 			}
 			found, err := r.Observe(ctx, kind, ids)
-			if err != nil && slices.Contains(s.in.Policy.Include.Kinds(), kind) {
+			if err != nil && slices.Contains(rules.KindsFor(s.in.Policy.Include), kind) {
 				view.Unread[kind] = err
 				continue
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
 	"github.com/juju-reaper/reaper/cloud/sim"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
@@ -60,7 +61,7 @@ func TestOnlyUnkeepShortensAHold(t *testing.T) {
 }
 
 func TestTheLongestHoldFitsNeutron(t *testing.T) {
-	value, err := plan.Hold{Until: time.Now(), By: strings.Repeat("b", 99), Reason: strings.Repeat("r", 140)}.Value(otherUUID)
+	value, err := rules.HoldValue(plan.Hold{Until: time.Now(), By: strings.Repeat("b", 99), Reason: strings.Repeat("r", 140)}, otherUUID)
 	if length := len(plan.TagHold + "=" + value); err != nil || length != 255 {
 		t.Errorf("the tag has %d characters: %v", length, err)
 	}
@@ -352,5 +353,18 @@ func TestARestoredContainerBringsNoMarkBack(t *testing.T) {
 		w.run(0, w.nightly()...)
 		shop.wantWhole()
 		h.want(w.t, "shop due", "shop due")
+	})
+}
+
+func TestAMarkFinishesAProfileWhoseModelsNameIsLost(t *testing.T) {
+	onLXD(t, func(w *world) {
+		w.hook()
+		shop := w.expiring(nil, "shop")
+		w.run(0, w.nightly()...)
+		time.Sleep(2 * day)
+		w.Remove(shop.first(cloud.Instance))
+		w.forget()
+		w.run(0, w.nightly()...)
+		shop.wantCleared()
 	})
 }

@@ -28,7 +28,7 @@ func declaredWords(t *testing.T) map[string][]string {
 	// A constant has its type before or after the "=", and is a string or another package's constant.
 	constant := regexp.MustCompile(`(?m)^\t(\w+) +(\w*) *= (?:(\w+)\()?(?:"([^"]+)"|(\w+\.\w+))`)
 	words, values := map[string][]string{}, map[string]string{}
-	for _, dir := range []string{"cloud", "plan/internal/rules", "plan"} {
+	for _, dir := range []string{"cloud", "plan"} {
 		files, _ := filepath.Glob("../../" + dir + "/*.go")
 		for _, file := range files {
 			for _, m := range constant.FindAllStringSubmatch(read(t, file), -1) {

@@ -1,6 +1,4 @@
-// Package gate has the last word on every change to a cloud or to Juju.
-//
-// It is pure, and trusts no verdict of the planner's: it proves ownership and
-// looks for protection by itself, in what was read within the last Window.
-// A zero value knows nothing, and so allows nothing.
+// Package gate has the last word on every change to a cloud or to Juju. It asks four things.
+// Does the approved plan have the change? Are the reads fresh? Is the resource as it was
+// approved? Do the rules, run again on those reads, allow it? It has no rule of its own.
 package gate

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 )
 
 // History is what the journal tells, oldest first.
@@ -199,7 +200,7 @@ func stateChange(e Entry) Episode {
 // a name, what was planned after that confirmation had come back, and went again.
 func (t *teller) counted(item plan.Item, planned time.Time) bool {
 	freed, known := t.freed[item.Key()]
-	cameBack := item.ReusesIDs() && !planned.Before(freed)
+	cameBack := rules.ReusesIDs(item.Cloud) && !planned.Before(freed)
 	return known && !cameBack
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 )
 
 const (
@@ -205,7 +206,7 @@ func (r *journalReader) noteItem(e Entry) {
 		r.noteOutcome(e.Resource, e.Time)
 		return
 	}
-	if !e.Resource.WorthRemembering() {
+	if !rules.WorthRemembering(e.Resource) {
 		return
 	}
 	// Only the run that recorded a link can take that back, when its delete is refused.

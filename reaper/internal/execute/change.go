@@ -12,7 +12,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/gate"
-	"github.com/juju-reaper/reaper/reaper/internal/async"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
@@ -25,28 +25,24 @@ type changer struct {
 	changed atomic.Bool
 	// recorded holds, by the key of a delete's subject, the links that were journalled for it.
 	mu       sync.Mutex
-	recorded erasedLinks
+	recorded map[plan.Key][]gate.Link
 }
 
 func newChanger(writer *journal.Writer) *changer {
-	return &changer{journal: writer, recorded: erasedLinks{}}
+	return &changer{journal: writer, recorded: map[plan.Key][]gate.Link{}}
 }
 
-const opDelete = gate.Delete
+const opDelete = cloud.Op(plan.OpDelete)
 
 // Denial is the gate's no.
-type Denial struct {
-	Reason plan.Reason
-	Detail string
-	// Later means that a later pass may be allowed, and Unread that a read failed.
-	Later, Unread bool
-}
+type Denial struct{ rules.Verdict }
 
 func (d Denial) Error() string { return d.Detail }
 
-func denialOf(v gate.Verdict) Denial {
-	return Denial{Reason: plan.Reason(v.Reason), Detail: v.Detail, Later: v.Later, Unread: v.Reread != 0}
-}
+func denialOf(v gate.Verdict) Denial { return Denial{v.Verdict} }
+
+// mayPass reports whether a later pass may be allowed.
+func (d Denial) mayPass() bool { return d.Later || d.Unread != 0 }
 
 // change is one change to one resource. Its Op may be opDelete.
 type change struct {
@@ -59,24 +55,54 @@ type change struct {
 	underway bool
 }
 
-func (c change) request() request {
-	return request{c.item.ModelUUID, gate.Request{Op: string(c.Op), Arg: c.Arg, Subject: c.item.Ref(), Since: c.readAfter}}
+func (c change) request() gate.Request {
+	op := plan.Op(c.Op)
+	if c.Op == cloud.SetTags {
+		op = plan.OpRelease
+	}
+	return gate.Request{Op: op, Arg: c.Arg, Model: c.item.ModelUUID, Subject: c.item.Key(), Since: c.readAfter}
 }
 
-// putToGate asks in a change's own region, and then in each other whose holds bear on it.
-func (c *changer) putToGate(r *Region, one change, ask func(*Region, request) gate.Verdict) gate.Verdict {
-	v := ask(r, one.request())
+// admit asks the gate, and journals the links that the change will erase.
+func (c *changer) admit(one change) (until time.Time, err error) {
+	v := c.facts.ask(one.request())
+	if v.Unread != 0 {
+		return until, cloud.ErrExpired
+	}
 	if !v.Allowed {
-		return v
+		return until, denialOf(v)
 	}
-	heed := request{one.item.ModelUUID, gate.Request{Op: gate.Heed}}
-	for _, other := range async.Map(c.facts.heeded(r, &one.item), func(r *Region) gate.Verdict { return ask(r, heed) }) {
-		if !other.Allowed {
-			return other
-		}
-		v.Until = earlier(v.Until, other.Until)
+	c.mu.Lock()
+	c.recorded[one.item.Key()] = v.Erases
+	if one.underway {
+		delete(c.recorded, one.item.Key()) // whatever this answer is, they stand
 	}
-	return v
+	c.mu.Unlock()
+	return v.Until, c.recordLinks(v.Erases)
+}
+
+func (c *changer) recordLinks(links []gate.Link) error {
+	if len(links) == 0 {
+		return nil
+	}
+	c.facts.with(func(g *gate.Gate) { g.NoteErased(links) })
+	return c.journal.Commit(c.facts.linkEntries(links)...)
+}
+
+// unconfirmLinks marks the journal's links as unconfirmed, because the delete did not happen.
+func (c *changer) unconfirmLinks(subject plan.Key) {
+	c.mu.Lock()
+	links := c.recorded[subject]
+	delete(c.recorded, subject)
+	c.mu.Unlock()
+	if len(links) == 0 {
+		return
+	}
+	for i := range links {
+		links[i].Tentative = true
+	}
+	c.facts.with(func(g *gate.Gate) { g.Remember(links) })
+	c.journal.Note(c.facts.linkEntries(links)...)
 }
 
 // isExpired reports whether a change was not sent for want of fresh facts.
@@ -87,20 +113,26 @@ func (c *changer) delete(ctx context.Context, r *Region, batch []change) []error
 	errs := make([]error, len(batch))
 	var sent []int
 	var deletions []cloud.Deletion
-	latest := time.Now().Add(gate.Window)
+	deadline := time.Now().Add(gate.Window)
 	for i, one := range batch {
-		var until time.Time
-		if until, errs[i] = c.admit(r, one); errs[i] == nil {
-			sent, deletions = append(sent, i), append(deletions, cloud.Deletion{Resource: one.resource, Graceful: one.graceful})
-			latest = earlier(latest, until)
+		until, err := c.admit(one)
+		if err != nil {
+			errs[i] = err
+			continue
 		}
+		sent = append(sent, i)
+		deletions = append(deletions, cloud.Deletion{Resource: one.resource, Graceful: one.graceful})
+		deadline = earlier(deadline, until)
+		c.facts.with(func(g *gate.Gate) { g.NoteSent(one.item.Key()) })
 	}
-	if len(sent) > 0 {
-		for i, err := range r.writer.Delete(cloud.SendOnceBy(ctx, latest), deletions) {
-			errs[sent[i]] = c.noteAnswer(r, deletions[i].Resource.Ref(), err)
-			if err == nil && deletions[i].Resource.Kind == cloud.Instance {
-				c.facts.noteBegun(batch[sent[i]].item.ModelUUID)
-			}
+	if len(sent) == 0 {
+		return errs
+	}
+	for i, err := range r.writer.Delete(cloud.SendOnceBy(ctx, deadline), deletions) {
+		key := batch[sent[i]].item.Key()
+		errs[sent[i]] = c.noteAnswer(key, err)
+		if err == nil {
+			c.facts.with(func(g *gate.Gate) { g.NoteAccepted(key) })
 		}
 	}
 	return errs
@@ -108,58 +140,55 @@ func (c *changer) delete(ctx context.Context, r *Region, batch []change) []error
 
 // apply makes a change other than a plain delete.
 func (c *changer) apply(ctx context.Context, r *Region, one change) error {
-	until, err := c.admit(r, one)
+	until, err := c.admit(one)
 	if err != nil {
 		return err
 	}
-	return c.noteAnswer(r, one.item.Ref(), r.writer.Apply(cloud.SendOnceBy(ctx, until), one.resource, one.Change))
+	if one.Op == cloud.ForceDelete || one.Op == cloud.RepeatDelete {
+		c.facts.with(func(g *gate.Gate) { g.NoteSent(one.item.Key()) })
+	}
+	return c.noteAnswer(one.item.Key(), r.writer.Apply(cloud.SendOnceBy(ctx, until), one.resource, one.Change))
 }
 
-func (c *changer) consultOnTags(ctx context.Context, r *Region, model string, taggable cloud.Resource, one cloud.Change) gate.Verdict {
-	return c.facts.consult(ctx, r, request{model, gate.Request{Op: string(one.Op), Subject: taggable.Ref(), Tags: one.Tags}})
+func (c *changer) consultOnTags(ctx context.Context, taggable *rules.Resource, one cloud.Change) gate.Verdict {
+	return c.facts.consult(ctx, gate.Request{Op: plan.Op(one.Op), Model: taggable.Owner.UUID, Subject: taggable.Key(), Tags: one.Tags})
 }
 
 // CheckRetag asks the gate about a Retag, and sends nothing. Nil allows it.
-func (r *Run) CheckRetag(ctx context.Context, region *Region, model string, taggable cloud.Resource, one cloud.Change) *Denial {
-	if v := r.changer.consultOnTags(ctx, region, model, taggable, one); !v.Allowed {
+func (r *Run) CheckRetag(ctx context.Context, taggable *rules.Resource, one cloud.Change) *Denial {
+	if v := r.changer.consultOnTags(ctx, taggable, one); !v.Allowed {
 		return new(denialOf(v))
 	}
 	return nil
 }
 
 // Retag puts or removes one of reaper's own tags.
-func (r *Run) Retag(ctx context.Context, region *Region, model string, taggable cloud.Resource, one cloud.Change) error {
+func (r *Run) Retag(ctx context.Context, region *Region, taggable *rules.Resource, one cloud.Change) error {
 	c := r.changer
-	v := c.consultOnTags(ctx, region, model, taggable, one)
+	v := c.consultOnTags(ctx, taggable, one)
 	if !v.Allowed {
 		return denialOf(v)
 	}
-	err := region.writer.Apply(cloud.SendOnceBy(ctx, v.Until), taggable, one)
+	err := region.writer.Apply(cloud.SendOnceBy(ctx, v.Until), *taggable.Resource, one)
 	if _, isClaim := one.Tags[plan.TagClaim]; err == nil && !isClaim {
 		c.changed.Store(true)
 	}
 	return err
 }
 
-// callJuju takes one step, if the gate allows it in every region at once.
+// callJuju takes one step.
 func (c *changer) callJuju(ctx context.Context, controller Controller, model plan.RecordedModel, step plan.Step, readAfter time.Time) error {
-	asked := request{model.UUID, gate.Request{Op: string(step.Op), Arg: step.Arg, Since: readAfter}}
-	var until time.Time
-	for time.Now().After(until) {
-		until = time.Now().Add(gate.Window)
-		for i, v := range async.Map(c.facts.options.Regions, func(r *Region) gate.Verdict { return c.facts.consult(ctx, r, asked) }) {
-			if !v.Allowed {
-				return denialOf(v)
-			}
-			if err := c.recordLinks(c.facts.options.Regions[i], v.Erases); err != nil {
-				return err
-			}
-			until = earlier(until, v.Until)
-		}
+	v := c.facts.consult(ctx, gate.Request{Op: step.Op, Arg: step.Arg, Model: model.UUID, Since: readAfter})
+	if !v.Allowed {
+		return denialOf(v)
+	}
+	if err := c.recordLinks(v.Erases); err != nil {
+		return err
 	}
 	c.changed.Store(true)
-	ctx = cloud.SendOnceBy(ctx, until)
-	switch releaseStorage := c.facts.survey.Input.Policy.KeepStorage; step.Op {
+	ctx = cloud.SendOnceBy(ctx, v.Until)
+	releaseStorage := c.facts.survey.Input.Policy.KeepStorage
+	switch step.Op {
 	case plan.OpRemoveOffer:
 		return controller.RemoveOffer(ctx, model, model.Offers[slices.IndexFunc(model.Offers, func(o plan.Offer) bool { return o.Name == step.Arg })])
 	case plan.OpDestroyModel:
@@ -175,13 +204,15 @@ func (c *changer) callJuju(ctx context.Context, controller Controller, model pla
 	}
 }
 
-func (c *changer) noteAnswer(r *Region, subject cloud.Ref, err error) error {
+func (c *changer) noteAnswer(subject plan.Key, err error) error {
 	if !isExpired(err) {
 		c.changed.Store(true)
 	}
 	// A request that failed in passing may have been carried out.
-	if class := cloud.ClassOf(err); isExpired(err) || (err != nil && class != cloud.Transient && class != cloud.NotFound) {
-		c.unconfirmLinks(r, subject)
+	class := cloud.ClassOf(err)
+	mayHaveHappened := err == nil || class == cloud.Transient || class == cloud.NotFound
+	if isExpired(err) || !mayHaveHappened {
+		c.unconfirmLinks(subject)
 	}
 	return err
 }

@@ -54,7 +54,7 @@ func (t *task) deleteLoop(ctx context.Context) {
 			return
 		}
 		if !t.underway() {
-			t.changer.unconfirmLinks(t.batcher.region, t.ref)
+			t.changer.unconfirmLinks(t.item.Key())
 		}
 	}
 }
@@ -144,7 +144,7 @@ func (t *task) sendDelete(ctx context.Context) bool {
 	}
 	class := cloud.ClassOf(err)
 	if class == cloud.NotFound {
-		t.changer.facts.noteGone(t.batcher.region, t.ref)
+		t.changer.facts.notePoll(t.batcher.region, t.ref.Kind, []string{t.ref.ID}, nil, time.Now())
 		return t.end(plan.Gone, "")
 	}
 	if ctx.Err() != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
@@ -28,7 +29,7 @@ func (r *Run) Execute(ctx context.Context, work Work) error {
 		if onlyWatches || res.item.Action == plan.Delete {
 			planned = append(planned, res.item)
 		}
-		if onlyWatches && res.item.WorthRemembering() {
+		if onlyWatches && rules.WorthRemembering(&res.item) {
 			r.watched = append(r.watched, res.item)
 		}
 	}
@@ -39,25 +40,10 @@ func (r *Run) Execute(ctx context.Context, work Work) error {
 	if r.firstPassEnded.IsZero() {
 		r.firstPassEnded = time.Now()
 	}
-	r.noteGone(work)
-	return nil
-}
-
-// noteGone takes in what a pass has confirmed gone. A model's removal has begun
-// once an instance has gone, or anything at all of a model that has none.
-func (r *Run) noteGone(work Work) {
-	instances := map[string]int{}
-	for _, m := range work.doc.Models {
-		instances[m.UUID] = m.Usage.Instances
-	}
 	for _, res := range work.results {
-		gone := res.item.Outcome == plan.Gone
-		r.survey.Gone[res.item.Key()] = gone
-		begins := res.item.Kind == cloud.Instance || instances[res.item.ModelUUID] == 0
-		if gone && begins {
-			r.begun[res.item.ModelUUID] = true
-		}
+		r.survey.Input.Gone[res.item.Key()] = res.item.Outcome == plan.Gone
 	}
+	return nil
 }
 
 // plannedEntries describes a pass, with the links that its deletes will erase.
@@ -76,7 +62,7 @@ func plannedEntries(work Work) []journal.Entry {
 	for i := range doc.Resources {
 		item := &doc.Resources[i]
 		// What is kept is remembered only if what it hangs on is about to go.
-		losesParent := item.WorthRemembering() && inWork[item.Place.Key(item.Via)]
+		losesParent := rules.WorthRemembering(item) && inWork[item.Place.Key(item.Via)]
 		changes := inWork[item.Key()] || item.Action == plan.Delete
 		if changes || losesParent {
 			restsOnLink := item.Via.ID != "" || !journal.ProvesItself(item)
@@ -92,7 +78,7 @@ func (r *Run) rescuedEntries(work Work) (entries []journal.Entry) {
 	doc := work.doc
 	going := map[plan.Key]bool{}
 	for _, res := range work.results {
-		going[res.item.Key()] = !r.survey.Gone[res.item.Key()]
+		going[res.item.Key()] = !r.survey.Input.Gone[res.item.Key()]
 	}
 	parents := map[plan.Key]cloud.Ref{}
 	for i := range doc.Resources {

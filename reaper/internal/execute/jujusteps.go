@@ -11,6 +11,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/gate"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
@@ -60,7 +61,7 @@ func (r *Run) newRemovals(doc *plan.Document, work []*result) []*recordRemoval {
 		if i := r.removalOf(m.UUID); i >= 0 && !r.records[i].mayBeRetried(work) {
 			continue
 		}
-		if model, listed := r.survey.ListedModel(m.UUID); listed {
+		if model, listed := r.survey.Input.Record.Listed(m.UUID); listed {
 			removals = append(removals, &recordRemoval{controller: r.survey.Controllers[model.ControllerUUID], model: model,
 				steps: slices.Clone(m.Steps), entire: m.Action != plan.Prune, done: make(chan struct{})})
 		}
@@ -122,6 +123,7 @@ func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []
 		if err == nil {
 			if step.Op == plan.OpDestroyModel {
 				removal.told = time.Now()
+				r.changer.facts.with(func(g *gate.Gate) { g.NoteTold(removal.model.UUID) })
 			}
 			continue
 		}
@@ -133,7 +135,7 @@ func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []
 		if no, denied := errors.AsType[Denial](err); denied && removal.told.IsZero() {
 			removal.failure = "Juju is not told to destroy it: " + err.Error()
 			removal.withheld = true
-			removal.unread = no.Unread
+			removal.unread = no.Unread != 0
 			return
 		}
 		// Any other step only eases the destroy, which may work without it.
@@ -157,12 +159,13 @@ func (r *Run) takeJujuStep(ctx context.Context, removal *recordRemoval, i int, r
 		failed := err != nil && !denied
 		if failed && async.Sleep(ctx, cloud.Backoff(attempt+1, nil)) {
 			readAfter = justNow()
-			r.changer.facts.rereadRecord(ctx, removal.model.UUID)
+			r.changer.facts.reread(recordSource, r.changer.facts.readRecord(ctx))
 		}
-		latest := r.LatestRecord(removal.model.UUID)
-		forgotten := latest.Failure == "" && !latest.Listed
-		removal.gone = removal.entire && forgotten
-		shown := latest.shows(*step, removal.model)
+		var record plan.Record
+		r.changer.facts.with(func(g *gate.Gate) { record = g.Record() })
+		latest, listed := record.Listed(removal.model.UUID)
+		removal.gone = removal.entire && removal.isForgottenIn(record)
+		shown := listed && shows(latest, *step, removal.model)
 		workedAnyway := failed && (removal.gone || shown)
 		if err == nil || workedAnyway {
 			step.Done = true
@@ -183,12 +186,19 @@ func (r *Run) takeJujuStep(ctx context.Context, removal *recordRemoval, i int, r
 	}
 }
 
-// shows reports whether the record is as a step would have left the planned one.
-func (latest ModelRecord) shows(step plan.Step, planned plan.RecordedModel) bool {
-	if latest.Failure != "" || !latest.Listed {
+// isForgottenIn reports whether the model's controller no longer has it, as far as this account can tell.
+func (removal *recordRemoval) isForgottenIn(record plan.Record) bool {
+	uuid := removal.model.UUID
+	if _, listed := record.Listed(uuid); listed || slices.Contains(record.Moved, uuid) || slices.Contains(record.Hidden, uuid) {
 		return false
 	}
-	m := latest.Model
+	return slices.Contains(record.Departed, uuid) || slices.ContainsFunc(record.Controllers, func(c plan.Controller) bool {
+		return c.UUID == removal.model.ControllerUUID && c.Answered && !c.Complete
+	})
+}
+
+// shows reports whether a model is as a step would have left the planned one.
+func shows(m plan.RecordedModel, step plan.Step, planned plan.RecordedModel) bool {
 	switch step.Op {
 	case plan.OpDestroyModel:
 		dying := m.Life == "dying" || m.Life == "dead"

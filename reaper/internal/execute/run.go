@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/journal"
 )
@@ -29,6 +28,7 @@ type Options struct {
 
 // Survey is what a plan was made from.
 type Survey struct {
+	// Each pass adds to Input.Gone.
 	Input plan.Input
 	// Seen and Asked are when the inventories and the record were read.
 	Seen, Asked time.Time
@@ -37,25 +37,13 @@ type Survey struct {
 	Journal journal.Memory
 	// Controllers holds each controller by its UUID.
 	Controllers map[string]Controller
-	// Gone holds what a cloud has confirmed gone. Each pass adds to it.
-	Gone map[plan.Key]bool
-}
-
-// ListedModel returns a model as its controller described it.
-func (s Survey) ListedModel(uuid string) (plan.RecordedModel, bool) {
-	for _, model := range s.Input.Record.Models {
-		if model.UUID == uuid && model.Source == "" {
-			return model, true
-		}
-	}
-	return plan.RecordedModel{}, false
 }
 
 // Reader reads again what a survey has read. It is safe for concurrent use.
 type Reader interface {
-	Look(ctx context.Context, place plan.Place) cloud.Inventory
-	// ReadRecord returns the list of a model's controller, with that model described.
-	ReadRecord(ctx context.Context, model plan.Model) Listing
+	Look(ctx context.Context, place plan.Place) plan.View
+	// ReadRecord asks the controllers for all that the verdicts on these reads turn on.
+	ReadRecord(ctx context.Context, in plan.Input) plan.Record
 	ReadJournal() (journal.Memory, error)
 	CloudTime() time.Time
 }
@@ -82,8 +70,8 @@ type Run struct {
 	survey  Survey
 	results *results
 	records []*recordRemoval
-	// begun holds the models that this run has begun to remove.
-	begun          map[string]bool
+	// progress is written by the gate of each pass.
+	progress       map[string]plan.Progress
 	firstPassEnded time.Time
 	// watched stands in for the journal in a wait, which writes none.
 	watched []plan.Item
@@ -92,7 +80,7 @@ type Run struct {
 // NewRun starts from the survey that the approved plan was made from.
 func NewRun(options Options, reader Reader, writer *journal.Writer, survey Survey) *Run {
 	return &Run{options: options, reader: reader, journal: writer, changer: newChanger(writer), survey: survey,
-		results: newResults(survey.Input.Purpose), begun: map[string]bool{}}
+		results: newResults(survey.Input.Purpose), progress: map[string]plan.Progress{}}
 }
 
 // Work is what one plan leaves to do.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
@@ -84,12 +85,12 @@ func refusal(err error) string {
 func (t *task) release(ctx context.Context) {
 	t.active.Store(true)
 	t.readAfter = justNow()
-	err := t.apply(ctx, cloud.Change{Op: cloud.SetTags, Tags: plan.ReleaseTags()})
+	err := t.apply(ctx, cloud.Change{Op: cloud.SetTags, Tags: rules.ReleaseTags()})
 	for giveUp := time.Now().Add(ReadBackPatience); err == nil; {
 		if !t.observe(ctx, t.batcher.pollInterval()) {
 			return
 		}
-		if hasTags(t.latest, plan.ReleaseTags()) {
+		if hasTags(t.latest, rules.ReleaseTags()) {
 			break
 		}
 		if time.Now().After(giveUp) {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/gate"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/journal"
 )
@@ -106,7 +108,7 @@ func (t *task) spare(reason plan.Reason, detail string) bool {
 	t.endForGood(plan.Kept, detail)
 	t.item.Action = plan.Keep
 	t.item.Reason = reason
-	t.changer.facts.noteKept(t.batcher.region, t.ref)
+	t.changer.facts.with(func(g *gate.Gate) { g.NoteKept(t.item) })
 	// These two end a proof by link, but not one by the resource's own tag or name.
 	endsOnlyLinks := reason == plan.ReasonInUse || reason == plan.ReasonNotIncluded
 	stillProved := endsOnlyLinks && journal.ProvesItself(&t.item)
@@ -123,7 +125,7 @@ func (t *task) underway() bool { return t.accepts > 0 || t.latest.State.Leaving(
 
 // refused settles a task to which the gate said no. What could not be read may be in a later pass.
 func (t *task) refused(v Denial) bool {
-	if v.Later || v.Reason == plan.ReasonUnread {
+	if v.mayPass() {
 		return t.end(plan.Blocked, v.Detail)
 	}
 	return t.spare(v.Reason, v.Detail)
@@ -157,7 +159,7 @@ func (t *task) observe(ctx context.Context, within time.Duration) bool {
 func (t *task) watch(ctx context.Context) {
 	t.active.Store(true)
 	for t.observe(ctx, t.batcher.pollInterval()) {
-		reason, detail := plan.Policy{}.Recheck(t.planned, t.latest, t.owner.reader.CloudTime())
+		reason, detail := rules.ChangedSince(t.item.Cloud, &t.planned, &t.latest)
 		// A delete in progress may strip the tags, and that is no change of owner.
 		changedHands := reason == plan.ReasonNotOwned && t.latest.State != cloud.Deleting
 		if changedHands || reason == plan.ReasonReleased {

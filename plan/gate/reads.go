@@ -1,0 +1,207 @@
+package gate
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
+)
+
+// Gate holds one approved plan, and all that has been read since. It is not safe for concurrent use.
+type Gate struct {
+	// in is what the plan was made from, with the plan as its Earlier.
+	in     plan.Input
+	models map[string]plan.Model
+	items  map[plan.Key]*plan.Item
+	// planned holds what the plan changes, as it saw them.
+	planned map[plan.Key]*cloud.Resource
+
+	listings   map[plan.Place]listing
+	seen       map[plan.Key]sighting
+	record     plan.Record
+	recordRead time.Time
+	// sent holds what a delete has been sent for, and links what deletes have erased.
+	sent  map[plan.Key]bool
+	links map[plan.Key]Link
+	// decision is nil once a read has outdated it.
+	decision *rules.Decision
+}
+
+type listing struct {
+	unread map[cloud.Kind]error
+	read   time.Time
+}
+
+type sighting struct {
+	*cloud.Resource
+	read time.Time
+}
+
+// New starts from a plan and its input, whose clouds and record were read at these times.
+// It adds to in.Progress, which must not be nil.
+func New(doc *plan.Document, in plan.Input, listed, asked time.Time) *Gate {
+	approved := *doc
+	approved.Resources = slices.Clone(doc.Resources)
+	in.Earlier = &approved
+	in.Underway = true
+	in.Gone = maps.Collect(maps.All(in.Gone))
+	g := &Gate{in: in, record: in.Record, recordRead: asked, models: map[string]plan.Model{}, items: map[plan.Key]*plan.Item{}, planned: map[plan.Key]*cloud.Resource{},
+		listings: map[plan.Place]listing{}, seen: map[plan.Key]sighting{}, sent: map[plan.Key]bool{}, links: map[plan.Key]Link{}}
+	for _, view := range in.Views {
+		g.NoteListing(view, listed)
+	}
+	for _, m := range doc.Models {
+		g.models[m.UUID] = m
+	}
+	for i := range approved.Resources {
+		item := &approved.Resources[i]
+		g.items[item.Key()] = item
+		if item.Action == plan.Delete || len(item.Steps) > 0 {
+			g.planned[item.Key()] = g.seen[item.Key()].Resource
+			delete(g.in.Gone, item.Key()) // it is listed again, and the plan takes it up again
+		}
+	}
+	g.startMemory()
+	return g
+}
+
+// Input returns the latest reads, as the rules take them.
+func (g *Gate) Input(cloudTime time.Time) plan.Input {
+	in := g.in
+	in.Now = cloudTime
+	in.Record = g.Record()
+	in.Gone = maps.Clone(in.Gone)
+	in.Progress = maps.Clone(in.Progress)
+	in.Kept = slices.Clone(in.Kept)
+	in.Memory.Items = g.confirmedLinks()
+	in.Views = slices.Clone(in.Views)
+	for i := range in.Views {
+		view := &in.Views[i]
+		place := view.Place()
+		view.Unread = g.listings[place].unread
+		view.Resources = nil
+		for key, latest := range g.seen {
+			if place.Key(key.Ref) == key && !in.Gone[key] {
+				view.Resources = append(view.Resources, *latest.Resource)
+			}
+		}
+	}
+	// What has changed since the plan stays, and so does what would take it along.
+	for key, planned := range g.planned {
+		if reason, _ := rules.ChangedSince(key.Cloud, planned, g.latest(key, planned)); reason != "" {
+			changed := *g.items[key]
+			changed.Reason = reason
+			in.Kept = append(in.Kept, changed)
+		}
+	}
+	return in
+}
+
+func (g *Gate) latest(key plan.Key, otherwise *cloud.Resource) *cloud.Resource {
+	if g.seen[key].Resource == nil {
+		return otherwise
+	}
+	return g.seen[key].Resource
+}
+
+// Record returns the latest, and lets the plan's stand for a controller that this run has deleted.
+func (g *Gate) Record() plan.Record {
+	record := g.record
+	for _, m := range g.models {
+		if m.IsController && g.in.Progress[m.UUID].Begun {
+			record = record.OrFrom(g.in.Record, m.ControllerUUID)
+		}
+	}
+	return record
+}
+
+// NoteRecord takes in all that the controllers say.
+func (g *Gate) NoteRecord(record plan.Record, read time.Time) {
+	g.record = record
+	g.recordRead = read
+	g.decision = nil
+}
+
+// NoteListing takes in a whole region.
+func (g *Gate) NoteListing(view plan.View, read time.Time) {
+	place := view.Place()
+	g.listings[place] = listing{view.Unread, read}
+	listed := map[plan.Key]bool{}
+	for i := range view.Resources {
+		key := place.Key(view.Resources[i].Ref())
+		listed[key] = true
+		g.NoteRead(key, view.Resources[i], read)
+	}
+	// No failed listing lifts a hold, and only a read by its id shows that a planned instance has gone.
+	maps.DeleteFunc(g.seen, func(key plan.Key, last sighting) bool {
+		missing := place.Key(key.Ref) == key && !listed[key] && !last.read.After(read)
+		plannedInstance := key.Kind == cloud.Instance && g.planned[key] != nil
+		return missing && view.Unread[key.Kind] == nil && !plannedInstance
+	})
+	g.forgetRescued()
+	g.decision = nil
+}
+
+// NoteRead takes in one resource, unless a later read has.
+func (g *Gate) NoteRead(key plan.Key, r cloud.Resource, read time.Time) {
+	last := g.seen[key]
+	if read.Before(last.read) {
+		return
+	}
+	// What is gone stays gone, whatever a lagging listing shows. Another may take its name.
+	if last.Resource != nil && last.Serial != r.Serial {
+		delete(g.in.Gone, key)
+	} else if last.Resource != nil {
+		// A listing tells less than the plan had read. The cloud itself enforces a lock.
+		if r.Lock == cloud.LockUnread {
+			r.Lock = last.Lock
+		}
+		if last.Contents.Whole && !r.Contents.Whole {
+			r.Contents = last.Contents
+			read = last.read
+		}
+	}
+	g.seen[key] = sighting{&r, read}
+	g.decision = nil
+}
+
+// NoteGone takes in the cloud's word that a resource no longer exists.
+func (g *Gate) NoteGone(key plan.Key) {
+	g.in.Gone[key] = true
+	g.decision = nil
+	if g.sent[key] {
+		g.NoteAccepted(key)
+	}
+}
+
+// NoteSent tells of a delete that may have been carried out, whatever the answer.
+func (g *Gate) NoteSent(key plan.Key) { g.sent[key] = true }
+
+// NoteAccepted tells of a delete that has been.
+func (g *Gate) NoteAccepted(key plan.Key) {
+	m := g.models[g.items[key].ModelUUID]
+	begins := key.Kind == cloud.Instance || m.Usage.Instances == 0
+	if progress := g.in.Progress[m.UUID]; begins && m.Action == plan.Delete && !progress.Begun {
+		g.in.Progress[m.UUID] = plan.Progress{Begun: true, Told: progress.Told}
+		g.decision = nil
+	}
+}
+
+// NoteTold tells that Juju has accepted a model's destroy.
+func (g *Gate) NoteTold(model string) {
+	g.in.Progress[model] = plan.Progress{Begun: g.in.Progress[model].Begun, Told: true}
+	g.decision = nil
+}
+
+// NoteKept tells of a resource that the run has spared, which then stays for good.
+func (g *Gate) NoteKept(item plan.Item) {
+	g.in.Kept = append(slices.Clip(g.in.Kept), item)
+	if g.decision != nil {
+		if r := g.decision.Resource(item.Key()); r == nil || g.decision.Goes(r) {
+			g.decision = nil
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/rules"
+)
+
+// planner makes one document.
+type planner struct {
+	*rules.Facts
+	doc *plan.Document
+
+	// chosen are the models that the command is about.
+	chosen   []*rules.Model
+	isChosen map[*rules.Model]bool
+	// unmatched means that part of the selection matches no model, and
+	// unseen that no earlier run knew such a model either.
+	unmatched, unseen bool
+
+	decision *rules.Decision
+	// halted means that nothing at all may be changed.
+	halted bool
+}
+
+// Build makes the plan. The order of the input does not matter, and the input is not changed.
+func Build(in plan.Input) *plan.Document {
+	p := choose(in)
+	if p == nil {
+		doc := plan.NewDocument(in.Purpose, in.Now)
+		doc.Errors = []plan.Problem{{Detail: fmt.Sprintf("reaper cannot plan a %q on these clouds", in.Purpose)}}
+		return doc
+	}
+	p.decide()
+	p.reportDrift()
+	p.reportVerdicts()
+	p.reportBystanders()
+	p.reportWorkloads()
+	p.write()
+	p.reportIdlePatterns()
+	return p.doc
+}
+
+// choose indexes the input and resolves its selection. It returns nil for a purpose or a cloud that reaper does not know.
+func choose(in plan.Input) *planner {
+	knownPurpose := in.Purpose.Sweeps() || in.Purpose.Ends() || in.Purpose.SetsHolds()
+	if !knownPurpose || slices.ContainsFunc(in.Views, func(v plan.View) bool { return !rules.Knows(v.Scope.Cloud) }) {
+		return nil
+	}
+	p := &planner{Facts: rules.Index(in), doc: plan.NewDocument(in.Purpose, in.Now), isChosen: map[*rules.Model]bool{}}
+	p.doc.Warnings = list.AppendNew(nil, p.Warnings...)
+	p.chooseModels()
+	return p
+}
+
+// watchesOnly reports whether the command deletes nothing, and foresees no delete.
+func (p *planner) watchesOnly() bool { return p.Purpose == plan.Wait || p.Purpose.SetsHolds() }
+
+func (p *planner) decide() {
+	var intents []rules.Intent
+	if !p.watchesOnly() {
+		intents = list.Map(p.chosen, func(m *rules.Model) rules.Intent { return rules.Intent{Model: m, Reason: p.reasonFor(m)} })
+	}
+	p.decision = rules.Decide(p.Facts, intents)
+
+	// What only a live model is owed, such as a grace, does not save an orphan.
+	again := false
+	for i, intent := range intents {
+		keptByTTL := intent.Reason == plan.ReasonExpired && !p.decision.GoesWhole(intent.Model) && !p.Underway
+		if other := p.reasonByRecord(intent.Model); keptByTTL && p.isOrphan(intent.Model, other) {
+			intents[i].Reason = other
+			again = true
+		}
+	}
+	if again {
+		p.decision = rules.Decide(p.Facts, intents)
+	}
+}
+
+// isOrphan reports whether m could go for a reason that its record gives.
+func (p *planner) isOrphan(m *rules.Model, reason plan.Reason) bool {
+	if m.State != plan.StateGone && m.State != plan.StateStuck {
+		return false
+	}
+	return rules.Decide(p.Facts, []rules.Intent{{Model: m, Reason: reason}}).GoesWhole(m)
+}
+
+// reasonFor returns the reason for which m would go. The rules say whether it holds.
+func (p *planner) reasonFor(m *rules.Model) plan.Reason {
+	if p.Purpose == plan.Kill {
+		return plan.ReasonRequested
+	}
+	if p.Underway {
+		return p.Approved(m).Reason
+	}
+	if p.Expired(m) && !p.DeclaredDead(m) {
+		return plan.ReasonExpired
+	}
+	return p.reasonByRecord(m)
+}
+
+func (p *planner) reasonByRecord(m *rules.Model) plan.Reason {
+	if m.Listed && m.State == plan.StateStuck {
+		return plan.ReasonStuck
+	}
+	if m.Listed {
+		return rules.Surplus
+	}
+	if p.DeclaredDead(m) {
+		return plan.ReasonDeadController
+	}
+	return plan.ReasonModelGone
+}
+
+// wholeTarget stands in where a note is about no one model.
+var wholeTarget = &rules.Model{}
+
+func (p *planner) warn(format string, args ...any) {
+	p.doc.Warnings = list.AppendNew(p.doc.Warnings, fmt.Sprintf(format, args...))
+}
+
+// doubt is a warning that even a quiet run shows.
+func (p *planner) doubt(format string, args ...any) {
+	p.warn(format, args...)
+	p.doc.Doubts = list.AppendNew(p.doc.Doubts, fmt.Sprintf(format, args...))
+}
+
+func (p *planner) fail(format string, args ...any) {
+	p.doc.Errors = append(p.doc.Errors, plan.Problem{Target: p.FirstTarget(), Detail: fmt.Sprintf(format, args...)})
+}
+
+func (p *planner) refuse(m *rules.Model, reason plan.Reason, format string, args ...any) {
+	refusal := plan.Refusal{Reason: reason, ModelUUID: m.UUID, Target: cmp.Or(m.Target, p.FirstTarget()), Detail: fmt.Sprintf(format, args...)}
+	p.doc.Refusals = append(p.doc.Refusals, refusal)
+}
+
+// halt refuses, and has nothing changed at all.
+func (p *planner) halt(m *rules.Model, reason plan.Reason, format string, args ...any) {
+	p.refuse(m, reason, format, args...)
+	p.halted = true
+}
+
+func (p *planner) report(m *rules.Model, finding plan.Finding) {
+	finding.ModelUUID = m.UUID
+	finding.Target = cmp.Or(m.Target, p.FirstTarget())
+	p.doc.Findings = append(p.doc.Findings, finding)
+}

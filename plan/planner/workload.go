@@ -1,0 +1,156 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/internal/say"
+	"github.com/juju-reaper/reaper/plan/rules"
+)
+
+// maxSamples bounds the balancers that are looked into for models with no sign of a cluster.
+const maxSamples = 3
+
+// sweepFallsShortOf reports whether a sweep leaves something that the workload
+// made, in a model that it takes whole or that an earlier run has taken.
+func (p *planner) sweepFallsShortOf(r *rules.Resource) bool {
+	m := r.Owner
+	if p.Purpose != plan.Sweep || !r.Evidence.OfWorkload() || p.Protects(r) {
+		return false
+	}
+	taken := !m.Exists() && (m.Journal != nil || m.State == plan.StateGone)
+	if !p.goesWhole(m) && !taken {
+		return false
+	}
+	notOnPurpose := []plan.Reason{plan.ReasonNotIncluded, plan.ReasonNotOwned, plan.ReasonNotInPlan, plan.ReasonForeign, plan.ReasonUnproven}
+	return slices.Contains(notOnPurpose, p.verdictOn(r).Reason)
+}
+
+// toInspect returns what --include may take or a run may leave, and the balancers whose members may place a cluster.
+func (p *planner) toInspect() (keys []plan.Key) {
+	included := rules.KindsFor(p.Policy.Include)
+	placing := !p.Underway && slices.ContainsFunc(p.chosen, func(m *rules.Model) bool { return len(m.Instances()) > 0 })
+	for _, r := range p.Resources {
+		if !r.Kind.OfWorkload() || r.Contents.Whole {
+			continue
+		}
+		mayPlace := placing && r.Owner == nil && len(r.Contents.Pools) > 0
+		mayGo := slices.Contains(included, r.Kind) && (p.isChosen[r.Owner] || mayPlace)
+		// Only its contents tell whether it is shared, and so whether it counts as left.
+		mayBeLeft := p.isChosen[r.Owner] && (p.isEnding(r.Owner) || !r.Owner.Exists())
+		if mayGo || mayBeLeft {
+			keys = append(keys, r.Key())
+		}
+	}
+	return keys
+}
+
+// isEnding reports whether the run's result turns on all of m being gone.
+func (p *planner) isEnding(m *rules.Model) bool {
+	return p.Purpose.Ends() || (p.Purpose == plan.Sweep && p.goesWhole(m))
+}
+
+// withClusterSigns returns the ending models whose workload may have made something.
+func (p *planner) withClusterSigns() []*rules.Model {
+	return list.Filter(p.chosen, func(m *rules.Model) bool {
+		showsSigns := func(region *rules.Region) bool { return region.Workload.ShowsSigns(m.UUID) }
+		return m.UUID != "" && p.isEnding(m) && slices.ContainsFunc(p.Regions, showsSigns)
+	})
+}
+
+// mayStillBeLeft reports whether an earlier run left balancers or identities of a model, which a
+// sweep meets again only by listing them.
+func (p *planner) mayStillBeLeft(m *rules.Model) bool {
+	wasRemoved := m.Journal != nil && !m.Exists()
+	if p.Purpose != plan.Sweep || !p.Selection.Empty() || !wasRemoved {
+		return false
+	}
+	unlisted := plan.Include{LoadBalancers: true, IAM: true}.Words()
+	return slices.ContainsFunc(m.Journal.Workload.Include, func(word string) bool { return slices.Contains(unlisted, word) })
+}
+
+// toSample returns a balancer of each cluster that only its members could place, and how many of those may matter.
+func (p *planner) toSample() (keys []plan.Key, placeable int) {
+	allAreRead := slices.Contains(rules.KindsFor(p.Policy.Include), cloud.LoadBalancer)
+	if p.Earlier != nil || allAreRead || p.Purpose.SetsHolds() {
+		return nil, 0
+	}
+	models := list.Map(p.chosen, func(m *rules.Model) string { return m.UUID })
+	for _, region := range p.Regions {
+		for _, balancer := range region.Workload.Samples(models) {
+			keys = append(keys, region.Place.Key(balancer.Ref()))
+			if region.Workload.Placeable(balancer) {
+				placeable++
+			}
+		}
+	}
+	if len(keys) > maxSamples && p.Purpose.Ends() && len(p.withClusterSigns()) == 0 {
+		keys = keys[:maxSamples]
+	}
+	return keys, placeable
+}
+
+// reportWorkloads tells what no verdict does: of clusters that have outlived their models, or could not be placed.
+func (p *planner) reportWorkloads() {
+	if p.watchesOnly() {
+		return
+	}
+	if p.Purpose.Sweeps() {
+		p.reportOutliving()
+	}
+	if p.coversEverything() && !p.PartlyHidden() {
+		p.reportAbandoned()
+	}
+	if _, placeable := p.toSample(); placeable > 0 && p.Purpose != plan.Sweep {
+		p.warn("the balancers of %s with a random name were not looked into; if they are the model's, only --include load-balancers in this run can prove it",
+			say.Count(placeable, "cluster"))
+	}
+}
+
+// reportOutliving makes drift of what a workload made, once nothing else of its model is left.
+func (p *planner) reportOutliving() {
+	for _, m := range p.chosen {
+		if m.Exists() || p.modelVerdict(m).Reason == plan.ReasonProtected {
+			continue
+		}
+		left := list.Filter(m.Resources, func(r *rules.Resource) bool {
+			accountedFor := p.goes(r) || p.Protects(r) || p.sweepFallsShortOf(r)
+			return p.Owed(r) && !accountedFor
+		})
+		if len(left) > 0 {
+			p.report(m, plan.Finding{Kind: plan.FindingUnrecorded, Resource: left[0].Ref(), Command: m.Command("kill", m.UUID, "--include", "workload"),
+				Detail: "the model is gone, and its workload has left " + say.Count(len(left), "resource")})
+		}
+	}
+}
+
+// reportAbandoned makes drift of a cluster that has outlived its model. Its name is a
+// hash, or random, so nothing can tell which model that was.
+func (p *planner) reportAbandoned() {
+	for _, region := range p.Regions {
+		abandoned := region.Workload.Abandoned()
+		for _, cluster := range slices.Sorted(maps.Keys(abandoned)) {
+			left := list.Filter(abandoned[cluster], func(r *cloud.Resource) bool { return !p.Protects(region.Resource(r.Ref())) })
+			if len(left) > 0 {
+				p.report(wholeTarget, plan.Finding{Kind: plan.FindingUnattributed, Resource: left[0].Ref(),
+					Detail: cluster + " has left " + say.Count(len(left), "resource") + ", and has no machine: kill its model by UUID with --include workload, or delete them yourself"})
+			}
+		}
+	}
+}
+
+// workloadOf sums up what m's workload made that no --include word covers yet.
+func (p *planner) workloadOf(m *rules.Model) plan.Workload {
+	workload := plan.Workload{Notes: m.Notes}
+	for _, r := range m.Resources {
+		if r.Evidence.OfWorkload() && p.LacksWords(r) != "" {
+			workload.Resources++
+			workload.Include = list.Set(workload.Include, strings.Split(r.Made.Missing(nil), ","))
+		}
+	}
+	return workload
+}

@@ -1,0 +1,118 @@
+package rules
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// Cloud is how Juju, and the workloads that it deploys, behave on one type of cloud.
+// Each has a file of its own, which embeds usual and says where it differs.
+type Cloud interface {
+	// signature reads what a resource's own tag or name proves. A copy proves nothing.
+	signature(r *cloud.Resource) Signature
+	// fullName reads a name that holds a model's whole UUID, and shortNames those that only suggest one.
+	fullName(r *cloud.Resource) Name
+	shortNames(r *cloud.Resource) []Name
+	// knownByID reports whether a record or a memory of r's id is about r itself.
+	knownByID(r *Resource) bool
+	// claim gives a region's resources the owners, and the doubts, that only this cloud knows of.
+	claim(f *Facts, region *Region)
+
+	// hosts reports whether a model's record puts it in a region, as far as it tells.
+	hosts(m *Model, region string) bool
+	// spansProjects reports whether no one project has all that seems to be m's, so that some must be a copy.
+	spansProjects(m *Model) bool
+	// reusesIDs reports whether an id is a name, which a new resource may take.
+	reusesIDs() bool
+	// regionFlag is the flag that chooses a region.
+	regionFlag() string
+
+	// dates reports whether a kind has a date.
+	dates(kind cloud.Kind) bool
+	// showsTags reports whether Juju writes a model's resource-tags on a kind.
+	showsTags(kind cloud.Kind) bool
+	// retags reports whether a migration renews the controller's tag on a kind.
+	retags(kind cloud.Kind) bool
+	// isTaggable reports whether m's holds and marks are kept on r, one of its resources.
+	isTaggable(r *Resource, m *Model) bool
+	// isThereFromTheStart reports whether r would bear any hold that m has. What came later may not.
+	isThereFromTheStart(r *Resource, m *Model) bool
+
+	// teardown returns those of a region's resources that Juju's own destroy of m could delete.
+	teardown(m *Model, resources []*Resource) []*Resource
+
+	clusterRules
+}
+
+// clouds has each type of cloud, under Juju's name for it.
+var clouds = map[string]Cloud{openStackName: openStack{}, ec2Name: ec2{}, lxdName: lxd{}}
+
+// Knows reports whether reaper can look at a type of cloud.
+func Knows(name string) bool { return clouds[name] != nil }
+
+// RegionFlag returns the flag that chooses a region on a type of cloud.
+func RegionFlag(name string) string {
+	if !Knows(name) {
+		return usual{}.regionFlag()
+	}
+	return clouds[name].regionFlag()
+}
+
+// ReusesIDs reports whether an id on a type of cloud may come to mean another resource.
+func ReusesIDs(name string) bool { return !Knows(name) || clouds[name].reusesIDs() }
+
+// usual is what most clouds have in common. It leaves out what none can do without.
+type usual struct{ noClusters }
+
+func (usual) shortNames(r *cloud.Resource) []Name { return readAll(shortForms[r.Kind], r.Name) }
+func (usual) knownByID(*Resource) bool            { return true }
+func (usual) claim(*Facts, *Region)               {}
+func (usual) spansProjects(*Model) bool           { return false }
+func (usual) reusesIDs() bool                     { return false }
+func (usual) regionFlag() string                  { return "--region" }
+func (usual) dates(kind cloud.Kind) bool          { return !kinds[kind].mayLackDate }
+func (usual) retags(cloud.Kind) bool              { return true }
+
+func (usual) hosts(m *Model, region string) bool {
+	return m.Record.Region == "" || region == "" || strings.EqualFold(m.Record.Region, region)
+}
+
+func (usual) isTaggable(r *Resource, m *Model) bool {
+	return kinds[r.Kind].taggable && r.Signature.Model == m.UUID
+}
+
+// isThereFromTheStart counts on the groups and, where those cannot be listed, on a first machine that takes tags.
+func (usual) isThereFromTheStart(r *Resource, m *Model) bool {
+	if r.Region.Unread[cloud.SecurityGroup] == nil || r.Kind == cloud.SecurityGroup {
+		return true
+	}
+	return r.IsInstance() && r.State == cloud.Ready && m.MachineOf(r) == "0"
+}
+
+func readFullName(forms map[cloud.Kind]*regexp.Regexp, r *cloud.Resource) Name {
+	name, _ := read(forms[r.Kind], r.Name)
+	return name
+}
+
+// jujuKnows reports whether Juju would take r for m's, by its record or by a signature, even a copied one.
+func jujuKnows(m *Model, r *Resource) bool {
+	if kinds[r.Kind].jujuSpares {
+		return false
+	}
+	return m.records(r.Ref()) || r.Signature.Model == m.UUID || r.Signature.CopyOf == m.UUID
+}
+
+// isOlderThan reports whether m's controller is from before a release. An unknown version is old.
+func (m *Model) isOlderThan(major, minor int) bool {
+	var controller plan.Controller
+	if m.Controller != nil {
+		controller = *m.Controller
+	}
+	var itsMajor, itsMinor int
+	_, _ = fmt.Sscanf(controller.Version, "%d.%d", &itsMajor, &itsMinor) // what cannot be read stays 0
+	return itsMajor < major || (itsMajor == major && itsMinor < minor)
+}

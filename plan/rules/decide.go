@@ -1,0 +1,183 @@
+package rules
+
+import (
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// This file has every condition of a delete. Each list is in order: the first rule that
+// objects gives the verdict, and only what no rule objects to may go.
+//
+// "Begun" means that this run has had an instance of the model deleted, or anything if it
+// had none, or has told Juju to destroy it. That erases dates and tags, so the rules that
+// read those hold only until then. All others hold to the last change.
+
+// modelRules say whether a model may go whole or, for Surplus, lose what it does not need.
+var modelRules = []rule[*Model]{
+	// It is in a project that the credentials are for, on a type of cloud that reaper can look at.
+	{"in-reach", modelInReach, "use credentials for its project"},
+	{"supported", modelSupported, "remove it with juju destroy-model"},
+	// No --protect covers any of its names, and neither that nor reaper-keep is in its config's resource-tags.
+	// To a sweep, a nameless model with an instance or a volume matches every name.
+	{"not-protected", modelNotProtected, "remove the pattern or the tag"},
+	// It has no hold, and if it is a controller's own model, none of that controller's models has.
+	{"not-held", modelNotHeld, "lift the hold with reaper unkeep"},
+	// A controller's own model needs --kill-controller, and is never pruned without it.
+	{"controller-asked-for", controllerAskedFor, "pass --kill-controller"},
+	// It is not being migrated, has not been, and is in one project. Its resources name
+	// one controller, unless a kill has its UUID or a controller lists it.
+	{"in-one-place", modelInOnePlace, "wait for the migration to end, or name the model by its UUID"},
+	// For a sweep, until begun: every kind that Juju makes was listed.
+	{"fully-listed", cloudFullyListed, "run it again when the cloud answers"},
+	// For a kill's first plan: something shows that the model is in the account and region searched.
+	{"in-sight", modelInSight, "point reaper at the model's cloud, region and project"},
+	// If it is requested, expired or stuck and no controller lists it, no controller that the Juju client
+	// knows may still have it. So one that is silent stops the run, unless reaper has deleted that
+	// controller. One that answers is believed once it has been told to destroy the model.
+	{"cleared", modelCleared, "mend the controller or the account, or pass --no-juju"},
+	// The reason holds: see grounds.
+	{"grounds", groundsHold, ""},
+	// For a sweep, until begun: nothing of it is younger than --older-than, or lacks its date.
+	{"old-enough", modelOldEnough, "wait, or lower --older-than"},
+	// A TTL takes a model whole or not at all: no instance is protected, locked without --unlock, has snapshots
+	// that are not included, or would take along something protected. Until begun, every lock was read.
+	{"expires-whole", modelExpiresWhole, "remove the protection, or kill the model"},
+	// For a listed model that goes whole, as are the next three: the account may destroy it, or its controller goes too.
+	{"granted", destroyGranted, "grant the Juju account admin on the model"},
+	// Until Juju is told: its blocks, offers and config were read. A dying model needs only
+	// its offers read, and not even those if it is dead or begun, or with --break-offers.
+	{"guards-read", guardsRead, "run it again when the controller answers"},
+	{"not-blocked", modelNotBlocked, "run juju enable-command"},
+	// Each consumer of its offers goes too, is dying, or is gone by its own controller's word.
+	// --break-offers lifts that, but after an approval only for the consumers that were shown.
+	{"no-consumer", noLiveConsumer, "remove the relation, or pass --break-offers"},
+	// A controller goes only if every model of it goes whole. A kill may leave one that it has forgotten.
+	{"no-model-stays", noHostedModelStays, "remove its models too, with --all-models"},
+}
+
+// grounds has what each reason rests on. A reason that is not here keeps.
+var grounds = map[plan.Reason]func(*Decision, *Model) *Verdict{
+	// A kill named it.
+	plan.ReasonRequested: stillRequested,
+	// Until begun, it is past its TTL. A controller is as young as any of its models, and its list must be complete.
+	plan.ReasonExpired: stillExpired,
+	// Its controller's complete list lacks it, and that controller says that it has neither the model nor a redirect.
+	plan.ReasonModelGone: stillForgotten,
+	// Its controller is given as --dead-controller, and nothing listens at its addresses.
+	plan.ReasonDeadController: controllerStillDead,
+	// --include stuck is given and, until begun, a complete list shows it dying here for longer than --older-than.
+	plan.ReasonStuck: stillStuck,
+	// A complete list has it alive, and its machines, storage and config were all read. Only duplicates go, with
+	// their parts, and what --include unrecorded and ghosts cover. Nothing goes that a pending machine or volume may be.
+	Surplus: recordShowsSurplus,
+}
+
+// waitRules put off a model that may otherwise go. The modelRules are then run again,
+// so what waits keeps its controller, and the models whose offers it consumes.
+var waitRules = []rule[*Model]{
+	// Until begun, an expired model was announced a whole --grace ago, and no notice names a later time.
+	{"grace-over", graceIsOver, "wait until it is due"},
+	// A sweep that was approved takes it for the same reason, and it has gained nothing before the run starts.
+	{"as-approved", sameModelAsApproved, "make a new plan"},
+}
+
+// resourceRules judge each resource whose owner may go. Whose it is was settled by Index: see findOwners.
+var resourceRules = []rule[*Resource]{
+	{"in-reach", resourceInReach, "use credentials for its project"},
+	// No service of the cloud's owns it, and no tag or --protect covers it.
+	{"not-managed", resourceNotManaged, "remove it through the service that made it"},
+	{"not-protected", resourceNotProtected, "remove the pattern or the tag"},
+	// Nothing suggests that it is a copy.
+	{"no-doubt", resourceBeyondDoubt, "delete it by hand, or remove its model tag"},
+	// A tag, a full name, the record, an instance or the journal proves it the model's. An address, a snapshot,
+	// a short name and what a workload made each need their --include word, as do snapshots that would go with it.
+	{"included", resourceIncluded, "pass the --include word"},
+	// The record of no other model that stays lists it.
+	{"not-anothers", notRecordedByAnother, "remove it from the other model"},
+	// After a prompt or from a saved plan, that plan deletes it. In any run it has not lost the plan's evidence.
+	{"approved", resourceApproved, "make a new plan"},
+	{"evidence-as-approved", evidenceAsApproved, "make a new plan"},
+	// For a sweep it is older than --older-than, unless it is proven to be an expired or stuck model's.
+	{"old-enough", resourceOldEnough, "wait, or lower --older-than"},
+	// No model that stays has it as a manual machine, or may have.
+	{"not-adopted", instanceNotAdopted, "remove the machine from the other model"},
+	// Each kind was listed that could use it or die with it, and so was each part that it takes along.
+	{"surroundings-read", surroundingsRead, "run it again when the cloud answers"},
+	// Until begun, something was listed that would show a hold on its model.
+	{"hold-would-show", holdWouldShow, "run it again when the cloud answers"},
+	// A lock needs --unlock, and after an approval that plan must have shown it.
+	{"not-locked", resourceNotLocked, "pass --unlock"},
+}
+
+// lateRules are resourceRules that come after the needRules have had a first say, and so explain less.
+var lateRules = []rule[*Resource]{
+	{"lock-read", lockWasRead, "grant the right to read termination protection"},
+	// What this run has once shown as kept stays kept. So does what has changed since the plan.
+	{"not-shown-as-kept", notShownAsKept, "run the command again"},
+}
+
+// needRules keep what something that stays needs. They are run until nothing more is kept.
+var needRules = []rule[*Resource]{
+	// What a workload made goes only if all instances of its model go, with all that it is
+	// tied to, and only if everyone who has a share in it could be read.
+	{"cluster-goes", clusterGoes, "remove what it is tied to"},
+	// Nothing that is kept would die with it. A port of the user's own counts only if it is protected or was renamed.
+	{"takes-nothing-kept", takesNothingKept, "detach what is kept"},
+	// It is attached to nothing that stays, and no instance of its own model that stays is in it.
+	{"serves-nothing-kept", servesNothingKept, "detach it, or remove what uses it"},
+}
+
+// teardownRules say whether Juju may be told to destroy a model that may go. Juju knows no protection.
+var teardownRules = []rule[*Model]{
+	{"teardown-listed", teardownFullyListed, "run it again when the cloud answers"},
+	// If its record could not be read in full, nothing protected or released here could be in it.
+	{"record-hides-nothing", recordHidesNothingKept, "run it again when the controller answers"},
+	// All that Juju would delete goes anyway, or is a volume that --keep-storage releases on a Juju that honours that.
+	{"teardown-takes-nothing-kept", teardownTakesNothingKept, "remove the model's tag from what is kept"},
+}
+
+// readyRules say whether the time has come to delete, unlock or mend a resource that may go.
+var readyRules = []rule[*Resource]{
+	// The instance or port that it is on has gone. For what a workload made, so have all instances of its model.
+	{"parents-gone", parentsAreGone, "run the command again"},
+	// Nothing that stays stands in its way, such as a snapshot of a root disk that only this instance
+	// proves. The cloud itself refuses to delete a group in use, so there this guards only the rules.
+	{"not-held-up", nothingInTheWay, "remove what stands in its way"},
+}
+
+// readyForJujuRules say the same of a call to Juju.
+var readyForJujuRules = []rule[JujuCall]{
+	// A ghost's instance is confirmed gone, and no volume of the model's is protected.
+	{"still-a-ghost", stillAGhost, ""},
+	// For any other call: the teardownRules hold, every instance that the plan deletes has gone, no
+	// other's agent has started, and all storage is released. A record is dropped only when Juju would find nothing.
+	{"teardown-may-start", teardownMayStart, "run the command again"},
+}
+
+// Decide says what may go, of the models that the intents name. Nothing else may.
+func Decide(f *Facts, intents []Intent) *Decision {
+	d := newDecision(f, intents)
+	for d.judgeModels(modelRules) {
+		// Keeping one model can keep another: its controller, or the one whose offer it consumes.
+	}
+	d.onlyWaiting = true
+	d.judgeModels(waitRules)
+	for d.judgeModels(modelRules) {
+	}
+
+	d.followModels()
+	d.judgeResources(resourceRules)
+	d.keepWhatIsNeeded()
+	for _, late := range lateRules {
+		d.judgeResources([]rule[*Resource]{late})
+		d.keepWhatIsNeeded()
+	}
+	// With --keep-storage, a data volume that may go is released instead, and its snapshots stay.
+	d.releaseStorage()
+	return d
+}
+
+// keepWhatIsNeeded also keeps a controller out of a sweep while any instance of its models stays.
+func (d *Decision) keepWhatIsNeeded() {
+	for d.keepControllersInUse() || d.judgeResources(needRules) {
+	}
+}

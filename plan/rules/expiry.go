@@ -1,0 +1,139 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/juju-reaper/reaper/config/text"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// Term is how long a sweep's policy lets one model stay.
+type Term struct {
+	Life
+	// Lifespan is how long it may stand idle, or zero for as long as it likes.
+	Lifespan time.Duration
+	// resumed means that a sweep which was cut short has deleted its machines.
+	resumed bool
+}
+
+// TermOf holds m's life to the policy. A controller is as young as any of its models.
+func (f *Facts) TermOf(m *Model) Term {
+	t := Term{Life: m.Life()}
+	if m.IsController {
+		for _, hosted := range f.HostedBy(m) {
+			life := hosted.Life()
+			t.Undated = t.Undated || life.Undated
+			if life.Youngest.After(t.Youngest) {
+				t.Youngest = life.Youngest
+			}
+		}
+	}
+	// Without --account, a TTL could meet whichever project the environment leads to.
+	mayExpire := f.Purpose.Sweeps() && f.Policy.Account != ""
+	if !mayExpire || m.OutOfReach() {
+		return t
+	}
+	t.Lifespan = f.lifespanOf(t.Life, m.Owner())
+	if m.Journal != nil && m.Journal.Reason == plan.ReasonExpired {
+		usedSince := m.launching() || t.Youngest.After(m.Journal.Began)
+		t.resumed = t.spent && !t.Undated && !usedSince
+	}
+	return t
+}
+
+func (f *Facts) lifespanOf(life Life, owner string) time.Duration {
+	var byFlag time.Duration
+	if slices.ContainsFunc(f.Policy.Match, func(glob string) bool { return Matches(glob, owner, life.Name) }) {
+		byFlag = f.Policy.TTL
+	}
+	if !f.Policy.TTLTags {
+		return byFlag
+	}
+	// A tag that cannot be read may have meant a longer life.
+	if len(life.Unreadable) > 0 {
+		return 0
+	}
+	if byFlag == 0 && life.Partial {
+		return 0
+	}
+	return max(byFlag, life.TTL)
+}
+
+// Matches reports whether --match [owner/]name is known to cover a model.
+func Matches(glob, owner, name string) bool {
+	ownerGlob, nameGlob, owned := strings.Cut(glob, "/")
+	if !owned {
+		return Glob(glob, name)
+	}
+	if owner == "" {
+		return false
+	}
+	return Glob(ownerGlob, owner) && Glob(nameGlob, name)
+}
+
+// Expired reports whether m is past its TTL.
+func (f *Facts) Expired(m *Model) bool {
+	t := f.TermOf(m)
+	if ends := t.Ends(); !ends.IsZero() {
+		return f.Now.After(ends)
+	}
+	// What told the age, or had the tag, may be what has been deleted.
+	mayHaveHadTag := f.Policy.TTLTags && len(t.Unreadable) == 0
+	return t.resumed && (t.Lifespan > 0 || mayHaveHadTag)
+}
+
+// Ends returns when the lifespan does, or zero if it never does or the age is unknown.
+func (t Term) Ends() time.Time {
+	ageUnknown := t.Undated || t.ageless
+	if t.Lifespan <= 0 || ageUnknown {
+		return time.Time{}
+	}
+	if t.Youngest.IsZero() {
+		// A notice that names no model tells no age either, only that it was due by then.
+		return t.Notice(0).At
+	}
+	return t.Youngest.Add(t.Lifespan)
+}
+
+// Notice returns the one that stands, due no sooner than a grace after it, or zero. One
+// counts only if the model has been due, and not held, ever since. Of several the
+// latest decides, and beside one that cannot be read none counts.
+func (t Term) Notice(grace time.Duration) (standing plan.Mark) {
+	if t.garbled {
+		return plan.Mark{}
+	}
+	for _, mark := range t.marks {
+		notice := mark.Notice
+		wasDue := !notice.At.IsZero() && !notice.At.Before(t.Youngest.Add(t.Lifespan))
+		if !wasDue || t.Hold.ActiveAt(notice.At) {
+			continue
+		}
+		if notice.Due.Sub(notice.At) < grace {
+			notice.Due = notice.At.Add(grace)
+		}
+		if notice.Due.After(standing.Due) {
+			standing = notice
+		}
+	}
+	return standing
+}
+
+// Held reports whether a hold on m is in force.
+func (f *Facts) Held(m *Model) bool { return m.Life().Hold.ActiveAt(f.Now) }
+
+func (f *Facts) describeHold(m *Model) string {
+	return m.Life().Hold.String() + "; " + m.Command("unkeep", f.Handle(m)) + " lifts that"
+}
+
+func (f *Facts) describeExpiry(m *Model) string {
+	t := f.TermOf(m)
+	if t.Lifespan == 0 {
+		return "an earlier sweep found it past its TTL"
+	}
+	if f.Policy.TTLTags && t.Lifespan == t.TTL {
+		return "nothing of it is younger than its tag " + plan.TagTTL + "=" + text.FormatDuration(t.Lifespan)
+	}
+	return "nothing of it is younger than --ttl " + text.FormatDuration(t.Lifespan)
+}

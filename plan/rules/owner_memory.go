@@ -1,0 +1,207 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+)
+
+// Deleting an instance erases the links that prove its ports and disks the model's.
+// So the journal and a saved plan remember them, and this file says when that counts.
+
+// memory is what the journal or an earlier plan says of a resource.
+type memory struct {
+	*plan.Item
+	// tentative means that nobody saw the link hold as the delete that erased it was sent.
+	tentative bool
+}
+
+// WorthRemembering reports whether a later run needs the item to finish the
+// job: it is an instance, which a listing may hide, or its link will be erased.
+func WorthRemembering(item *plan.Item) bool {
+	if !plan.IsUUID(item.ModelUUID) || item.Reason == plan.ReasonNotOwned {
+		return false
+	}
+	row := evidence[item.Evidence]
+	linked := item.Via != cloud.Ref{}
+	if !row.proof {
+		return linked
+	}
+	if row.signed {
+		ofInstance := item.Kind == cloud.Instance || item.Via.Kind == cloud.Instance
+		return item.Action == plan.Delete && (ofInstance || item.Reason == plan.ReasonGhost)
+	}
+	stillOwed := item.Left || item.Reason == plan.ReasonProtected
+	return item.Action == plan.Delete || (linked && stillOwed)
+}
+
+// readMemory brings in the journal, and the links of the plan that this one follows.
+func (f *Facts) readMemory() {
+	for i := range f.Memory.Models {
+		remembered := &f.Memory.Models[i]
+		if !plan.IsUUID(remembered.UUID) {
+			continue
+		}
+		m := f.ensure(remembered.UUID)
+		if m.Journal == nil || remembered.At.After(m.Journal.At) {
+			m.Journal = remembered
+		}
+	}
+	for _, m := range f.Models {
+		if m.Journal != nil {
+			m.learnName(m.Journal.Name, fromJournal)
+			m.IsController = m.IsController || m.Journal.IsController
+		}
+	}
+	f.remember(f.Memory.Items, false)
+	f.remember(f.Memory.Tentative, true)
+	f.remember(f.approval.Resources, true)
+}
+
+func (f *Facts) remember(items []plan.Item, tentative bool) {
+	for i := range items {
+		item := &items[i]
+		if !WorthRemembering(item) || f.memories[item.Key()].Item != nil {
+			continue
+		}
+		f.memories[item.Key()] = memory{item, tentative}
+		m := f.ensure(item.ModelUUID)
+		m.Remembered = append(m.Remembered, item)
+	}
+}
+
+// recall returns what is remembered of r, if r is as it was and only a delete has broken the link.
+func (f *Facts) recall(r *Resource) *plan.Item {
+	remembered := f.memories[r.Key()]
+	if remembered.Item == nil || r.Name != remembered.Name || f.approval.kept[r.Key()] == plan.ReasonNotOwned {
+		return nil
+	}
+	if f.hasNewUse(r, remembered.Item) {
+		return nil
+	}
+	parent := r.Region.byRef[remembered.Via]
+	stillLinked := slices.Contains(uses(r.Resource), remembered.Via)
+	if parent != nil && !parent.State.Leaving() {
+		// A living instance shows what is part of it. Whoever takes a thing off a living parent has rescued it.
+		if parent.IsInstance() || !stillLinked {
+			return nil
+		}
+	}
+	// Waiting for a stranger's port harms nothing.
+	if !remembered.tentative || f.Purpose == plan.Wait {
+		return remembered.Item
+	}
+	// A link that was only planned needs the cloud's word. The server's name is Juju's to give, and no edited plan's.
+	server, _ := read(afterServer, r.Name)
+	namedForIt := r.Kind == cloud.Port && remembered.Via.Kind == cloud.Instance && server.Fits(remembered.ModelUUID, "")
+	if stillLinked || namedForIt {
+		return remembered.Item
+	}
+	return nil
+}
+
+// hasNewUse reports whether r serves something other than what is remembered.
+func (f *Facts) hasNewUse(r *Resource, item *plan.Item) bool {
+	hadParent := item.Via != cloud.Ref{}
+	for _, ref := range uses(r.Resource) {
+		if hadParent && ref != item.Via {
+			return true
+		}
+		used := r.Region.byRef[ref]
+		if used == nil && (hadParent || f.Gone[r.Region.Place.Key(ref)]) {
+			continue
+		}
+		if used == nil || used.Owner != f.byUUID[item.ModelUUID] {
+			return true
+		}
+	}
+	return false
+}
+
+// claimByMemory restores a remembered link.
+func (f *Facts) claimByMemory(r *Resource) {
+	item := f.memories[r.Key()].Item
+	// What was signed and no longer is has been taken out of its model.
+	if item == nil || evidence[item.Evidence].signed || !r.Region.cloud.knownByID(r) {
+		return
+	}
+	wasRecorded := item.Evidence == plan.EvidenceRecord || item.Evidence == plan.EvidenceJournal
+	if r.IsInstance() && !wasRecorded {
+		return // no instance is part of another
+	}
+	// A dying model's record drops resources that still exist, so only a live, complete one shows that r has left the model.
+	m := f.byUUID[item.ModelUUID]
+	trustworthy := m.Listed && !m.Dying() && m.Record.HasMachines && m.Record.HasStorage
+	removed := trustworthy && item.Via == (cloud.Ref{}) && r.RecordedBy != m
+	if removed || f.recall(r) == nil {
+		r.Formerly = m
+		r.WhyNot = "an earlier plan had it as the model's, but it has changed since, or nothing in the cloud confirms that"
+		return
+	}
+	r.Owner = m
+	r.Evidence = cmp.Or(kinds[r.Kind].only, plan.EvidenceJournal)
+	r.Via = item.Via
+}
+
+// claimUnseenTrunk claims a trunk that could not be listed while its port was
+// still bound. A trunk never changes its port, so its age shows that it was there.
+func (f *Facts) claimUnseenTrunk(r *Resource) {
+	for _, port := range r.LinkedTo(cloud.ParentPort) {
+		if port.Evidence != plan.EvidenceJournal || r.Created.IsZero() {
+			continue
+		}
+		began := f.approval.Created
+		if port.Owner.Journal != nil {
+			began = port.Owner.Journal.Began
+		}
+		if r.Created.Before(began) {
+			r.Owner = port.Owner
+			r.Evidence = plan.EvidenceJournal
+			r.Via = port.Ref()
+		}
+	}
+}
+
+// ErasedWith returns what would lose the proof of its owner if r were deleted: its parts, theirs,
+// and r itself if only the record lists it. Each has, as its Via, the parent that proves it.
+func (r *Resource) ErasedWith() (proofs []plan.Item) {
+	if r.Evidence == plan.EvidenceRecord {
+		proofs = append(proofs, r.Proof())
+	}
+	if r.Made != nil {
+		// An address with no signature has nothing but its balancer to show whose it is.
+		for _, address := range r.Region.listed(r.Made.With) {
+			if address.Evidence == plan.EvidenceAddress {
+				proofs = append(proofs, address.proofBy(r))
+			}
+		}
+	}
+	return append(proofs, r.proofsOfParts()...)
+}
+
+func (r *Resource) proofsOfParts() (proofs []plan.Item) {
+	for _, part := range slices.Compact(r.parts()) {
+		// Kinds are listed apart, so a part may have been taken off between the two listings.
+		saysItIsFree := part.State == cloud.Ready && !slices.ContainsFunc(part.Links, func(link cloud.Link) bool { return link.To == r.Ref() })
+		if part.Owner != r.Owner || saysItIsFree {
+			continue
+		}
+		proofs = append(proofs, part.proofBy(r))
+		proofs = append(proofs, part.proofsOfParts()...)
+	}
+	return proofs
+}
+
+// Proof returns what a later run must know to find r its owner's.
+func (r *Resource) Proof() plan.Item {
+	return plan.Item{Kind: r.Kind, ID: r.ID, Name: r.Name, Place: r.Region.Place, Created: r.Created.UTC(), Size: r.Size, Serial: r.Serial,
+		ModelUUID: r.Owner.UUID, Evidence: r.Evidence}
+}
+
+func (r *Resource) proofBy(parent *Resource) plan.Item {
+	proof := r.Proof()
+	proof.Via = parent.Ref()
+	return proof
+}

@@ -1,0 +1,73 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+// isUsersOwn reports whether a port that is bound to an instance has a name of the
+// user's own. It is then merely attached: its BoundTo link counts as AttachedTo.
+func isUsersOwn(c Cloud, port, instance *cloud.Resource) bool {
+	if port.Name == "" || namedAfter(port.Name, instance.Name) || c.signature(port) != (Signature{}) {
+		return false
+	}
+	model := c.signature(instance).Model
+	return !slices.ContainsFunc(c.shortNames(port), func(name Name) bool { return name.Fits(model, "") })
+}
+
+// namedAfter reports whether a name is a server's, alone or with a separator and more.
+func namedAfter(name, server string) bool {
+	rest, found := strings.CutPrefix(name, server)
+	if !found || server == "" {
+		return false
+	}
+	next, _ := utf8.DecodeRuneInString(rest)
+	return !unicode.IsLetter(next) && !unicode.IsDigit(next)
+}
+
+// IsPartOf reports whether a link gives part the owner of parent.
+func IsPartOf(cloudName string, part, parent *cloud.Resource) bool {
+	return isLinked(part, parent, func(linkType cloud.LinkType) bool {
+		if linkType == cloud.BoundTo && isUsersOwn(clouds[cloudName], part, parent) {
+			return false
+		}
+		return links[linkType].inherits != ""
+	})
+}
+
+// MayDieWith reports whether the cloud may delete r together with another resource.
+func MayDieWith(r, other *cloud.Resource) bool {
+	// The cloud deletes only the ports that it made for a server: nameless at first, and after it.
+	madeBefore := r.Name != "" && !r.Created.IsZero() && r.Created.Before(other.Created)
+	return isLinked(r, other, func(linkType cloud.LinkType) bool {
+		if linkType == cloud.BoundTo && madeBefore {
+			return false
+		}
+		row := links[linkType]
+		return !row.farMayGo && row.first != nearEnd && row.first != revoked
+	})
+}
+
+// isLinked reports whether either end tells of such a link from near to far.
+func isLinked(near, far *cloud.Resource, counts func(cloud.LinkType) bool) bool {
+	tells := func(from, to *cloud.Resource, reversed bool) bool {
+		return slices.ContainsFunc(from.Links, func(link cloud.Link) bool {
+			return link.To == to.Ref() && links[link.Type].reversed == reversed && counts(link.Type)
+		})
+	}
+	return tells(near, far, false) || tells(far, near, true)
+}
+
+// uses returns what r serves: the far ends without which it may not be deleted.
+func uses(r *cloud.Resource) (used []cloud.Ref) {
+	for _, link := range r.Links {
+		if row := links[link.Type]; !row.nearMayGo && !row.reversed {
+			used = append(used, link.To)
+		}
+	}
+	return used
+}
