@@ -68,7 +68,7 @@ func TestANodeThatAnAutoscalerLaunchedIsNamed(t *testing.T) {
 	simulate(t, sim.Options{Cloud: "ec2"}, func(w *world) {
 		c := usual(w.model("shop"))
 		node, balancer := w.add(cloud.Instance, "scaled", c.owned()), c.balancer("web")
-		c.kill(4, wholeWorkload...).wantLeft(node)
+		c.kill(4, wholeWorkload...).wantLeft(node, balancer)
 		w.wantStanding(node, balancer)
 	})
 }

@@ -127,7 +127,10 @@ func (p *planner) isSpared(m *rules.Model, v rules.Verdict) bool {
 	if term.Lifespan == 0 && !hasBadTag {
 		return false
 	}
-	if !p.Expired(m) || v.Reason == plan.ReasonProtected {
+	if v.Reason == plan.ReasonProtected {
+		return term.Name == m.Name // else only the mark tells the name that protects it
+	}
+	if !p.Expired(m) {
 		return true
 	}
 	if v.Waiting || v.Unread != 0 {

@@ -311,16 +311,14 @@ func (f *Facts) controllersOf(m *Model) []string {
 	if named := list.Set(m.taggedFor, m.namedFor); len(named) > 0 {
 		return named
 	}
-	if named := list.Set(m.onceTaggedFor); len(named) > 0 {
+	// The run that deleted its instances had better word than a tag that no migration renews.
+	if m.Journal != nil && m.Journal.ControllerUUID != "" {
+		return []string{m.Journal.ControllerUUID}
+	}
+	if named := list.Set(m.onceTaggedFor); len(named) > 0 || m.Record == nil {
 		return named
 	}
-	if m.Record != nil && m.Record.ControllerUUID != "" {
-		return []string{m.Record.ControllerUUID}
-	}
-	if m.Journal != nil {
-		return list.Set([]string{m.Journal.ControllerUUID})
-	}
-	return nil
+	return list.Set([]string{m.Record.ControllerUUID})
 }
 
 func (f *Facts) isProxy(uuid string) bool {
