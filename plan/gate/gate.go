@@ -31,7 +31,7 @@ type Verdict struct {
 	// Until is when the reads that allow it grow too old.
 	Until time.Time
 	// Erases holds the links that prove an owner now, and that the change destroys.
-	Erases []Link
+	Erases []rules.Link
 }
 
 // Check says whether a change may be sent now. The reads are dated by our clock, and the resources by the cloud's.
@@ -40,6 +40,9 @@ func (g *Gate) Check(r Request, now, cloudTime time.Time) Verdict {
 		return no(plan.ReasonNotInPlan, "the plan did not have it")
 	}
 	d := g.decide(cloudTime)
+	if r.callsJuju() && d.Model(r.Model) == nil {
+		return no(plan.ReasonRefused, "nothing is known of the model")
+	}
 	fresh := g.checkFreshness(d, r, now)
 	if !fresh.Allowed {
 		return fresh
@@ -89,10 +92,8 @@ func (g *Gate) judge(d *rules.Decision, r Request) Verdict {
 	m, subject := d.Model(r.Model), d.Resource(r.Subject)
 	if r.callsJuju() {
 		v := Verdict{Verdict: d.OnJujuCall(rules.JujuCall{Model: m, Step: plan.Step{Op: r.Op, Arg: r.Arg}})}
-		for _, reached := range d.Reach(m) {
-			if v.Allowed && reached.Evidence == plan.EvidenceRecord {
-				v.Erases = append(v.Erases, g.linksErasedWith(reached)...)
-			}
+		if v.Allowed {
+			v.Erases = d.ErasedByTeardown(m)
 		}
 		return v
 	}
@@ -117,7 +118,7 @@ func (g *Gate) judge(d *rules.Decision, r Request) Verdict {
 	v := Verdict{Verdict: d.OnChange(subject, r.Op)}
 	deletes := r.Op == plan.OpDelete || r.Op == plan.OpRepeatDelete || r.Op == plan.OpForceDelete
 	if v.Allowed && deletes {
-		v.Erases = g.linksErasedWith(subject)
+		v.Erases = d.ErasedWith(subject)
 	}
 	return v
 }

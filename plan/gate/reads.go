@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -25,7 +26,7 @@ type Gate struct {
 	recordRead time.Time
 	// sent holds what a delete has been sent for, and links what deletes have erased.
 	sent  map[plan.Key]bool
-	links map[plan.Key]Link
+	links rules.Links
 	// decision is nil once a read has outdated it.
 	decision *rules.Decision
 }
@@ -49,9 +50,9 @@ func New(doc *plan.Document, in plan.Input, listed, asked time.Time) *Gate {
 	in.Underway = true
 	in.Gone = maps.Collect(maps.All(in.Gone))
 	g := &Gate{in: in, record: in.Record, recordRead: asked, models: map[string]plan.Model{}, items: map[plan.Key]*plan.Item{}, planned: map[plan.Key]*cloud.Resource{},
-		listings: map[plan.Place]listing{}, seen: map[plan.Key]sighting{}, sent: map[plan.Key]bool{}, links: map[plan.Key]Link{}}
+		listings: map[plan.Place]listing{}, seen: map[plan.Key]sighting{}, sent: map[plan.Key]bool{}}
 	for _, view := range in.Views {
-		g.NoteListing(view, listed)
+		g.takeListing(view, listed)
 	}
 	for _, m := range doc.Models {
 		g.models[m.UUID] = m
@@ -64,7 +65,8 @@ func New(doc *plan.Document, in plan.Input, listed, asked time.Time) *Gate {
 			delete(g.in.Gone, item.Key()) // it is listed again, and the plan takes it up again
 		}
 	}
-	g.startMemory()
+	g.links = rules.Index(g.in).LinksAtStart()
+	g.in.Memory.Tentative = nil // the plan has those that still count
 	return g
 }
 
@@ -76,7 +78,7 @@ func (g *Gate) Input(cloudTime time.Time) plan.Input {
 	in.Gone = maps.Clone(in.Gone)
 	in.Progress = maps.Clone(in.Progress)
 	in.Kept = slices.Clone(in.Kept)
-	in.Memory.Items = g.confirmedLinks()
+	in.Memory.Items = g.links.Confirmed()
 	in.Views = slices.Clone(in.Views)
 	for i := range in.Views {
 		view := &in.Views[i]
@@ -91,7 +93,7 @@ func (g *Gate) Input(cloudTime time.Time) plan.Input {
 	}
 	// What has changed since the plan stays, and so does what would take it along.
 	for key, planned := range g.planned {
-		if reason, _ := rules.ChangedSince(key.Cloud, planned, g.latest(key, planned)); reason != "" {
+		if reason, _ := rules.ChangedSince(key.Cloud, planned, cmp.Or(g.seen[key].Resource, planned)); reason != "" {
 			changed := *g.items[key]
 			changed.Reason = reason
 			in.Kept = append(in.Kept, changed)
@@ -100,9 +102,9 @@ func (g *Gate) Input(cloudTime time.Time) plan.Input {
 	return in
 }
 
-func (g *Gate) latest(key plan.Key, otherwise *cloud.Resource) *cloud.Resource {
-	if g.seen[key].Resource == nil {
-		return otherwise
+func (g *Gate) latest(key plan.Key) *cloud.Resource {
+	if g.in.Gone[key] {
+		return nil
 	}
 	return g.seen[key].Resource
 }
@@ -127,6 +129,22 @@ func (g *Gate) NoteRecord(record plan.Record, read time.Time) {
 
 // NoteListing takes in a whole region.
 func (g *Gate) NoteListing(view plan.View, read time.Time) {
+	g.takeListing(view, read)
+	g.links.ForgetRescued(g.in.Earlier.Resources, g.latest)
+}
+
+// ShowsLateRescue reports whether a listing would drop a link although the delete that leads to its loss was sent.
+func (g *Gate) ShowsLateRescue(view plan.View) bool {
+	listed := map[plan.Key]*cloud.Resource{}
+	for i, r := range view.Resources {
+		if key := view.Place().Key(r.Ref()); !g.in.Gone[key] {
+			listed[key] = &view.Resources[i]
+		}
+	}
+	return g.links.ShowLateRescue(func(key plan.Key) *cloud.Resource { return listed[key] })
+}
+
+func (g *Gate) takeListing(view plan.View, read time.Time) {
 	place := view.Place()
 	g.listings[place] = listing{view.Unread, read}
 	listed := map[plan.Key]bool{}
@@ -141,7 +159,6 @@ func (g *Gate) NoteListing(view plan.View, read time.Time) {
 		plannedInstance := key.Kind == cloud.Instance && g.planned[key] != nil
 		return missing && view.Unread[key.Kind] == nil && !plannedInstance
 	})
-	g.forgetRescued()
 	g.decision = nil
 }
 
@@ -203,5 +220,16 @@ func (g *Gate) NoteKept(item plan.Item) {
 		if r := g.decision.Resource(item.Key()); r == nil || g.decision.Goes(r) {
 			g.decision = nil
 		}
+	}
+}
+
+// NoteLinks takes in those of a change that is about to be sent, which count once a read
+// shows its effect. Another run's, and those that are taken back, count at once.
+func (g *Gate) NoteLinks(links []rules.Link, atOnce bool) {
+	for _, link := range links {
+		g.links[link.Key()] = link
+	}
+	if atOnce {
+		g.decision = nil
 	}
 }

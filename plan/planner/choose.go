@@ -115,7 +115,7 @@ func (p *planner) resolveTags(tags map[string]string) {
 	pairs := list.Map(keys, func(key string) string { return key + "=" + tags[key] })
 	p.addWhere("--tag "+strings.Join(pairs, ","), p.doubt, func(m *rules.Model) bool {
 		byJournal := m.Journal != nil && hasAll(m.Journal.Tags)
-		byTags := hasAll(m.ConfigTags()) || slices.ContainsFunc(m.Proven, func(r *rules.Resource) bool { return hasAll(r.Tags) })
+		byTags := hasAll(m.ConfigTags()) || slices.ContainsFunc(m.Proven, func(r *rules.Resource) bool { return m.HasOwnTags(r) && hasAll(r.Tags) })
 		return m.InView() && (byJournal || byTags)
 	})
 

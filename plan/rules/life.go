@@ -102,14 +102,11 @@ func (l *Life) readTTL(m *Model) {
 		}
 		someLack = slices.ContainsFunc(deciding, func(r *Resource) bool { return len(valuesOf(r.Tags, plan.TagTTL)) == 0 })
 	}
-	// A volume keeps its tags when it is imported, and nothing need show that it was. So
-	// where a controller has the model, only the config or another resource gives it an end.
 	hasOwn := m.hasTTLInConfig()
 	for _, r := range m.Proven {
 		tagged := valuesOf(r.Tags, plan.TagTTL)
 		lifespans = append(lifespans, tagged...)
-		mayBeInherited := r.Kind == cloud.Volume && (m.Listed || m.imported(r))
-		if len(tagged) > 0 && !mayBeInherited {
+		if len(tagged) > 0 && m.HasOwnTags(r) {
 			hasOwn = true
 		}
 	}
@@ -142,6 +139,12 @@ func (m *Model) lifespansOfWhole() []string {
 		lifespans = append(lifespans, tagged...)
 	}
 	return lifespans
+}
+
+// HasOwnTags reports whether r's tags may select m, or give it an end. A volume keeps its tags when it is
+// imported, and nothing need show that it was. So where a controller has the model, no volume's count.
+func (m *Model) HasOwnTags(r *Resource) bool {
+	return r.Kind != cloud.Volume || (!m.Listed && !m.imported(r))
 }
 
 func (m *Model) volumes() []*Resource {

@@ -49,6 +49,15 @@ func (f *Facts) readMemory() {
 			m.Journal = remembered
 		}
 	}
+	// A run knows its own plan, whether or not it has read that back from the journal.
+	for _, approved := range f.approval.Models {
+		intended := approved.Action != plan.Keep || approved.Reason == plan.ReasonGrace
+		if f.Underway && intended && plan.IsUUID(approved.UUID) {
+			approved.Reason = "" // it is no run that was cut short
+			m := f.ensure(approved.UUID)
+			m.Journal = cmp.Or(m.Journal, &plan.RememberedModel{Model: approved})
+		}
+	}
 	for _, m := range f.Models {
 		if m.Journal != nil {
 			m.learnName(m.Journal.Name, fromJournal)
@@ -162,46 +171,4 @@ func (f *Facts) claimUnseenTrunk(r *Resource) {
 			r.Via = port.Ref()
 		}
 	}
-}
-
-// ErasedWith returns what would lose the proof of its owner if r were deleted: its parts, theirs,
-// and r itself if only the record lists it. Each has, as its Via, the parent that proves it.
-func (r *Resource) ErasedWith() (proofs []plan.Item) {
-	if r.Evidence == plan.EvidenceRecord {
-		proofs = append(proofs, r.Proof())
-	}
-	if r.Made != nil {
-		// An address with no signature has nothing but its balancer to show whose it is.
-		for _, address := range r.Region.listed(r.Made.With) {
-			if address.Evidence == plan.EvidenceAddress {
-				proofs = append(proofs, address.proofBy(r))
-			}
-		}
-	}
-	return append(proofs, r.proofsOfParts()...)
-}
-
-func (r *Resource) proofsOfParts() (proofs []plan.Item) {
-	for _, part := range slices.Compact(r.parts()) {
-		// Kinds are listed apart, so a part may have been taken off between the two listings.
-		saysItIsFree := part.State == cloud.Ready && !slices.ContainsFunc(part.Links, func(link cloud.Link) bool { return link.To == r.Ref() })
-		if part.Owner != r.Owner || saysItIsFree {
-			continue
-		}
-		proofs = append(proofs, part.proofBy(r))
-		proofs = append(proofs, part.proofsOfParts()...)
-	}
-	return proofs
-}
-
-// Proof returns what a later run must know to find r its owner's.
-func (r *Resource) Proof() plan.Item {
-	return plan.Item{Kind: r.Kind, ID: r.ID, Name: r.Name, Place: r.Region.Place, Created: r.Created.UTC(), Size: r.Size, Serial: r.Serial,
-		ModelUUID: r.Owner.UUID, Evidence: r.Evidence}
-}
-
-func (r *Resource) proofBy(parent *Resource) plan.Item {
-	proof := r.Proof()
-	proof.Via = parent.Ref()
-	return proof
 }

@@ -29,8 +29,8 @@ func namedAfter(name, server string) bool {
 	return !unicode.IsLetter(next) && !unicode.IsDigit(next)
 }
 
-// IsPartOf reports whether a link gives part the owner of parent.
-func IsPartOf(cloudName string, part, parent *cloud.Resource) bool {
+// isPartOf reports whether a link gives part the owner of parent.
+func isPartOf(cloudName string, part, parent *cloud.Resource) bool {
 	return isLinked(part, parent, func(linkType cloud.LinkType) bool {
 		if linkType == cloud.BoundTo && isUsersOwn(clouds[cloudName], part, parent) {
 			return false

@@ -134,7 +134,7 @@ func teardownMayStart(d *Decision, call JujuCall) *Verdict {
 		}
 	}
 	// What is to go may still be there, and lead Juju further.
-	reach := d.Reach(m)
+	reach := d.reach(m)
 	for _, r := range reach {
 		if d.OnResource(r).Release {
 			return keep(plan.ReasonKeepStorage, "Juju's teardown would reach "+r.Ref().String()+", which has not been released")
@@ -146,7 +146,7 @@ func teardownMayStart(d *Decision, call JujuCall) *Verdict {
 	return d.whyJujuMayNotTake(m, reach)
 }
 
-// Reach returns what Juju's teardown of m could delete now.
-func (d *Decision) Reach(m *Model) []*Resource {
+// reach returns what Juju's teardown of m could delete now.
+func (d *Decision) reach(m *Model) []*Resource {
 	return d.reachOf(m, func(*Resource) bool { return true })
 }

@@ -25,11 +25,11 @@ type changer struct {
 	changed atomic.Bool
 	// recorded holds, by the key of a delete's subject, the links that were journalled for it.
 	mu       sync.Mutex
-	recorded map[plan.Key][]gate.Link
+	recorded map[plan.Key][]rules.Link
 }
 
 func newChanger(writer *journal.Writer) *changer {
-	return &changer{journal: writer, recorded: map[plan.Key][]gate.Link{}}
+	return &changer{journal: writer, recorded: map[plan.Key][]rules.Link{}}
 }
 
 const opDelete = cloud.Op(plan.OpDelete)
@@ -81,11 +81,11 @@ func (c *changer) admit(one change) (until time.Time, err error) {
 	return v.Until, c.recordLinks(v.Erases)
 }
 
-func (c *changer) recordLinks(links []gate.Link) error {
+func (c *changer) recordLinks(links []rules.Link) error {
 	if len(links) == 0 {
 		return nil
 	}
-	c.facts.with(func(g *gate.Gate) { g.NoteErased(links) })
+	c.facts.with(func(g *gate.Gate) { g.NoteLinks(links, false) })
 	return c.journal.Commit(c.facts.linkEntries(links)...)
 }
 
@@ -101,7 +101,7 @@ func (c *changer) unconfirmLinks(subject plan.Key) {
 	for i := range links {
 		links[i].Tentative = true
 	}
-	c.facts.with(func(g *gate.Gate) { g.Remember(links) })
+	c.facts.with(func(g *gate.Gate) { g.NoteLinks(links, true) })
 	c.journal.Note(c.facts.linkEntries(links)...)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/gate"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
@@ -82,7 +83,7 @@ func (f *facts) notePoll(r *Region, kind cloud.Kind, ids []string, found map[str
 }
 
 // linkEntries returns links as the journal has them.
-func (f *facts) linkEntries(links []gate.Link) (entries []journal.Entry) {
+func (f *facts) linkEntries(links []rules.Link) (entries []journal.Entry) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, link := range links {
@@ -102,7 +103,7 @@ func (f *facts) learnFromOtherRuns(key plan.Key) (learnt bool) {
 	f.with(func(g *gate.Gate) {
 		learnt = !f.recordedHere[key]
 		if learnt {
-			g.Remember([]gate.Link{{Item: latest.Items[i]}})
+			g.NoteLinks([]rules.Link{{Item: latest.Items[i]}}, true)
 		}
 	})
 	return learnt
