@@ -14,7 +14,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
-	"github.com/juju-reaper/reaper/cmd/internal/check"
+	"github.com/juju-reaper/reaper/cmd/internal/tests/check"
 	"github.com/juju-reaper/reaper/plan"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/juju-reaper/reaper/cmd/internal/check"
+	"github.com/juju-reaper/reaper/cmd/internal/tests/check"
 	"github.com/juju-reaper/reaper/config"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/juju-reaper/reaper/cmd/internal/check"
+	"github.com/juju-reaper/reaper/cmd/internal/tests/check"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/juju-reaper/reaper/cmd/internal/check"
+	"github.com/juju-reaper/reaper/cmd/internal/tests/check"
 	"github.com/juju-reaper/reaper/plan"
 )
 
