@@ -61,8 +61,6 @@ func (i Include) Words() (words []string) {
 	return words
 }
 
-func (i Include) has(word string) bool { return slices.Contains(i.Words(), word) }
-
 // Selection names the models that a command is about.
 type Selection struct {
 	Models []ModelRef

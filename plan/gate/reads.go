@@ -54,6 +54,9 @@ func New(doc *plan.Document, in plan.Input, listed, asked time.Time) *Gate {
 	for _, view := range in.Views {
 		g.takeListing(view, listed)
 	}
+	for key := range g.seen {
+		delete(g.in.Gone, key) // it is listed again, and the plan has judged it again
+	}
 	for _, m := range doc.Models {
 		g.models[m.UUID] = m
 	}
@@ -62,7 +65,6 @@ func New(doc *plan.Document, in plan.Input, listed, asked time.Time) *Gate {
 		g.items[item.Key()] = item
 		if item.Action == plan.Delete || len(item.Steps) > 0 {
 			g.planned[item.Key()] = g.seen[item.Key()].Resource
-			delete(g.in.Gone, item.Key()) // it is listed again, and the plan takes it up again
 		}
 	}
 	g.links = rules.Index(g.in).LinksAtStart()
@@ -169,9 +171,11 @@ func (g *Gate) NoteRead(key plan.Key, r cloud.Resource, read time.Time) {
 		return
 	}
 	// What is gone stays gone, whatever a lagging listing shows. Another may take its name.
-	if last.Resource != nil && last.Serial != r.Serial {
+	isSame := last.Resource != nil && last.Serial == r.Serial
+	if !isSame && r.Serial != "" {
 		delete(g.in.Gone, key)
-	} else if last.Resource != nil {
+	}
+	if isSame {
 		// A listing tells less than the plan had read. The cloud itself enforces a lock.
 		if r.Lock == cloud.LockUnread {
 			r.Lock = last.Lock
