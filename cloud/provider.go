@@ -96,7 +96,7 @@ const (
 	RepeatDelete    Op = "repeat-delete"    // ask again, which passes a compute host that has died
 	ResetState      Op = "reset-state"      // put a stuck resource into a state that can be deleted
 	ForceDelete     Op = "force-delete"     // end a soft delete, or delete from a failed state
-	PutTags         Op = "put-tags"         // write Change.Tags on an instance, a volume or a group, leaving its other tags
+	PutTags         Op = "put-tags"         // write Change.Tags on an instance, a volume, a group or a profile, leaving its other tags
 	RemoveTags      Op = "remove-tags"      // remove the keys of Change.Tags from one, if it has them
 )
 

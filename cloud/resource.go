@@ -51,8 +51,7 @@ type Resource struct {
 	// Status is the cloud's own word, for display. Decisions use State.
 	Status string
 	State  State
-	// Created is zero when the cloud does not say. For an EC2 instance it is
-	// the latest start, which can only make it look younger.
+	// Created is zero when the cloud does not say. A restart does not renew it.
 	Created time.Time
 	Size    Size
 	// IPs are an instance's addresses, private and public.
@@ -66,7 +65,7 @@ type Resource struct {
 	// or restore of another, whose tags it may bear. It says what shows that.
 	CopySign string
 	Links    []Link
-	// Snapshots counts those that die with it and are no Resource themselves.
+	// Snapshots counts the snapshots or backups that die with it and are no Resource themselves.
 	Snapshots int
 	// SharedWith names the other regions of the same sign-in that have this very
 	// resource too. Only one of them lists it.
@@ -92,9 +91,11 @@ type Size struct {
 type State int
 
 const (
+	// UnknownState is the zero value, and stands for a status word that reaper does not know.
+	UnknownState State = iota
 	// Ready is a running instance, or anything else in a settled state. A
 	// volume that is in use is Ready: its links say what it waits for.
-	Ready State = iota
+	Ready
 	// Starting is an instance that is being built. It can be deleted.
 	Starting
 	// Down is an instance that is stopped, paused, shelved or in error.
@@ -114,11 +115,11 @@ func (s State) Leaving() bool { return s == Deleting || s == SoftDeleted }
 // Lock tells whether a Nova lock, or EC2's or LXD's protection against deletion, is set.
 type Lock int
 
-// The states of a lock. LockUnread asks for Provider.ReadLocks.
+// The states of a lock. LockUnread asks for Provider.ReadLocks. What cannot be locked is Unlocked.
 const (
-	Unlocked Lock = iota
+	LockUnread Lock = iota
+	Unlocked
 	Locked
-	LockUnread
 )
 
 // Link ties the resource that holds it to another.
@@ -133,12 +134,13 @@ type Link struct {
 }
 
 // LinkType says what a link means for ownership and for the order of deletes.
+// The zero value is a link of unknown meaning, which keeps both ends.
 type LinkType int
 
 const (
 	// AttachedTo runs from a volume, port or profile to an instance that it outlives,
 	// and says nothing of who owns it.
-	AttachedTo LinkType = iota
+	AttachedTo LinkType = iota + 1
 	// BoundTo runs from a Neutron port to its server. The cloud may or may not
 	// delete the port with the server; nothing tells beforehand.
 	BoundTo

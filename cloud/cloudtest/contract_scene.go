@@ -58,6 +58,7 @@ func (s *scene) put(r cloud.Resource) cloud.Ref {
 	if s.onLXD() {
 		delete(r.Tags, "released") // LXD keeps no empty value
 	}
+	r.Lock = max(r.Lock, cloud.Unlocked) // a scene names only its locks
 	r.ID = s.stage.Add(r)
 	s.staged[r.Ref()] = r
 	return r.Ref()

@@ -9,7 +9,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 )
 
-// The zero values Unlocked, Ready and AttachedTo, and an empty Unread, all lean
+// Unlocked, Ready and AttachedTo, and an empty Unread, all lean
 // towards a delete. A provider must not give one for want of knowing better.
 
 // checkZerosWhenRead covers Observe too, since the last look before a change may be by id.
@@ -28,7 +28,14 @@ func (s *scene) checkZerosWhenRead() {
 			s.t.Errorf("%s does not tell that the server takes its root volume along", how)
 		}
 		for ref := range s.staged {
-			for _, link := range read(ref).Links {
+			r := read(ref)
+			if r.State == cloud.UnknownState || r.Lock == cloud.LockUnread && ref.Kind != cloud.Instance {
+				s.t.Errorf("%s leaves out the State or the Lock of %s", how, ref)
+			}
+			for _, link := range r.Links {
+				if link.Type == 0 {
+					s.t.Errorf("%s gives %s a link to %s of no type", how, ref, link.To)
+				}
 				outlives := link.To.Kind == cloud.Instance && (ref == s.data || ref == s.port && s.onEC2() || ref == s.root && how == "Observe")
 				if _, bystander := s.bystanders[ref]; link.Type == cloud.AttachedTo && !outlives && !bystander {
 					s.t.Errorf("%s calls %s merely AttachedTo %s", how, ref, link.To)

@@ -69,7 +69,7 @@ func (p *provider) addLingering(ctx context.Context, ids []string, present map[s
 		for _, port := range ports {
 			for _, ref := range port.Linked(cloud.PartOf) {
 				if _, exists := present[ref.ID]; !exists && slices.Contains(ids, ref.ID) {
-					present[ref.ID] = cloud.Resource{Kind: ref.Kind, ID: ref.ID, State: cloud.Deleting, Status: "its interfaces are still being deleted"}
+					present[ref.ID] = cloud.Resource{Kind: ref.Kind, ID: ref.ID, State: cloud.Deleting, Lock: cloud.Unlocked, Status: "its interfaces are still being deleted"}
 				}
 			}
 		}
@@ -102,7 +102,8 @@ func (p *provider) classicBalancers(ctx context.Context) ([]cloud.Resource, erro
 		}
 		for _, b := range out.LoadBalancerDescriptions {
 			name := aws.ToString(b.LoadBalancerName)
-			r := cloud.Resource{Kind: cloud.LoadBalancer, ID: name, Name: name, Created: aws.ToTime(b.CreatedTime), Links: inGroups(b.SecurityGroups)}
+			r := cloud.Resource{Kind: cloud.LoadBalancer, ID: name, Name: name, State: cloud.Ready, Lock: cloud.Unlocked,
+				Created: aws.ToTime(b.CreatedTime), Links: inGroups(b.SecurityGroups)}
 			for _, instance := range b.Instances {
 				r.Contents.Members = append(r.Contents.Members, targetOf(instance.InstanceId))
 			}
@@ -130,7 +131,7 @@ func (p *provider) networkBalancers(ctx context.Context) ([]cloud.Resource, erro
 func convertBalancer(b types.LoadBalancer) cloud.Resource {
 	r := cloud.Resource{
 		Kind: cloud.LoadBalancer, ID: aws.ToString(b.LoadBalancerArn), Name: aws.ToString(b.LoadBalancerName),
-		Created: aws.ToTime(b.CreatedTime), Links: inGroups(b.SecurityGroups), Lock: cloud.LockUnread,
+		Created: aws.ToTime(b.CreatedTime), Links: inGroups(b.SecurityGroups), State: cloud.Ready, Lock: cloud.LockUnread,
 	}
 	if b.State != nil {
 		r.Status = string(b.State.Code)

@@ -11,7 +11,7 @@ import (
 
 // newResource fills in what all kinds have in common.
 func newResource(kind cloud.Kind, id *string, tags []types.Tag, status string) cloud.Resource {
-	r := cloud.Resource{Kind: kind, ID: aws.ToString(id), Status: status, Tags: make(map[string]string, len(tags))}
+	r := cloud.Resource{Kind: kind, ID: aws.ToString(id), Status: status, State: cloud.Ready, Lock: cloud.Unlocked, Tags: make(map[string]string, len(tags))}
 	for _, tag := range tags {
 		r.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 	}

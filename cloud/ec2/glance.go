@@ -64,7 +64,7 @@ func (p *provider) taggedBalancing(ctx context.Context) ([]cloud.Resource, error
 // readBalancingARN reads loadbalancer/NAME, loadbalancer/TYPE/NAME/ID and targetgroup/NAME/ID.
 func readBalancingARN(text string) (cloud.Resource, bool) {
 	parsed, _ := arn.Parse(text) // what is no ARN has no parts
-	r := cloud.Resource{Kind: cloud.LoadBalancer, ID: text, Tags: map[string]string{}}
+	r := cloud.Resource{Kind: cloud.LoadBalancer, ID: text, State: cloud.Ready, Lock: cloud.Unlocked, Tags: map[string]string{}}
 	switch parts := strings.Split(parsed.Resource, "/"); {
 	case parts[0] == "loadbalancer" && len(parts) == 2:
 		r.ID, r.Name = parts[1], parts[1]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
@@ -49,12 +50,13 @@ func usesProfile(arn *string) cloud.Link {
 	return link(cloud.Uses, cloud.InstanceProfile, new(path[strings.LastIndex(path, "/")+1:]))
 }
 
-// pathOf leaves out the default path, which tells nothing.
-func pathOf(path *string) string {
-	if aws.ToString(path) == "/" {
-		return ""
+// identityOf leaves out the default path, which tells nothing.
+func identityOf(kind cloud.Kind, id, name string, path *string, created *time.Time) cloud.Resource {
+	r := cloud.Resource{Kind: kind, ID: id, Name: name, Created: aws.ToTime(created), State: cloud.Ready, Lock: cloud.Unlocked}
+	if aws.ToString(path) != "/" {
+		r.Description = aws.ToString(path)
 	}
-	return aws.ToString(path)
+	return r
 }
 
 func iamTags(tags []types.Tag) map[string]string {
@@ -84,7 +86,7 @@ func (p *provider) profiles(ctx context.Context, wanted func(string) bool) ([]cl
 		}
 		for _, profile := range out.InstanceProfiles {
 			name := aws.ToString(profile.InstanceProfileName)
-			r := cloud.Resource{Kind: cloud.InstanceProfile, ID: name, Name: name, Description: pathOf(profile.Path), Created: aws.ToTime(profile.CreateDate)}
+			r := identityOf(cloud.InstanceProfile, name, name, profile.Path, profile.CreateDate)
 			for _, role := range profile.Roles {
 				r.Links = append(r.Links, link(cloud.Uses, cloud.Role, role.RoleName))
 			}
@@ -156,7 +158,7 @@ func (p *provider) roles(ctx context.Context, wanted func(string) bool) ([]cloud
 		}
 		for _, role := range out.Roles {
 			name := aws.ToString(role.RoleName)
-			found = append(found, cloud.Resource{Kind: cloud.Role, ID: name, Name: name, Description: pathOf(role.Path), Created: aws.ToTime(role.CreateDate)})
+			found = append(found, identityOf(cloud.Role, name, name, role.Path, role.CreateDate))
 		}
 		return found, out.Marker, nil
 	})
@@ -230,9 +232,7 @@ func (p *provider) policies(ctx context.Context, wanted func(string) bool) ([]cl
 			return nil, nil, err
 		}
 		for _, policy := range out.Policies {
-			found = append(found, cloud.Resource{
-				Kind: cloud.Policy, ID: aws.ToString(policy.Arn), Name: aws.ToString(policy.PolicyName), Created: aws.ToTime(policy.CreateDate),
-			})
+			found = append(found, identityOf(cloud.Policy, aws.ToString(policy.Arn), aws.ToString(policy.PolicyName), nil, policy.CreateDate))
 		}
 		return found, out.Marker, nil
 	})

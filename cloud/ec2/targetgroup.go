@@ -25,7 +25,8 @@ func (p *provider) untaggedTargetGroups(ctx context.Context) ([]cloud.Resource, 
 			return nil, nil, err
 		}
 		for _, group := range out.TargetGroups {
-			r := cloud.Resource{Kind: cloud.TargetGroup, ID: aws.ToString(group.TargetGroupArn), Name: aws.ToString(group.TargetGroupName)}
+			r := cloud.Resource{Kind: cloud.TargetGroup, ID: aws.ToString(group.TargetGroupArn), Name: aws.ToString(group.TargetGroupName),
+				State: cloud.Ready, Lock: cloud.Unlocked}
 			for _, arn := range group.LoadBalancerArns {
 				r.Links = append(r.Links, link(cloud.PartOf, cloud.LoadBalancer, &arn))
 			}

@@ -50,11 +50,13 @@ func (p *provider) convertVolume(volume types.Volume) entry {
 		}
 	}
 	switch volume.State {
+	case types.VolumeStateAvailable, types.VolumeStateInUse, types.VolumeStateError: // its links say what it waits for
 	case types.VolumeStateCreating:
 		r.State = cloud.Busy
 	case types.VolumeStateDeleting:
 		r.State, r.Remedies = cloud.Deleting, nil
-	default: // its links say what it waits for
+	default:
+		r.State = cloud.UnknownState
 	}
 	return entry{r, volume.State == types.VolumeStateDeleted}
 }

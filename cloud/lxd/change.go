@@ -95,7 +95,7 @@ func (p *provider) deleteInstance(ctx context.Context, r cloud.Resource, gracefu
 			break
 		}
 	}
-	if stopErr != nil && now.State == cloud.Ready {
+	if stopErr != nil && (now.State == cloud.Ready || now.State == cloud.UnknownState) {
 		return stopErr
 	}
 	// One that is broken may refuse to stop, and yet be deleted.

@@ -55,7 +55,7 @@ func (i instance) unseen() error {
 
 func (i instance) resource() cloud.Resource {
 	r := cloud.Resource{
-		Kind: cloud.Instance, ID: i.Name, Name: i.Name, Description: i.Description, Status: i.Status, State: cloud.Down,
+		Kind: cloud.Instance, ID: i.Name, Name: i.Name, Description: i.Description, Status: i.Status, Lock: cloud.Unlocked,
 		Tags: i.Config.tags(), Labels: i.Expanded.labels(), Created: dated(i.Created), Serial: i.Config.serial(i.Created),
 		Size: cloud.Size{VCPUs: cpus(i.Expanded["limits.cpu"]), RAMMiB: int(bytesIn(i.Expanded["limits.memory"]) >> 20)},
 	}
@@ -64,6 +64,8 @@ func (i instance) resource() cloud.Resource {
 		r.State = cloud.Ready
 	case "Starting":
 		r.State = cloud.Starting
+	case stopped, broken, "Stopping", "Frozen", "Freezing":
+		r.State = cloud.Down
 	}
 	if isTrue(cmp.Or(i.Expanded[protectionKey], i.Config[protectionKey])) {
 		r.Lock = cloud.Locked

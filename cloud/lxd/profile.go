@@ -18,7 +18,7 @@ type profile struct {
 }
 
 func (p *provider) profileResource(from profile) cloud.Resource {
-	r := cloud.Resource{Kind: cloud.Profile, ID: from.Name, Name: from.Name, Description: from.Description,
+	r := cloud.Resource{Kind: cloud.Profile, ID: from.Name, Name: from.Name, Description: from.Description, State: cloud.Ready, Lock: cloud.Unlocked,
 		Tags: from.Config.tags(), Labels: from.Config.labels()}
 	p.noteUsers(&r, from.UsedBy)
 	return r

@@ -90,6 +90,7 @@ func (p *provider) volumeResource(id string, v volume) cloud.Resource {
 	r := cloud.Resource{
 		Kind: cloud.Volume, ID: id, Name: v.Name, Description: v.Description, Tags: v.Config.tags(), Labels: v.Config.labels(),
 		Created: dated(v.Created), Serial: v.Config.serial(v.Created), Size: cloud.Size{DiskGiB: int(bytesIn(v.Config["size"]) >> 30)},
+		State: cloud.Ready, Lock: cloud.Unlocked,
 	}
 	if v.Location != unclustered {
 		p.members.Store(id, v.Location)

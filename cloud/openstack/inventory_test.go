@@ -146,6 +146,7 @@ func TestPortOwners(t *testing.T) {
 					`","tags":["keep","m=b","m=a","sum=1=1"]},{"id":"nobody's"}]}`
 			})
 			want.Kind, want.ID, want.Tags = cloud.Port, "p", map[string]string{"keep": "", "m": "a,b", "sum": "1=1"}
+			want.State, want.Lock = cloud.Ready, cloud.Unlocked
 			got := slices.DeleteFunc(s.p.Inventory(t.Context()).Resources, func(r cloud.Resource) bool { return r.Kind != cloud.Port })
 			if diff := cmp.Diff([]cloud.Resource{want}, got); diff != "" {
 				t.Error(diff)

@@ -25,7 +25,7 @@ var networkedFields = []string{"id", "project_id", "tenant_id", "name", "descrip
 func (n networked) itemOf(kind cloud.Kind) item {
 	return item{project: cmp.Or(n.Project, n.Tenant), Resource: cloud.Resource{
 		Kind: kind, ID: n.ID, Name: n.Name, Description: n.Description, Status: n.Status,
-		Tags: tagsOf(nil, n.Tags), Created: timeOf(n.Created),
+		Tags: tagsOf(nil, n.Tags), Created: timeOf(n.Created), State: cloud.Ready, Lock: cloud.Unlocked,
 	}}
 }
 

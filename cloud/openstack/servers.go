@@ -100,8 +100,10 @@ func (s server) state() (cloud.State, []cloud.Remedy) {
 		return cloud.Starting, nil
 	case isOneOf(s.Status, "SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED", "RESCUE", "ERROR", "UNKNOWN"):
 		return cloud.Down, nil
+	case isOneOf(s.Status, "ACTIVE", "REBOOT", "HARD_REBOOT", "MIGRATING", "PASSWORD", "REBUILD", "RESIZE", "REVERT_RESIZE", "VERIFY_RESIZE"):
+		return cloud.Ready, nil
 	}
-	return cloud.Ready, nil
+	return cloud.UnknownState, nil
 }
 
 // isLockConflict reads the text, as nothing else tells a lock from a wrong state.

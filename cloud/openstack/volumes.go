@@ -31,7 +31,7 @@ type stored struct {
 // itemOf takes the kind's words in the openstack client.
 func (s stored) itemOf(kind cloud.Kind, project string, noun ...string) item {
 	r := cloud.Resource{
-		Kind: kind, ID: s.ID, Name: s.Name, Description: s.Description, Status: s.Status, State: cloud.Busy,
+		Kind: kind, ID: s.ID, Name: s.Name, Description: s.Description, Status: s.Status, State: cloud.Busy, Lock: cloud.Unlocked,
 		Tags: tagsOf(s.Metadata, nil), Created: timeOf(s.Created), Size: cloud.Size{DiskGiB: s.Size},
 	}
 	noun = append(noun, "delete", "--force", s.ID)

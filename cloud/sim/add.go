@@ -127,6 +127,7 @@ func (r *Region) store(it *item, res cloud.Resource) {
 	given := res.Links
 	res.Tags, res.Labels, res.IPs, res.Links = maps.Clone(res.Tags), maps.Clone(res.Labels), slices.Clone(res.IPs), nil
 	res.Contents = r.ownContents(res.Contents)
+	res.State, res.Lock = cmp.Or(res.State, cloud.Ready), cmp.Or(res.Lock, cloud.Unlocked)
 	it.Resource = res
 	if it.Status == "" {
 		r.setState(it, it.State)

@@ -30,7 +30,7 @@ func TestAddKeepsWhatIsGivenAndSharesNothing(t *testing.T) {
 	given := func() cloud.Resource {
 		return cloud.Resource{
 			Kind: cloud.Volume, ID: "v", Name: "data", Description: "d", Tags: map[string]string{"a": ""}, Manager: "m",
-			Status: "error_deleting", State: cloud.Busy, Created: time.Unix(1e9, 0), Size: cloud.Size{DiskGiB: 3},
+			Status: "error_deleting", State: cloud.Busy, Lock: cloud.Unlocked, Created: time.Unix(1e9, 0), Size: cloud.Size{DiskGiB: 3},
 		}
 	}
 	added := given()

@@ -44,7 +44,7 @@ func (r *Region) setStatus(it *item, status string) {
 	if it.Kind == cloud.Instance {
 		states = instanceStates
 	}
-	it.Status, it.State, it.updated = status, states[status], r.now
+	it.Status, it.State, it.updated = status, cmp.Or(states[status], cloud.Ready), r.now
 }
 
 // setState sets the state, and the cloud's word for it.

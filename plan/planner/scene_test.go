@@ -98,7 +98,7 @@ type trait func(*cloud.Resource)
 
 func add(kind cloud.Kind, id string, traits ...trait) edit {
 	return func(in *Input) {
-		in.Views[0].Resources = append(in.Views[0].Resources, cloud.Resource{Kind: kind, ID: id, Tags: map[string]string{}, Created: now.Add(longAgo)})
+		in.Views[0].Resources = append(in.Views[0].Resources, cloud.Resource{Kind: kind, ID: id, Tags: map[string]string{}, State: cloud.Ready, Lock: cloud.Unlocked, Created: now.Add(longAgo)})
 		set(id, traits...)(in)
 	}
 }
