@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,12 +27,23 @@ type adapter struct {
 	configured func() bool
 	// connector uses Juju's credential, if it is given one.
 	connector func(*wiring, config.Target, *juju.Credential) connector
+	// authType is that of the Juju credentials which it can use, and needs are their attributes.
+	authType string
+	needs    []string
+}
+
+// builtInClouds are those that Juju knows without a file.
+var builtInClouds = map[string]juju.Credential{
+	"localhost": {Type: config.LXD}, "lxd": {Type: config.LXD},
+	"aws":       {Type: config.EC2, DefaultRegion: "us-east-1"},
+	"aws-china": {Type: config.EC2, DefaultRegion: "cn-north-1"},
+	"aws-gov":   {Type: config.EC2, DefaultRegion: "us-gov-west-1"},
 }
 
 var adapters = map[string]adapter{
-	config.OpenStack: {"OpenStack", openstack.Configured, (*wiring).openStack},
-	config.EC2:       {"AWS", ec2.Configured, (*wiring).ec2},
-	config.LXD:       {"LXD", lxd.Configured, (*wiring).lxd},
+	config.OpenStack: {"OpenStack", openstack.Configured, (*wiring).openStack, "userpass", []string{"username", "password"}},
+	config.EC2:       {"AWS", ec2.Configured, (*wiring).ec2, "access-key", []string{"access-key", "secret-key"}},
+	config.LXD:       {"LXD", lxd.Configured, (*wiring).lxd, "certificate", []string{"client-cert", "client-key"}},
 }
 
 // connector chooses a target's cloud and credentials.
@@ -72,8 +84,8 @@ func (w *wiring) openStack(t config.Target, c *juju.Credential) connector {
 		}
 		options.Credential = &openstack.Credential{
 			AuthURL: c.Endpoint, Region: region, CACerts: c.CACerts, Insecure: c.Insecure,
-			Username: c.Username, Password: c.Password, ProjectName: c.ProjectName, ProjectID: c.ProjectID,
-			DomainName: c.DomainName, UserDomainName: c.UserDomainName, ProjectDomainName: c.ProjectDomainName,
+			Username: c.Attributes["username"], Password: c.Attributes["password"], ProjectName: c.Attributes["tenant-name"], ProjectID: c.Attributes["tenant-id"],
+			DomainName: c.Attributes["domain-name"], UserDomainName: c.Attributes["user-domain-name"], ProjectDomainName: c.Attributes["project-domain-name"],
 		}
 		if i := slices.IndexFunc(c.Regions, func(r juju.Region) bool { return r.Name == region }); i >= 0 {
 			options.Credential.AuthURL = c.Regions[i].Endpoint
@@ -85,7 +97,8 @@ func (w *wiring) openStack(t config.Target, c *juju.Credential) connector {
 func (w *wiring) ec2(t config.Target, c *juju.Credential) connector {
 	options := ec2.Options{Profile: t.Profile, Regions: t.Regions, Transport: w.host.Transport, Log: w.log}
 	if c != nil {
-		options.AccessKey, options.SecretKey = c.AccessKey, c.SecretKey
+		options.AccessKey = c.Attributes["access-key"]
+		options.SecretKey = c.Attributes["secret-key"]
 		if len(t.Regions) == 0 && c.DefaultRegion != "" {
 			options.Regions = []string{c.DefaultRegion}
 		}
@@ -95,9 +108,6 @@ func (w *wiring) ec2(t config.Target, c *juju.Credential) connector {
 
 func (w *wiring) lxd(t config.Target, c *juju.Credential) connector {
 	options := lxd.Options{Remote: t.LXDRemote, Projects: t.LXDProjects, Likely: []string{""}, Transport: w.host.Transport, Log: w.log}
-	if c != nil {
-		options.Credential = &lxd.Credential{Endpoint: c.Endpoint, ClientCert: c.ClientCert, ClientKey: c.ClientKey, ServerCert: c.ServerCert}
-	}
 	if w.saved != nil {
 		for _, scope := range w.saved.Scopes {
 			options.Likely = append(options.Likely, scope.Region)
@@ -110,12 +120,31 @@ func (w *wiring) lxd(t config.Target, c *juju.Credential) connector {
 			w.warn(source + " is passed over: LXD has projects, which lxd-project chooses, and no regions")
 		}
 		options := options
+		var err error
+		if options.Credential, err = lxdCredential(c); err != nil {
+			return nil, err
+		}
 		stateDir, _ := config.StateDir() // the run reports that
 		for _, controller := range w.consulted[t.Name] {
-			options.Likely = slices.Concat(options.Likely, controller.LXDProjects(ctx), journal.Projects(stateDir, controller.UUID()))
+			options.Likely = slices.Concat(options.Likely, controller.Projects(ctx), journal.Projects(stateDir, controller.UUID()))
 		}
 		return lxd.Connect(ctx, options)
 	}
+}
+
+func lxdCredential(c *juju.Credential) (*lxd.Credential, error) {
+	if c == nil {
+		return nil, nil
+	}
+	credential := &lxd.Credential{Endpoint: c.Endpoint}
+	var certErr, keyErr, serverErr error
+	credential.ClientCert, certErr = c.PEM("client-cert")
+	credential.ClientKey, keyErr = c.PEM("client-key")
+	// A remote server needs none if an authority signed its certificate. The local one is known by nothing else.
+	if c.Attributes["server-cert"] != "" || c.Endpoint == "" {
+		credential.ServerCert, serverErr = c.PEM("server-cert")
+	}
+	return credential, cmp.Or(certErr, keyErr, serverErr)
 }
 
 func (w *wiring) inferCloud(t config.Target) (string, error) {
@@ -147,8 +176,20 @@ func (w *wiring) borrowCredential(t config.Target) (c juju.Credential, err error
 	if store == nil {
 		return c, fmt.Errorf("%s needs a Juju client, and there is none here: set JUJU_DATA", t.Sources["juju-credential"])
 	}
-	if c, err = store.Credential(t.JujuCredential); err == nil && t.Cloud != "" && t.Cloud != c.Type {
-		err = fmt.Errorf("credential %s is for %s, but %s says %s: drop one", t.JujuCredential, c.Type, t.Sources["cloud"], t.Cloud)
+	if c, err = store.Credential(t.JujuCredential, builtInClouds); err != nil {
+		return c, err
 	}
-	return c, err
+	if t.Cloud != "" && t.Cloud != c.Type {
+		return c, fmt.Errorf("credential %s is for %s, but %s says %s: drop one", t.JujuCredential, c.Type, t.Sources["cloud"], t.Cloud)
+	}
+	chosen, known := adapters[c.Type]
+	if known && c.Attributes["auth-type"] != chosen.authType {
+		return c, fmt.Errorf("credential %q cannot be used: reaper takes auth-type %s on %s", t.JujuCredential, chosen.authType, c.Type)
+	}
+	for _, key := range chosen.needs {
+		if c.Attributes[key] == "" {
+			return c, fmt.Errorf("credential %q lacks its %s: mend it with `juju update-credential --client`", t.JujuCredential, key)
+		}
+	}
+	return c, nil
 }

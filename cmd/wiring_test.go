@@ -84,6 +84,9 @@ func TestJujuCredential(t *testing.T) {
 	got.expect(t, 0, s.Account(), "level=DEBUG")
 	assertEqual(t, false, strings.Contains(got.stdout+got.stderr, "canary"))
 	s.run(t, "plan --juju-credential stack/me --cloud ec2").expect(t, 1, "", "is for openstack")
+	putFile(t, filepath.Join(dir, "credentials.yaml"), "credentials: {stack: {half: {auth-type: userpass, username: me}}, aws: {role: {auth-type: instance-role}}}")
+	s.run(t, "plan --no-juju --juju-credential stack/half").expect(t, 1, "", "lacks its password")
+	s.run(t, "plan --no-juju --juju-credential aws/role").expect(t, 1, "", "access-key on ec2")
 }
 
 func TestOneBrokenTargetDoesNotHideTheRest(t *testing.T) {

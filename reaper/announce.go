@@ -236,7 +236,7 @@ func (a *announcer) noticeOf(event string, m plan.Model) Notice {
 		}
 		// The owner's own default may be another.
 		if notice.Region != "" {
-			words = append(words, rules.RegionFlag(notice.Cloud), notice.Region)
+			words = append(words, rules.TraitsOf(notice.Cloud).RegionFlag, notice.Region)
 		}
 		notice.Keep = cloud.Command(words...)
 	}

@@ -104,5 +104,5 @@ func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Documen
 
 // flagsFor returns the flags that point reaper at a place.
 func flagsFor(place plan.Place) string {
-	return cloud.Command("--cloud", place.Cloud, rules.RegionFlag(place.Cloud), place.Region)
+	return cloud.Command("--cloud", place.Cloud, rules.TraitsOf(place.Cloud).RegionFlag, place.Region)
 }

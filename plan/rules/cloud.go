@@ -26,10 +26,7 @@ type Cloud interface {
 	hosts(m *Model, region string) bool
 	// spansProjects reports whether no one project has all that seems to be m's, so that some must be a copy.
 	spansProjects(m *Model) bool
-	// reusesIDs reports whether an id is a name, which a new resource may take.
-	reusesIDs() bool
-	// regionFlag is the flag that chooses a region.
-	regionFlag() string
+	traits() Traits
 
 	// dates reports whether a kind has a date.
 	dates(kind cloud.Kind) bool
@@ -54,16 +51,25 @@ var clouds = map[string]Cloud{openStackName: openStack{}, ec2Name: ec2{}, lxdNam
 // Knows reports whether reaper can look at a type of cloud.
 func Knows(name string) bool { return clouds[name] != nil }
 
-// RegionFlag returns the flag that chooses a region on a type of cloud.
-func RegionFlag(name string) string {
-	if !Knows(name) {
-		return usual{}.regionFlag()
-	}
-	return clouds[name].regionFlag()
+// Traits are what the rest of reaper must know of a type of cloud.
+type Traits struct {
+	// RegionFlag is the flag that chooses a region.
+	RegionFlag string
+	// UniqueIDs means that an id never comes to mean another resource.
+	UniqueIDs bool
+	// Projects means that a model's config names its region.
+	Projects bool
+	// Filesystems means that Juju records the cloud's volumes as filesystems.
+	Filesystems bool
 }
 
-// ReusesIDs reports whether an id on a type of cloud may come to mean another resource.
-func ReusesIDs(name string) bool { return !Knows(name) || clouds[name].reusesIDs() }
+// TraitsOf returns zero for a type that reaper does not know.
+func TraitsOf(name string) Traits {
+	if !Knows(name) {
+		return Traits{}
+	}
+	return clouds[name].traits()
+}
 
 // usual is what most clouds have in common. It leaves out what none can do without.
 type usual struct{ noClusters }
@@ -72,8 +78,7 @@ func (usual) shortNames(r *cloud.Resource) []Name { return readAll(shortForms[r.
 func (usual) knownByID(*Resource) bool            { return true }
 func (usual) claim(*Facts, *Region)               {}
 func (usual) spansProjects(*Model) bool           { return false }
-func (usual) reusesIDs() bool                     { return false }
-func (usual) regionFlag() string                  { return "--region" }
+func (usual) traits() Traits                      { return Traits{RegionFlag: "--region", UniqueIDs: true} }
 func (usual) dates(kind cloud.Kind) bool          { return !kinds[kind].mayLackDate }
 func (usual) retags(cloud.Kind) bool              { return true }
 

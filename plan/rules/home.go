@@ -85,7 +85,7 @@ func (f *Facts) WhyUnseen(m *Model) *Verdict {
 	}
 	if m.Project() != "" && !slices.ContainsFunc(f.Regions, m.RecordedIn) {
 		return keep(plan.ReasonWrongProject, "it is in project "+m.Project()+", not in "+f.Searched()+
-			": point reaper at that server, and that project with "+RegionFlag(m.Record.Provider))
+			": point reaper at that server, and that project with "+TraitsOf(m.Record.Provider).RegionFlag)
 	}
 	if f.Elsewhere(m) {
 		return keep(plan.ReasonWrongProject, "it is in cloud "+m.Record.Cloud+", region "+m.Record.Region+", not in "+f.Searched()+

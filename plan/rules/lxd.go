@@ -27,11 +27,12 @@ var (
 )
 
 func (lxd) fullName(*cloud.Resource) Name { return Name{} }
-func (lxd) regionFlag() string            { return "--lxd-project" }
 
 func (lxd) hosts(m *Model, project string) bool { return cmp.Or(m.Project(), project) == project }
 
-func (lxd) reusesIDs() bool { return true }
+func (lxd) traits() Traits {
+	return Traits{RegionFlag: "--lxd-project", Projects: true, Filesystems: true}
+}
 
 func (lxd) spansProjects(m *Model) bool {
 	first := m.Proven[0]

@@ -80,7 +80,7 @@ func modelInOnePlace(d *Decision, m *Model) *Verdict {
 	if m.Present() {
 		region := m.Proven[0].Region
 		if region.cloud.spansProjects(m) {
-			return keep(plan.ReasonAmbiguous, "it is in more than one project, so part of it is a copy: name its own with "+region.cloud.regionFlag())
+			return keep(plan.ReasonAmbiguous, "it is in more than one project, so part of it is a copy: name its own with "+region.cloud.traits().RegionFlag)
 		}
 	}
 	if len(m.Controllers) <= 1 || d.isSurelyMeant(m) {

@@ -111,7 +111,7 @@ func (d *Decision) describeBlocker(e edge) string {
 	return cmp.Or(e.near.Manager, e.near.Description)
 }
 
-// outlastsItsBalancer reports whether the cloud is still removing a port, as AWS does for minutes.
+// outlastsItsBalancer reports whether the cloud is still removing a port, which can take minutes.
 func outlastsItsBalancer(port *Resource) bool {
 	balancers := port.Linked(cloud.PartOf)
 	return len(balancers) > 0 && len(port.Region.listed(balancers)) == 0

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// Neutron takes 255 characters for a key and its value together, which is the
-	// least of any cloud. Beside the longest reason, that leaves 22 to say who held.
+	// The strictest cloud takes 255 characters for a key and its value
+	// together. Beside the longest reason, that leaves 22 to say who held.
 	maxTag, maxBy, maxReason = 255, 60, 140
 	// claimLife is how long a sweep that has died can keep others from speaking.
 	claimLife = 10 * time.Minute
@@ -60,7 +60,7 @@ func valuesOf(tags map[string]string, tag string) (found []string) {
 	return found
 }
 
-// escape hides the separators, and all that is not ASCII: Neutron takes a tag in a
+// escape hides the separators, and all that is not ASCII: one cloud takes a tag in a
 // path, and reads that as Latin-1.
 func escape(text string, most int) (escaped string, fits bool) {
 	for _, r := range text {

@@ -22,7 +22,7 @@ func (m *Model) isTaggable(r *Resource) bool {
 	return r.Owner == m && r.Manager == "" && r.Region.cloud.isTaggable(r, m)
 }
 
-// mostTags is how many EC2 and Neutron allow on one resource.
+// mostTags is how many the strictest cloud allows on one resource.
 const mostTags = 50
 
 // WouldShowHold reports whether a hold placed on r's model would have been written on r.

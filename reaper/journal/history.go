@@ -200,7 +200,7 @@ func stateChange(e Entry) Episode {
 // a name, what was planned after that confirmation had come back, and went again.
 func (t *teller) counted(item plan.Item, planned time.Time) bool {
 	freed, known := t.freed[item.Key()]
-	cameBack := rules.ReusesIDs(item.Cloud) && !planned.Before(freed)
+	cameBack := !rules.TraitsOf(item.Cloud).UniqueIDs && !planned.Before(freed)
 	return known && !cameBack
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
@@ -189,7 +190,7 @@ func listVolumes(ctx context.Context, s *session, model *plan.RecordedModel) err
 		return fmt.Errorf("listing volumes: %w", reply.Results[0].Error)
 	}
 	found := storage{Volumes: volumesFromAPI(reply.Results[0].Result)}
-	if model.Provider == lxd {
+	if rules.TraitsOf(model.Provider).Filesystems {
 		if found.Filesystems, err = listFilesystems(ctx, s); err != nil {
 			return err
 		}
@@ -213,7 +214,7 @@ func listHeldVolumes(ctx context.Context, s *session, model *plan.RecordedModel)
 		found.Volumes[v.ID] = volume{ProviderID: v.ProviderID}
 	}
 	for _, f := range reply.Models[0].Filesystems {
-		if model.Provider == lxd {
+		if rules.TraitsOf(model.Provider).Filesystems {
 			found.Filesystems[f.ID] = filesystem{ProviderID: f.ProviderID}
 		}
 	}

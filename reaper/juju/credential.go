@@ -16,9 +16,9 @@ import (
 
 // Credential is a cloud credential of the Juju client, with its cloud.
 type Credential struct {
-	// Type is "openstack", "ec2" or "lxd".
+	// Type is Juju's word for the cloud's.
 	Type string
-	// Endpoint is Keystone's on OpenStack. A region may have its own.
+	// Endpoint is empty for a cloud that is built in. A region may have its own.
 	Endpoint string
 	Regions  []Region
 	// DefaultRegion is the user's choice, else the cloud's first region.
@@ -26,38 +26,14 @@ type Credential struct {
 	CACerts       []string // PEM
 	Insecure      bool
 
-	// OpenStack's userpass.
-	Username, Password                            string
-	ProjectName, ProjectID                        string
-	DomainName, UserDomainName, ProjectDomainName string
-
-	// EC2's access-key.
-	AccessKey, SecretKey string
-
-	// LXD's certificate, in PEM format. The local server has no Endpoint.
-	ClientCert, ClientKey, ServerCert string
+	// Attributes are under Juju's keys, such as auth-type.
+	Attributes map[string]string
 }
 
 // Region is a region of a cloud. Its Endpoint is the cloud's unless it has its own.
 type Region struct {
 	Name     string
 	Endpoint string
-}
-
-type storedCredential struct {
-	AuthType          string `yaml:"auth-type"`
-	Username          string `yaml:"username"`
-	Password          string `yaml:"password"`
-	ProjectName       string `yaml:"tenant-name"`
-	ProjectID         string `yaml:"tenant-id"`
-	DomainName        string `yaml:"domain-name"`
-	UserDomainName    string `yaml:"user-domain-name"`
-	ProjectDomainName string `yaml:"project-domain-name"`
-	AccessKey         string `yaml:"access-key"`
-	SecretKey         string `yaml:"secret-key"`
-	ClientCert        string `yaml:"client-cert"`
-	ClientKey         string `yaml:"client-key"`
-	ServerCert        string `yaml:"server-cert"`
 }
 
 type storedCloud struct {
@@ -71,11 +47,8 @@ type storedCloud struct {
 
 const maxPEMBytes = 1 << 20
 
-// builtInRegions are the default regions of the EC2 clouds that need no file.
-var builtInRegions = map[string]string{"aws": "us-east-1", "aws-china": "cn-north-1", "aws-gov": "us-gov-west-1"}
-
-// Credential returns the credential named CLOUD/NAME.
-func (s *Store) Credential(cloudSlashName string) (Credential, error) {
+// Credential returns the credential named CLOUD/NAME. builtIn has the clouds that need no file, by name.
+func (s *Store) Credential(cloudSlashName string, builtIn map[string]Credential) (Credential, error) {
 	cloud, name, _ := strings.Cut(cloudSlashName, "/")
 	if cloud == "" || name == "" {
 		return Credential{}, fmt.Errorf("%q is not a Juju credential: use CLOUD/NAME, as `juju credentials --client` lists them", cloudSlashName)
@@ -84,44 +57,18 @@ func (s *Store) Credential(cloudSlashName string) (Credential, error) {
 	if err != nil {
 		return Credential{}, err
 	}
-	c, err := s.findCloud(cloud)
+	c, err := s.findCloud(cloud, builtIn)
 	if err != nil {
 		return Credential{}, err
 	}
 	c.DefaultRegion = cmp.Or(region, c.DefaultRegion)
-	var whole bool
-	switch {
-	case c.Type == "openstack" && stored.AuthType == "userpass":
-		c.Username, c.Password = stored.Username, stored.Password
-		c.ProjectName, c.ProjectID = stored.ProjectName, stored.ProjectID
-		c.DomainName, c.UserDomainName, c.ProjectDomainName = stored.DomainName, stored.UserDomainName, stored.ProjectDomainName
-		whole = c.Username != "" && c.Password != ""
-	case c.Type == "ec2" && stored.AuthType == "access-key":
-		c.AccessKey, c.SecretKey = stored.AccessKey, stored.SecretKey
-		whole = c.AccessKey != "" && c.SecretKey != ""
-	case c.Type == lxd && stored.AuthType == "certificate":
-		var certErr, keyErr, serverErr error
-		c.ClientCert, certErr = readPEM("client-cert", stored.ClientCert)
-		c.ClientKey, keyErr = readPEM("client-key", stored.ClientKey)
-		// A remote server needs none if an authority signed its certificate. The local one is known by nothing else.
-		if stored.ServerCert != "" || c.Endpoint == "" {
-			c.ServerCert, serverErr = readPEM("server-cert", stored.ServerCert)
-		}
-		if err := cmp.Or(certErr, keyErr, serverErr); err != nil {
-			return Credential{}, fmt.Errorf("credential %q: %w: mend it with `juju update-credential --client`", cloudSlashName, err)
-		}
-		whole = true
-	default:
-		return Credential{}, fmt.Errorf("credential %q, for a cloud of type %q, cannot be used: reaper takes auth-type userpass on openstack, access-key on ec2 and certificate on lxd", cloudSlashName, c.Type)
-	}
-	if !whole {
-		return Credential{}, fmt.Errorf("credential %q lacks its user name, password or keys: mend it with `juju update-credential --client`", cloudSlashName)
-	}
+	c.Attributes = stored
 	return c, nil
 }
 
-// readPEM takes the text itself or a path to it. Its error quotes neither, as that may be a damaged key.
-func readPEM(key, value string) (string, error) {
+// PEM returns an attribute that is the text itself or a path to it. Its error quotes neither, as that may be a damaged key.
+func (c Credential) PEM(key string) (string, error) {
+	value := c.Attributes[key]
 	if strings.Contains(value, "-----BEGIN ") {
 		return value, nil
 	}
@@ -131,12 +78,12 @@ func readPEM(key, value string) (string, error) {
 	}
 	data, err := text.ReadFile(value, maxPEMBytes)
 	if err != nil {
-		return "", fmt.Errorf("its %s is neither in PEM format nor the path of a file that can be read", key)
+		return "", fmt.Errorf("the credential's %s is neither in PEM format nor the path of a file that can be read: mend it with `juju update-credential --client`", key)
 	}
 	return string(data), nil
 }
 
-func (s *Store) findCredential(cloud, name string) (stored storedCredential, defaultRegion string, err error) {
+func (s *Store) findCredential(cloud, name string) (stored map[string]string, defaultRegion string, err error) {
 	var file struct {
 		Clouds map[string]map[string]yaml.Node `yaml:"credentials"`
 	}
@@ -159,7 +106,7 @@ func (s *Store) findCredential(cloud, name string) (stored storedCredential, def
 }
 
 // findCloud returns a Credential with only the cloud's part filled in.
-func (s *Store) findCloud(name string) (Credential, error) {
+func (s *Store) findCloud(name string, builtIn map[string]Credential) (Credential, error) {
 	for _, fileName := range []string{"clouds.yaml", "public-clouds.yaml"} {
 		var file struct {
 			Clouds map[string]storedCloud `yaml:"clouds"`
@@ -175,11 +122,8 @@ func (s *Store) findCloud(name string) (Credential, error) {
 			return c, nil
 		}
 	}
-	if name == "localhost" || name == lxd {
-		return Credential{Type: lxd}, nil
-	}
-	if region, ok := builtInRegions[name]; ok {
-		return Credential{Type: "ec2", DefaultRegion: region}, nil
+	if c, ok := builtIn[name]; ok {
+		return c, nil
 	}
 	return Credential{}, fmt.Errorf("cloud %q is not in %s: add it with `juju add-cloud --client`", name, filepath.Join(s.dir, "clouds.yaml"))
 }

@@ -12,16 +12,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
-const (
-	lxd           = "lxd"
-	configsAtOnce = 8
-)
+const configsAtOnce = 8
 
 // modelConfig is what a model's resources do not tell: Juju tags them only as it
-// makes them, and LXD's instances not even then.
+// makes them, and on some clouds not even then.
 type modelConfig struct {
 	project string
 	tags    map[string]string
@@ -29,11 +27,11 @@ type modelConfig struct {
 	unread error
 }
 
-// LXDProjects returns the project of each model on LXD whose config can be read.
+// Projects returns the project of each model that has one, and whose config can be read.
 // From then on, List too gives those models their Project and Tags, or else a Problem.
-func (c *Controller) LXDProjects(ctx context.Context) []string {
+func (c *Controller) Projects(ctx context.Context) []string {
 	_, models := c.List(ctx)
-	models = slices.DeleteFunc(models, func(m plan.RecordedModel) bool { return m.Provider != lxd })
+	models = slices.DeleteFunc(models, func(m plan.RecordedModel) bool { return !rules.TraitsOf(m.Provider).Projects })
 	projects := make([]string, len(models))
 	var group errgroup.Group
 	group.SetLimit(configsAtOnce)
@@ -51,7 +49,7 @@ func (c *Controller) LXDProjects(ctx context.Context) []string {
 	return slices.DeleteFunc(slices.Compact(projects), func(project string) bool { return project == "" })
 }
 
-// ReadConfig gives a listed model its Tags, and on LXD its Project, afresh.
+// ReadConfig gives a listed model its Tags, and any Project, afresh.
 // Failure is told in its Problems, and leaves it no Tags.
 func (c *Controller) ReadConfig(ctx context.Context, model plan.RecordedModel) plan.RecordedModel {
 	if err := c.readConfig(ctx, &model); err != nil {
@@ -72,7 +70,7 @@ func (c *Controller) readConfig(ctx context.Context, model *plan.RecordedModel) 
 		if err != nil {
 			return err
 		}
-		if model.Provider != lxd {
+		if !rules.TraitsOf(model.Provider).Projects {
 			config.project = ""
 		}
 		c.configs.Store(model.UUID, config)

@@ -31,7 +31,7 @@ type filesystem struct {
 	Volume     string `json:"volume"`
 }
 
-// inCloud returns the volumes, and the filesystems that are volumes of LXD's.
+// inCloud returns the volumes, and the filesystems that are the cloud's volumes.
 // Those have an id of POOL:NAME, once they are made. All others are on a volume,
 // or belong to a machine and are named after it.
 func (s storage) inCloud() []plan.RecordedVolume {

@@ -68,6 +68,8 @@ const storedCredentials = `credentials:
     qa: {auth-type: userpass, username: ci, password: CANARY}
 `
 
+var builtIn = map[string]Credential{"aws": {Type: "ec2", DefaultRegion: "us-east-1"}}
+
 func TestCredential(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, "credentials.yaml", storedCredentials)
@@ -81,24 +83,26 @@ func TestCredential(t *testing.T) {
     regions: {west: {}, south: {endpoint: "https://127.0.0.1:2/v3"}}
 `)
 	store := openStore(t, dir)
+	keys := map[string]string{"auth-type": "access-key", "access-key": "AKIA", "secret-key": "CANARY"}
 	for name, want := range map[string]Credential{
 		"stratus/ci": {
 			Type: "openstack", Endpoint: "https://127.0.0.1:1/v3", DefaultRegion: "south", CACerts: []string{"PEM"}, Insecure: true,
-			Regions:  []Region{{"west", "https://127.0.0.1:1/v3"}, {"south", "https://127.0.0.1:2/v3"}},
-			Username: "ci", Password: "0123", ProjectName: "qa", ProjectID: "5e52", DomainName: "d", UserDomainName: "u", ProjectDomainName: "p",
+			Regions: []Region{{"west", "https://127.0.0.1:1/v3"}, {"south", "https://127.0.0.1:2/v3"}},
+			Attributes: map[string]string{"auth-type": "userpass", "username": "ci", "password": "0123", "tenant-name": "qa", "tenant-id": "5e52",
+				"domain-name": "d", "user-domain-name": "u", "project-domain-name": "p"},
 		},
-		"aws/qa":     {Type: "ec2", DefaultRegion: "us-east-1", AccessKey: "AKIA", SecretKey: "CANARY"},
-		"aws-gov/qa": {Type: "ec2", DefaultRegion: "us-gov-east-1", Regions: []Region{{Name: "us-gov-east-1"}}, AccessKey: "AKIA", SecretKey: "CANARY"},
+		"aws/qa":     {Type: "ec2", DefaultRegion: "us-east-1", Attributes: keys},
+		"aws-gov/qa": {Type: "ec2", DefaultRegion: "us-gov-east-1", Regions: []Region{{Name: "us-gov-east-1"}}, Attributes: keys},
 	} {
-		got, err := store.Credential(name)
+		got, err := store.Credential(name, builtIn)
 		must(t, err)
 		same(t, got, want)
 	}
 	for name, want := range map[string]string{
-		"stratus": "CLOUD/NAME", "stratus/default-region": "it has ci, half, odd", "stratus/half": "lacks", "stratus/odd": "line 7",
-		"aws/role": "access-key on ec2", "nowhere/qa": "add-cloud", "gce/qa": "it has none",
+		"stratus": "CLOUD/NAME", "stratus/default-region": "it has ci, half, odd", "stratus/odd": "line 7",
+		"nowhere/qa": "add-cloud", "gce/qa": "it has none",
 	} {
-		_, err := store.Credential(name)
+		_, err := store.Credential(name, builtIn)
 		fails(t, err, want)
 	}
 }
@@ -110,7 +114,7 @@ func TestDamagedStoreKeepsItsSecrets(t *testing.T) {
 	for _, value := range []string{"CANARY", "*CANARY", "!!int CANARY", "{CANARY: 1, CANARY: 2}", `"CANARY`} {
 		write(t, dir, "credentials.yaml", "credentials:\n  aws: "+value)
 		write(t, dir, "accounts.yaml", "controllers:\n  lab: "+value)
-		_, err := store.Credential("aws/qa")
+		_, err := store.Credential("aws/qa", builtIn)
 		fails(t, err, "credentials.yaml")
 		_, err = store.Controller("lab", Options{})
 		fails(t, err, "accounts.yaml")
@@ -123,8 +127,8 @@ func FuzzCredential(f *testing.F) {
 	store := &Store{dir: f.TempDir()}
 	f.Fuzz(func(t *testing.T, text string) {
 		write(t, store.dir, "credentials.yaml", text)
-		c, err := store.Credential("aws/qa")
-		same(t, err == nil, c.SecretKey != "")
+		c, err := store.Credential("aws/qa", builtIn)
+		same(t, err == nil, c.Type != "")
 		// A credential's name is not a secret, and is listed.
 		if err != nil && !strings.Contains(err.Error(), "has no credential") {
 			fails(t, err, "")

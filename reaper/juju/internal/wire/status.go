@@ -162,7 +162,7 @@ type Volume struct {
 	Status State `json:"status"`
 }
 
-// Filesystem is mounted storage. On LXD it has no volume, and Info.ID is the cloud's id for it.
+// Filesystem is mounted storage. On some clouds it has no volume, and Info.ID is the cloud's id for it.
 type Filesystem struct {
 	Tag       string `json:"filesystem-tag"`
 	VolumeTag string `json:"volume-tag,omitempty"`
