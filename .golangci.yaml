@@ -44,13 +44,28 @@ linters:
             - {pkg: github.com/juju-reaper/reaper/reaper, desc: cloud knows nothing of Juju}
             - {pkg: github.com/juju-reaper/reaper/config$, desc: cloud knows nothing of the config}
         plan-is-pure:
-          files: ["**/plan/*.go", "!$test"]
+          files: ["**/plan/*.go", "**/plan/**/*.go", "!$test"]
           deny:
             - {pkg: os, desc: plan does no I/O}
             - {pkg: net, desc: plan does no I/O}
             - {pkg: github.com/juju-reaper/reaper/cloud/, desc: plan knows no adapter}
             - {pkg: github.com/juju-reaper/reaper/reaper, desc: imports run one way}
             - {pkg: github.com/juju-reaper/reaper/config$, desc: imports run one way}
+        plan-is-data:
+          files: ["**/plan/*.go", "**/plan/internal/**/*.go"]
+          deny:
+            - {pkg: github.com/juju-reaper/reaper/plan/rules, desc: plan is data only}
+            - {pkg: github.com/juju-reaper/reaper/plan/planner, desc: plan is data only}
+            - {pkg: github.com/juju-reaper/reaper/plan/gate, desc: plan is data only}
+        rules-and-gate:
+          files: ["**/plan/rules/*.go", "**/plan/gate/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/juju-reaper/reaper/plan/planner, desc: neither the rules nor the gate rest on the planner}
+            - {pkg: github.com/juju-reaper/reaper/plan/gate, desc: the rules do not rest on the gate}
+        simulation:
+          files: ["**/tests/simulation/*.go"]
+          deny:
+            - {pkg: github.com/juju-reaper/reaper/plan/rules, desc: the judge shares no rule with what it judges}
         commands:
           files: ["!**/cmd/*.go", "!**/cmd/**/*.go"]
           deny:

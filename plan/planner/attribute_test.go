@@ -4,19 +4,20 @@ import (
 	"testing"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
 )
 
 func TestWhatUndoesARecordsProof(t *testing.T) {
-	recorded := all(liveShop, killShop, add(cloud.Instance, "bare"), record(machine("1", CloudMachine, "bare")))
-	saved := all(shop, killShop, add(cloud.Instance, "bare", named("juju-a4b2d6-shop-1")), listed("", "shop", machine("0", CloudMachine, "server"),
-		machine("1", CloudMachine, "bare"), func(m *RecordedModel) { m.Source = "status.json" }))
+	recorded := all(liveShop, killShop, add(cloud.Instance, "bare"), record(machine("1", plan.CloudMachine, "bare")))
+	saved := all(shop, killShop, add(cloud.Instance, "bare", named("juju-a4b2d6-shop-1")), listed("", "shop", machine("0", plan.CloudMachine, "server"),
+		machine("1", plan.CloudMachine, "bare"), func(m *plan.RecordedModel) { m.Source = "status.json" }))
 	changeStops(t, map[string]contrast{
-		"a second record lists it": {"delete bare", recorded, listed(heirUUID, "heir", machine("0", CloudMachine, "bare"))},
-		"a doomed record lists it too": {"delete bare", all(recorded, pinned, listed(heirUUID, "heir"), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID})),
-			func(in *Input) { machine("0", CloudMachine, "bare")(&in.Record.Models[1]) }},
+		"a second record lists it": {"delete bare", recorded, listed(heirUUID, "heir", machine("0", plan.CloudMachine, "bare"))},
+		"a doomed record lists it too": {"delete bare", all(recorded, pinned, listed(heirUUID, "heir"), kill(plan.ModelRef{UUID: shopUUID}, plan.ModelRef{UUID: heirUUID})),
+			func(in *plan.Input) { machine("0", plan.CloudMachine, "bare")(&in.Record.Models[1]) }},
 		"the record has errors":           {"delete bare", recorded, record(troubled)},
-		"a file of two models":            {"delete bare", saved, all(add(cloud.Instance, "other", of(heirUUID)), record(machine("2", CloudMachine, "other")))},
-		"a file with another UUID":        {"delete bare", saved, record(func(m *RecordedModel) { m.UUID = heirUUID })},
+		"a file of two models":            {"delete bare", saved, all(add(cloud.Instance, "other", of(heirUUID)), record(machine("2", plan.CloudMachine, "other")))},
+		"a file with another UUID":        {"delete bare", saved, record(func(m *plan.RecordedModel) { m.UUID = heirUUID })},
 		"a file that binds to none":       {"delete bare", saved, set("server", untagged)},
 		"a file and a new name":           {"delete bare", saved, set("bare", named("mine"))},
 		"a file and another model's name": {"delete bare", saved, set("bare", named("juju-0f0f0f-shop-1"))},
@@ -24,7 +25,7 @@ func TestWhatUndoesARecordsProof(t *testing.T) {
 	})
 	changeCauses(t, map[string]contrast{
 		"both models are killed": {"delete data", all(goneShop, killShop, listed(heirUUID, "heir", storage("data"))),
-			kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID})},
+			kill(plan.ModelRef{UUID: shopUUID}, plan.ModelRef{UUID: heirUUID})},
 	})
 }
 
@@ -41,7 +42,7 @@ func TestWhatUndoesTheJournalsProof(t *testing.T) {
 		"a server's tag is taken off":       {"delete server", all(shop, killShop, journalled), set("server", untagged)},
 		"a trunk is newer than the run":     {"delete trunk", trunk, set("trunk", young)},
 		"a trunk's age is unknown":          {"delete trunk", trunk, set("trunk", undated)},
-		"it is on another doomed server": {"delete port", all(port, kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID})),
+		"it is on another doomed server": {"delete port", all(port, kill(plan.ModelRef{UUID: shopUUID}, plan.ModelRef{UUID: heirUUID})),
 			all(add(cloud.Instance, "other", of(heirUUID)), set("port", link(cloud.AttachedTo, cloud.Instance, "other")))},
 	})
 }
@@ -49,29 +50,33 @@ func TestWhatUndoesTheJournalsProof(t *testing.T) {
 func TestALinkToTwoModelsProvesNothing(t *testing.T) {
 	changeStops(t, map[string]contrast{
 		"a port": {"delete port",
-			all(shop, add(cloud.Instance, "other", of(heirUUID)), add(cloud.Port, "port", on("server")), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID})),
+			all(shop, add(cloud.Instance, "other", of(heirUUID)), add(cloud.Port, "port", on("server")), kill(plan.ModelRef{UUID: shopUUID}, plan.ModelRef{UUID: heirUUID})),
 			set("port", on("other"))},
 	})
 }
 
 func TestANameMustLeaveNoDoubt(t *testing.T) {
-	byShortName := all(add(cloud.Instance, "old", named("juju-a4b2d6-shop-0")), killShopByName, include(Include{NameMatches: true}))
-	byTag := func(in *Input) { in.Purpose, in.Selection = Kill, Selection{Tags: map[string]string{"job": "7"}} }
+	byShortName := all(add(cloud.Instance, "old", named("juju-a4b2d6-shop-0")), killShopByName, include(plan.Include{NameMatches: true}))
+	byTag := func(in *plan.Input) {
+		in.Purpose, in.Selection = plan.Kill, plan.Selection{Tags: map[string]string{"job": "7"}}
+	}
 	changeStops(t, map[string]contrast{
 		"short names of two models":       {"delete old", byShortName, add(cloud.Instance, "twin", named("juju-0f0f0f-shop-0"))},
 		"short names beside a controller": {"delete old", byShortName, withLab},
 		"its tags give two names":         {"delete server", all(shop, killShopByName), add(cloud.Instance, "third", of(shopUUID), tag(tagMachine, "mall-machine-1"))},
 		"a controller is silent": {"delete server", all(liveShop, killShopByName),
-			func(in *Input) {
-				in.Record.Controllers = append(in.Record.Controllers, Controller{Name: "other", UUID: otherLabUUID})
+			func(in *plan.Input) {
+				in.Record.Controllers = append(in.Record.Controllers, plan.Controller{Name: "other", UUID: otherLabUUID})
 			}},
-		"a glob and a nameless model": {"delete group", all(shop, kill(ModelRef{Name: "*"})), remove("server", "data")},
+		"a glob and a nameless model": {"delete group", all(shop, kill(plan.ModelRef{Name: "*"})), remove("server", "data")},
 		"the tag is on a mere name match": {"delete server", all(shop, byTag, add(cloud.Volume, "tagged", of(shopUUID), tag("job", "7"))),
 			set("tagged", untagged, tag("job", "7"), named("juju-a4b2d6-shop-volume-1"))},
 		"an empty tag is not a missing one": {"delete server", all(shop, set("server", tag("job", "")),
-			func(in *Input) { in.Purpose, in.Selection = Kill, Selection{Tags: map[string]string{"job": ""}} }), set("server", untagged, of(shopUUID))},
+			func(in *plan.Input) {
+				in.Purpose, in.Selection = plan.Kill, plan.Selection{Tags: map[string]string{"job": ""}}
+			}), set("server", untagged, of(shopUUID))},
 		"an earlier run had another tag": {"delete server", all(shop, set("server", tag("job", "7")), byTag, journalled),
-			func(in *Input) { in.Selection.Tags = map[string]string{"job": "8"} }},
+			func(in *plan.Input) { in.Selection.Tags = map[string]string{"job": "8"} }},
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
 )
 
 const serverName = "juju-a4b2d6-shop-0"
@@ -12,9 +13,9 @@ const serverName = "juju-a4b2d6-shop-0"
 var namedServer = all(shop, set("server", named(serverName)))
 
 // onlyPlanned leaves the journal as a run does that never sent a delete.
-func onlyPlanned(in *Input) { in.Memory.Tentative, in.Memory.Items = in.Memory.Items, nil }
+func onlyPlanned(in *plan.Input) { in.Memory.Tentative, in.Memory.Items = in.Memory.Items, nil }
 
-func protect(patterns ...string) edit { return policy(func(p *Policy) { p.Protect = patterns }) }
+func protect(patterns ...string) edit { return policy(func(p *plan.Policy) { p.Protect = patterns }) }
 
 func TestMemoryCountsOnlyWhileAResourceIsAsItWas(t *testing.T) {
 	parts := all(namedServer, killShop, add(cloud.Port, "port", on("server")), add(cloud.Port, "ext", on("server"), named(serverName+"-data")),
@@ -32,20 +33,20 @@ func TestMemoryCountsOnlyWhileAResourceIsAsItWas(t *testing.T) {
 			set("root", unlinked, link(cloud.AttachedTo, cloud.Instance, "next"))}
 	}
 	forged := func(name string) edit {
-		return func(in *Input) {
+		return func(in *plan.Input) {
 			in.Earlier.Resources[0].Name = name
-			in.Earlier.Resources = append(in.Earlier.Resources, Item{Kind: cloud.Port, ID: "vip", Name: "vip", ModelUUID: shopUUID, Action: Delete,
-				Evidence: EvidenceInstance, Via: in.Earlier.Resources[0].Ref(), Place: in.Earlier.Resources[0].Place})
+			in.Earlier.Resources = append(in.Earlier.Resources, plan.Item{Kind: cloud.Port, ID: "vip", Name: "vip", ModelUUID: shopUUID, Action: plan.Delete,
+				Evidence: plan.EvidenceInstance, Via: in.Earlier.Resources[0].Ref(), Place: in.Earlier.Resources[0].Place})
 		}
 	}
 	for _, name := range []string{serverName, "vip"} {
 		cases["an edited plan, with the server called "+name] = contrast{"delete vip",
-			all(parts, approved, forged(name), freed, add(cloud.Port, "vip", named("vip")), func(in *Input) { in.Memory.Items = in.Earlier.Resources }),
-			func(in *Input) { in.Memory.Items = nil }}
+			all(parts, approved, forged(name), freed, add(cloud.Port, "vip", named("vip")), func(in *plan.Input) { in.Memory.Items = in.Earlier.Resources }),
+			func(in *plan.Input) { in.Memory.Items = nil }}
 	}
-	recorded := all(liveShop, killShop, add(cloud.Instance, "bare"), record(machine("1", CloudMachine, "bare")), journalled,
-		record(func(m *RecordedModel) { m.Machines, m.Life = m.Machines[:1], "dying" }))
-	cases["a living record has let go of it"] = contrast{"delete bare", recorded, record(func(m *RecordedModel) { m.Life = "alive" })}
+	recorded := all(liveShop, killShop, add(cloud.Instance, "bare"), record(machine("1", plan.CloudMachine, "bare")), journalled,
+		record(func(m *plan.RecordedModel) { m.Machines, m.Life = m.Machines[:1], "dying" }))
+	cases["a living record has let go of it"] = contrast{"delete bare", recorded, record(func(m *plan.RecordedModel) { m.Life = "alive" })}
 	cases["a recorded server is renamed"] = contrast{"delete bare", recorded, set("bare", named("mine"))}
 	cases["its port is unread, not gone"] = contrast{"delete trunk",
 		all(parts, add(cloud.Trunk, "trunk", link(cloud.ParentPort, cloud.Port, "port")), approved, remove("server", "port")), unread(cloud.Port)}
@@ -57,20 +58,20 @@ func TestMemoryCountsOnlyWhileAResourceIsAsItWas(t *testing.T) {
 	changeCauses(t, map[string]contrast{
 		"its server is on its way out": {"delete port", all(parts, journalled, set("port", unlinked)), set("server", state(cloud.Deleting))},
 		"its server is soft-deleted":   {"delete port", all(parts, journalled, set("port", unlinked)), set("server", state(cloud.SoftDeleted))},
-		"wait trusts a tentative link": {"left port", all(parts, journalled, onlyPlanned, freed), func(in *Input) { in.Purpose = Wait }},
+		"wait trusts a tentative link": {"left port", all(parts, journalled, onlyPlanned, freed), func(in *plan.Input) { in.Purpose = plan.Wait }},
 		"a protected part stays the model's": {"left port", all(parts, protect("port"), journalled, freed, onlyPlanned),
-			func(in *Input) { in.Memory.Items = in.Memory.Tentative }},
+			func(in *plan.Input) { in.Memory.Items = in.Memory.Tentative }},
 		"a lapsed link is shown": {"show port", all(parts, set("port", unlinked)), all(set("port", on("server")), journalled, set("port", unlinked))},
 	})
 }
 
 func TestWhatWasShownAsKeptStaysKept(t *testing.T) {
 	unprotected := set("data", untagged, of(shopUUID))
-	storage := all(shop, killShop, keepStorage, include(Include{Snapshots: true}), add(cloud.Snapshot, "backup", of(shopUUID), link(cloud.CopyOf, cloud.Volume, "data")))
+	storage := all(shop, killShop, keepStorage, include(plan.Include{Snapshots: true}), add(cloud.Snapshot, "backup", of(shopUUID), link(cloud.CopyOf, cloud.Volume, "data")))
 	changeStops(t, map[string]contrast{
 		"its protection lapses": {"delete data", all(shop, killShop), all(set("data", protected), approved, underway, unprotected)},
 		"a later pass kept it": {"delete data", all(shop, killShop, approved, underway),
-			all(set("data", protected), func(in *Input) { in.Kept = Build(*in).Resources[1:2] }, unprotected)},
+			all(set("data", protected), func(in *plan.Input) { in.Kept = Build(*in).Resources[1:2] }, unprotected)},
 		"its server would take it along": {"delete server", all(shop, killShop, set("data", protected), approved, underway, unprotected),
 			set("data", link(cloud.DiesWith, cloud.Instance, "server"))},
 		"it is in Juju's reach": {"destroy-model shop", all(liveShop, killShop), all(set("data", protected), approved, underway, unprotected)},
@@ -82,17 +83,17 @@ func TestWhatWasShownAsKeptStaysKept(t *testing.T) {
 
 func TestAnApprovalDoesNotOutliveWhatItRestedOn(t *testing.T) {
 	locked := set("server", func(r *cloud.Resource) { r.Lock = cloud.Locked })
-	unlocking := all(shop, killShop, policy(func(p *Policy) { p.Unlock = true }))
-	breaking := all(liveShop, killShop, listed(heirUUID, "heir"), listed(twinUUID, "twin"), record(consumedBy(heirUUID)), policy(func(p *Policy) { p.BreakOffers = true }))
+	unlocking := all(shop, killShop, policy(func(p *plan.Policy) { p.Unlock = true }))
+	breaking := all(liveShop, killShop, listed(heirUUID, "heir"), listed(twinUUID, "twin"), record(consumedBy(heirUUID)), policy(func(p *plan.Policy) { p.BreakOffers = true }))
 	novas := all(namedServer, killShop, add(cloud.Port, "port", on("server")))
 	changeStops(t, map[string]contrast{
-		"its tag is gone, and its name is left": {"delete server", all(namedServer, killShop, include(Include{NameMatches: true}), approved), set("server", untagged)},
+		"its tag is gone, and its name is left": {"delete server", all(namedServer, killShop, include(plan.Include{NameMatches: true}), approved), set("server", untagged)},
 		"its tag is gone, and its link is left": {"delete data", all(shop, killShop, set("data", link(cloud.DiesWith, cloud.Instance, "server")), approved), set("data", untagged)},
 		"its link is gone, and its name is left": {"delete port",
-			all(novas, set("port", named(serverName+"_ext-port")), include(Include{NameMatches: true}), approved), set("port", unlinked)},
+			all(novas, set("port", named(serverName+"_ext-port")), include(plan.Include{NameMatches: true}), approved), set("port", unlinked)},
 		"a lock":             {"delete server", all(unlocking, approved), locked},
 		"a new consumer":     {"delete server", all(breaking, approved), record(consumedBy(twinUUID))},
-		"a new call to Juju": {"destroy-model shop", all(liveShop, killShop, approved), record(machine("1", ManualMachine, ""))},
+		"a new call to Juju": {"destroy-model shop", all(liveShop, killShop, approved), record(machine("1", plan.ManualMachine, ""))},
 		"a port is renamed":  {"delete server", all(novas, approved), set("port", named("rescued"))},
 		"and in a rerun":     {"delete server", all(novas, journalled), set("port", named("rescued"))},
 	})

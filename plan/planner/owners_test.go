@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 )
 
 func TestOnlyAModelsOwnNamesAndTagsTellOfIt(t *testing.T) {
 	unnumbered := func(name string) edit { return add(cloud.Instance, "server", of(shopUUID), named(name)) }
 	moved := all(set("server", tag(tagController, otherLabUUID)), remove("data", "group"))
 	saved := func(controller string) edit {
-		return listed(shopUUID, "shop", func(m *RecordedModel) { m.Source, m.ControllerUUID = "models.json", controller })
+		return listed(shopUUID, "shop", func(m *plan.RecordedModel) { m.Source, m.ControllerUUID = "models.json", controller })
 	}
 	uncontrolled := all(withLab, departed, add(cloud.Instance, "server", tag(tagModel, shopUUID)))
 	changeStops(t, map[string]contrast{
@@ -32,7 +34,7 @@ func TestOnlyAModelsOwnNamesAndTagsTellOfIt(t *testing.T) {
 }
 
 func TestAShortNameMustFitOneModel(t *testing.T) {
-	names := include(Include{NameMatches: true})
+	names := include(plan.Include{NameMatches: true})
 	old := all(add(cloud.Instance, "old", named(serverName)), add(cloud.Instance, "other", of(heirUUID), tag(tagMachine, "heir-machine-0")), killShopByName, names)
 	changeStops(t, map[string]contrast{
 		"two models end in its digits": {"delete stray", all(shop, names, killShop, add(cloud.Instance, "stray", named("juju-a4b2d6-4"))),
@@ -44,7 +46,7 @@ func TestAShortNameMustFitOneModel(t *testing.T) {
 }
 
 func TestATaggedRootDiskIsStorageOnlyOnceItsLinkHasLapsed(t *testing.T) {
-	root := all(shop, keepStorage, add(cloud.Instance, "other", of(heirUUID)), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID}),
+	root := all(shop, keepStorage, add(cloud.Instance, "other", of(heirUUID)), kill(plan.ModelRef{UUID: shopUUID}, plan.ModelRef{UUID: heirUUID}),
 		add(cloud.Volume, "root", of(shopUUID), link(cloud.DiesWith, cloud.Instance, "server")))
 	freed := all(journalled, remove("server"), set("root", unlinked))
 	changeStops(t, map[string]contrast{
@@ -58,17 +60,17 @@ func TestATaggedRootDiskIsStorageOnlyOnceItsLinkHasLapsed(t *testing.T) {
 
 func TestTheStateOfAModel(t *testing.T) {
 	dyingFor := func(d time.Duration) edit {
-		return all(liveShop, record(func(m *RecordedModel) { m.Life, m.Since = "dying", now.Add(-d) }))
+		return all(liveShop, record(func(m *plan.RecordedModel) { m.Life, m.Since = "dying", now.Add(-d) }))
 	}
-	for want, scenes := range map[ModelState][]edit{
-		StateGone:  {goneShop},
-		StateAlive: {liveShop, all(liveShop, departed)},
-		StateDying: {dyingFor(time.Hour), all(dyingFor(0), record(func(m *RecordedModel) { m.Since = time.Time{} }))},
-		StateStuck: {dyingFor(time.Hour + 1)},
-		StateMigrating: {all(goneShop, func(in *Input) { in.Record.Moved = []string{shopUUID} }), all(goneShop, set("data", tag(tagController, otherLabUUID))),
-			all(liveShop, record(func(m *RecordedModel) { m.Migrating = true }))},
-		StateForeign: {all(goneShop, lab(func(c *Controller) { c.UUID = otherLabUUID }))},
-		StateUnknown: {shop, all(shop, withLab), all(goneShop, lab(func(c *Controller) { c.Complete = false })),
+	for want, scenes := range map[plan.ModelState][]edit{
+		plan.StateGone:  {goneShop},
+		plan.StateAlive: {liveShop, all(liveShop, departed)},
+		plan.StateDying: {dyingFor(time.Hour), all(dyingFor(0), record(func(m *plan.RecordedModel) { m.Since = time.Time{} }))},
+		plan.StateStuck: {dyingFor(time.Hour + 1)},
+		plan.StateMigrating: {all(goneShop, func(in *plan.Input) { in.Record.Moved = []string{shopUUID} }), all(goneShop, set("data", tag(tagController, otherLabUUID))),
+			all(liveShop, record(func(m *plan.RecordedModel) { m.Migrating = true }))},
+		plan.StateForeign: {all(goneShop, lab(func(c *plan.Controller) { c.UUID = otherLabUUID }))},
+		plan.StateUnknown: {shop, all(shop, withLab), all(goneShop, lab(func(c *plan.Controller) { c.Complete = false })),
 			all(withLab, departed, add(cloud.Instance, "server", tag(tagModel, shopUUID)))},
 	} {
 		for i, scene := range scenes {
@@ -81,45 +83,45 @@ func TestTheStateOfAModel(t *testing.T) {
 
 func TestALaterJournalAndALiveRecordOutrankTheRest(t *testing.T) {
 	remembered := func(name string, at time.Time) edit {
-		return func(in *Input) {
-			in.Memory.Models = append(in.Memory.Models, RememberedModel{Model: Model{UUID: shopUUID, Name: name}, At: at})
+		return func(in *plan.Input) {
+			in.Memory.Models = append(in.Memory.Models, plan.RememberedModel{Model: plan.Model{UUID: shopUUID, Name: name}, At: at})
 		}
 	}
 	leftover := all(add(cloud.SecurityGroup, "group", named(shopGroupName)), killShopByName, remembered("shop", now))
-	file := listed(shopUUID, "shop", func(m *RecordedModel) { m.Source, m.ControllerUUID = "status.json", otherLabUUID })
+	file := listed(shopUUID, "shop", func(m *plan.RecordedModel) { m.Source, m.ControllerUUID = "status.json", otherLabUUID })
 	changeStops(t, map[string]contrast{
 		"a later journal has another name": {"delete group", all(leftover, remembered("mall", now.Add(-1))), remembered("mall", now.Add(1))},
-		"a file proves no move":            {"delete server", all(withLab, file, liveShop, killShop), record(func(m *RecordedModel) { m.Source = "" })},
+		"a file proves no move":            {"delete server", all(withLab, file, liveShop, killShop), record(func(m *plan.RecordedModel) { m.Source = "" })},
 		"a file prunes nothing": {"delete twin", all(liveShop, shopMachine("twin", "0"), listed(shopUUID, "shop")),
-			func(in *Input) { in.Record.Models[0].Source, in.Record.Models[1].Source = "a.json", "b.json" }},
+			func(in *plan.Input) { in.Record.Models[0].Source, in.Record.Models[1].Source = "a.json", "b.json" }},
 	})
-	recorded := all(liveShop, killShop, add(cloud.Instance, "bare"), record(machine("1", CloudMachine, "bare")), journalled)
-	dropped := all(recorded, record(func(m *RecordedModel) { m.Machines = m.Machines[:1] }))
+	recorded := all(liveShop, killShop, add(cloud.Instance, "bare"), record(machine("1", plan.CloudMachine, "bare")), journalled)
+	dropped := all(recorded, record(func(m *plan.RecordedModel) { m.Machines = m.Machines[:1] }))
 	changeCauses(t, map[string]contrast{
-		"its machines are unread": {"delete bare", dropped, record(func(m *RecordedModel) { m.HasMachines = false })},
-		"its storage is unread":   {"delete bare", dropped, record(func(m *RecordedModel) { m.HasStorage = false })},
-		"its model has gone":      {"delete bare", dropped, all(departed, func(in *Input) { in.Record.Models = nil })},
+		"its machines are unread": {"delete bare", dropped, record(func(m *plan.RecordedModel) { m.HasMachines = false })},
+		"its storage is unread":   {"delete bare", dropped, record(func(m *plan.RecordedModel) { m.HasStorage = false })},
+		"its model has gone":      {"delete bare", dropped, all(departed, func(in *plan.Input) { in.Record.Models = nil })},
 	})
 }
 
 func TestWhatIsWorthRemembering(t *testing.T) {
 	server := cloud.Ref{Kind: cloud.Instance, ID: "server"}
-	for want, items := range map[bool][]Item{
+	for want, items := range map[bool][]plan.Item{
 		true: {
-			{Kind: cloud.Instance, Evidence: EvidenceTag, Action: Delete}, {Evidence: EvidenceTag, Action: Delete, Via: server},
-			{Evidence: EvidenceName, Action: Delete, Reason: ReasonGhost}, {Evidence: EvidenceRecord, Action: Delete},
-			{Evidence: EvidenceInstance, Via: server, Left: true}, {Evidence: EvidenceInstance, Via: server, Reason: ReasonProtected},
-			{Evidence: EvidenceAddress, Via: server},
+			{Kind: cloud.Instance, Evidence: plan.EvidenceTag, Action: plan.Delete}, {Evidence: plan.EvidenceTag, Action: plan.Delete, Via: server},
+			{Evidence: plan.EvidenceName, Action: plan.Delete, Reason: plan.ReasonGhost}, {Evidence: plan.EvidenceRecord, Action: plan.Delete},
+			{Evidence: plan.EvidenceInstance, Via: server, Left: true}, {Evidence: plan.EvidenceInstance, Via: server, Reason: plan.ReasonProtected},
+			{Evidence: plan.EvidenceAddress, Via: server},
 		},
 		false: {
-			{Kind: cloud.Instance, Evidence: EvidenceTag, Left: true}, {Evidence: EvidenceTag, Action: Delete},
-			{Evidence: EvidenceRecord, Left: true}, {Evidence: EvidenceInstance, Via: server, Reason: ReasonNotIncluded},
-			{Evidence: EvidenceAddress, Action: Delete}, {Evidence: EvidenceAddress, Via: server, Reason: ReasonNotOwned},
-			{Evidence: EvidenceShortName, Action: Delete}, {ModelUUID: "shop", Evidence: EvidenceRecord, Action: Delete},
+			{Kind: cloud.Instance, Evidence: plan.EvidenceTag, Left: true}, {Evidence: plan.EvidenceTag, Action: plan.Delete},
+			{Evidence: plan.EvidenceRecord, Left: true}, {Evidence: plan.EvidenceInstance, Via: server, Reason: plan.ReasonNotIncluded},
+			{Evidence: plan.EvidenceAddress, Action: plan.Delete}, {Evidence: plan.EvidenceAddress, Via: server, Reason: plan.ReasonNotOwned},
+			{Evidence: plan.EvidenceShortName, Action: plan.Delete}, {ModelUUID: "shop", Evidence: plan.EvidenceRecord, Action: plan.Delete},
 		},
 	} {
 		for _, item := range items {
-			if item.ModelUUID = cmp.Or(item.ModelUUID, shopUUID); item.WorthRemembering() != want {
+			if item.ModelUUID = cmp.Or(item.ModelUUID, shopUUID); rules.WorthRemembering(&item) != want {
 				t.Errorf("want %t: %+v", want, item)
 			}
 		}
@@ -127,14 +129,14 @@ func TestWhatIsWorthRemembering(t *testing.T) {
 }
 
 func TestWhatOnlyAGoneRecordListedIsRememberedWhileItServesItsModel(t *testing.T) {
-	forgotten := all(liveShop, add(cloud.Instance, "other", of(heirUUID)), kill(ModelRef{UUID: shopUUID}, ModelRef{UUID: heirUUID}), set("data", untagged),
-		func(in *Input) { in.Record.Departed = []string{heirUUID} },
-		add(cloud.Instance, "bare"), record(machine("1", CloudMachine, "bare")), journalled, departed, func(in *Input) { in.Record.Models = nil })
+	forgotten := all(liveShop, add(cloud.Instance, "other", of(heirUUID)), kill(plan.ModelRef{UUID: shopUUID}, plan.ModelRef{UUID: heirUUID}), set("data", untagged),
+		func(in *plan.Input) { in.Record.Departed = []string{heirUUID} },
+		add(cloud.Instance, "bare"), record(machine("1", plan.CloudMachine, "bare")), journalled, departed, func(in *plan.Input) { in.Record.Models = nil })
 	changeStops(t, map[string]contrast{
 		"a volume moves to another model": {"delete data", forgotten, set("data", unlinked, link(cloud.AttachedTo, cloud.Instance, "other"))},
-		"no server is part of another": {"delete bare", all(forgotten, journalled), func(in *Input) {
+		"no server is part of another": {"delete bare", all(forgotten, journalled), func(in *plan.Input) {
 			for i := range in.Memory.Items {
-				in.Memory.Items[i].Evidence = EvidenceInstance
+				in.Memory.Items[i].Evidence = plan.EvidenceInstance
 			}
 		}},
 	})

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
 )
 
 // TestMain fixes the seed, which -rapid.seed on the command line still replaces.
@@ -50,7 +51,7 @@ func drawResources(t *rapid.T, cloudName string) []cloud.Resource {
 	var resources []cloud.Resource
 	for _, kind := range jujusKinds {
 		for i := range rapid.IntRange(0, 4).Draw(t, "count") {
-			r := cloud.Resource{Kind: kind, ID: fmt.Sprint(kind, i), Tags: map[string]string{}, Created: now.Add(-48 * time.Hour),
+			r := cloud.Resource{Kind: kind, ID: fmt.Sprint(kind, i), Tags: map[string]string{}, Created: now.Add(-48 * time.Hour), State: cloud.Ready, Lock: cloud.Unlocked,
 				Name: expand(rapid.SampledFrom(append(names[kind], "mine")).Draw(t, "name"))}
 			if owner := rapid.SampledFrom([]string{"none", shopUUID, shopUUID, "none", twinUUID, "", "garbled"}).Draw(t, "tag"); owner != "none" {
 				r.Tags[tagModel], r.Tags[tagController] = owner, labUUID
@@ -78,29 +79,29 @@ func drawResources(t *rapid.T, cloudName string) []cloud.Resource {
 	return resources
 }
 
-func drawInput(t *rapid.T) Input {
+func drawInput(t *rapid.T) plan.Input {
 	cloudName := rapid.SampledFrom([]string{"openstack", "ec2"}).Draw(t, "cloud")
-	view := View{Inventory: cloud.Inventory{Scope: cloud.Scope{Cloud: cloudName}, Resources: drawResources(t, cloudName)}}
-	if kind := rapid.IntRange(0, 40).Draw(t, "unread") - 20; kind >= 0 && kind < len(kindOrder) {
-		view.Unread = map[cloud.Kind]error{kindOrder[kind]: errors.New("denied")}
+	view := plan.View{Inventory: cloud.Inventory{Scope: cloud.Scope{Cloud: cloudName}, Resources: drawResources(t, cloudName)}}
+	if kind := rapid.IntRange(0, 40).Draw(t, "unread") - 20; kind >= 0 && kind < len(cloud.Kinds()) {
+		view.Unread = map[cloud.Kind]error{cloud.Kinds()[kind]: errors.New("denied")}
 	}
-	in := Input{Purpose: Kill, Now: now, Views: []View{view}, Selection: Selection{Models: []ModelRef{{UUID: shopUUID}}}, Policy: Policy{
+	in := plan.Input{Purpose: plan.Kill, Now: now, Views: []plan.View{view}, Selection: plan.Selection{Models: []plan.ModelRef{{UUID: shopUUID}}}, Policy: plan.Policy{
 		OlderThan: time.Hour, Unlock: rapid.Bool().Draw(t, "unlock"), KeepStorage: rapid.Bool().Draw(t, "keep"),
 		Protect: rapid.SliceOfN(rapid.SampledFrom([]string{"volume1", "port2", "web"}), 0, 1).Draw(t, "protect"),
-		Include: Include{Addresses: rapid.Bool().Draw(t, "addresses"), Snapshots: rapid.Bool().Draw(t, "snapshots")},
+		Include: plan.Include{Addresses: rapid.Bool().Draw(t, "addresses"), Snapshots: rapid.Bool().Draw(t, "snapshots")},
 	}}
 	if rapid.Bool().Draw(t, "sweep") {
 		// shop is gone, and its twin is alive.
-		in.Purpose, in.Selection = Sweep, Selection{}
-		in.Record = Record{Departed: []string{shopUUID}, Controllers: []Controller{{Name: "lab", UUID: labUUID, Answered: true, Complete: true}},
-			Models: []RecordedModel{{UUID: twinUUID, Name: "twin", ControllerUUID: labUUID, HasMachines: true, HasStorage: true, HasGuards: true}}}
+		in.Purpose, in.Selection = plan.Sweep, plan.Selection{}
+		in.Record = plan.Record{Departed: []string{shopUUID}, Controllers: []plan.Controller{{Name: "lab", UUID: labUUID, Answered: true, Complete: true}},
+			Models: []plan.RecordedModel{{UUID: twinUUID, Name: "twin", ControllerUUID: labUUID, HasMachines: true, HasStorage: true, HasGuards: true}}}
 	}
 	return in
 }
 
 // oracle restates the rules of ownership, with none of the planner's code.
 type oracle struct {
-	in    Input
+	in    plan.Input
 	byRef map[cloud.Ref]cloud.Resource
 }
 
@@ -142,7 +143,7 @@ func (o oracle) protected(r cloud.Resource) bool {
 	policy := o.in.Policy
 	return r.Tags["reaper-keep"] != "" || r.Manager != "" || (r.Lock == cloud.Locked && !policy.Unlock) ||
 		slices.Contains(policy.Protect, r.ID) || slices.Contains(policy.Protect, r.Name) ||
-		(o.in.Purpose == Sweep && r.Created.Equal(now))
+		(o.in.Purpose == plan.Sweep && r.Created.Equal(now))
 }
 
 var jujusKinds = slices.DeleteFunc(cloud.Kinds(), cloud.Kind.OfWorkload)
@@ -156,13 +157,13 @@ func TestNothingUnprovenOrProtectedIsEverPlanned(t *testing.T) {
 			o.byRef[r.Ref()] = r
 		}
 		doc := Build(in)
-		items := map[cloud.Ref]Item{}
+		items := map[cloud.Ref]plan.Item{}
 		for _, item := range doc.Resources {
 			if items[item.Ref()] = item; item.Reason == "" || item.Evidence == "" {
 				t.Fatalf("no reason or no evidence: %+v", item)
 			}
 		}
-		stays := func(r cloud.Resource) bool { return items[r.Ref()].Action != Delete }
+		stays := func(r cloud.Resource) bool { return items[r.Ref()].Action != plan.Delete }
 		for _, r := range in.Views[0].Resources {
 			item, listed := items[r.Ref()]
 			switch {
@@ -191,11 +192,11 @@ func TestNothingUnprovenOrProtectedIsEverPlanned(t *testing.T) {
 }
 
 // checkOrder fails unless the deletions can be carried out in some order.
-func checkOrder(t *rapid.T, items map[cloud.Ref]Item) {
-	var visit func(item Item, depth int)
-	visit = func(item Item, depth int) {
+func checkOrder(t *rapid.T, items map[cloud.Ref]plan.Item) {
+	var visit func(item plan.Item, depth int)
+	visit = func(item plan.Item, depth int) {
 		for _, ref := range item.After {
-			if items[ref].Action != Delete || depth > len(items) {
+			if items[ref].Action != plan.Delete || depth > len(items) {
 				t.Fatalf("%s waits for %s for ever", item.Ref(), ref)
 			}
 			visit(items[ref], depth+1)

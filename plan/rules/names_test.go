@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
 )
 
 const (
@@ -52,7 +53,8 @@ func TestOnlyJujusExactFormsProveAnOwner(t *testing.T) {
 		{"openstack", cloud.Port, "juju-<M>_k3x9a0zz", nil},
 		{"ec2", cloud.Port, "juju-<M>-k3x9a0zz", nil},
 	} {
-		got, ok := FullName(c.cloud, c.kind, expand(c.name))
+		got := clouds[c.cloud].fullName(&cloud.Resource{Kind: c.kind, Name: expand(c.name)})
+		ok := got != Name{}
 		if ok != (c.want != nil) || (ok && got != *c.want) {
 			t.Errorf("%s %s %q: got %+v, %v; want %+v", c.cloud, c.kind, c.name, got, ok, c.want)
 		}
@@ -90,7 +92,7 @@ func TestShortNamesOfEachEra(t *testing.T) {
 		{cloud.Snapshot, "juju-a4b2d6-shop-volume-0", false},
 	} {
 		fits := false
-		for _, r := range ShortNames(c.kind, expand(c.name)) {
+		for _, r := range readAll(shortForms[c.kind], expand(c.name)) {
 			fits = fits || r.Fits(shopUUID, "shop")
 		}
 		if fits != c.fits {
@@ -106,17 +108,17 @@ func FuzzNames(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name string) {
 		for _, kind := range cloud.Kinds() {
 			for _, cloudName := range []string{"openstack", "ec2"} {
-				if full, ok := FullName(cloudName, kind, name); ok && (!IsUUID(full.UUID) || !strings.Contains(name, full.UUID)) {
+				if full := clouds[cloudName].fullName(&cloud.Resource{Kind: kind, Name: name}); full != (Name{}) && (!plan.IsUUID(full.UUID) || !strings.Contains(name, full.UUID)) {
 					t.Errorf("%q proves %q", name, full.UUID)
 				}
 			}
-			for _, r := range ShortNames(kind, name) {
+			for _, r := range readAll(shortForms[kind], name) {
 				if !strings.Contains(name, r.Model) || !strings.Contains(name, r.UUID) || !strings.Contains(name, r.Machine) {
 					t.Errorf("%q is read as %+v", name, r)
 				}
 			}
 		}
-		if r, ok := MachineTag(&cloud.Resource{Tags: map[string]string{TagMachine: name}}); ok && r.Model+"-machine-"+r.Machine != name {
+		if r, ok := machineTag(&cloud.Resource{Tags: map[string]string{TagMachine: name}}); ok && r.Model+"-machine-"+r.Machine != name {
 			t.Errorf("%q is read as %+v", name, r)
 		}
 	})

@@ -7,16 +7,18 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
 )
 
 const serverName = "juju-a4b2d6-shop-0"
 
 func server(links ...cloud.Link) *cloud.Resource {
-	return &cloud.Resource{Kind: cloud.Instance, ID: "server", Name: serverName, Created: now, Tags: map[string]string{TagModel: shopUUID}, Links: links}
+	return &cloud.Resource{Kind: cloud.Instance, ID: "server", Name: serverName, Created: now, Tags: map[string]string{TagModel: shopUUID}, Links: links,
+		State: cloud.Ready, Lock: cloud.Unlocked}
 }
 
 func port(name string, links ...cloud.Link) *cloud.Resource {
-	return &cloud.Resource{Kind: cloud.Port, ID: "port", Name: name, Created: now, Links: links}
+	return &cloud.Resource{Kind: cloud.Port, ID: "port", Name: name, Created: now, Links: links, State: cloud.Ready, Lock: cloud.Unlocked}
 }
 
 func to(linkType cloud.LinkType, far *cloud.Resource) cloud.Link {
@@ -24,6 +26,14 @@ func to(linkType cloud.LinkType, far *cloud.Resource) cloud.Link {
 }
 
 func with(r *cloud.Resource, change func(*cloud.Resource)) *cloud.Resource { change(r); return r }
+
+func viewOf(cloudName string, resources ...*cloud.Resource) plan.View {
+	view := plan.View{Inventory: cloud.Inventory{Scope: cloud.Scope{Cloud: cloudName}}}
+	for _, r := range resources {
+		view.Resources = append(view.Resources, *r)
+	}
+	return view
+}
 
 func TestWhatIsPartOfAnInstanceAndWhatMayDieWithIt(t *testing.T) {
 	bound := to(cloud.BoundTo, server())
@@ -53,7 +63,7 @@ func TestWhatIsPartOfAnInstanceAndWhatMayDieWithIt(t *testing.T) {
 		"a link with no row":        {port("", to(99, server())), server(), false, true},
 		"on another server":         {port("", bound), with(server(), func(r *cloud.Resource) { r.ID = "other" }), false, false},
 	} {
-		if part, dies := PartOf("openstack", c.r, c.instance), MayDieWith(c.r, c.instance); part != c.part || dies != c.dies {
+		if part, dies := isPartOf("openstack", c.r, c.instance), MayDieWith(c.r, c.instance); part != c.part || dies != c.dies {
 			t.Errorf("%s: part %t, dies %t", name, part, dies)
 		}
 	}
@@ -61,7 +71,7 @@ func TestWhatIsPartOfAnInstanceAndWhatMayDieWithIt(t *testing.T) {
 
 func TestTheReachOfJujusTeardown(t *testing.T) {
 	thing := func(kind cloud.Kind, id, name string, links ...cloud.Link) *cloud.Resource {
-		return &cloud.Resource{Kind: kind, ID: id, Name: expand(name), Links: links}
+		return &cloud.Resource{Kind: kind, ID: id, Name: expand(name), Links: links, State: cloud.Ready, Lock: cloud.Unlocked}
 	}
 	tagged := func(r *cloud.Resource) { r.Tags = map[string]string{TagModel: shopUUID} }
 	own, first := with(thing(cloud.SecurityGroup, "own", "juju-<M>"), tagged), with(thing(cloud.SecurityGroup, "first", "juju-<M>-0"), tagged)
@@ -77,12 +87,11 @@ func TestTheReachOfJujusTeardown(t *testing.T) {
 	for on, beyondTheMarks := range map[[2]string]string{
 		{"openstack", "3.6.0"}: "", {"openstack", "4.0.1"}: "", {"openstack", "3.5.9"}: "copy", {"openstack", "2.9.50"}: "copy", {"openstack", ""}: "copy",
 		{"ec2", "3.0.0"}: "used", {"ec2", "2.9.50"}: "used guest guests visitor", {"ec2", "unknown"}: "used guest guests visitor",
-		{"elsewhere", ""}: "copy used guest guests visitor",
 	} {
 		var got []string
-		recorded := map[cloud.Ref]bool{{Kind: cloud.Volume, ID: "recorded"}: true}
-		for ref := range (Teardown{Cloud: on[0], Model: shopUUID, Version: on[1], Recorded: recorded}).Reach(resources) {
-			got = append(got, ref.ID)
+		m := &Model{UUID: shopUUID, Controller: &plan.Controller{Version: on[1]}, recorded: map[cloud.Ref]bool{{Kind: cloud.Volume, ID: "recorded"}: true}}
+		for _, r := range clouds[on[0]].teardown(m, indexRegion(viewOf(on[0], resources...)).Resources) {
+			got = append(got, r.ID)
 		}
 		want := strings.Fields("own first server recorded " + beyondTheMarks)
 		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {

@@ -6,16 +6,17 @@ import (
 	"testing"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
 )
 
 func TestEveryKindAndLinkHasARow(t *testing.T) {
 	for _, kind := range cloud.Kinds() {
-		if row := Kind(kind); row.DespiteUnread == nil || row.Take == kind.OfWorkload() {
+		if row := kinds[kind]; row.despiteUnread == nil || row.take == kind.OfWorkload() {
 			t.Errorf("%s has the row %+v", kind, row)
 		}
 	}
-	for linkType := range cloud.LinkType(max(len(links), int(cloud.Uses)+1)) {
-		if Link(linkType).First == 0 {
+	for linkType := cloud.AttachedTo; int(linkType) <= max(len(links), int(cloud.Uses)); linkType++ {
+		if links[linkType].first == 0 {
 			t.Errorf("link %d has no row", linkType)
 		}
 	}
@@ -24,21 +25,21 @@ func TestEveryKindAndLinkHasARow(t *testing.T) {
 func TestOnlyARowLetsAnythingGo(t *testing.T) {
 	for _, c := range []struct {
 		kind     cloud.Kind
-		evidence string
+		evidence plan.Evidence
 		included []string
 		want     bool
 	}{
-		{cloud.Volume, ByTag, nil, true}, {cloud.Port, ByName, nil, true}, {cloud.Instance, ByRecord, nil, true},
-		{cloud.Trunk, ByInstance, nil, true}, {cloud.Port, ByJournal, nil, true},
-		{cloud.Instance, ByShortName, []string{"name-matches"}, true},
-		{cloud.Address, ByAddress, []string{"addresses"}, true}, {cloud.Snapshot, ByTag, []string{"snapshots"}, true},
+		{cloud.Volume, plan.EvidenceTag, nil, true}, {cloud.Port, plan.EvidenceName, nil, true}, {cloud.Instance, plan.EvidenceRecord, nil, true},
+		{cloud.Trunk, plan.EvidenceInstance, nil, true}, {cloud.Port, plan.EvidenceJournal, nil, true},
+		{cloud.Instance, plan.EvidenceShortName, []string{"name-matches"}, true},
+		{cloud.Address, plan.EvidenceAddress, []string{"addresses"}, true}, {cloud.Snapshot, plan.EvidenceTag, []string{"snapshots"}, true},
 
-		{"database", ByTag, nil, false}, {cloud.Volume, "attachment", []string{""}, false}, {cloud.Volume, "", nil, false},
-		{cloud.Instance, ByShortName, []string{"addresses"}, false}, {cloud.Address, ByShortName, []string{"addresses"}, false},
-		{cloud.Address, ByTag, []string{"snapshots"}, false}, {cloud.Snapshot, ByTag, nil, false},
-		{cloud.LoadBalancer, ByTag, []string{"load-balancers"}, false}, {cloud.Volume, ByClusterVolume, []string{"workload-volumes"}, false},
+		{"database", plan.EvidenceTag, nil, false}, {cloud.Volume, "attachment", []string{"addresses"}, false}, {cloud.Volume, "", nil, false},
+		{cloud.Instance, plan.EvidenceShortName, []string{"addresses"}, false}, {cloud.Address, plan.EvidenceShortName, []string{"addresses"}, false},
+		{cloud.Address, plan.EvidenceTag, []string{"snapshots"}, false}, {cloud.Snapshot, plan.EvidenceTag, nil, false},
+		{cloud.LoadBalancer, plan.EvidenceTag, []string{"load-balancers"}, false}, {cloud.Volume, plan.EvidenceWorkloadVolume, []string{"workload-volumes"}, false},
 	} {
-		if MayTake(c.kind, c.evidence, c.included) != c.want {
+		if mayTake(c.kind, c.evidence, c.included) != c.want {
 			t.Errorf("%+v", c)
 		}
 	}
@@ -50,7 +51,7 @@ func TestWhatAResourceServes(t *testing.T) {
 		cloud.AttachedTo: true, cloud.BoundTo: true, cloud.DiesWith: true, cloud.AssociatedWith: true, cloud.CopyOf: true, cloud.Pins: true,
 		cloud.ParentPort: true, noRow: true, cloud.TakesAlong: false, cloud.MemberOf: false, cloud.RuleNames: false, cloud.SubPort: false,
 	} {
-		if got := Uses(port("", to(linkType, server()))); (len(got) == 1) != serves {
+		if got := uses(port("", to(linkType, server()))); (len(got) == 1) != serves {
 			t.Errorf("link %d: %v", linkType, got)
 		}
 	}
@@ -61,22 +62,22 @@ func TestMarks(t *testing.T) {
 	for _, c := range []struct {
 		cloud, name string
 		tags        map[string]string
-		want        Mark
+		want        Signature
 	}{
-		{"openstack", jujus, nil, Mark{Model: shopUUID, By: ByName}},
-		{"elsewhere", jujus, nil, Mark{}},
-		{"openstack", jujus, map[string]string{TagModel: labUUID, tagOldModel: shopUUID}, Mark{Model: labUUID, By: ByTag}},
-		{"openstack", "", map[string]string{tagOldModel: shopUUID}, Mark{Model: shopUUID, By: ByTag}},
-		{"openstack", jujus, map[string]string{TagModel: "", tagOldModel: shopUUID}, Mark{Unownable: true, Released: true}},
-		{"openstack", jujus, map[string]string{TagModel: labUUID + "," + shopUUID}, Mark{Unownable: true}},
+		{"openstack", jujus, nil, Signature{Model: shopUUID, By: plan.EvidenceName}},
+		{"ec2", jujus, nil, Signature{}},
+		{"openstack", jujus, map[string]string{TagModel: labUUID, tagOldModel: shopUUID}, Signature{Model: labUUID, By: plan.EvidenceTag}},
+		{"openstack", "", map[string]string{tagOldModel: shopUUID}, Signature{Model: shopUUID, By: plan.EvidenceTag}},
+		{"openstack", jujus, map[string]string{TagModel: "", tagOldModel: shopUUID}, Signature{Unownable: true, Released: true}},
+		{"openstack", jujus, map[string]string{TagModel: labUUID + "," + shopUUID}, Signature{Unownable: true}},
 	} {
-		if got := MarkOf(c.cloud, &cloud.Resource{Kind: cloud.Port, Name: c.name, Tags: c.tags}); got != c.want {
+		if got := clouds[c.cloud].signature(&cloud.Resource{Kind: cloud.Port, Name: c.name, Tags: c.tags}); got != c.want {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
 	for tag, want := range map[[2]string]bool{{TagIsController, "true"}: true, {TagIsController, "false,True"}: true, {tagOldIsController, "true"}: true, {TagIsController, "false"}: false} {
 		tags := map[string]string{tag[0]: tag[1]}
-		if IsController(&cloud.Resource{Kind: cloud.Instance, Tags: tags}) != want || IsController(&cloud.Resource{Kind: cloud.Volume, Tags: tags}) {
+		if runsController(&cloud.Resource{Kind: cloud.Instance, Tags: tags}) != want || runsController(&cloud.Resource{Kind: cloud.Volume, Tags: tags}) {
 			t.Errorf("%q", tag)
 		}
 	}
@@ -87,8 +88,8 @@ func TestAUUIDHasJujusSpelling(t *testing.T) {
 	for _, i := range []int{8, 13, 18, 23} {
 		wrong = append(wrong, shopUUID[:i]+"0-"+shopUUID[i+2:])
 	}
-	if !IsUUID(shopUUID) || slices.ContainsFunc(wrong, IsUUID) {
-		t.Errorf("%q", slices.DeleteFunc(wrong, func(s string) bool { return !IsUUID(s) }))
+	if !plan.IsUUID(shopUUID) || slices.ContainsFunc(wrong, plan.IsUUID) {
+		t.Errorf("%q", slices.DeleteFunc(wrong, func(s string) bool { return !plan.IsUUID(s) }))
 	}
 }
 
@@ -108,10 +109,10 @@ func TestAReadingFitsOnlyWhatItNames(t *testing.T) {
 		}
 	}
 	want := []Name{{UUID: "a4b2d6", Model: "shop"}, {Model: "a4b2d6-shop", Portable: true}}
-	if got := ShortNames(cloud.Volume, "juju-a4b2d6-shop-volume-0"); !slices.Equal(got, want) {
+	if got := readAll(shortForms[cloud.Volume], "juju-a4b2d6-shop-volume-0"); !slices.Equal(got, want) {
 		t.Errorf("a volume: %+v", got)
 	}
-	if got := ShortNames(cloud.Instance, "juju-"+shopUUID+"-machine-3"); !slices.Equal(got, []Name{{UUID: shopUUID, Machine: "3"}}) {
+	if got := readAll(shortForms[cloud.Instance], "juju-"+shopUUID+"-machine-3"); !slices.Equal(got, []Name{{UUID: shopUUID, Machine: "3"}}) {
 		t.Errorf("an instance: %+v", got)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 // workloadOf gives what has the id "ours" or "theirs" to those models.
 func workloadOf(cloudName string, resources ...*cloud.Resource) *Workload {
 	owner := func(ref cloud.Ref) string { return map[string]string{"ours": ourModel, "theirs": theirModel}[ref.ID] }
-	return NewWorkload(cloudName, resources, owner, map[string]Notes{ourModel: {}, theirModel: {}})
+	return newWorkload(clouds[cloudName], resources, owner, map[string]plan.Notes{ourModel: {}, theirModel: {}})
 }
 
 func withLink(kind cloud.Kind, id string, how cloud.LinkType, far *cloud.Resource) *cloud.Resource {
@@ -37,8 +38,8 @@ func TestNotesHoldOnlyTheModelsOwn(t *testing.T) {
 	ours := &cloud.Resource{Kind: cloud.Instance, ID: "ours", IPs: []string{"192.0.2.1"}}
 	theirs := &cloud.Resource{Kind: cloud.Instance, ID: "theirs", IPs: []string{"192.0.2.2"}}
 	w := workloadOf("openstack", ours, theirs, balancerOf(theirCluster, theirs))
-	for model, want := range map[string]Notes{ourModel: {}, theirModel: {Clusters: []string{theirCluster}, Addresses: theirs.IPs}} {
-		if diff := cmp.Diff(want, w.NotesOn(model)); diff != "" {
+	for model, want := range map[string]plan.Notes{ourModel: {}, theirModel: {Clusters: []string{theirCluster}, Addresses: theirs.IPs}} {
+		if diff := cmp.Diff(want, w.notesOn(model)); diff != "" {
 			t.Errorf("the notes on %s (-want +got):\n%s", model, diff)
 		}
 	}
@@ -46,7 +47,7 @@ func TestNotesHoldOnlyTheModelsOwn(t *testing.T) {
 
 func TestAGroupNamesItsClusterOnEC2(t *testing.T) {
 	group := &cloud.Resource{Kind: cloud.SecurityGroup, ID: "ours", Tags: map[string]string{tagCluster + ourCluster: "owned"}}
-	if notes := workloadOf("ec2", group).NotesOn(ourModel); !slices.Equal(notes.Clusters, []string{ourCluster}) {
+	if notes := workloadOf("ec2", group).notesOn(ourModel); !slices.Equal(notes.Clusters, []string{ourCluster}) {
 		t.Errorf("the notes are %+v", notes)
 	}
 }
@@ -64,7 +65,7 @@ func TestWhatAnotherUsesIsOnlyAHint(t *testing.T) {
 	port := withLink(cloud.Port, "p", cloud.BoundTo, theirs)
 	port.Links = append(port.Links, cloud.Link{Type: cloud.MemberOf, To: group.Ref()})
 	for _, scene := range [][]*cloud.Resource{{balancer}, {group, theirs, port}} {
-		if got := workloadOf("openstack", scene...).Claim(scene[0]); got.Evidence != ByHint {
+		if got := workloadOf("openstack", scene...).judge(scene[0]); got.Evidence != plan.EvidenceHint {
 			t.Errorf("%s: %+v", scene[0].Ref(), got)
 		}
 	}
@@ -72,14 +73,14 @@ func TestWhatAnotherUsesIsOnlyAHint(t *testing.T) {
 
 func TestABalancerTakesAlongItsPortsAndLendsToNoManagedAddress(t *testing.T) {
 	balancer := withLink(cloud.LoadBalancer, "b", cloud.ListensOn, &cloud.Resource{Kind: cloud.Port, ID: "unlisted"})
-	balancer.Name, balancer.Tags = "a0123456789abcdef0123456789abcde", map[string]string{tagCluster + HashedCluster("k8s", ourModel): "owned"}
+	balancer.Name, balancer.Tags = "a0123456789abcdef0123456789abcde", map[string]string{tagCluster + hashedCluster("k8s", ourModel): "owned"}
 	port, targets := withLink(cloud.Port, "p", cloud.PartOf, balancer), withLink(cloud.TargetGroup, "t", cloud.PartOf, balancer)
 	targets.Name, targets.Tags = "k8s-default-web-0123456789", balancer.Tags
 	managed := withLink(cloud.Address, "a", cloud.AssociatedWith, port)
 	managed.Manager = "nlb"
 	w := workloadOf("ec2", balancer, port, targets, managed)
-	want := Claim{Model: ourModel, Evidence: ByBalancer, With: []cloud.Ref{targets.Ref()}, Along: []cloud.Ref{port.Ref()}}
-	if diff := cmp.Diff([]Claim{want, {}}, []Claim{w.Claim(balancer), w.Claim(managed)}); diff != "" {
+	want := Made{Model: ourModel, Evidence: plan.EvidenceLoadBalancer, With: []cloud.Ref{targets.Ref()}, Along: []cloud.Ref{port.Ref()}}
+	if diff := cmp.Diff([]Made{want, {}}, []Made{w.judge(balancer), w.judge(managed)}); diff != "" {
 		t.Errorf("the claims (-want +got):\n%s", diff)
 	}
 }

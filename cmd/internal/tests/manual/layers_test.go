@@ -5,7 +5,10 @@ import (
 	"go/parser"
 	"go/token"
 	"maps"
+	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -44,5 +47,67 @@ func TestOnlyOneFileCanChangeAnything(t *testing.T) {
 	}
 	if seen < len(changing) {
 		t.Errorf("only %d uses of %v were found", seen, changing)
+	}
+}
+
+// sourcesUnder parses the Go files in a folder and in all below it, tests aside.
+func sourcesUnder(t *testing.T, dir string) map[string]*ast.File {
+	files := sources(t, dir)
+	entries, err := os.ReadDir(filepath.Join("..", "..", "..", "..", dir))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != "testdata" {
+			maps.Copy(files, sourcesUnder(t, dir+"/"+entry.Name()))
+		}
+	}
+	return files
+}
+
+func TestThePlansPackagesArePureAndImportOneWay(t *testing.T) {
+	const module = "github.com/juju-reaper/reaper/"
+	forAll := []string{"cloud", "config/text", "plan/internal/list", "plan/internal/say"}
+	mayImport := map[string][]string{"plan/rules": {"plan"}, "plan/planner": {"plan", "plan/rules"}, "plan/gate": {"plan", "plan/rules"}}
+	for name, file := range sourcesUnder(t, "plan") {
+		for _, spec := range file.Imports {
+			imported := strings.Trim(spec.Path.Value, `"`)
+			own, isOwn := strings.CutPrefix(imported, module)
+			allowed := slices.Contains(forAll, own) || slices.Contains(mayImport[path.Dir(name)], own)
+			root, _, _ := strings.Cut(imported, "/")
+			doesIO := slices.Contains([]string{"os", "net", "syscall"}, root)
+			if doesIO || (isOwn && !allowed) {
+				t.Errorf("%s imports %s", name, imported)
+			}
+		}
+	}
+}
+
+// cloudsName finds a cloud's name, but not the letters of one within a word such as "draws".
+var cloudsName = regexp.MustCompile(`(?i:openstack|ec2|lxd)|AWS|Aws|\baws`)
+
+func TestOnlyItsOwnFileOfRulesNamesACloud(t *testing.T) {
+	files := sourcesUnder(t, "plan")
+	maps.Copy(files, sourcesUnder(t, "reaper"))
+	ownFiles := []string{"plan/rules/openstack.go", "plan/rules/ec2.go", "plan/rules/lxd.go"}
+	for name, file := range files {
+		if strings.HasPrefix(name, "reaper/juju/") {
+			continue
+		}
+		var found []string
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.ValueSpec:
+				return name != "plan/rules/cloud.go" || node.Names[0].Name != "clouds"
+			case *ast.Ident:
+				found = append(found, cloudsName.FindAllString(node.Name, -1)...)
+			case *ast.BasicLit:
+				found = append(found, cloudsName.FindAllString(node.Value, -1)...)
+			}
+			return true
+		})
+		if slices.Contains(ownFiles, name) != (len(found) > 0) {
+			t.Errorf("%s names these clouds: %q", name, found)
+		}
 	}
 }
