@@ -47,7 +47,8 @@ linters:
           files: ["**/plan/*.go", "**/plan/**/*.go", "!$test"]
           deny:
             - {pkg: os, desc: plan does no I/O}
-            - {pkg: net, desc: plan does no I/O}
+            - {pkg: net$, desc: plan does no I/O}
+            - {pkg: net/http, desc: plan does no I/O}
             - {pkg: github.com/juju-reaper/reaper/cloud/, desc: plan knows no adapter}
             - {pkg: github.com/juju-reaper/reaper/reaper, desc: imports run one way}
             - {pkg: github.com/juju-reaper/reaper/config$, desc: imports run one way}

@@ -104,9 +104,10 @@ func TestWhatKeepsJujuFromBeingTold(t *testing.T) {
 	})
 	const controllerUUID = heirUUID
 	withController := all(live, add(cloud.Instance, "controller", of(controllerUUID), tag(tagIsController, "true")), killController,
-		kill(plan.ModelRef{UUID: shopUUID}, plan.ModelRef{UUID: controllerUUID}))
+		listed(controllerUUID, "controller"), kill(plan.ModelRef{UUID: shopUUID}, plan.ModelRef{UUID: controllerUUID}))
 	changeCauses(t, map[string]contrast{
-		"its controller survives":     {destroy, withController, set("controller", protected)},
-		"the controller is another's": {destroy, withController, set("controller", tag(tagController, otherLabUUID))},
+		"its controller survives": {destroy, withController, set("controller", protected)},
+		"the controller is another's": {destroy, withController, all(set("controller", tag(tagController, otherLabUUID)),
+			func(in *plan.Input) { in.Record.Models = in.Record.Models[:1] })},
 	})
 }

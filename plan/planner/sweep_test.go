@@ -32,7 +32,7 @@ func TestWhatKeepsAModelFromASweep(t *testing.T) {
 		"stuck on an ordinary account": {"delete server", stuck, lab(func(c *plan.Controller) { c.Complete = false })},
 		"stuck since nobody knows":     {"delete server", stuck, record(func(m *plan.RecordedModel) { m.Since = time.Time{} })},
 		"it has grown since the plan":  {"delete server", all(goneShop, approved), add(cloud.Volume, "new", of(shopUUID))},
-		"its reason has changed":       {"delete server", all(stuck, approved), ttl},
+		"its reason has changed":       {"delete server", all(stuck, approved, ttl), include(plan.Include{})},
 		"it was only to be pruned":     {string(plan.OpDestroyModel) + " shop", all(expired, approved), func(in *plan.Input) { in.Earlier.Models[0].Action = plan.Prune }},
 		"a later look protects it":     {"delete server", all(goneShop, approved, underway), policy(func(p *plan.Policy) { p.Protect = []string{"shop"} })},
 		"its consumer is spared since the plan": {"delete server",

@@ -75,7 +75,7 @@ func TestThePlansPackagesArePureAndImportOneWay(t *testing.T) {
 			own, isOwn := strings.CutPrefix(imported, module)
 			allowed := slices.Contains(forAll, own) || slices.Contains(mayImport[path.Dir(name)], own)
 			root, _, _ := strings.Cut(imported, "/")
-			doesIO := slices.Contains([]string{"os", "net", "syscall"}, root)
+			doesIO := slices.Contains([]string{"os", "net", "syscall"}, root) && imported != "net/url"
 			if doesIO || (isOwn && !allowed) {
 				t.Errorf("%s imports %s", name, imported)
 			}
