@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
@@ -219,9 +218,5 @@ func (c *client) printHistory() error {
 	if err != nil {
 		return err
 	}
-	var entries []map[string]string
-	for _, state := range list.Results[0].History.Statuses {
-		entries = append(entries, map[string]string{"status": state.Status, "since": state.Since.Format(time.RFC3339Nano)})
-	}
-	return printJSON(c, entries, nil)
+	return printJSON(c, list.Results[0].History.Statuses, nil)
 }

@@ -191,15 +191,6 @@ func (c *Controller) spawn(f func()) bool {
 	return true
 }
 
-// sleep reports false if the controller was closed meanwhile.
-func (c *Controller) sleep(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-c.ctx.Done():
-	}
-	return c.ctx.Err() == nil
-}
-
 func (m Model) clone() Model {
 	m.Machines, m.Volumes, m.Offers = slices.Clone(m.Machines), slices.Clone(m.Volumes), slices.Clone(m.Offers)
 	m.Consumed, m.Blocks, m.Problems = slices.Clone(m.Consumed), slices.Clone(m.Blocks), slices.Clone(m.Problems)

@@ -137,7 +137,7 @@ func (x *exchange) login(params wire.Login) (session wire.Session, refusal *wire
 	session = wire.Session{ControllerTag: "controller-" + x.uuid, ServerVersion: o.Version}
 	switch missing := x.peer.model != "" && x.model == nil; {
 	case missing && migrated && (x.grant(user, moved) != "" || anonymous || x.is4()):
-		return session, x.redirect()
+		return session, &wire.Error{Message: "the model has migrated", Code: wire.CodeRedirect}
 	case missing && migrated:
 		return session, badLogin
 	case missing:
@@ -167,11 +167,4 @@ func (x *exchange) login(params wire.Login) (session wire.Session, refusal *wire
 		session.Facades = append(session.Facades, wire.Facade{Name: "JIMM", Versions: []int{4}})
 	}
 	return session, nil
-}
-
-// redirect points at a closed loopback port.
-func (x *exchange) redirect() *wire.Error {
-	info := `{"servers":[[{"value":"127.0.0.1","type":"ipv4","scope":"local-machine","port":1}]],"ca-cert":"",` +
-		`"controller-tag":"controller-` + uuidOf("elsewhere") + `","controller-alias":"elsewhere"}`
-	return &wire.Error{Message: "the model has migrated", Code: wire.CodeRedirect, Info: json.RawMessage(info)}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 const (
@@ -33,11 +34,11 @@ func (c *Controller) advance(r *record) {
 func (m Model) namePrefix() string { return "juju-" + m.UUID[max(len(m.UUID)-6, 0):] + "-" }
 
 func (c *Controller) launch(model Model, machine plan.Machine) {
-	if !c.sleep(c.options.LaunchDelay) {
+	if !async.Sleep(c.ctx, c.options.LaunchDelay) {
 		return
 	}
 	id := c.addInstance(model, machine)
-	if !c.sleep(c.options.RecordDelay) {
+	if !async.Sleep(c.ctx, c.options.RecordDelay) {
 		return
 	}
 	c.Update(model.UUID, func(m *Model) {

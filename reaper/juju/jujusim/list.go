@@ -127,10 +127,8 @@ func (x *exchange) blockedModels(struct{}) (list wire.BlockedModels, refusal *wi
 		return list, errDenied
 	}
 	for _, r := range x.models {
-		if named := x.named(r); len(r.Blocks) > 0 || x.is4() {
-			list.Models = append(list.Models, wire.BlockedModel{
-				Name: r.Name, UUID: r.UUID, OwnerTag: named.OwnerTag, Qualifier: named.Qualifier, Blocks: r.blockTypes(),
-			})
+		if len(r.Blocks) > 0 || x.is4() {
+			list.Models = append(list.Models, wire.BlockedModel{UUID: r.UUID, Blocks: r.blockTypes()})
 		}
 	}
 	return list, nil

@@ -21,7 +21,7 @@ func (x *exchange) modelConfig(struct{}) (wire.ModelConfig, *wire.Error) {
 	config := wire.Config{}
 	for key, value := range map[string]string{"uuid": x.model.UUID, "project": cmp.Or(x.model.Project, "default"), "resource-tags": strings.Join(tags, " ")} {
 		quoted, _ := json.Marshal(value) // a string always can be
-		config[key] = wire.ConfigValue{Value: quoted, Source: "model"}
+		config[key] = wire.ConfigValue{Value: quoted}
 	}
 	return wire.ModelConfig{Config: config}, nil
 }

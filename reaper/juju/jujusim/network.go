@@ -90,13 +90,10 @@ func (c *Controller) acceptAll(listener net.Listener) {
 	}
 }
 
-func (c *Controller) accept(conn net.Conn, helpers ...func()) (accepted bool) {
+func (c *Controller) accept(conn net.Conn) (accepted bool) {
 	c.locked(func() {
 		if accepted = !c.down && c.spawn(func() { c.serve(conn) }); accepted {
 			c.conns[conn] = true
-			for _, helper := range helpers {
-				c.spawn(helper)
-			}
 		}
 	})
 	return accepted
@@ -109,7 +106,7 @@ func (c *Controller) Dial(ctx context.Context, network, addr string) (net.Conn, 
 		return nil, err
 	}
 	client, server := newPipe()
-	if addr != c.Address() || !c.accept(server, func() { client.pump(c.ctx) }, func() { server.pump(c.ctx) }) {
+	if addr != c.Address() || !c.accept(server) {
 		return nil, &net.OpError{Op: "dial", Net: network, Err: errRefused}
 	}
 	return client, nil

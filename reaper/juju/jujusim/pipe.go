@@ -1,76 +1,64 @@
 package jujusim
 
 import (
-	"context"
+	"bytes"
 	"net"
-	"slices"
 	"sync"
 	"time"
 )
 
-// pipeEnd is one end of a connection in memory. Unlike net.Pipe's, its writes
+// stream is one direction of a connection in memory. Unlike net.Pipe's, its writes
 // do not wait for the reader: TLS writes with a mutex held, and both ends may
 // write at once.
-type pipeEnd struct {
-	net.Conn // reads
-	out      net.Conn
-	ready    chan struct{}
-
-	mu     sync.Mutex
-	queue  [][]byte
-	closed bool
+type stream struct {
+	changed *sync.Cond
+	unread  bytes.Buffer
+	closed  bool
 }
 
-func newPipe() (a, b *pipeEnd) {
-	aIn, bOut := net.Pipe()
-	bIn, aOut := net.Pipe()
-	return &pipeEnd{Conn: aIn, out: aOut, ready: make(chan struct{}, 1)}, &pipeEnd{Conn: bIn, out: bOut, ready: make(chan struct{}, 1)}
+func (s *stream) close() {
+	s.changed.L.Lock()
+	defer s.changed.L.Unlock()
+	s.closed = true
+	s.changed.Broadcast()
 }
 
-func (p *pipeEnd) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.closed {
+// pipeEnd is one end of that connection. It has no deadlines, since both ends time out by closing it.
+type pipeEnd struct{ in, out *stream }
+
+func newPipe() (a, b pipeEnd) {
+	there := &stream{changed: sync.NewCond(new(sync.Mutex))}
+	back := &stream{changed: sync.NewCond(new(sync.Mutex))}
+	return pipeEnd{in: back, out: there}, pipeEnd{in: there, out: back}
+}
+
+func (p pipeEnd) Read(data []byte) (int, error) {
+	p.in.changed.L.Lock()
+	defer p.in.changed.L.Unlock()
+	for p.in.unread.Len() == 0 && !p.in.closed {
+		p.in.changed.Wait()
+	}
+	return p.in.unread.Read(data)
+}
+
+func (p pipeEnd) Write(data []byte) (int, error) {
+	p.out.changed.L.Lock()
+	defer p.out.changed.L.Unlock()
+	if p.out.closed {
 		return 0, net.ErrClosed
 	}
-	p.queue = append(p.queue, slices.Clone(data))
-	p.wake()
-	return len(data), nil
+	p.out.changed.Broadcast()
+	return p.out.unread.Write(data)
 }
 
-func (p *pipeEnd) Close() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.closed = true
-	p.wake()
-	return p.Conn.Close()
+func (p pipeEnd) Close() error {
+	p.in.close()
+	p.out.close()
+	return nil
 }
 
-func (p *pipeEnd) SetWriteDeadline(time.Time) error { return nil }
-
-func (p *pipeEnd) wake() {
-	select {
-	case p.ready <- struct{}{}:
-	default:
-	}
-}
-
-// pump delivers what was written, until either end is closed or ctx ends.
-func (p *pipeEnd) pump(ctx context.Context) {
-	defer p.out.Close()
-	defer context.AfterFunc(ctx, func() { _ = p.out.Close() })()
-	for closed := false; !closed; {
-		select {
-		case <-p.ready:
-		case <-ctx.Done():
-			return
-		}
-		var queue net.Buffers
-		p.mu.Lock()
-		queue, p.queue, closed = p.queue, nil, p.closed
-		p.mu.Unlock()
-		if _, err := queue.WriteTo(p.out); err != nil {
-			return
-		}
-	}
-}
+func (pipeEnd) LocalAddr() net.Addr              { return &net.TCPAddr{} }
+func (pipeEnd) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
+func (pipeEnd) SetDeadline(time.Time) error      { return nil }
+func (pipeEnd) SetReadDeadline(time.Time) error  { return nil }
+func (pipeEnd) SetWriteDeadline(time.Time) error { return nil }

@@ -77,7 +77,7 @@ func (c *Controller) carryOut(p *peer, request wire.Request) (reply wire.Reply, 
 	if reply.Response == nil && reply.Error == "" && reply.Code == "" {
 		var refusal *wire.Error
 		if reply.Response, refusal = c.dispatch(p, call); refusal != nil {
-			reply.Error, reply.Code, reply.Info = refusal.Message, refusal.Code, refusal.Info
+			reply.Error, reply.Code = refusal.Message, refusal.Code
 		}
 	}
 	c.locked(func() { c.calls[index].Response, c.calls[index].Error = reply.Response, reply.Error })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 // held reports whether something outlasts a forced destroy.
@@ -34,7 +35,7 @@ func (c *Controller) stillRunning(hooks []Hook) []Hook {
 
 // tearDown does nothing for a model that has been dropped meanwhile.
 func (c *Controller) tearDown(r *record) {
-	if !c.sleep(c.options.TeardownDelay) {
+	if !async.Sleep(c.ctx, c.options.TeardownDelay) {
 		return
 	}
 	var model Model

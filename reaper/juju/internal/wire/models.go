@@ -84,11 +84,8 @@ type BlockedModels struct {
 
 // BlockedModel names a model's blocks. Juju 4.0 also lists those that have none.
 type BlockedModel struct {
-	Name      string   `json:"name"`
-	UUID      string   `json:"model-uuid"`
-	OwnerTag  string   `json:"owner-tag,omitempty"`
-	Qualifier string   `json:"qualifier,omitempty"`
-	Blocks    []string `json:"blocks"`
+	UUID   string   `json:"model-uuid"`
+	Blocks []string `json:"blocks"`
 }
 
 // Entities is the parameter of ModelManager.ModelStatus.
@@ -124,8 +121,7 @@ type Config map[string]ConfigValue
 
 // ConfigValue is one setting, of any type.
 type ConfigValue struct {
-	Value  json.RawMessage `json:"value"`
-	Source string          `json:"source"`
+	Value json.RawMessage `json:"value"`
 }
 
 // HeldVolume is a volume or filesystem of an Inventory.

@@ -33,14 +33,12 @@ type Reply struct {
 	Response json.RawMessage `json:"response,omitempty"`
 	Error    string          `json:"error,omitempty"`
 	Code     string          `json:"error-code,omitempty"`
-	Info     json.RawMessage `json:"error-info,omitempty"`
 }
 
 // Error is the controller's refusal of a call, or of one item in it.
 type Error struct {
-	Message string          `json:"message"`
-	Code    string          `json:"code"`
-	Info    json.RawMessage `json:"info,omitempty"`
+	Message string `json:"message"`
+	Code    string `json:"code"`
 }
 
 func (e *Error) Error() string {

@@ -167,11 +167,8 @@ type Filesystem struct {
 	Tag       string `json:"filesystem-tag"`
 	VolumeTag string `json:"volume-tag,omitempty"`
 	Info      struct {
-		ID   string `json:"filesystem-id"`
-		Pool string `json:"pool"`
-		Size uint64 `json:"size"`
+		ID string `json:"filesystem-id"`
 	} `json:"info"`
-	Status State `json:"status"`
 }
 
 // HistoryQuery is the parameter of Client.StatusHistory.
@@ -193,7 +190,6 @@ type HistoryFilter struct {
 
 // History answers a HistoryRequest.
 type History struct {
-	Error   *Error `json:"error,omitempty"`
 	History struct {
 		Statuses []State `json:"statuses"`
 	} `json:"history"`
