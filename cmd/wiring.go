@@ -64,8 +64,7 @@ func (a *app) newWiring(cfg *config.Config, s selection, saved *plan.Document) *
 
 func (w *wiring) close() {
 	for _, controller := range w.opened {
-		// The run is over, so a failure to hang up changes nothing.
-		_ = controller.Close()
+		controller.Close()
 	}
 }
 

@@ -3,8 +3,10 @@ package juju
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -60,7 +62,6 @@ func (a *api) describe(ctx context.Context, model *plan.RecordedModel) error {
 			return addConnections(model, found)
 		})
 	}
-	model.HasGuards = blocks == nil && offers == nil
 	noteGaps(model, storage, blocks, offers)
 	return contents
 }
@@ -117,7 +118,7 @@ func fromAPI(full wire.FullStatus, version string) status {
 		s.Consumed[name] = failed(remote.Err)
 	}
 	for name, offer := range full.Offers {
-		s.Offers[name] = offerCount{fallible: failed(offer.Err), Total: count(offer.Total)}
+		s.Offers[name] = offerCount{fallible: failed(offer.Err), Total: json.Number(strconv.Itoa(offer.Total))}
 	}
 	s.Storage = &storage{Volumes: volumesFromAPI(full.Volumes), Filesystems: filesystemsFromAPI(full.Filesystems), Instances: storageFromAPI(full.Storage)}
 	return s
@@ -175,28 +176,46 @@ func volumesFromAPI(in []wire.Volume) map[string]volume {
 	return out
 }
 
+func filesystemsFromAPI(in []wire.Filesystem) map[string]filesystem {
+	out := make(map[string]filesystem, len(in))
+	for _, f := range in {
+		out[strings.ReplaceAll(strings.TrimPrefix(f.Tag, "filesystem-"), "-", "/")] = filesystem{ProviderID: f.Info.ID, Volume: f.VolumeTag}
+	}
+	return out
+}
+
 // listVolumes serves controllers whose status has no storage.
 func listVolumes(ctx context.Context, s *session, model *plan.RecordedModel) error {
 	if mayHideVolumes(s.ServerVersion) {
 		return nil
 	}
-	reply, err := call[wire.Results[wire.Item[[]wire.Volume]]](ctx, s, "Storage", "ListVolumes", wire.VolumeQuery{Filters: []struct{}{{}}})
-	switch {
-	case err != nil:
+	volumes, err := listStorage[wire.Volume](ctx, s, "ListVolumes")
+	if err != nil {
 		return fmt.Errorf("listing volumes: %w", err)
-	case len(reply.Results) != 1:
-		return fmt.Errorf("listing volumes: %d results for one filter", len(reply.Results))
-	case reply.Results[0].Error != nil:
-		return fmt.Errorf("listing volumes: %w", reply.Results[0].Error)
 	}
-	found := storage{Volumes: volumesFromAPI(reply.Results[0].Result)}
+	found := storage{Volumes: volumesFromAPI(volumes)}
 	if rules.TraitsOf(model.Provider).Filesystems {
-		if found.Filesystems, err = listFilesystems(ctx, s); err != nil {
-			return err
+		filesystems, err := listStorage[wire.Filesystem](ctx, s, "ListFilesystems")
+		if err != nil {
+			return fmt.Errorf("listing filesystems: %w", err)
 		}
+		found.Filesystems = filesystemsFromAPI(filesystems)
 	}
 	model.Volumes, model.HasStorage = found.inCloud(), true
 	return nil
+}
+
+func listStorage[T any](ctx context.Context, s *session, method string) ([]T, error) {
+	reply, err := call[wire.Results[wire.Item[[]T]]](ctx, s, "Storage", method, wire.VolumeQuery{Filters: []struct{}{{}}})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(reply.Results) != 1:
+		return nil, fmt.Errorf("%d results for one filter", len(reply.Results))
+	case reply.Results[0].Error != nil:
+		return nil, reply.Results[0].Error
+	}
+	return reply.Results[0].Result, nil
 }
 
 // listHeldVolumes asks only for ids, and so works while storage is half detached.

@@ -35,7 +35,6 @@ func (c *cli) describe(ctx context.Context, model *plan.RecordedModel) error {
 		history, _ := query[[]wire.State](ctx, c, "show-status-log", "--model", c.model(model.UUID), "--type=model") // else unknown
 		model.Since = lastDestroying(history)
 	}
-	model.HasGuards = blocks == nil && offers == nil
 	noteGaps(model, status, blocks, offers)
 	return contents
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
@@ -95,10 +96,7 @@ func (c *Controller) UUID() string { return c.uuid }
 func (c *Controller) CloudType() string { return c.cloudType }
 
 // Close drops the connection, once any call on it has returned.
-func (c *Controller) Close() error {
-	c.source.close()
-	return nil
-}
+func (c *Controller) Close() { c.source.close() }
 
 // List returns the controller's standing and its models, without their
 // contents. Failure is told in the plan.Controller.
@@ -108,10 +106,8 @@ func (c *Controller) List(ctx context.Context) (plan.Controller, []plan.Recorded
 		if standing.Answered || !metVanishingModel(standing.Detail) {
 			break
 		}
-		select {
-		case <-time.After(relistPause):
+		if async.Sleep(ctx, relistPause) {
 			standing, models = c.source.list(ctx)
-		case <-ctx.Done():
 		}
 	}
 	sortModels(models)

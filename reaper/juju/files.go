@@ -2,7 +2,6 @@ package juju
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -38,9 +37,6 @@ func readRecord(path string, stdin io.Reader) (source string, content []byte, er
 	if path != "-" {
 		content, err = text.ReadFile(path, maxFileBytes)
 		return path, content, err
-	}
-	if stdin == nil {
-		return "", nil, errors.New("there is no standard input")
 	}
 	content, err = text.Read("stdin", stdin, maxFileBytes)
 	return "stdin", content, err

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"sync"
 	"time"
+
+	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 const (
@@ -75,9 +77,7 @@ func (c *Controller) finishesAlone(ctx context.Context, uuid string) (bool, erro
 		if time.Since(c.stages.entered(uuid, now)) >= finishPatience {
 			return false, nil
 		}
-		select {
-		case <-time.After(finishPoll):
-		case <-ctx.Done():
+		if !async.Sleep(ctx, finishPoll) {
 			return false, ctx.Err()
 		}
 	}

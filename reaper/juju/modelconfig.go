@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -119,26 +118,4 @@ func (a *api) config(ctx context.Context, uuid string) (config wire.Config, err 
 
 func (c *cli) config(ctx context.Context, uuid string) (wire.Config, error) {
 	return query[wire.Config](ctx, c, "model-config", "--model", c.model(uuid))
-}
-
-// listFilesystems serves controllers whose status has no storage.
-func listFilesystems(ctx context.Context, s *session) (map[string]filesystem, error) {
-	reply, err := call[wire.Results[wire.Item[[]wire.Filesystem]]](ctx, s, "Storage", "ListFilesystems", wire.VolumeQuery{Filters: []struct{}{{}}})
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("listing filesystems: %w", err)
-	case len(reply.Results) != 1:
-		return nil, fmt.Errorf("listing filesystems: %d results for one filter", len(reply.Results))
-	case reply.Results[0].Error != nil:
-		return nil, fmt.Errorf("listing filesystems: %w", reply.Results[0].Error)
-	}
-	return filesystemsFromAPI(reply.Results[0].Result), nil
-}
-
-func filesystemsFromAPI(in []wire.Filesystem) map[string]filesystem {
-	out := make(map[string]filesystem, len(in))
-	for _, f := range in {
-		out[strings.ReplaceAll(strings.TrimPrefix(f.Tag, "filesystem-"), "-", "/")] = filesystem{ProviderID: f.Info.ID, Volume: f.VolumeTag}
-	}
-	return out
 }

@@ -74,7 +74,7 @@ func (s *scene) reopen(t *testing.T, options Options) {
 	t.Helper()
 	c, err := openStore(t, s.dir).Controller("lab", options)
 	must(t, err)
-	t.Cleanup(func() { must(t, c.Close()) })
+	t.Cleanup(c.Close)
 	s.Controller = c
 }
 

@@ -79,20 +79,8 @@ type unit struct {
 
 type offerCount struct {
 	fallible
-	Total count `json:"total-connected-count"`
-}
-
-// count is a number, which YAML's scalars reach the decoder as a string of.
-type count int
-
-func (c *count) UnmarshalJSON(data []byte) error {
-	var number json.Number
-	if err := json.Unmarshal(data, &number); err != nil {
-		return err
-	}
-	n, err := strconv.ParseFloat(cmp.Or(number.String(), "0"), 64)
-	*c = count(n)
-	return err
+	// Total is a Number because YAML's scalars reach the decoder as strings.
+	Total json.Number `json:"total-connected-count"`
 }
 
 // fill sets the model's contents, and adds to its Problems.
@@ -109,7 +97,8 @@ func (s status) fill(model *plan.RecordedModel) {
 	model.Machines, model.HasMachines = w.machines, !w.lostMachine
 	for _, name := range slices.Sorted(maps.Keys(s.Offers)) {
 		w.note("offer "+name, s.Offers[name].Err)
-		model.Offers = append(model.Offers, plan.Offer{Name: name, Connected: int(s.Offers[name].Total)})
+		connected, _ := s.Offers[name].Total.Float64() // Juju leaves out a count of none
+		model.Offers = append(model.Offers, plan.Offer{Name: name, Connected: int(connected)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Consumed)) {
 		w.note("consumed offer "+name, s.Consumed[name].Err)
@@ -207,8 +196,9 @@ func addConnections(model *plan.RecordedModel, detailed map[string]plan.Offer) e
 	return nil
 }
 
-func noteGaps(model *plan.RecordedModel, unread ...error) {
-	for _, err := range unread {
+func noteGaps(model *plan.RecordedModel, storage, blocks, offers error) {
+	model.HasGuards = blocks == nil && offers == nil
+	for _, err := range []error{storage, blocks, offers} {
 		if err != nil {
 			model.Gaps = append(model.Gaps, err.Error())
 		}

@@ -117,9 +117,6 @@ func damagedStoreFile(path string, err error) error {
 	return fmt.Errorf("%s is not the YAML that Juju writes%s: mend it, or set JUJU_DATA to another folder", path, text.Near(err))
 }
 
-// Dir returns the store's folder.
-func (s *Store) Dir() string { return s.dir }
-
 // Default returns the controller that the juju command would use, or "".
 func (s *Store) Default() (string, error) {
 	named := os.Getenv("JUJU_CONTROLLER")

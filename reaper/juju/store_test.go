@@ -38,7 +38,7 @@ func TestStoreIsFoundAsJujuFindsIt(t *testing.T) {
 	}
 	store, err = OpenStore()
 	must(t, err)
-	same(t, store.Dir(), dir)
+	same(t, store.dir, dir)
 	same(t, store.ControllerNames(), []string{"edge", "lab"})
 	same(t, store.ModelNames(), []string{"admin/controller", "controller", "edge:admin/controller"})
 	for _, c := range []struct{ model, controller, want string }{
