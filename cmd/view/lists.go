@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
@@ -81,7 +80,8 @@ func explained(item *plan.Item) entry {
 	e := named(item)
 	e.notes, e.command = present(item.Detail), item.Command
 	for _, b := range item.BlockedBy {
-		if b.Detail == "" && strings.HasSuffix(item.Detail, "waiting for "+b.String()) {
+		// The Detail of an item whose time ran out already names what it waited for.
+		if b.Detail == "" && item.Outcome == plan.Timeout {
 			continue
 		}
 		e.notes = append(e.notes, "blocked by "+join(": ", join(" ", kindNoun(b.Kind), nameAndID(b.Name, b.ID)), b.Detail))
