@@ -1,8 +1,6 @@
 package cmd
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -36,26 +34,16 @@ var habits = map[string]string{
 }
 
 // ownName gives reaper's name for a flag that means the same in juju.
-func ownName(name string) string {
+func ownName(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	if name == "release-storage" {
 		return "keep-storage"
 	}
-	return name
+	return pflag.NormalizedName(name)
 }
 
-// acceptHabits lets the commands take those of juju's flags that mean the same here.
-func acceptHabits(root *cobra.Command) {
-	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(ownName(name))
-	})
-	for _, command := range root.Commands() {
-		if strings.Contains(command.Use, "MODEL") {
-			acceptModelFlag(command)
-		}
-	}
-}
-
-func acceptModelFlag(command *cobra.Command) {
+// onModels is withFlags for a command whose arguments are models. As in juju, -m can name one.
+func onModels(command *cobra.Command, names ...[]string) *cobra.Command {
+	command.ValidArgsFunction = completeModels
 	models := command.Flags().StringArrayP("model", "m", nil, "the same as giving one `MODEL` as the argument")
 	command.Flag("model").DefValue = ""
 	run := command.RunE
@@ -67,4 +55,5 @@ func acceptModelFlag(command *cobra.Command) {
 		}
 		return run(command, append(args, *models...))
 	}
+	return withFlags(command, names...)
 }

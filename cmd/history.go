@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) historyCommand() *cobra.Command {
-	command := withFlags(&cobra.Command{
+	command := onModels(&cobra.Command{
 		Use:        "history [MODEL...]",
 		Short:      "Show what went, when, why, and by whose run",
 		SuggestFor: []string{"log", "journal", "audit"},
@@ -23,9 +23,8 @@ func (a *app) historyCommand() *cobra.Command {
 left, and what that freed. It needs no credentials, and asks no cloud.`,
 		Example: `  reaper history --since 7d
   reaper history shop -v`,
-		Annotations:       exits("0    the whole journal was read", "1    usage, or a journal that cannot be read"),
-		ValidArgsFunction: completeModels,
-		RunE:              a.history,
+		Annotations: exits("0    the whole journal was read", "1    usage, or a journal that cannot be read"),
+		RunE:        a.history,
 	}, []string{"config", "format", "verbose"})
 	command.Flags().String("since", "", "show only the last `DURATION`, or from a date such as 2031-03-01")
 	return command

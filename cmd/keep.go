@@ -16,7 +16,7 @@ import (
 var holdExits = exits("0    it was read back as asked", exitsUnseen, exitsRefused, "4    only a part of it was done")
 
 func (a *app) keepCommand() *cobra.Command {
-	command := withFlags(&cobra.Command{
+	command := onModels(&cobra.Command{
 		Use:        "keep MODEL...",
 		Short:      "Hold models, so that no sweep or kill takes them",
 		SuggestFor: []string{"hold", "extend", "protect"},
@@ -26,8 +26,7 @@ shortens one. Give one of --for, --until and --forever.` + modelHelp,
 		Example: `  reaper keep shop --for 7d --reason 'demo on Monday'
   reaper keep 'perf-*' --until 2031-03-01
   reaper keep alice/db --forever`,
-		Annotations:       holdExits,
-		ValidArgsFunction: completeModels,
+		Annotations: holdExits,
 		RunE: func(command *cobra.Command, args []string) error {
 			s, err := requireSelection(command.Flags(), args)
 			if err != nil {
@@ -49,14 +48,13 @@ shortens one. Give one of --for, --until and --forever.` + modelHelp,
 }
 
 func (a *app) unkeepCommand() *cobra.Command {
-	return withFlags(&cobra.Command{
-		Use:               "unkeep MODEL...",
-		Short:             "Lift the holds of models",
-		SuggestFor:        []string{"unhold", "release"},
-		Long:              `Lift the holds that reaper keep placed. It leaves reaper-keep tags alone.` + modelHelp,
-		Example:           `  reaper unkeep shop`,
-		Annotations:       holdExits,
-		ValidArgsFunction: completeModels,
+	return onModels(&cobra.Command{
+		Use:         "unkeep MODEL...",
+		Short:       "Lift the holds of models",
+		SuggestFor:  []string{"unhold", "release"},
+		Long:        `Lift the holds that reaper keep placed. It leaves reaper-keep tags alone.` + modelHelp,
+		Example:     `  reaper unkeep shop`,
+		Annotations: holdExits,
 		RunE: func(command *cobra.Command, args []string) error {
 			s, err := requireSelection(command.Flags(), args)
 			if err != nil {

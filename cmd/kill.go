@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) killCommand() *cobra.Command {
-	return withFlags(&cobra.Command{
+	return onModels(&cobra.Command{
 		Use:        "kill MODEL...",
 		Short:      "Remove models from the cloud and from Juju, by force",
 		SuggestFor: []string{"destroy", "destroy-model", "delete", "remove", "rm"},
@@ -27,9 +27,8 @@ and '*/test-*' means everyone's.` + modelHelp,
   reaper kill --tag ci-run=4711 --yes --wait --timeout 4m
   reaper kill -c ci --all-models --kill-controller --yes --wait
   reaper kill --plan plan.json --yes`,
-		Annotations:       exits(exitsDone, exitsUnseen, exitsRefused, exitsLeft),
-		ValidArgsFunction: completeModels,
-		RunE:              a.kill,
+		Annotations: exits(exitsDone, exitsUnseen, exitsRefused, exitsLeft),
+		RunE:        a.kill,
 	}, commonFlags, selectionFlags, removalFlags, runFlags, []string{"plan"})
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) planCommand() *cobra.Command {
-	command := withFlags(&cobra.Command{
+	command := onModels(&cobra.Command{
 		Use:   "plan [MODEL...]",
 		Short: "Show what kill or sweep would do, and change nothing",
 		Long: `Show what kill would do to the given models or, with none, what sweep would do.
@@ -22,9 +22,8 @@ With --sweep it shows what sweep would do to them. It changes nothing, anywhere.
   reaper plan 'zaza-*' --save plan.json    # then: reaper kill --plan plan.json
   reaper plan --sweep k8s --include ghosts
   reaper plan --check                      # exit 2 if anything has leaked`,
-		Annotations:       exits(exitsDone, exitsUnseen, exitsDrift, exitsRefused),
-		ValidArgsFunction: completeModels,
-		RunE:              a.plan,
+		Annotations: exits(exitsDone, exitsUnseen, exitsDrift, exitsRefused),
+		RunE:        a.plan,
 	}, commonFlags, selectionFlags, removalFlags, sweepFlags, []string{"save", "check"})
 	command.Flags().Bool("sweep", false, "preview a sweep of the given models, not a kill")
 	return command
@@ -41,12 +40,7 @@ func (a *app) plan(command *cobra.Command, args []string) error {
 		previewed, foreign, do = "sweep", selectionFlags, reaper.PlanSweep
 	}
 	// The other command's settings must not count, from whichever source.
-	flags := pflag.NewFlagSet(previewed, pflag.ContinueOnError)
-	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		if !slices.Contains(foreign, flag.Name) {
-			flags.AddFlag(flag)
-		}
-	})
+	flags := flagsWithout(command.Flags(), foreign...)
 	if i := slices.IndexFunc(foreign, command.Flags().Changed); i >= 0 && sweeps {
 		return usagef("--%s has no part in a sweep, which plan previews with --sweep or with no model", foreign[i])
 	} else if i >= 0 {
@@ -58,6 +52,16 @@ func (a *app) plan(command *cobra.Command, args []string) error {
 	return a.perform(command.Context(), request{
 		flags: flags, selection: s, do: do, next: commandLine(previewed, args, flags, "Output"),
 	})
+}
+
+func flagsWithout(all *pflag.FlagSet, names ...string) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	all.VisitAll(func(flag *pflag.Flag) {
+		if !slices.Contains(names, flag.Name) {
+			flags.AddFlag(flag)
+		}
+	})
+	return flags
 }
 
 // commandLine is another command with the flags that were given, bar some groups.

@@ -47,7 +47,7 @@ and with --wait, exit 0 means that the cloud has confirmed that all is gone.`,
 	root.AddCommand(a.planCommand(), a.killCommand(), a.sweepCommand(), a.statusCommand(), a.waitCommand(),
 		a.keepCommand(), a.unkeepCommand(), a.historyCommand(),
 		a.doctorCommand(), a.demoCommand(), completionCommand(), versionCommand())
-	acceptHabits(root)
+	root.SetGlobalNormalizationFunc(ownName)
 	root.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return nil

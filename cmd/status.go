@@ -19,7 +19,7 @@ var forecastFlags = []string{"include", "protect", "keep-storage", "older-than",
 var totalKeys = []string{"owner", "project"}
 
 func (a *app) statusCommand() *cobra.Command {
-	command := withFlags(&cobra.Command{
+	command := onModels(&cobra.Command{
 		Use:        "status [MODEL...]",
 		Short:      "Show who uses what, and where Juju and the cloud disagree",
 		SuggestFor: []string{"list", "ls", "models"},
@@ -31,9 +31,8 @@ beside their instances.` + modelHelp,
   reaper status --by owner
   reaper status --all-projects --sort vcpu
   juju status --format json | reaper status --record - --check`,
-		Annotations:       exits(exitsDone, exitsUnseen, exitsDrift, exitsRefused),
-		ValidArgsFunction: completeModels,
-		RunE:              a.status,
+		Annotations: exits(exitsDone, exitsUnseen, exitsDrift, exitsRefused),
+		RunE:        a.status,
 	}, commonFlags, selectionFlags, forecastFlags, []string{"check"})
 	command.Flags().String("by", "", "add the models up by `KEY`: "+strings.Join(totalKeys, " or "))
 	command.Flags().String("sort", "", "sort by `KEY`: "+strings.Join(view.SortKeys(), ", "))
@@ -67,12 +66,7 @@ func (a *app) status(command *cobra.Command, args []string) error {
 
 // suggestTheSameSweep gives each suggested sweep the flags that the forecast rests on.
 func suggestTheSameSweep(doc *plan.Document, flags *pflag.FlagSet) {
-	without := pflag.NewFlagSet("sweep", pflag.ContinueOnError)
-	flags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Name != "target" { // the suggestion has its own
-			without.AddFlag(flag)
-		}
-	})
+	without := flagsWithout(flags, "target") // the suggestion has its own
 	settings := strings.TrimPrefix(commandLine("sweep", nil, without, "Output", "Models"), "reaper sweep")
 	for i, m := range doc.Models {
 		if strings.HasPrefix(m.Next, "reaper sweep") {

@@ -7,7 +7,7 @@ import (
 )
 
 func (a *app) sweepCommand() *cobra.Command {
-	return withFlags(&cobra.Command{
+	return onModels(&cobra.Command{
 		Use:   "sweep [MODEL...]",
 		Short: "Remove orphans and expired models, unattended",
 		Long: `Remove what belongs to models that their controller proves gone, and duplicate
@@ -20,8 +20,7 @@ it with reaper plan --sweep.`,
   reaper sweep --account 123456789012 --ttl 8h --match 'zaza-*' --yes
   reaper sweep --account 123456789012 --ttl-tags --grace 1d --yes
   reaper sweep k8s --include ghosts            # repair one model`,
-		Annotations:       exits(exitsDone, exitsUnseen, exitsRefused, exitsLeft),
-		ValidArgsFunction: completeModels,
+		Annotations: exits(exitsDone, exitsUnseen, exitsRefused, exitsLeft),
 		RunE: func(command *cobra.Command, args []string) error {
 			s, err := readSelection(command.Flags(), args)
 			if err != nil {

@@ -7,15 +7,14 @@ import (
 )
 
 func (a *app) waitCommand() *cobra.Command {
-	return withFlags(&cobra.Command{
+	return onModels(&cobra.Command{
 		Use:   "wait MODEL...",
 		Short: "Block until the cloud holds nothing of the models",
 		Long: `Block until two looks, --settle apart, find nothing of the models in the cloud,
 and their controller no longer lists them. It deletes nothing.` + modelHelp,
 		Example: `  juju destroy-model shop --no-prompt; reaper wait shop --timeout 10m
   reaper wait --tag ci-run=4711`,
-		Annotations:       exits(exitsDone, exitsUnseen, exitsRefused, exitsLeft),
-		ValidArgsFunction: completeModels,
+		Annotations: exits(exitsDone, exitsUnseen, exitsRefused, exitsLeft),
 		RunE: func(command *cobra.Command, args []string) error {
 			s, err := requireSelection(command.Flags(), args)
 			if err != nil {
