@@ -11,7 +11,7 @@ type Call struct {
 	// Action is EC2's name for it, such as "TerminateInstances". On OpenStack
 	// it is the method and collection, then any action or sub-resource:
 	// "POST tokens", "GET servers", "DELETE ports", "POST servers forceDelete",
-	// "POST volumes metadata", "GET versions". LXD's are alike: "GET instances",
+	// "POST volumes metadata". LXD's are alike: "GET instances",
 	// "PUT instances state", "DELETE volumes", "GET operations wait".
 	Action string
 	// Kind is empty for a call about no resource, such as a sign-in.

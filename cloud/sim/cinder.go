@@ -10,18 +10,15 @@ import (
 )
 
 var cinderRoutes = map[string]func(*osRequest) reply{
-	"GET volumes":                    volumes.get,
+	"GET volumes":                    collection("volume", (*osRequest).showVolume),
 	"DELETE volumes":                 onItem((*osRequest).deleteStorage),
 	"POST volumes os-force_delete":   adminOnly((*osRequest).deleteStorage),
 	"POST volumes os-reset_status":   adminOnly((*osRequest).resetStorage),
-	"GET volumes metadata":           onItem(showMetadata),
 	"POST volumes metadata":          onItem((*osRequest).writeMetadata),
-	"PUT volumes metadata":           onItem((*osRequest).writeMetadata),
 	"DELETE volumes metadata":        onItem((*osRequest).deleteMetadata),
-	"GET snapshots":                  snapshots.get,
+	"GET snapshots":                  collection("snapshot", (*osRequest).showSnapshot),
 	"DELETE snapshots":               onItem((*osRequest).deleteStorage),
 	"POST snapshots os-force_delete": adminOnly((*osRequest).deleteStorage),
-	"POST snapshots os-reset_status": adminOnly((*osRequest).resetStorage),
 	"GET attachments":                (*osRequest).getAttachments,
 	"DELETE attachments":             (*osRequest).deleteAttachment,
 	"GET limits":                     (*osRequest).cinderLimits,
@@ -35,7 +32,6 @@ type storage struct {
 	Status      string            `json:"status"`
 	Size        int               `json:"size"`
 	CreatedAt   string            `json:"created_at"`
-	UpdatedAt   string            `json:"updated_at"`
 	Metadata    map[string]string `json:"metadata"`
 }
 
@@ -43,7 +39,7 @@ func (q *osRequest) showStorage(it *item) storage {
 	const layout = "2006-01-02T15:04:05.000000"
 	return storage{
 		it.ID, nullable(it.Name), nullable(it.Description), it.Status, it.Size.DiskGiB,
-		q.opts.told(it.Created).Format(layout), q.opts.told(it.updated).Format(layout), metadataOf(it),
+		q.opts.told(it.Created).Format(layout), metadataOf(it),
 	}
 }
 
@@ -70,21 +66,17 @@ func attachmentStatus(volume *item) string {
 	return "attached"
 }
 
-var volumes = osCollection[cinderVolume]{
-	key: "volume",
-	show: func(q *osRequest, it *item) cinderVolume {
-		v := cinderVolume{q.showStorage(it), it.owner, nil, []volumeAttachment{}}
-		if it.CopySign != "" {
-			v.Source = new(clonedVolume)
+func (q *osRequest) showVolume(it *item) cinderVolume {
+	v := cinderVolume{q.showStorage(it), it.owner, nil, []volumeAttachment{}}
+	if it.CopySign != "" {
+		v.Source = new(clonedVolume)
+	}
+	if attachmentStatus(it) == "attached" {
+		for _, link := range it.links(attachmentTypes...) {
+			v.Attachments = append(v.Attachments, volumeAttachment{it.ID, link.ID, it.ID, link.To.ID})
 		}
-		if attachmentStatus(it) == "attached" {
-			for _, link := range it.links(attachmentTypes...) {
-				v.Attachments = append(v.Attachments, volumeAttachment{it.ID, link.ID, it.ID, link.To.ID})
-			}
-		}
-		return v
-	},
-	filters: map[string]func(*osRequest, *item) []string{"name": byName, "status": byStatus},
+	}
+	return v
 }
 
 type cinderSnapshot struct {
@@ -93,12 +85,8 @@ type cinderSnapshot struct {
 	VolumeID string `json:"volume_id"`
 }
 
-var snapshots = osCollection[cinderSnapshot]{
-	key: "snapshot",
-	show: func(q *osRequest, it *item) cinderSnapshot {
-		return cinderSnapshot{q.showStorage(it), it.owner, it.link(cloud.Pins).To.ID}
-	},
-	filters: map[string]func(*osRequest, *item) []string{"name": byName, "status": byStatus, "volume_id": byLink(cloud.Pins)},
+func (q *osRequest) showSnapshot(it *item) cinderSnapshot {
+	return cinderSnapshot{q.showStorage(it), it.owner, it.link(cloud.Pins).To.ID}
 }
 
 var deletableStatuses = []string{"available", "error", "error_restoring", "error_extending", "error_managing"}

@@ -51,7 +51,7 @@ func (q *ec2Request) checkListing() (refusal reply, refused bool) {
 	for _, name := range slices.Sorted(maps.Keys(q.filters)) {
 		values += len(q.filters[name])
 		byOwner := name == "owner-id" && q.spec.kind == cloud.Snapshot
-		if name != idFilters[q.spec.kind] && !byOwner && name != "description" && name != "tag-key" && !strings.HasPrefix(name, "tag:") {
+		if name != idFilters[q.spec.kind] && !byOwner && name != "description" && !strings.HasPrefix(name, "tag:") {
 			return q.refuse("InvalidParameterValue", "The filter '"+name+"' is invalid"), true
 		}
 	}
@@ -112,7 +112,7 @@ func (q *ec2Request) nextPage(token pageToken) ([]*item, *pageToken) {
 		ids = q.filters[idFilters[q.spec.kind]]
 	}
 	items := page(q.candidates(q.spec.kind, ids), token.from, limit+1, func(it *item) bool {
-		return q.visible(it) && (q.opts.IgnoreFilters || (q.hasTags(it) && q.hasOwner(it)))
+		return q.visible(it) && (q.opts.IgnoreFilters || q.passesFilters(it))
 	})
 	var next *pageToken
 	if len(items) > limit {
@@ -130,24 +130,18 @@ func (q *ec2Request) visible(it *item) bool {
 	return (q.owns(it) || public) && (q.listed(it) || q.lingers(it))
 }
 
-func (q *ec2Request) hasOwner(it *item) bool {
-	owners, filtered := q.filters["owner-id"]
-	return !filtered || slices.Contains(owners, it.owner)
-}
-
-// hasTags applies the filters on tags and the description. It knows no wildcards.
-func (q *ec2Request) hasTags(it *item) bool {
+// passesFilters applies those on the owner, the description and tags. It knows no wildcards.
+func (q *ec2Request) passesFilters(it *item) bool {
 	for name, wanted := range q.filters {
+		if name == "owner-id" && !slices.Contains(wanted, it.owner) {
+			return false
+		}
 		if name == "description" && !slices.Contains(wanted, it.Description) {
 			return false
 		}
-		key, byValue := strings.CutPrefix(name, "tag:")
-		if !byValue && name != "tag-key" {
-			continue
-		}
-		if !slices.ContainsFunc(tagsOf(it), func(t tag) bool {
-			return byValue && t.Key == key && slices.Contains(wanted, t.Value) || !byValue && slices.Contains(wanted, t.Key)
-		}) {
+		key, byTag := strings.CutPrefix(name, "tag:")
+		isWanted := func(t tag) bool { return t.Key == key && slices.Contains(wanted, t.Value) }
+		if byTag && !slices.ContainsFunc(tagsOf(it), isWanted) {
 			return false
 		}
 	}

@@ -100,17 +100,13 @@ func (q *osRequest) signIn() reply {
 }
 
 func (q *osRequest) describeToken(status int, token string, scoped bool) reply {
-	const layout = "2006-01-02T15:04:05.000000Z"
 	type description struct {
-		User      entity         `json:"user"`
-		IssuedAt  string         `json:"issued_at"`
-		ExpiresAt string         `json:"expires_at"`
-		Project   *entity        `json:"project,omitempty"`
-		Roles     []entity       `json:"roles,omitempty"`
-		Catalog   []catalogEntry `json:"catalog,omitempty"`
+		User    entity         `json:"user"`
+		Project *entity        `json:"project,omitempty"`
+		Roles   []entity       `json:"roles,omitempty"`
+		Catalog []catalogEntry `json:"catalog,omitempty"`
 	}
-	expiry := q.opts.told(q.face.tokens[token])
-	d := description{User: user, IssuedAt: expiry.Add(-q.opts.TokenLifetime).Format(layout), ExpiresAt: expiry.Format(layout)}
+	d := description{User: user}
 	if scoped {
 		d.Project, d.Catalog = new(q.project()), q.catalog()
 		d.Roles = []entity{{ID: "1", Name: "reader"}, {ID: "2", Name: "member"}}
@@ -126,43 +122,16 @@ func (q *osRequest) describeToken(status int, token string, scoped bool) reply {
 // apiVersion is the one version that a service offers. Its microversions, if it
 // has any, run from major.least to major.most.
 type apiVersion struct {
-	path, id           string
+	path               string
 	major, least, most int
 }
 
 var apiVersions = map[string]apiVersion{
-	keystone: {path: "v3", id: "v3.14"},
-	nova:     {"v2.1", "v2.1", 2, 1, 93},
-	cinder:   {"v3", "v3.0", 3, 0, 70},
-	neutron:  {path: "v2.0", id: "v2.0"},
-	octavia:  {path: "v2", id: "v2.0"},
-}
-
-func (q *osRequest) versions(api apiVersion) reply {
-	type version struct {
-		ID     string   `json:"id"`
-		Status string   `json:"status"`
-		Max    string   `json:"version,omitempty"`
-		Min    string   `json:"min_version,omitempty"`
-		Links  []osLink `json:"links"`
-	}
-	v, region := version{ID: api.id, Status: "stable"}, ""
-	if q.Region != nil {
-		v.Status, region = "CURRENT", q.name
-	}
-	v.Links = []osLink{{"self", q.serviceURL(region, q.service) + "/" + api.path + "/"}}
-	if api.major > 0 {
-		v.Min, v.Max = fmt.Sprintf("%d.%d", api.major, api.least), fmt.Sprintf("%d.%d", api.major, api.most)
-	}
-	switch {
-	case q.version != "" && (q.service == keystone || q.service == nova):
-		return wrapped("version", v)
-	case q.service == keystone:
-		return jsonReply(http.StatusMultipleChoices, map[string]map[string][]version{"versions": {"values": {v}}})
-	case q.service == cinder && q.version == "":
-		return jsonReply(http.StatusMultipleChoices, map[string][]version{"versions": {v}})
-	}
-	return wrapped("versions", []version{v})
+	keystone: {path: "v3"},
+	nova:     {"v2.1", 2, 1, 93},
+	cinder:   {"v3", 3, 0, 70},
+	neutron:  {path: "v2.0"},
+	octavia:  {path: "v2"},
 }
 
 // negotiate reads the microversion, and tells whether the service has it.
@@ -172,11 +141,7 @@ func (q *osRequest) negotiate(api apiVersion) bool {
 	if !ok {
 		asked = q.header.Get("X-OpenStack-Nova-API-Version")
 	}
-	switch {
-	case asked == "", api.major == 0:
-		return true
-	case asked == "latest":
-		q.micro = api.most
+	if asked == "" || api.major == 0 {
 		return true
 	}
 	var major int

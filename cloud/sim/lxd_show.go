@@ -69,10 +69,8 @@ func (q *lxdRequest) showLimits() reply {
 	if most, set := q.opts.Quotas["instances"]; set {
 		limits["instances"] = limit{most, len(q.all(cloud.Instance))}
 	}
-	return wrappedSync("resources", limits)
+	return lxdSync(map[string]map[string]limit{"resources": limits})
 }
-
-func wrappedSync[T any](key string, value T) reply { return lxdSync(map[string]T{key: value}) }
 
 // all returns what exists of a kind. LXD's listings do not lag.
 func (q *lxdRequest) all(kind cloud.Kind) []*item {

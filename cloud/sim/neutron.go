@@ -9,20 +9,18 @@ import (
 )
 
 var neutronRoutes = map[string]func(*osRequest) reply{
-	"GET ports":                   ports.get,
+	"GET ports":                   (*osRequest).getPorts,
 	"DELETE ports":                onItem((*osRequest).deleteNetworking),
-	"GET security-groups":         securityGroups.get,
+	"GET security-groups":         collection("security_group", (*osRequest).showNetworking),
 	"DELETE security-groups":      onItem((*osRequest).deleteNetworking),
 	"GET security-groups tags":    onItem((*osRequest).showStringTags),
 	"PUT security-groups tags":    onItem((*osRequest).putStringTag),
 	"DELETE security-groups tags": onItem((*osRequest).deleteStringTag),
-	"GET floatingips":             floatingIPs.get,
+	"GET floatingips":             collection("floatingip", (*osRequest).showFloatingIP),
 	"DELETE floatingips":          onItem((*osRequest).deleteNetworking),
-	"GET trunks":                  trunks.get,
+	"GET trunks":                  collection("trunk", (*osRequest).showTrunk),
 	"DELETE trunks":               onItem((*osRequest).deleteNetworking),
-	"GET extensions":              (*osRequest).getExtensions,
 	"GET quotas details":          (*osRequest).neutronQuotas,
-	"GET quotas details.json":     (*osRequest).neutronQuotas,
 	"GET subnets":                 (*osRequest).listSubnets,
 }
 
@@ -36,7 +34,6 @@ type networking struct {
 	TenantID    string   `json:"tenant_id"`
 	Tags        []string `json:"tags"`
 	CreatedAt   string   `json:"created_at"`
-	UpdatedAt   string   `json:"updated_at"`
 }
 
 func (q *osRequest) showNetworking(it *item) networking {
@@ -45,7 +42,7 @@ func (q *osRequest) showNetworking(it *item) networking {
 		tags = append(tags, key+"="+value)
 	}
 	slices.Sort(tags)
-	return networking{it.ID, &it.Name, it.Description, it.Status, it.owner, it.owner, tags, q.opts.isoTime(it.Created), q.opts.isoTime(it.updated)}
+	return networking{it.ID, &it.Name, it.Description, it.Status, it.owner, it.owner, tags, q.opts.isoTime(it.Created)}
 }
 
 type neutronPort struct {
@@ -56,20 +53,23 @@ type neutronPort struct {
 	FixedIPs    []map[string]string `json:"fixed_ips"`
 }
 
-var ports = osCollection[neutronPort]{
-	key: "port",
-	show: func(q *osRequest, it *item) neutronPort {
-		p := neutronPort{networking: q.showNetworking(it), Groups: linkedIDs(it, cloud.MemberOf), FixedIPs: []map[string]string{}}
-		p.DeviceID, p.DeviceOwner = q.deviceOf(it)
-		for _, ip := range it.IPs {
-			p.FixedIPs = append(p.FixedIPs, map[string]string{"ip_address": ip, "subnet_id": subnetID})
-		}
-		return p
-	},
-	filters: map[string]func(*osRequest, *item) []string{
-		"name": byName, "status": byStatus, "device_id": byLink(attachmentTypes...), "security_groups": byLink(cloud.MemberOf),
-		"fixed_ips": byFixedIP,
-	},
+func (q *osRequest) getPorts() reply {
+	devices, addresses := q.filter("device_id"), q.filter("fixed_ips")
+	isAsked := func(ip string) bool { return slices.Contains(addresses, "ip_address="+ip) }
+	return read(q, "port", (*osRequest).showPort, func(it *item) bool {
+		onDevice := len(devices) == 0 || slices.Contains(devices, it.link(attachmentTypes...).To.ID)
+		hasAddress := len(addresses) == 0 || slices.ContainsFunc(it.IPs, isAsked)
+		return q.listed(it) && onDevice && hasAddress
+	})
+}
+
+func (q *osRequest) showPort(it *item) neutronPort {
+	p := neutronPort{networking: q.showNetworking(it), Groups: linkedIDs(it, cloud.MemberOf), FixedIPs: []map[string]string{}}
+	p.DeviceID, p.DeviceOwner = q.deviceOf(it)
+	for _, ip := range it.IPs {
+		p.FixedIPs = append(p.FixedIPs, map[string]string{"ip_address": ip, "subnet_id": subnetID})
+	}
+	return p
 }
 
 func (q *osRequest) deviceOf(port *item) (id, owner string) {
@@ -92,39 +92,16 @@ func (q *osRequest) isBound(trunk *item) bool {
 	return parent != nil && parent.attached()
 }
 
-type neutronGroup struct {
-	networking
-	Rules []map[string]string `json:"security_group_rules"`
-}
-
-var securityGroups = osCollection[neutronGroup]{
-	key: "security_group",
-	show: func(q *osRequest, it *item) neutronGroup {
-		g := neutronGroup{q.showNetworking(it), []map[string]string{}}
-		for _, link := range it.links(cloud.RuleNames) {
-			g.Rules = append(g.Rules, map[string]string{
-				"id": link.ID, "security_group_id": it.ID, "remote_group_id": link.To.ID, "direction": "ingress", "ethertype": "IPv4",
-			})
-		}
-		return g
-	},
-	filters: map[string]func(*osRequest, *item) []string{"name": byName},
-}
-
 type floatingIP struct {
 	networking
 	Address string  `json:"floating_ip_address"`
 	PortID  *string `json:"port_id"`
 }
 
-var floatingIPs = osCollection[floatingIP]{
-	key: "floatingip",
-	show: func(q *osRequest, it *item) floatingIP {
-		f := floatingIP{q.showNetworking(it), it.ip(), nullable(it.link(cloud.AssociatedWith).To.ID)}
-		f.Name = nil
-		return f
-	},
-	filters: map[string]func(*osRequest, *item) []string{"port_id": byLink(cloud.AssociatedWith)},
+func (q *osRequest) showFloatingIP(it *item) floatingIP {
+	f := floatingIP{q.showNetworking(it), it.ip(), nullable(it.link(cloud.AssociatedWith).To.ID)}
+	f.Name = nil
+	return f
 }
 
 type neutronTrunk struct {
@@ -133,16 +110,12 @@ type neutronTrunk struct {
 	SubPorts []map[string]string `json:"sub_ports"`
 }
 
-var trunks = osCollection[neutronTrunk]{
-	key: "trunk",
-	show: func(q *osRequest, it *item) neutronTrunk {
-		t := neutronTrunk{q.showNetworking(it), it.link(cloud.ParentPort).To.ID, []map[string]string{}}
-		for _, id := range linkedIDs(it, cloud.SubPort) {
-			t.SubPorts = append(t.SubPorts, map[string]string{"port_id": id, "segmentation_type": "vlan"})
-		}
-		return t
-	},
-	filters: map[string]func(*osRequest, *item) []string{"name": byName, "port_id": byLink(cloud.ParentPort)},
+func (q *osRequest) showTrunk(it *item) neutronTrunk {
+	t := neutronTrunk{q.showNetworking(it), it.link(cloud.ParentPort).To.ID, []map[string]string{}}
+	for _, id := range linkedIDs(it, cloud.SubPort) {
+		t.SubPorts = append(t.SubPorts, map[string]string{"port_id": id, "segmentation_type": "vlan"})
+	}
+	return t
 }
 
 func (q *osRequest) deleteNetworking(it *item) reply {
@@ -171,25 +144,6 @@ func (q *osRequest) conflict(it *item) string {
 		return "TrunkInUse"
 	}
 	return ""
-}
-
-func (q *osRequest) getExtensions() reply {
-	aliases := []string{"security-group", "router", "pagination", "quota_details", "standard-attr-tag", "standard-attr-timestamp"}
-	if !q.opts.NoTrunks {
-		aliases = append(aliases, "trunk")
-	}
-	var all []map[string]string
-	for _, alias := range aliases {
-		extension := map[string]string{"alias": alias, "name": alias}
-		if alias == q.id {
-			return wrapped("extension", extension)
-		}
-		all = append(all, extension)
-	}
-	if q.id != "" {
-		return q.refuse(http.StatusNotFound, "ExtensionNotFound", "Extension with alias "+q.id+" does not exist")
-	}
-	return wrapped("extensions", all)
 }
 
 func (q *osRequest) neutronQuotas() reply {

@@ -3,7 +3,6 @@ package sim
 import (
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
@@ -24,34 +23,21 @@ var novaRoutes = map[string]func(*osRequest) reply{
 	"GET limits":                 (*osRequest).novaLimits,
 }
 
-var servers = osCollection[server]{
-	key: "server", show: (*osRequest).showServer,
-	filters: map[string]func(*osRequest, *item) []string{"status": byStatus},
-}
-
 func (q *osRequest) getServers() reply {
-	if q.id != "" {
-		return servers.get(q)
-	}
 	if q.query.Has("all_tenants") && !q.opts.Admin {
 		return q.forbid()
-	}
-	name, err := regexp.Compile(strings.Join(q.filter("name"), ""))
-	if err != nil {
-		return q.badRequest("Invalid input for query parameters name.")
 	}
 	var since time.Time
 	changes := q.filter("changes-since")
 	if len(changes) > 0 {
+		var err error
 		if since, err = time.Parse(time.RFC3339, changes[0]); err != nil {
-			if since, err = time.Parse("2006-01-02T15:04:05", changes[0]); err != nil {
-				return q.badRequest("Invalid input for query parameters changes-since.")
-			}
+			return q.badRequest("Invalid input for query parameters changes-since.")
 		}
 	}
-	return servers.list(q, func(it *item) bool {
+	return read(q, "server", (*osRequest).showServer, func(it *item) bool {
 		switch {
-		case it.quirks.DownCell, !name.MatchString(it.Name):
+		case it.quirks.DownCell:
 			return false
 		case len(changes) > 0:
 			return (it.gone() || q.listed(it)) && !q.opts.told(it.updated).Before(since)

@@ -1,10 +1,7 @@
 package sim
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
-	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -21,16 +18,12 @@ type server struct {
 type serverDetails struct {
 	Name        string                     `json:"name"`
 	Description *string                    `json:"description"`
-	UserID      string                     `json:"user_id"`
-	Updated     string                     `json:"updated"`
 	Metadata    map[string]string          `json:"metadata"`
 	Tags        []string                   `json:"tags"`
 	Locked      *bool                      `json:"locked,omitempty"`
 	Image       json.RawMessage            `json:"image"`
 	Flavor      flavor                     `json:"flavor"`
 	Addresses   map[string][]serverAddress `json:"addresses"`
-	Groups      []map[string]string        `json:"security_groups,omitempty"`
-	VMState     string                     `json:"OS-EXT-STS:vm_state"`
 	TaskState   *string                    `json:"OS-EXT-STS:task_state"`
 	Volumes     []serverVolume             `json:"os-extended-volumes:volumes_attached"`
 }
@@ -42,12 +35,10 @@ type flavor struct {
 }
 
 type flavorSizes struct {
-	Name      string `json:"original_name"`
-	VCPUs     int    `json:"vcpus"`
-	RAM       int    `json:"ram"`
-	Disk      int    `json:"disk"`
-	Ephemeral int    `json:"ephemeral"`
-	Swap      int    `json:"swap"`
+	VCPUs     int `json:"vcpus"`
+	RAM       int `json:"ram"`
+	Disk      int `json:"disk"`
+	Ephemeral int `json:"ephemeral"`
 }
 
 type serverAddress struct {
@@ -59,8 +50,6 @@ type serverVolume struct {
 	ID                  string `json:"id"`
 	DeleteOnTermination *bool  `json:"delete_on_termination,omitempty"`
 }
-
-var vmStates = map[string]string{"BUILD": "building", "SHUTOFF": "stopped", "SOFT_DELETED": "soft-delete"}
 
 // since returns a field that appears from the given microversion on.
 func (q *osRequest) since(micro int, value bool) *bool {
@@ -77,7 +66,7 @@ func (q *osRequest) showServer(it *item) server {
 	}
 	s.Status = it.Status
 	s.serverDetails = &serverDetails{
-		Name: it.Name, Description: nullable(it.Description), UserID: userID, Updated: q.opts.isoTime(it.updated),
+		Name: it.Name, Description: nullable(it.Description),
 		Metadata: metadataOf(it), Tags: it.quirks.stringTags(), Locked: q.since(9, it.Lock == cloud.Locked),
 		Image: json.RawMessage(`{"id":"0f1c6a52-7d3e-4b8a-9c41-5e2d8b7a6f30"}`), Flavor: q.showFlavor(it.Size),
 		Addresses: map[string][]serverAddress{}, Volumes: []serverVolume{},
@@ -90,7 +79,6 @@ func (q *osRequest) showServer(it *item) server {
 	case it.State == cloud.Starting:
 		s.TaskState = new("spawning")
 	}
-	s.VMState = cmp.Or(vmStates[s.Status], strings.ToLower(s.Status))
 	if !it.gone() {
 		q.showDevices(it, s.serverDetails)
 	}
@@ -98,11 +86,10 @@ func (q *osRequest) showServer(it *item) server {
 }
 
 func (q *osRequest) showFlavor(size cloud.Size) flavor {
-	name := fmt.Sprintf("c%d.m%d.d%d", size.VCPUs, size.RAMMiB, size.DiskGiB)
 	if q.micro < 47 {
-		return flavor{ID: name}
+		return flavor{ID: "1"}
 	}
-	return flavor{flavorSizes: &flavorSizes{Name: name, VCPUs: size.VCPUs, RAM: size.RAMMiB, Disk: size.DiskGiB}}
+	return flavor{flavorSizes: &flavorSizes{VCPUs: size.VCPUs, RAM: size.RAMMiB, Disk: size.DiskGiB}}
 }
 
 func (q *osRequest) showDevices(it *item, d *serverDetails) {
@@ -119,9 +106,6 @@ func (q *osRequest) showDevices(it *item, d *serverDetails) {
 	for _, port := range q.holding(it, cloud.Port, attachmentTypes...) {
 		for _, address := range q.holding(port, cloud.Address, cloud.AssociatedWith) {
 			d.Addresses["private"] = append(d.Addresses["private"], serverAddress{address.ip(), "floating"})
-		}
-		for _, group := range q.groupsOf(port) {
-			d.Groups = append(d.Groups, map[string]string{"name": group.Name})
 		}
 	}
 }

@@ -16,7 +16,7 @@ const (
 )
 
 var octaviaRoutes = map[string]func(*osRequest) reply{
-	"GET loadbalancers":    loadBalancers.get,
+	"GET loadbalancers":    collection("loadbalancer", (*osRequest).showBalancer),
 	"DELETE loadbalancers": onItem((*osRequest).deleteBalancer),
 	"GET listeners":        (*osRequest).listListeners,
 	"GET pools members":    (*osRequest).listMembers,
@@ -43,25 +43,22 @@ type octaviaBalancer struct {
 
 const poolSuffix = "-pool"
 
-var loadBalancers = osCollection[octaviaBalancer]{
-	key: "loadbalancer",
-	show: func(q *osRequest, it *item) octaviaBalancer {
-		b := octaviaBalancer{networking: q.showNetworking(it), Provisioning: it.Status, Subnet: subnetID}
-		b.Status, b.Port = "", it.link(cloud.ListensOn).To.ID
-		for i, tag := range b.Tags {
-			b.Tags[i] = strings.TrimSuffix(tag, "=")
-		}
-		if port := q.live(it.link(cloud.ListensOn).To); port != nil {
-			b.Address = port.ip()
-		}
-		for _, listener := range listenersOf(it) {
-			b.Listeners = append(b.Listeners, part{ID: listener.ID})
-		}
-		if len(it.Contents.Members) > 0 {
-			b.Pools = []part{{ID: it.ID + poolSuffix}}
-		}
-		return b
-	},
+func (q *osRequest) showBalancer(it *item) octaviaBalancer {
+	b := octaviaBalancer{networking: q.showNetworking(it), Provisioning: it.Status, Subnet: subnetID}
+	b.Status, b.Port = "", it.link(cloud.ListensOn).To.ID
+	for i, tag := range b.Tags {
+		b.Tags[i] = strings.TrimSuffix(tag, "=")
+	}
+	if port := q.live(it.link(cloud.ListensOn).To); port != nil {
+		b.Address = port.ip()
+	}
+	for _, listener := range listenersOf(it) {
+		b.Listeners = append(b.Listeners, part{ID: listener.ID})
+	}
+	if len(it.Contents.Members) > 0 {
+		b.Pools = []part{{ID: it.ID + poolSuffix}}
+	}
+	return b
 }
 
 func listenersOf(b *item) []part {
@@ -118,12 +115,4 @@ func (q *osRequest) deleteBalancer(it *item) reply {
 
 func (q *osRequest) listSubnets() reply {
 	return wrapped("subnets", []map[string]string{{"id": subnetID, "cidr": subnetCIDR, "project_id": q.face.cloud.account}})
-}
-
-func byFixedIP(_ *osRequest, it *item) []string {
-	var values []string
-	for _, ip := range it.IPs {
-		values = append(values, "ip_address="+ip)
-	}
-	return values
 }

@@ -122,7 +122,7 @@ func (q *osRequest) splitPath() {
 func (q *osRequest) kind() cloud.Kind { return collectionKinds[q.collection] }
 
 func (q *osRequest) action() string {
-	words := q.method + " " + cmp.Or(q.collection, "versions")
+	words := q.method + " " + q.collection
 	var named map[string]json.RawMessage
 	if q.sub == "action" && json.Unmarshal(q.body, &named) == nil && len(named) == 1 {
 		for name := range named {
@@ -150,11 +150,8 @@ func (q *osRequest) answer(action string) reply {
 		}
 	}
 	api, known := apiVersions[q.service]
-	if !known || q.version != "" && q.version != api.path || q.service == cinder && q.opts.NoCinder {
+	if !known || q.version != api.path || q.service == cinder && q.opts.NoCinder {
 		return proxyPage(http.StatusNotFound)
-	}
-	if action == "GET versions" {
-		return q.versions(api)
 	}
 	if action != "POST tokens" && !q.face.valid(q.header.Get("X-Auth-Token")) {
 		return unauthorized()

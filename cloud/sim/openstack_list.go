@@ -20,25 +20,17 @@ type osLink struct {
 	Href string `json:"href"`
 }
 
-// osCollection is how one kind is shown and filtered.
-type osCollection[T any] struct {
-	// key wraps one resource in a reply; with an "s" it wraps a listing.
-	key  string
-	show func(*osRequest, *item) T
-	// filters gives a resource's values for each query key that selects by them.
-	filters map[string]func(*osRequest, *item) []string
+// collection makes the route that reads a kind which has no filters of its own.
+func collection[T any](key string, show func(*osRequest, *item) T) func(*osRequest) reply {
+	return func(q *osRequest) reply { return read(q, key, show, q.listed) }
 }
 
-// get serves both one resource and a listing.
-func (c osCollection[T]) get(q *osRequest) reply {
+// read serves one resource, or a page of those that are visible. key wraps one
+// resource in a reply; with an "s" it wraps a listing.
+func read[T any](q *osRequest, key string, show func(*osRequest, *item) T, visible func(*item) bool) reply {
 	if q.id != "" {
-		return onItem(func(q *osRequest, it *item) reply { return wrapped(c.key, c.show(q, it)) })(q)
+		return onItem(func(q *osRequest, it *item) reply { return wrapped(key, show(q, it)) })(q)
 	}
-	return c.list(q, q.listed)
-}
-
-// list serves a page of the items that are visible and pass the filters.
-func (c osCollection[T]) list(q *osRequest, visible func(*item) bool) reply {
 	from, ok := q.pageStart()
 	if !ok && q.service == nova {
 		return q.badRequest("marker [" + q.query.Get("marker") + "] not found")
@@ -51,34 +43,21 @@ func (c osCollection[T]) list(q *osRequest, visible func(*item) bool) reply {
 	}
 	limit := q.limit()
 	items := page(q.candidates(q.kind(), ids), from, limit, func(it *item) bool {
-		return q.inScope(it) && visible(it) && c.passes(q, it)
+		return q.inScope(it) && visible(it)
 	})
 	body := map[string]json.RawMessage{}
 	if href := q.nextLink(items, limit); href != "" {
-		body[c.key+"s_links"] = jsonReply(0, []osLink{{"next", href}}).body
+		body[key+"s_links"] = jsonReply(0, []osLink{{"next", href}}).body
 	}
 	if q.service == nova {
 		items = append(items, q.stubs(limit-len(items))...)
 	}
 	shown := make([]T, len(items))
 	for i, it := range items {
-		shown[i] = c.show(q, it)
+		shown[i] = show(q, it)
 	}
-	body[c.key+"s"] = jsonReply(0, shown).body
+	body[key+"s"] = jsonReply(0, shown).body
 	return jsonReply(http.StatusOK, body)
-}
-
-func (c osCollection[T]) passes(q *osRequest, it *item) bool {
-	for key := range q.query {
-		if values, wanted := c.filters[key], q.filter(key); values != nil && len(wanted) > 0 && !overlap(values(q, it), wanted) {
-			return false
-		}
-	}
-	return true
-}
-
-func overlap(a, b []string) bool {
-	return slices.ContainsFunc(a, func(value string) bool { return slices.Contains(b, value) })
 }
 
 // filter returns the values that a query key asks for. An empty one is ignored.
@@ -157,14 +136,6 @@ func otherLoopbackName(u url.URL) string {
 		host = "127.0.0.1"
 	}
 	return strings.TrimSuffix(host+":"+u.Port(), ":")
-}
-
-func byName(_ *osRequest, it *item) []string   { return []string{it.Name} }
-func byStatus(_ *osRequest, it *item) []string { return []string{it.Status} }
-
-// byLink selects by the far ends of links.
-func byLink(types ...cloud.LinkType) func(*osRequest, *item) []string {
-	return func(_ *osRequest, it *item) []string { return linkedIDs(it, types...) }
 }
 
 func linkedIDs(it *item, types ...cloud.LinkType) []string {

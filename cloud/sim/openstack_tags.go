@@ -15,9 +15,7 @@ import (
 // maxTagLength bounds a key or a value of Nova's and Cinder's, and a whole tag of Neutron's.
 const maxTagLength = 255
 
-func showMetadata(_ *osRequest, it *item) reply { return wrapped("metadata", metadataOf(it)) }
-
-// writeMetadata merges for a POST, and replaces for a PUT.
+// writeMetadata leaves the other keys.
 func (q *osRequest) writeMetadata(it *item) reply {
 	var request struct{ Metadata map[string]string }
 	if err := json.Unmarshal(q.body, &request); err != nil || request.Metadata == nil {
@@ -28,12 +26,10 @@ func (q *osRequest) writeMetadata(it *item) reply {
 			return q.badRequest("Invalid input for field/attribute metadata: it is too long.")
 		}
 	}
-	if it.Tags = maps.Clone(metadataOf(it)); q.method == http.MethodPut {
-		clear(it.Tags)
-	}
+	it.Tags = maps.Clone(metadataOf(it))
 	maps.Copy(it.Tags, request.Metadata)
 	q.changed(it, Retagged)
-	return showMetadata(q, it)
+	return wrapped("metadata", it.Tags)
 }
 
 func (q *osRequest) deleteMetadata(it *item) reply {
