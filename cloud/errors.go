@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -32,6 +33,15 @@ type Error struct {
 	Message string
 	// RetryAfter is the pause that the cloud asked for, if it did.
 	RetryAfter time.Duration
+	// Code is the service's own name for a refusal, and Status its HTTP status.
+	// They are for the adapter that set them: other callers go by Class.
+	Code   string
+	Status int
+}
+
+// Errorf returns an error of the class, which wraps none of its arguments.
+func Errorf(class Class, format string, args ...any) *Error {
+	return &Error{Class: class, Message: fmt.Sprintf(format, args...)}
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -42,4 +52,12 @@ func ClassOf(err error) Class {
 		return e.Class
 	}
 	return Failed
+}
+
+// CodeOf returns the code of the first *Error that err wraps, if it has one.
+func CodeOf(err error) string {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	return ""
 }

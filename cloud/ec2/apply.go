@@ -30,7 +30,7 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 	case change.Op == cloud.ClearAttachment && r.Kind == cloud.Volume && change.Arg != "":
 		return p.clearAttachment(ctx, r.ID, change.Arg)
 	}
-	return failure(cloud.Failed, "EC2 cannot apply %s to %s", change.Op, r.Ref())
+	return cloud.Errorf(cloud.Failed, "EC2 cannot apply %s to %s", change.Op, r.Ref())
 }
 
 func (p *provider) setTags(ctx context.Context, id string, tags map[string]string) error {
@@ -65,11 +65,11 @@ func (p *provider) clearAttachment(ctx context.Context, volume, instance string)
 		return err
 	}
 	if len(present) > 0 {
-		return failure(cloud.InUse, "volume %s is not detached from instance %s, which still exists", volume, instance)
+		return cloud.Errorf(cloud.InUse, "volume %s is not detached from instance %s, which still exists", volume, instance)
 	}
 	_, err = call(ctx, p.session, detachVolume, p.api.DetachVolume,
 		&sdk.DetachVolumeInput{VolumeId: &volume, InstanceId: &instance, Force: aws.Bool(true)})
-	if code := codeOf(err); code == "InvalidAttachment.NotFound" || code == "IncorrectState" {
+	if code := cloud.CodeOf(err); code == "InvalidAttachment.NotFound" || code == "IncorrectState" {
 		return nil // it has come free by itself
 	}
 	return err

@@ -189,7 +189,7 @@ func withTags(ctx context.Context, all []cloud.Resource, wanted func(string) boo
 		}
 		for _, r := range batch {
 			if r.Tags = sets[r.ID]; r.Tags == nil {
-				return nil, failure(cloud.Transient, "%s: the reply leaves out %s", describeBalancerTags.name, r.Ref())
+				return nil, cloud.Errorf(cloud.Transient, "%s: the reply leaves out %s", describeBalancerTags.name, r.Ref())
 			}
 			tagged = append(tagged, r)
 		}

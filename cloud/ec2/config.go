@@ -139,7 +139,7 @@ func checkProcess(cfg aws.Config, opts Options, configPath string) error {
 func checkSSOAccount(cfg aws.Config, opts Options, account string) error {
 	p, inUse := profileInUse(cfg, opts)
 	if inUse && p.Credentials.HasKeys() && p.RoleARN == "" && p.SSOAccountID != "" && p.SSOAccountID != account {
-		return failure(cloud.Unauthenticated, "AWS profile %q has keys of account %s, but its sso_account_id is %s: remove the keys or the SSO settings",
+		return cloud.Errorf(cloud.Unauthenticated, "AWS profile %q has keys of account %s, but its sso_account_id is %s: remove the keys or the SSO settings",
 			p.Profile, account, p.SSOAccountID)
 	}
 	return nil
@@ -149,7 +149,7 @@ func checkSSOAccount(cfg aws.Config, opts Options, account string) error {
 // sign in as whoever comes next in the chain.
 func checkKeyPair(opts Options) error {
 	if (opts.AccessKey == "") != (opts.SecretKey == "") {
-		return failure(cloud.Unauthenticated, "the AWS credential needs both an access key and a secret key")
+		return cloud.Errorf(cloud.Unauthenticated, "the AWS credential needs both an access key and a secret key")
 	}
 	if opts.AccessKey != "" || opts.Profile != "" {
 		return nil
@@ -157,7 +157,7 @@ func checkKeyPair(opts Options) error {
 	key := cmp.Or(os.Getenv("AWS_ACCESS_KEY_ID"), os.Getenv("AWS_ACCESS_KEY"))
 	secret := cmp.Or(os.Getenv("AWS_SECRET_ACCESS_KEY"), os.Getenv("AWS_SECRET_KEY"))
 	if (key == "") != (secret == "") {
-		return failure(cloud.Unauthenticated, "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set: set both or neither")
+		return cloud.Errorf(cloud.Unauthenticated, "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set: set both or neither")
 	}
 	return nil
 }
@@ -176,15 +176,15 @@ func httpClient(transport http.RoundTripper) aws.HTTPClient {
 func configError(err error) error {
 	if missing, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok {
 		if strings.ContainsAny(missing.Profile, commentMarks) {
-			return failure(cloud.Unauthenticated, "AWS profile %q has # or ; in its name, which the AWS SDK cannot read: rename it", missing.Profile)
+			return cloud.Errorf(cloud.Unauthenticated, "AWS profile %q has # or ; in its name, which the AWS SDK cannot read: rename it", missing.Profile)
 		}
-		return failure(cloud.Unauthenticated, "AWS profile %q is in neither %s nor %s: check --profile, AWS_PROFILE and AWS_DEFAULT_PROFILE",
+		return cloud.Errorf(cloud.Unauthenticated, "AWS profile %q is in neither %s nor %s: check --profile, AWS_PROFILE and AWS_DEFAULT_PROFILE",
 			missing.Profile, configFile(), credentialsFile())
 	}
 	if _, ok := errors.AsType[config.AssumeRoleTokenProviderNotSetError](err); ok {
-		return failure(cloud.Unauthenticated, "the AWS profile asks for an MFA code: "+
+		return cloud.Errorf(cloud.Unauthenticated, "the AWS profile asks for an MFA code: "+
 			"get temporary keys with `aws configure export-credentials --format env` and set them in the environment")
 	}
-	return failure(cloud.Failed, "cannot read the AWS configuration: %v; check the AWS_* variables, %s and %s",
+	return cloud.Errorf(cloud.Failed, "cannot read the AWS configuration: %v; check the AWS_* variables, %s and %s",
 		err, configFile(), credentialsFile())
 }

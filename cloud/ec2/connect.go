@@ -38,7 +38,7 @@ func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 	regions := slices.Clone(opts.Regions)
 	if len(regions) == 0 {
 		if cfg.Region == "" {
-			return nil, failure(cloud.Failed, "no AWS region is set: give --region (a name, or all), or set AWS_REGION")
+			return nil, cloud.Errorf(cloud.Failed, "no AWS region is set: give --region (a name, or all), or set AWS_REGION")
 		}
 		regions = []string{cfg.Region}
 	}
@@ -47,7 +47,7 @@ func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 	}
 	for _, region := range append([]string{cfg.Region}, regions...) {
 		if region != allRegions && !regionName.MatchString(region) {
-			return nil, failure(cloud.Failed, "%q is not the name of an AWS region: give one like us-east-1, or all", region)
+			return nil, cloud.Errorf(cloud.Failed, "%q is not the name of an AWS region: give one like us-east-1, or all", region)
 		}
 	}
 
@@ -117,7 +117,7 @@ func (s *session) identify(ctx context.Context, cfg aws.Config) (cloud.Scope, er
 		return cloud.Scope{}, err
 	}
 	if aws.ToString(identity.Account) == "" {
-		return cloud.Scope{}, failure(cloud.Failed, "STS named no account for these credentials: check AWS_ENDPOINT_URL")
+		return cloud.Scope{}, cloud.Errorf(cloud.Failed, "STS named no account for these credentials: check AWS_ENDPOINT_URL")
 	}
 	return cloud.Scope{Cloud: "ec2", Account: *identity.Account, Region: s.region}, nil
 }
@@ -134,7 +134,7 @@ func (p *provider) enabledRegions(ctx context.Context) ([]string, error) {
 		}
 	}
 	if len(names) == 0 || slices.Contains(names, "") {
-		return nil, failure(cloud.Failed, "EC2 gave no usable list of regions: name them with --region")
+		return nil, cloud.Errorf(cloud.Failed, "EC2 gave no usable list of regions: name them with --region")
 	}
 	return names, nil
 }

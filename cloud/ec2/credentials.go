@@ -29,30 +29,30 @@ func (s *session) retrieve(ctx context.Context) (aws.Credentials, error) {
 func credentialsError(err error) error {
 	text := err.Error()
 	if strings.Contains(text, "no EC2 IMDS role found") {
-		return failure(cloud.Unauthenticated, "no AWS credentials found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
+		return cloud.Errorf(cloud.Unauthenticated, "no AWS credentials found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
 			"or give --profile or --juju-credential")
 	}
 	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
-		return failure(cloud.Unauthenticated, "the AWS profile's credential_process gave no credentials: run it by hand to see why")
+		return cloud.Errorf(cloud.Unauthenticated, "the AWS profile's credential_process gave no credentials: run it by hand to see why")
 	}
 	if _, ok := errors.AsType[*ssocreds.InvalidTokenError](err); ok || strings.Contains(text, "SSO token") {
-		return failure(cloud.Unauthenticated, "the AWS SSO session is missing or has expired: run `aws sso login`")
+		return cloud.Errorf(cloud.Unauthenticated, "the AWS SSO session is missing or has expired: run `aws sso login`")
 	}
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
 		class := cloud.Unauthenticated
 		if classes[refusal.ErrorCode()] == cloud.Transient || isBusy(err) {
 			class = cloud.Transient
 		}
-		return failure(class, "AWS gave no credentials for the role (%.60q): "+
+		return cloud.Errorf(class, "AWS gave no credentials for the role (%.60q): "+
 			"check role_arn, the role's trust policy and the credentials that assume it", refusal.ErrorCode())
 	}
 	if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure(cloud.Unauthenticated, "cannot get AWS credentials: %v", unreadable)
+		return cloud.Errorf(cloud.Unauthenticated, "cannot get AWS credentials: %v", unreadable)
 	}
 	if _, ok := errors.AsType[*url.Error](err); ok || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
-		return failure(cloud.Transient, "the service that issues the AWS credentials did not answer: check the network and AWS_ENDPOINT_URL")
+		return cloud.Errorf(cloud.Transient, "the service that issues the AWS credentials did not answer: check the network and AWS_ENDPOINT_URL")
 	}
-	return failure(cloud.Unauthenticated, "cannot get AWS credentials: run `aws sts get-caller-identity` to see why")
+	return cloud.Errorf(cloud.Unauthenticated, "cannot get AWS credentials: run `aws sts get-caller-identity` to see why")
 }
 
 // describeSource puts the SDK's name for a source of credentials into words.

@@ -50,10 +50,10 @@ func (p *provider) Delete(ctx context.Context, batch []cloud.Deletion) []error {
 
 func checkChangeable(r cloud.Resource) error {
 	if _, offered := kinds[r.Kind]; !offered && !r.Kind.OfWorkload() || r.ID == "" {
-		return failure(cloud.Failed, "EC2 has no %s with the id %q", r.Kind, r.ID)
+		return cloud.Errorf(cloud.Failed, "EC2 has no %s with the id %q", r.Kind, r.ID)
 	}
 	if r.Manager != "" {
-		return failure(cloud.Failed, "%s is managed by %s, and is never changed", r.Ref(), r.Manager)
+		return cloud.Errorf(cloud.Failed, "%s is managed by %s, and is never changed", r.Ref(), r.Manager)
 	}
 	return nil
 }
@@ -64,7 +64,7 @@ func checkDeletable(r cloud.Resource) error {
 	}
 	// In a default VPC, EC2 would release the address and take it from its user.
 	if ports := r.Linked(cloud.AssociatedWith); len(ports) > 0 {
-		return failure(cloud.InUse, "%s is still associated with %s", r.Ref(), ports[0])
+		return cloud.Errorf(cloud.InUse, "%s is still associated with %s", r.Ref(), ports[0])
 	}
 	return nil
 }
@@ -106,7 +106,7 @@ func (p *provider) terminate(ctx context.Context, in *sdk.TerminateInstancesInpu
 	for _, id := range in.InstanceIds {
 		isIt := func(change types.InstanceStateChange) bool { return aws.ToString(change.InstanceId) == id }
 		if !slices.ContainsFunc(out.TerminatingInstances, isIt) {
-			return failure(cloud.Failed, "%s in %s: the reply leaves out %s", terminateInstances.name, p.region, id)
+			return cloud.Errorf(cloud.Failed, "%s in %s: the reply leaves out %s", terminateInstances.name, p.region, id)
 		}
 	}
 	return nil

@@ -28,7 +28,7 @@ func (p *provider) dryRun(ctx context.Context, kind cloud.Kind) cloud.Permission
 	k := kinds[kind]
 	err := k.delete(p, ctx, k.idPrefix+nobody, new(true))
 	permission := cloud.Permission{Kind: kind, Detail: "a dry run of " + k.deleteAction.name}
-	switch code := codeOf(err); {
+	switch code := cloud.CodeOf(err); {
 	case code == "DryRunOperation":
 		permission.Known, permission.Allowed = true, true
 		permission.Detail += " is allowed"

@@ -72,28 +72,8 @@ var classes = map[string]cloud.Class{
 	"RequestExpired":        cloud.Unauthenticated,
 }
 
-func failure(class cloud.Class, format string, args ...any) *cloud.Error {
-	return &cloud.Error{Class: class, Message: fmt.Sprintf(format, args...)}
-}
-
-// refusal is a classified error that remembers the service's code.
-type refusal struct {
-	code string
-	err  *cloud.Error
-}
-
-func (r *refusal) Error() string { return r.err.Message }
-func (r *refusal) Unwrap() error { return r.err }
-
-func codeOf(err error) string {
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return r.code
-	}
-	return ""
-}
-
 // isExpired covers RequestExpired, which is EC2's word for an expired token.
-func isExpired(err error) bool { return strings.Contains(codeOf(err), "Expired") }
+func isExpired(err error) bool { return strings.Contains(cloud.CodeOf(err), "Expired") }
 
 func isBusy(err error) bool {
 	reply, ok := errors.AsType[*smithyhttp.ResponseError](err)
@@ -105,11 +85,10 @@ func (s *session) classify(a action, err error, keys aws.Credentials) error {
 	if err == nil {
 		return nil
 	}
-	var code string
 	var result *cloud.Error
 	if answer, ok := errors.AsType[smithy.APIError](err); ok {
-		code = answer.ErrorCode()
-		result = s.explainAnswer(a, code, redact(answer.ErrorMessage(), keys), isBusy(err))
+		result = s.explainAnswer(a, answer.ErrorCode(), redact(answer.ErrorMessage(), keys), isBusy(err))
+		result.Code = answer.ErrorCode()
 	} else {
 		result = explainSilence(err)
 	}
@@ -118,7 +97,7 @@ func (s *session) classify(a action, err error, keys aws.Credentials) error {
 		seconds, _ := strconv.ParseUint(reply.Response.Header.Get("Retry-After"), 10, 16)
 		result.RetryAfter = time.Duration(seconds) * time.Second
 	}
-	return &refusal{code: code, err: result}
+	return result
 }
 
 func (s *session) explainAnswer(a action, code, message string, busy bool) *cloud.Error {
@@ -131,14 +110,14 @@ func (s *session) explainAnswer(a action, code, message string, busy bool) *clou
 	case a == deleteNetworkInterface && code == "InvalidParameterValue" && strings.Contains(message, "in use"):
 		class = cloud.InUse
 	case a == releaseAddress && code == "AuthFailure":
-		return failure(cloud.Forbidden, "the address is not this account's to release; it may have been released already (%s)", code)
+		return cloud.Errorf(cloud.Forbidden, "the address is not this account's to release; it may have been released already (%s)", code)
 	case class == cloud.Forbidden:
-		return failure(class, "denied (%s): grant these credentials the IAM action %s", code, a.name)
+		return cloud.Errorf(class, "denied (%s): grant these credentials the IAM action %s", code, a.name)
 	case class == cloud.Unauthenticated:
 		// The service's own text may quote the signed request.
-		return failure(class, "%s (%s)", s.explainRejectedKeys(a, code), code)
+		return cloud.Errorf(class, "%s (%s)", s.explainRejectedKeys(a, code), code)
 	}
-	return failure(class, "%s (%s)", message, code)
+	return cloud.Errorf(class, "%s (%s)", message, code)
 }
 
 func (s *session) explainRejectedKeys(a action, code string) string {
@@ -158,22 +137,22 @@ func explainSilence(err error) *cloud.Error {
 		return damaged
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return failure(cloud.Transient, "no answer within %s", requestTimeout)
+		return cloud.Errorf(cloud.Transient, "no answer within %s", requestTimeout)
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
-		return failure(cloud.Failed, "there is no host %s: check the region's name and AWS_ENDPOINT_URL", lookup.Name)
+		return cloud.Errorf(cloud.Failed, "there is no host %s: check the region's name and AWS_ENDPOINT_URL", lookup.Name)
 	}
 	if request, ok := errors.AsType[*url.Error](err); ok {
-		return failure(cloud.Transient, "%v: check the network, any proxy and AWS_ENDPOINT_URL", request.Err)
+		return cloud.Errorf(cloud.Transient, "%v: check the network, any proxy and AWS_ENDPOINT_URL", request.Err)
 	}
 	if _, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
-		return failure(cloud.Transient, "the reply cannot be read")
+		return cloud.Errorf(cloud.Transient, "the reply cannot be read")
 	}
 	if strings.Contains(err.Error(), "endpoint") {
 		// The text would quote the URL, which may hold a password.
-		return failure(cloud.Failed, "the endpoint is not usable: check that AWS_ENDPOINT_URL or endpoint_url is a URL like https://host:port")
+		return cloud.Errorf(cloud.Failed, "the endpoint is not usable: check that AWS_ENDPOINT_URL or endpoint_url is a URL like https://host:port")
 	}
-	return failure(cloud.Failed, "%v", err)
+	return cloud.Errorf(cloud.Failed, "%v", err)
 }
 
 func redact(text string, keys aws.Credentials) string {

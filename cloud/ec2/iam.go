@@ -74,7 +74,7 @@ func wantedPages(wanted func(string) bool, page func(*string) ([]cloud.Resource,
 }
 
 func lacks(a action, what string) error {
-	return failure(cloud.Transient, "%s: the reply has no %s", a.name, what)
+	return cloud.Errorf(cloud.Transient, "%s: the reply has no %s", a.name, what)
 }
 
 func (p *provider) profiles(ctx context.Context, wanted func(string) bool) ([]cloud.Resource, error) {
@@ -139,7 +139,7 @@ func (p *provider) checkProfileUnused(ctx context.Context, profile cloud.Ref) er
 		}
 		for _, instance := range instances {
 			if !instance.gone && slices.Contains(instance.Linked(cloud.Uses), profile) {
-				return nil, failure(cloud.Failed, "%s in %s uses it", instance.Ref(), region)
+				return nil, cloud.Errorf(cloud.Failed, "%s in %s uses it", instance.Ref(), region)
 			}
 		}
 		return instances, nil

@@ -58,7 +58,7 @@ func (p *provider) list(ctx context.Context, k kind, filters []types.Filter) (li
 	found := make(listing, len(entries))
 	for _, e := range entries {
 		if e.ID == "" {
-			return nil, failure(cloud.Transient, "EC2 in %s listed one %s without an id", p.region, e.Kind)
+			return nil, cloud.Errorf(cloud.Transient, "EC2 in %s listed one %s without an id", p.region, e.Kind)
 		}
 		found[e.ID] = e
 	}
@@ -110,7 +110,7 @@ func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (
 		return present, nil
 	}
 	if slices.Contains(ids, "") {
-		return nil, failure(cloud.Failed, "cannot look for a %s without an id", kind)
+		return nil, cloud.Errorf(cloud.Failed, "cannot look for a %s without an id", kind)
 	}
 	chunks := slices.Collect(slices.Chunk(slices.Compact(slices.Sorted(slices.Values(ids))), maxFilterValues))
 	listings, errs := inParallel(chunks, func(chunk []string) (listing, error) {

@@ -43,7 +43,7 @@ func (p *provider) isProtected(ctx context.Context, id string, attribute types.I
 		flag = out.DisableApiStop
 	}
 	if flag == nil {
-		return false, failure(cloud.Failed, "%s in %s: the reply for %s lacks %s", describeInstanceAttribute.name, p.region, id, attribute)
+		return false, cloud.Errorf(cloud.Failed, "%s in %s: the reply for %s lacks %s", describeInstanceAttribute.name, p.region, id, attribute)
 	}
 	return aws.ToBool(flag.Value), nil
 }

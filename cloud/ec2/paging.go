@@ -36,15 +36,15 @@ func allPages[T any](page func(token *string) ([]T, *string, error)) ([]T, error
 		case aws.ToString(next) == "":
 			return append(all, items...), nil
 		case seen[*next]:
-			return nil, failure(cloud.Transient, "an EC2 listing goes round in a circle: check any proxy, and try again")
+			return nil, cloud.Errorf(cloud.Transient, "an EC2 listing goes round in a circle: check any proxy, and try again")
 		}
 		all, token, seen[*next] = append(all, items...), next, true
 	}
-	return nil, failure(cloud.Failed, "an EC2 listing has not ended after %d pages", maxPages)
+	return nil, cloud.Errorf(cloud.Failed, "an EC2 listing has not ended after %d pages", maxPages)
 }
 
 func isStaleToken(err error) bool {
-	code := codeOf(err)
+	code := cloud.CodeOf(err)
 	return code == "InvalidPaginationToken" || code == "InvalidNextToken" || code == "InvalidParameterValue"
 }
 

@@ -41,7 +41,7 @@ func checkReply(operation string, reply *http.Response) error {
 	_ = reply.Body.Close()
 	reply.Body = xml.Body{ReadCloser: io.NopCloser(bytes.NewReader(body)), Bytes: body}
 	if err != nil {
-		return failure(cloud.Transient, "the reply was cut short: %v", err)
+		return cloud.Errorf(cloud.Transient, "the reply was cut short: %v", err)
 	}
 	root := completeRoot(body)
 	switch {
@@ -50,13 +50,13 @@ func checkReply(operation string, reply *http.Response) error {
 		return nil
 	case reply.StatusCode == http.StatusOK && root == operation+"Response":
 		if bytes.Contains(body, []byte("<return>false</return>")) {
-			return failure(cloud.Failed, "EC2 answered that it did not make the change")
+			return cloud.Errorf(cloud.Failed, "EC2 answered that it did not make the change")
 		}
 		return nil
 	case reply.StatusCode >= 400 && (root == "Response" || root == "ErrorResponse") && bytes.Contains(body, []byte("<Code>")):
 		return nil
 	}
-	return failure(cloud.Transient, "the reply (HTTP %d, %d bytes) is incomplete or not from AWS: check any proxy and AWS_ENDPOINT_URL",
+	return cloud.Errorf(cloud.Transient, "the reply (HTTP %d, %d bytes) is incomplete or not from AWS: check any proxy and AWS_ENDPOINT_URL",
 		reply.StatusCode, len(body))
 }
 

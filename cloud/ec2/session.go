@@ -87,5 +87,5 @@ func (s *session) attempt(ctx context.Context, a action, send func(context.Conte
 
 // cutShort is the error of a request whose caller stopped waiting.
 func (s *session) cutShort(a action, cause error) error {
-	return fmt.Errorf("%w: %w", failure(cloud.Transient, "%s in %s got no answer", a.name, s.region), cause)
+	return fmt.Errorf("%w: %w", cloud.Errorf(cloud.Transient, "%s in %s got no answer", a.name, s.region), cause)
 }

@@ -71,7 +71,7 @@ func (p *provider) checkEndpoint(k workloadKind, glance bool) error {
 		endpoints = append(endpoints, p.tagging.Options().BaseEndpoint)
 	}
 	if p.api.Options().BaseEndpoint != nil && slices.Contains(endpoints, nil) {
-		return failure(cloud.Failed, "EC2 has an endpoint of its own, and the services beside it have none: set AWS_ENDPOINT_URL, or one for each")
+		return cloud.Errorf(cloud.Failed, "EC2 has an endpoint of its own, and the services beside it have none: set AWS_ENDPOINT_URL, or one for each")
 	}
 	return nil
 }
@@ -122,7 +122,7 @@ func (p *provider) observeWorkload(ctx context.Context, kind cloud.Kind, ids []s
 		err := k.complete(p, ctx, &r)
 		if cloud.ClassOf(err) == cloud.NotFound {
 			// Only the next listing can tell whether it has gone, or a part of it.
-			return r, failure(cloud.Transient, "%s changed while it was read: %v", r.Ref(), err)
+			return r, cloud.Errorf(cloud.Transient, "%s changed while it was read: %v", r.Ref(), err)
 		}
 		r.Contents.Whole = true
 		return r, err

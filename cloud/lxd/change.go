@@ -50,14 +50,14 @@ func (p *provider) attempt(ctx context.Context, given cloud.Resource, compare fu
 // compare's error is Transient, so that the caller reads again and judges what it finds.
 func compare(given, now cloud.Resource) error {
 	if !maps.Equal(given.Tags, now.Tags) || !maps.Equal(given.Labels, now.Labels) || now.Snapshots > given.Snapshots {
-		return failure(cloud.Transient, "%s has changed since it was read", given.Ref())
+		return cloud.Errorf(cloud.Transient, "%s has changed since it was read", given.Ref())
 	}
 	return compareSerials(given, now)
 }
 
 func compareSerials(given, now cloud.Resource) error {
 	if given.Serial != now.Serial {
-		return failure(cloud.Transient, "%s was replaced by another of the same name", given.Ref())
+		return cloud.Errorf(cloud.Transient, "%s was replaced by another of the same name", given.Ref())
 	}
 	return nil
 }
@@ -66,7 +66,7 @@ func compareSerials(given, now cloud.Resource) error {
 // is harm already, and is the end of an ephemeral instance.
 func (p *provider) deleteInstance(ctx context.Context, r cloud.Resource, graceful bool) error {
 	if r.Lock != cloud.Unlocked {
-		return failure(cloud.Protected, "it has %s", protectionKey)
+		return cloud.Errorf(cloud.Protected, "it has %s", protectionKey)
 	}
 	if r.Status == stopped {
 		return p.change(ctx, http.MethodDelete, p.addressOf(r.Ref()), nil)
@@ -110,7 +110,7 @@ func (p *provider) deleteInstance(ctx context.Context, r cloud.Resource, gracefu
 // afterAChange keeps ErrExpired to its meaning, which is that nothing was sent.
 func afterAChange(err error, sent bool) error {
 	if sent && errors.Is(err, cloud.ErrExpired) {
-		return failure(cloud.Transient, "it took too long to stop")
+		return cloud.Errorf(cloud.Transient, "it took too long to stop")
 	}
 	return err
 }
@@ -128,7 +128,7 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 			}
 		}
 	default:
-		return failure(cloud.Failed, "LXD has no %s for a %s", change.Op, r.Kind)
+		return cloud.Errorf(cloud.Failed, "LXD has no %s for a %s", change.Op, r.Kind)
 	}
 	unchanged := compare
 	if change.Op == cloud.PutTags || change.Op == cloud.RemoveTags {

@@ -86,7 +86,7 @@ func getOnce[T any](ctx context.Context, c *client, a address) (T, error) {
 		return none, err
 	}
 	if answer.Type != "sync" || json.Unmarshal(answer.Metadata, &value) != nil {
-		return none, failure(cloud.Transient, "GET %s: a damaged reply", a)
+		return none, cloud.Errorf(cloud.Transient, "GET %s: a damaged reply", a)
 	}
 	return value, nil
 }
@@ -123,18 +123,18 @@ func (c *client) await(ctx context.Context, operation, project string) error {
 			return refusal(http.StatusBadRequest, answer.Error)
 		case err != nil:
 			// Not NotFound: it is the operation that is forgotten, within seconds of its end.
-			return failure(cloud.Transient, "its outcome is unknown: %v", err)
+			return cloud.Errorf(cloud.Transient, "its outcome is unknown: %v", err)
 		case json.Unmarshal(answer.Metadata, &state) != nil || state.Code == 0:
-			return failure(cloud.Transient, "its outcome is unknown: a damaged reply")
+			return cloud.Errorf(cloud.Transient, "its outcome is unknown: a damaged reply")
 		case state.Code == http.StatusOK:
 			return nil
 		case state.Code > http.StatusOK:
 			return refusal(http.StatusBadRequest, cmp.Or(state.Err, "the operation failed"))
 		case time.Since(asked) < time.Second:
-			return failure(cloud.Transient, "its operation is still running")
+			return cloud.Errorf(cloud.Transient, "its operation is still running")
 		}
 	}
-	return failure(cloud.Transient, "its operation is still running after %.0fm", operationTimeout.Minutes())
+	return cloud.Errorf(cloud.Transient, "its operation is still running after %.0fm", operationTimeout.Minutes())
 }
 
 // send logs and quotes no body, since most hold user-data.
@@ -143,7 +143,7 @@ func (c *client) send(ctx context.Context, method string, a address, body []byte
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, c.root+a.String(), bytes.NewReader(body))
 	if err != nil {
-		return reply{}, failure(cloud.Failed, "%s %s: %v", method, a, err)
+		return reply{}, cloud.Errorf(cloud.Failed, "%s %s: %v", method, a, err)
 	}
 	request.Header.Set("Content-Type", "application/json")
 	response, err := c.http.Do(request)
@@ -152,7 +152,7 @@ func (c *client) send(ctx context.Context, method string, a address, body []byte
 		if wrapper, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapper.Err
 		}
-		return reply{}, failure(classOfSilence(err), "%s %s: %v", method, a, cmp.Or(context.Cause(ctx), err))
+		return reply{}, cloud.Errorf(classOfSilence(err), "%s %s: %v", method, a, cmp.Or(context.Cause(ctx), err))
 	}
 	defer response.Body.Close()
 	c.log.DebugContext(ctx, "request", "method", method, "url", a.String(), "status", response.StatusCode)
@@ -165,7 +165,7 @@ func (c *client) send(ctx context.Context, method string, a address, body []byte
 	case answer.Type == "error":
 		return answer, fmt.Errorf("%s %s: %w", method, a, refusal(answer.status, answer.Error))
 	case answer.status >= http.StatusMultipleChoices || (answer.Type != "sync" && answer.Type != "async"):
-		return reply{}, failure(cloud.Transient, "%s %s: HTTP %d, and a damaged reply, or one that is not LXD's", method, a, answer.status)
+		return reply{}, cloud.Errorf(cloud.Transient, "%s %s: HTTP %d, and a damaged reply, or one that is not LXD's", method, a, answer.status)
 	}
 	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
 		c.clock.Store(&date)

@@ -132,11 +132,11 @@ func (s *server) signIn(ctx context.Context, r remote) (err error) {
 	case err != nil || pinErr != nil:
 		return cmp.Or(err, pinErr)
 	case s.info.Auth != "trusted":
-		return failure(cloud.Unauthenticated, "the server does not trust this client certificate: add it there with lxc config trust add")
+		return cloud.Errorf(cloud.Unauthenticated, "the server does not trust this client certificate: add it there with lxc config trust add")
 	case len(fingerprint) < fingerprintDigits:
-		return failure(cloud.Failed, "the server does not tell its certificate's fingerprint")
+		return cloud.Errorf(cloud.Failed, "the server does not tell its certificate's fingerprint")
 	case pinned != nil && r.Endpoint == "" && fingerprint != fmt.Sprintf("%x", sha256.Sum256(pinned)):
-		return failure(cloud.Failed, "it is not the server of Juju's credential: set LXD_DIR to that one's folder")
+		return cloud.Errorf(cloud.Failed, "it is not the server of Juju's credential: set LXD_DIR to that one's folder")
 	}
 	return nil
 }
@@ -164,13 +164,13 @@ func (s *server) chooseProjects(ctx context.Context, opts Options, usual string)
 	for _, name := range wanted {
 		switch name = cmp.Or(name, usual); {
 		case name == allProjects && (restricted || len(names) == 0):
-			return failure(cloud.Forbidden, "this client certificate is restricted, so it cannot list all projects: name those that it may see (%s) with --lxd-project", listed(names))
+			return cloud.Errorf(cloud.Forbidden, "this client certificate is restricted, so it cannot list all projects: name those that it may see (%s) with --lxd-project", listed(names))
 		case name == allProjects, slices.Contains(names, name):
 			chosen[name] = true
 		case restricted:
-			return failure(cloud.Forbidden, "this client certificate is restricted, and project %q is not among those that it may see (%s): choose with --lxd-project", name, listed(names))
+			return cloud.Errorf(cloud.Forbidden, "this client certificate is restricted, and project %q is not among those that it may see (%s): choose with --lxd-project", name, listed(names))
 		default:
-			return failure(cloud.Failed, "project %q does not exist: choose among %s with --lxd-project", name, listed(names))
+			return cloud.Errorf(cloud.Failed, "project %q does not exist: choose among %s with --lxd-project", name, listed(names))
 		}
 	}
 	s.projects = slices.DeleteFunc(visible, func(p project) bool { return !chosen[p.Name] && !chosen[allProjects] })
@@ -216,13 +216,13 @@ func (s *server) checkWholeView(ctx context.Context, everyProject bool) error {
 	}
 	for _, p := range s.projects {
 		if everyProject || !seesAllOf(at("projects", p.Name)) {
-			return failure(cloud.Forbidden, "this identity's permissions are restricted, and may hide part of project %q: "+
+			return cloud.Errorf(cloud.Forbidden, "this identity's permissions are restricted, and may hide part of project %q: "+
 				"make it an operator of that project, and name that with --lxd-project", p.Name)
 		}
 		// LXD filters what a project shares by the rights held where it is kept.
 		for _, kind := range []cloud.Kind{cloud.Volume, cloud.Profile} {
 			if home := p.namespace(kind); !seesAllOf(at("projects", home)) {
-				return failure(cloud.Forbidden, "project %q keeps its %ss in project %q, where this identity's permissions are restricted "+
+				return cloud.Errorf(cloud.Forbidden, "project %q keeps its %ss in project %q, where this identity's permissions are restricted "+
 					"and may hide them: make it an operator of that project too", p.Name, kind, home)
 			}
 		}

@@ -3,17 +3,12 @@ package lxd
 import (
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net/http"
 	"regexp"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
-
-func failure(class cloud.Class, format string, args ...any) error {
-	return &cloud.Error{Class: class, Message: fmt.Sprintf(format, args...)}
-}
 
 // An operation fails with one code whatever the cause, and a profile in use is
 // a 500 before 5.21, so the words must tell.
@@ -41,7 +36,7 @@ func refusal(status int, message string) error {
 	case saysBusy.MatchString(message), status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
 		class = cloud.Transient
 	}
-	return failure(class, "%.300s", message)
+	return cloud.Errorf(class, "%.300s", message)
 }
 
 // classOfSilence judges a request that got no reply.

@@ -47,9 +47,9 @@ func (i instance) unseen() error {
 	case i.Config != nil && i.Name != "":
 		return nil
 	case i.Location == unclustered:
-		return failure(cloud.Transient, "instance %s is listed without its config, since LXD cannot load it: see lxc info for it, and mend or delete it", i.Name)
+		return cloud.Errorf(cloud.Transient, "instance %s is listed without its config, since LXD cannot load it: see lxc info for it, and mend or delete it", i.Name)
 	}
-	return failure(cloud.Transient, "instance %s is listed without its config, since cluster member %s is down or does not answer: see lxc cluster list",
+	return cloud.Errorf(cloud.Transient, "instance %s is listed without its config, since cluster member %s is down or does not answer: see lxc cluster list",
 		i.Name, cmp.Or(i.Location, "unknown"))
 }
 
@@ -124,6 +124,6 @@ func (p *provider) checkEnded(ctx context.Context, ref cloud.Ref) error {
 	if i.Status == stopped || i.Config[powerKey] != "RUNNING" {
 		return nil
 	}
-	return failure(cloud.Failed, "it reads %s and LXD cannot stop it, so its processes may still run: "+
+	return cloud.Errorf(cloud.Failed, "it reads %s and LXD cannot stop it, so its processes may still run: "+
 		"on its host, resume or end its monitor process, until lxc list shows it as stopped", i.Status)
 }

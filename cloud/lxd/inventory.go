@@ -119,7 +119,7 @@ func (p *provider) read(ctx context.Context, ref cloud.Ref) (r cloud.Resource, e
 	case cloud.Profile:
 		return p.readProfile(ctx, ref)
 	default:
-		return r, failure(cloud.Failed, "LXD has no %s", ref.Kind)
+		return r, cloud.Errorf(cloud.Failed, "LXD has no %s", ref.Kind)
 	}
 	if err != nil {
 		return r, err
@@ -137,7 +137,7 @@ func (p *provider) read(ctx context.Context, ref cloud.Ref) (r cloud.Resource, e
 func list[T any](ctx context.Context, c *client, a address) ([]T, error) {
 	items, err := get[[]T](ctx, c, a)
 	if isGone(err) {
-		return nil, failure(cloud.Transient, "%v", err)
+		return nil, cloud.Errorf(cloud.Transient, "%v", err)
 	}
 	return items, err
 }

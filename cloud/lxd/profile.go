@@ -37,7 +37,7 @@ func (p *provider) listProfiles(ctx context.Context) (resources []cloud.Resource
 func (p *provider) readProfile(ctx context.Context, ref cloud.Ref) (cloud.Resource, error) {
 	from, err := get[profile](ctx, p.client, p.addressOf(ref))
 	if err != nil || from.Name == "" {
-		return cloud.Resource{}, cmp.Or(err, failure(cloud.Transient, "%s: a damaged reply", ref))
+		return cloud.Resource{}, cmp.Or[error](err, cloud.Errorf(cloud.Transient, "%s: a damaged reply", ref))
 	}
 	return p.profileResource(from), nil
 }

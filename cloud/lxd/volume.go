@@ -30,7 +30,7 @@ type storage struct {
 func (p *provider) listStorage(ctx context.Context) (storage, error) {
 	pools, err := list[string](ctx, p.client, p.at("storage-pools"))
 	if err != nil && p.isIncus() && p.restricted() {
-		return storage{}, failure(cloud.Forbidden, "Incus before 6.0.6 lets no restricted certificate list the pools: "+
+		return storage{}, cloud.Errorf(cloud.Forbidden, "Incus before 6.0.6 lets no restricted certificate list the pools: "+
 			"use an unrestricted one, or upgrade Incus (%v)", err)
 	}
 	if err != nil {
@@ -48,7 +48,7 @@ func (p *provider) listStorage(ctx context.Context) (storage, error) {
 		// storage-pools, the pool, volumes, the type, the name, and for a snapshot more.
 		switch path, _ := parseURL(text); {
 		case len(path) < 5:
-			return storage{}, failure(cloud.Failed, "%q is not the address of a volume", text)
+			return storage{}, cloud.Errorf(cloud.Failed, "%q is not the address of a volume", text)
 		case path[3] == "custom" && !slices.Contains(found.pools, path[1]):
 			found.pools = append(found.pools, path[1])
 		case path[3] != "custom" && len(path) > 5:
@@ -110,7 +110,7 @@ func (p *provider) volumeAddress(id string, below ...string) address {
 func (p *provider) readVolume(ctx context.Context, ref cloud.Ref) (cloud.Resource, error) {
 	v, err := get[volume](ctx, p.client, p.addressOf(ref))
 	if err != nil || v.Name == "" {
-		return cloud.Resource{}, cmp.Or(err, failure(cloud.Transient, "%s: a damaged reply", ref))
+		return cloud.Resource{}, cmp.Or[error](err, cloud.Errorf(cloud.Transient, "%s: a damaged reply", ref))
 	}
 	return p.volumeResource(ref.ID, v), nil
 }

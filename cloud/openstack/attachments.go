@@ -120,7 +120,7 @@ func (p *provider) staleAttachments(ctx context.Context, r cloud.Resource, only 
 	}
 	current, ok := found[r.ID]
 	if !ok {
-		return nil, &cloud.Error{Class: cloud.NotFound, Message: r.Ref().String() + " is gone"}
+		return nil, cloud.Errorf(cloud.NotFound, "%s is gone", r.Ref())
 	}
 	// A volume that one server uses may be half attached to another.
 	if only == "" && current.Status == "in-use" {
@@ -138,7 +138,7 @@ func (p *provider) staleAttachments(ctx context.Context, r cloud.Resource, only 
 			return nil, err
 		}
 		if !holder.deleted {
-			return nil, &cloud.Error{Class: cloud.InUse, Message: fmt.Sprintf("%s is attached to server %s, which exists", r.Ref(), holder.ID)}
+			return nil, cloud.Errorf(cloud.InUse, "%s is attached to server %s, which exists", r.Ref(), holder.ID)
 		}
 	}
 	return stale, nil

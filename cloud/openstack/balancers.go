@@ -72,11 +72,6 @@ func resetInDatabase(id string) string {
 	return fmt.Sprintf(`mysql octavia -e "UPDATE load_balancer SET provisioning_status='ERROR' WHERE id='%s'"`, id)
 }
 
-var errNoReset = &cloud.Error{
-	Class:   cloud.Forbidden,
-	Message: "Octavia has no call for that; the cloud's operator must set it to ERROR in Octavia's database",
-}
-
 func (p *provider) ListWorkload(ctx context.Context, kinds []cloud.Kind, glance bool) cloud.Inventory {
 	inventory := cloud.Inventory{Scope: p.scope, Unread: map[cloud.Kind]error{}}
 	if !slices.Contains(kinds, cloud.LoadBalancer) || glance && p.services[octavia].absent() {

@@ -3,7 +3,6 @@ package openstack
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -77,7 +76,7 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 		return p.delete(ctx, r)
 	}
 	if r.Kind == cloud.LoadBalancer && change.Op == cloud.ResetState {
-		return errNoReset
+		return cloud.Errorf(cloud.Forbidden, "Octavia has no call for that; the cloud's operator must set it to ERROR in Octavia's database")
 	}
 	body, ok := actions[r.Kind][change.Op]
 	if !ok {
@@ -105,7 +104,8 @@ func (p *provider) change(ctx context.Context, r cloud.Resource, req request) er
 		return withClass(cloud.Protected, err)
 	}
 	// Neutron also answers 404 when something else vanishes during a delete.
-	if r, ok := errors.AsType[*refusal](err); ok && c.api == neutron && cloud.ClassOf(err) == cloud.NotFound && r.kind != c.missing && r.kind != "TagNotFound" {
+	anotherVanished := cloud.ClassOf(err) == cloud.NotFound && !isOneOf(cloud.CodeOf(err), c.missing, "TagNotFound")
+	if c.api == neutron && anotherVanished {
 		return withClass(cloud.Transient, err)
 	}
 	return err

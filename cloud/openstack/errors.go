@@ -22,30 +22,15 @@ import (
 
 const maxMessageRunes = 400
 
-// refusal is a reply with a status other than the expected one.
-type refusal struct {
-	classified *cloud.Error
-	status     int
-	// kind is the service's name for the fault.
-	kind string
-	// noRoute is the service's own word that it has no such API.
-	noRoute bool
-}
-
-func (r *refusal) Error() string { return r.classified.Message }
-func (r *refusal) Unwrap() error { return r.classified }
+// noRoute is the code of a service's own word that it has no such API.
+const noRoute = "HTTPNotFound"
 
 // statusOf returns the HTTP status behind an error, or zero.
 func statusOf(err error) int {
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return r.status
+	if e, ok := errors.AsType[*cloud.Error](err); ok {
+		return e.Status
 	}
 	return 0
-}
-
-func isNoRoute(err error) bool {
-	r, ok := errors.AsType[*refusal](err)
-	return ok && r.noRoute
 }
 
 func withClass(class cloud.Class, err error) error {
@@ -93,7 +78,7 @@ func renewalFailure(err error) error {
 func (s *service) refusal(what string, reply gophercloud.ErrUnexpectedResponseCode) error {
 	status := reply.Actual
 	kind, text := faultOf(reply.Body)
-	class, noRoute := cloud.Failed, false
+	class := cloud.Failed
 	switch {
 	case status == http.StatusUnauthorized:
 		class = cloud.Unauthenticated
@@ -102,8 +87,9 @@ func (s *service) refusal(what string, reply gophercloud.ErrUnexpectedResponseCo
 	case status == http.StatusConflict:
 		class = cloud.InUse
 	case status == http.StatusNotFound && kind != "":
-		noRoute = kind == "HTTPNotFound" || text == "The resource could not be found."
-		if !noRoute && strings.HasSuffix(kind, "NotFound") {
+		if kind == noRoute || text == "The resource could not be found." {
+			kind = noRoute
+		} else if strings.HasSuffix(kind, "NotFound") {
 			class = cloud.NotFound
 		}
 	case status == http.StatusNotFound, status < http.StatusMultipleChoices:
@@ -115,8 +101,7 @@ func (s *service) refusal(what string, reply gophercloud.ErrUnexpectedResponseCo
 		class = cloud.Transient
 	}
 	message := fmt.Sprintf("%s: %d %s", what, status, cmp.Or(s.secrets.clean(text), http.StatusText(status)))
-	classified := &cloud.Error{Class: class, Message: message, RetryAfter: retryAfter(reply.ResponseHeader)}
-	return &refusal{classified: classified, status: status, kind: kind, noRoute: noRoute}
+	return &cloud.Error{Class: class, Message: message, RetryAfter: retryAfter(reply.ResponseHeader), Code: kind, Status: status}
 }
 
 // faultOf reads Octavia's errors, and the format that the other services share: one

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -46,11 +45,12 @@ func (p *provider) list(ctx context.Context, c *collection, query url.Values) (l
 	for tries := 1; ; tries++ {
 		all, err := p.listOnce(ctx, c, query)
 		_, broken := errors.AsType[brokenPages](err)
+		notOffered := statusOf(err) == http.StatusNotFound && cloud.CodeOf(err) == noRoute
 		switch {
 		case broken && tries < maxListings:
 		case broken:
 			return listing{}, listingFailed(c, err.Error())
-		case c == trunks && isNoRoute(err):
+		case c == trunks && notOffered:
 			return listing{}, nil
 		case cloud.ClassOf(err) == cloud.NotFound:
 			return listing{}, withClass(cloud.Failed, err)
@@ -135,5 +135,5 @@ func (p page) marker() (marker string, more bool) {
 }
 
 func listingFailed(c *collection, why string) error {
-	return &cloud.Error{Class: cloud.Transient, Message: fmt.Sprintf("%s: cannot list all %s: %s", apis[c.api].name, c.path, why)}
+	return cloud.Errorf(cloud.Transient, "%s: cannot list all %s: %s", apis[c.api].name, c.path, why)
 }

@@ -112,8 +112,5 @@ func isLockConflict(err error) bool {
 }
 
 func cellDown(id string) error {
-	return &cloud.Error{
-		Class:   cloud.Transient,
-		Message: "Nova: server " + id + " is UNKNOWN, so its cell is down and others may be hidden; try again when it is back",
-	}
+	return cloud.Errorf(cloud.Transient, "Nova: server %s is UNKNOWN, so its cell is down and others may be hidden; try again when it is back", id)
 }

@@ -50,7 +50,7 @@ func signIn(ctx context.Context, opts Options, s settings, source string) (*sess
 	}
 	auth, err := authOptions(s)
 	if err != nil {
-		return nil, &cloud.Error{Class: cloud.Unauthenticated, Message: err.Error()}
+		return nil, withClass(cloud.Unauthenticated, err)
 	}
 	web, err := newHTTPClient(opts, s)
 	if err != nil {
@@ -101,7 +101,7 @@ func (s *session) issue(ctx context.Context) (id string, t token, date time.Time
 		return "", t, date, err
 	}
 	if id = header.Get("X-Subject-Token"); id == "" {
-		return "", t, date, &cloud.Error{Class: cloud.Transient, Message: "Keystone's reply holds no token"}
+		return "", t, date, cloud.Errorf(cloud.Transient, "Keystone's reply holds no token")
 	}
 	s.secrets.add(id)
 	return id, t, dateOf(header), nil
@@ -128,7 +128,7 @@ func (s *session) renew(ctx context.Context) error {
 		return err
 	}
 	if renewed.Project.ID != s.token.Project.ID {
-		return &cloud.Error{Class: cloud.Unauthenticated, Message: "the renewed token is for another project"}
+		return cloud.Errorf(cloud.Unauthenticated, "the renewed token is for another project")
 	}
 	s.client.SetToken(id)
 	return nil
