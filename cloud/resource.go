@@ -1,6 +1,10 @@
 package cloud
 
-import "time"
+import (
+	"maps"
+	"slices"
+	"time"
+)
 
 // Kind is a type of resource. The values appear in JSON output.
 type Kind string
@@ -176,11 +180,28 @@ const (
 func (r Resource) Linked(types ...LinkType) []Ref {
 	var refs []Ref
 	for _, link := range r.Links {
-		for _, t := range types {
-			if link.Type == t {
-				refs = append(refs, link.To)
-			}
+		if slices.Contains(types, link.Type) {
+			refs = append(refs, link.To)
 		}
 	}
 	return refs
+}
+
+// UnlistedInstances returns, sorted, the ids of the instances that a link names
+// and that are not among the resources.
+func UnlistedInstances(resources []Resource) []string {
+	named := map[string]bool{}
+	for _, r := range resources {
+		for _, link := range r.Links {
+			if link.To.Kind == Instance {
+				named[link.To.ID] = true
+			}
+		}
+	}
+	for _, r := range resources {
+		if r.Kind == Instance {
+			delete(named, r.ID)
+		}
+	}
+	return slices.Sorted(maps.Keys(named))
 }

@@ -15,7 +15,7 @@ func (p *provider) Diagnose(ctx context.Context) cloud.Diagnosis {
 	if keys, err := p.retrieve(ctx); err == nil {
 		diagnosis.Source = describeSource(keys.Source, p.profile)
 	}
-	diagnosis.Permissions, _ = inParallel(offeredKinds(), func(kind cloud.Kind) (cloud.Permission, error) {
+	diagnosis.Permissions, _ = cloud.InParallel(concurrency, offeredKinds(), func(kind cloud.Kind) (cloud.Permission, error) {
 		return p.dryRun(ctx, kind), nil
 	})
 	p.mu.Lock()

@@ -130,7 +130,7 @@ func (p *provider) checkProfileUnused(ctx context.Context, profile cloud.Ref) er
 	if err != nil {
 		return err
 	}
-	_, errs := inParallel(regions, func(region string) (listing, error) {
+	_, errs := cloud.InParallel(concurrency, regions, func(region string) (listing, error) {
 		scope := p.scope
 		scope.Region = region
 		instances, err := newProvider(p.config, Options{Log: p.log}, scope).list(ctx, kinds[cloud.Instance], nil)

@@ -17,7 +17,7 @@ type listing map[string]entry
 func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 	inventory := cloud.Inventory{Scope: p.scope, Unread: map[cloud.Kind]error{}}
 	order := offeredKinds()
-	results, errs := inParallel(order, func(k cloud.Kind) (listing, error) { return p.list(ctx, kinds[k], nil) })
+	results, errs := cloud.InParallel(concurrency, order, func(k cloud.Kind) (listing, error) { return p.list(ctx, kinds[k], nil) })
 	listings := map[cloud.Kind]listing{}
 	for i, k := range order {
 		listings[k] = results[i]
@@ -113,7 +113,7 @@ func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (
 		return nil, cloud.Errorf(cloud.Failed, "cannot look for a %s without an id", kind)
 	}
 	chunks := slices.Collect(slices.Chunk(slices.Compact(slices.Sorted(slices.Values(ids))), maxFilterValues))
-	listings, errs := inParallel(chunks, func(chunk []string) (listing, error) {
+	listings, errs := cloud.InParallel(concurrency, chunks, func(chunk []string) (listing, error) {
 		return p.list(ctx, k, filter(k.idFilter, chunk...))
 	})
 	if err := cmp.Or(errs...); err != nil {

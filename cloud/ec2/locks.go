@@ -12,7 +12,7 @@ import (
 )
 
 func (p *provider) ReadLocks(ctx context.Context, ids []string) (map[string]cloud.Lock, error) {
-	protected, errs := inParallel(ids, func(id string) (bool, error) {
+	protected, errs := cloud.InParallel(concurrency, ids, func(id string) (bool, error) {
 		return p.isProtected(ctx, id, types.InstanceAttributeNameDisableApiTermination)
 	})
 	locks := make(map[string]cloud.Lock, len(ids))

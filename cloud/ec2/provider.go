@@ -8,7 +8,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/ec2/internal/xml"
@@ -74,21 +73,6 @@ func (p *provider) Scope() cloud.Scope { return p.scope }
 
 // Quotas returns none: EC2's limits are kept by another service.
 func (p *provider) Quotas(context.Context) ([]cloud.Quota, error) { return nil, nil }
-
-// inParallel returns what do gives for each item, in the order of the items.
-func inParallel[In, Out any](items []In, do func(In) (Out, error)) ([]Out, []error) {
-	results, errs := make([]Out, len(items)), make([]error, len(items))
-	var group errgroup.Group
-	group.SetLimit(concurrency)
-	for i, item := range items {
-		group.Go(func() error {
-			results[i], errs[i] = do(item)
-			return nil
-		})
-	}
-	_ = group.Wait() // each error is in errs
-	return results, errs
-}
 
 // awsCommand is the AWS CLI's command line for an operation in this scope.
 func (p *provider) awsCommand(operation string, args ...string) string {

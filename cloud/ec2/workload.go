@@ -79,7 +79,7 @@ func (p *provider) checkEndpoint(k workloadKind, glance bool) error {
 func (p *provider) ListWorkload(ctx context.Context, kinds []cloud.Kind, glance bool) cloud.Inventory {
 	// One glance serves both the balancers and the target groups.
 	glanced := slices.IndexFunc(kinds, func(kind cloud.Kind) bool { return kind == cloud.LoadBalancer || kind == cloud.TargetGroup })
-	lists, errs := inParallel(kinds, func(kind cloud.Kind) ([]cloud.Resource, error) {
+	lists, errs := cloud.InParallel(concurrency, kinds, func(kind cloud.Kind) ([]cloud.Resource, error) {
 		switch k := workloadKindOf(kind); {
 		case k.list == nil, k.global && !p.listsIAM, glance && !k.global && kind != kinds[glanced]:
 			return nil, nil
@@ -118,7 +118,7 @@ func (p *provider) observeWorkload(ctx context.Context, kind cloud.Kind, ids []s
 	if err != nil {
 		return nil, err
 	}
-	whole, errs := inParallel(listed, func(r cloud.Resource) (cloud.Resource, error) {
+	whole, errs := cloud.InParallel(concurrency, listed, func(r cloud.Resource) (cloud.Resource, error) {
 		err := k.complete(p, ctx, &r)
 		if cloud.ClassOf(err) == cloud.NotFound {
 			// Only the next listing can tell whether it has gone, or a part of it.

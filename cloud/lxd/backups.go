@@ -1,6 +1,7 @@
 package lxd
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,7 +22,7 @@ func (p *provider) countBackups(ctx context.Context, ref cloud.Ref) (int, error)
 
 // addBackups counts them with each resource's snapshots. No listing tells of them.
 func (p *provider) addBackups(ctx context.Context, resources []cloud.Resource) error {
-	counts, err := inParallel(resources, func(r cloud.Resource) (int, error) {
+	counts, errs := cloud.InParallel(readsAtOnce, resources, func(r cloud.Resource) (int, error) {
 		count, err := p.countBackups(ctx, r.Ref())
 		if isGone(err) {
 			return 0, nil
@@ -31,5 +32,5 @@ func (p *provider) addBackups(ctx context.Context, resources []cloud.Resource) e
 	for i, count := range counts {
 		resources[i].Snapshots += count
 	}
-	return err
+	return cmp.Or(errs...)
 }

@@ -90,7 +90,7 @@ func (p *provider) listInstances(ctx context.Context) (resources []cloud.Resourc
 		}
 	}
 	leased := p.readLeases(ctx, instances)
-	read, addressErr := inParallel(instances, func(i instance) (cloud.Resource, error) {
+	read, addressErrs := cloud.InParallel(readsAtOnce, instances, func(i instance) (cloud.Resource, error) {
 		addresses, err := p.readAddresses(ctx, i, leased)
 		if err != nil && !isGone(err) {
 			return cloud.Resource{}, err
@@ -100,7 +100,7 @@ func (p *provider) listInstances(ctx context.Context) (resources []cloud.Resourc
 		return r, nil
 	})
 	// One whose addresses are unknown is left out, since it may be another model's machine by now.
-	return slices.DeleteFunc(read, func(r cloud.Resource) bool { return r.ID == "" }), cmp.Or(err, addressErr)
+	return slices.DeleteFunc(read, func(r cloud.Resource) bool { return r.ID == "" }), cmp.Or(err, cmp.Or(addressErrs...))
 }
 
 // readInstance counts neither snapshots nor backups.

@@ -33,7 +33,8 @@ func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 	for i := range instances {
 		instances[i].Snapshots += stored.snapshots[instances[i].Ref()]
 	}
-	ask := unlistedUsers(instances, slices.Concat(volumes, profiles))
+	// A link may name an instance that was made too late to be listed.
+	ask := cloud.UnlistedInstances(slices.Concat(instances, volumes, profiles))
 	if stored.snapshots == nil { // the pools did not tell, so each instance must
 		for _, instance := range instances {
 			ask = append(ask, instance.ID)
@@ -51,22 +52,6 @@ func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 	unread := map[cloud.Kind]error{cloud.Instance: instancesErr, cloud.Volume: volumesErr, cloud.Profile: profilesErr}
 	maps.DeleteFunc(unread, func(_ cloud.Kind, err error) bool { return err == nil })
 	return cloud.Inventory{Scope: p.Scope(), Resources: slices.Concat(instances, volumes, profiles), Unread: unread, Clock: p.now()}
-}
-
-// unlistedUsers returns the instances that a link names and that were made too late to be listed.
-func unlistedUsers(instances, used []cloud.Resource) (ids []string) {
-	known := map[cloud.Ref]bool{}
-	for _, instance := range instances {
-		known[instance.Ref()] = true
-	}
-	for _, r := range used {
-		for _, user := range r.Linked(cloud.AttachedTo) {
-			if !known[user] {
-				known[user], ids = true, append(ids, user.ID)
-			}
-		}
-	}
-	return ids
 }
 
 func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (map[string]cloud.Resource, error) {
@@ -90,14 +75,14 @@ func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (
 }
 
 func (p *provider) readEach(ctx context.Context, kind cloud.Kind, ids []string) (map[string]cloud.Resource, error) {
-	all, err := inParallel(ids, func(id string) (cloud.Resource, error) {
+	all, errs := cloud.InParallel(readsAtOnce, ids, func(id string) (cloud.Resource, error) {
 		r, err := p.read(ctx, cloud.Ref{Kind: kind, ID: id})
 		if isGone(err) {
 			return cloud.Resource{}, nil
 		}
 		return r, err
 	})
-	if err != nil {
+	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
 	found := map[string]cloud.Resource{}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/juju-reaper/reaper/cloud"
 )
 
@@ -86,18 +84,4 @@ func (p *provider) Diagnose(ctx context.Context) cloud.Diagnosis {
 		diagnosis.Permissions = append(diagnosis.Permissions, permission)
 	}
 	return diagnosis
-}
-
-// inParallel returns what do gives for each item, in order, or the first error.
-func inParallel[In, Out any](items []In, do func(In) (Out, error)) ([]Out, error) {
-	results := make([]Out, len(items))
-	var group errgroup.Group
-	group.SetLimit(readsAtOnce)
-	for i, item := range items {
-		group.Go(func() (err error) {
-			results[i], err = do(item)
-			return err
-		})
-	}
-	return results, group.Wait()
 }

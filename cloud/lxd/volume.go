@@ -36,11 +36,11 @@ func (p *provider) listStorage(ctx context.Context) (storage, error) {
 	if err != nil {
 		return storage{}, err
 	}
-	names, err := inParallel(pools, func(text string) ([]string, error) {
+	names, errs := cloud.InParallel(readsAtOnce, pools, func(text string) ([]string, error) {
 		path, _ := parseURL(text)
 		return list[string](ctx, p.client, p.at("storage-pools", path[len(path)-1], "volumes"))
 	})
-	if err != nil {
+	if err := cmp.Or(errs...); err != nil {
 		return storage{}, err
 	}
 	found := storage{snapshots: map[cloud.Ref]int{}}
@@ -59,7 +59,7 @@ func (p *provider) listStorage(ctx context.Context) (storage, error) {
 }
 
 func (p *provider) listVolumes(ctx context.Context, stored storage) ([]cloud.Resource, error) {
-	byPool, err := inParallel(stored.pools, func(pool string) (resources []cloud.Resource, err error) {
+	byPool, errs := cloud.InParallel(readsAtOnce, stored.pools, func(pool string) (resources []cloud.Resource, err error) {
 		volumes, err := list[volume](ctx, p.client, p.at("storage-pools", pool, "volumes", "custom").recursive())
 		type place struct{ name, member string }
 		snapshots, namesakes := map[place]int{}, map[string]int{}
@@ -83,7 +83,7 @@ func (p *provider) listVolumes(ctx context.Context, stored storage) ([]cloud.Res
 		}
 		return resources, err
 	})
-	return slices.Concat(byPool...), err
+	return slices.Concat(byPool...), cmp.Or(errs...)
 }
 
 func (p *provider) volumeResource(id string, v volume) cloud.Resource {

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -20,12 +18,9 @@ func offeredKinds() []cloud.Kind {
 
 func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 	kinds := offeredKinds()
-	lists, errs := make([][]cloud.Resource, len(kinds)), make([]error, len(kinds))
-	var wg sync.WaitGroup
-	for i, kind := range kinds {
-		wg.Go(func() { lists[i], errs[i] = p.inventoryOf(ctx, collections[kind]) })
-	}
-	wg.Wait()
+	lists, errs := cloud.InParallel(len(kinds), kinds, func(kind cloud.Kind) ([]cloud.Resource, error) {
+		return p.inventoryOf(ctx, collections[kind])
+	})
 
 	inv := cloud.Inventory{Scope: p.scope, Resources: slices.Concat(lists...), Unread: map[cloud.Kind]error{}}
 	for i, err := range errs {
@@ -113,20 +108,7 @@ func (p *provider) listProject(ctx context.Context, c *collection) ([]item, erro
 // unlistedServers asks for each server that a link names and the listing omits.
 // It may be new, soft-deleted, another project's or in a cell that is down.
 func (p *provider) unlistedServers(ctx context.Context, resources []cloud.Resource) ([]cloud.Resource, error) {
-	named := map[string]bool{}
-	for _, r := range resources {
-		for _, link := range r.Links {
-			if link.To.Kind == cloud.Instance {
-				named[link.To.ID] = true
-			}
-		}
-	}
-	for _, r := range resources {
-		if r.Kind == cloud.Instance {
-			delete(named, r.ID)
-		}
-	}
-	items, err := p.getAll(ctx, servers, slices.Sorted(maps.Keys(named)))
+	items, err := p.getAll(ctx, servers, cloud.UnlistedInstances(resources))
 	if err != nil {
 		return nil, fmt.Errorf("a port or volume names a server that is not listed: %w", err)
 	}

@@ -27,13 +27,12 @@ type counted struct {
 // other that has anything in the region.
 func (p *provider) everyProject(ctx context.Context, s settings) ([]cloud.Provider, error) {
 	kinds, all := offeredKinds(), census{}
-	for _, kind := range kinds {
-		all[kind] = &counted{byProject: map[string][]item{}}
-	}
-	_ = inParallel(ctx, len(kinds), func(ctx context.Context, i int) error { // each kind keeps its own error
-		p.count(ctx, collections[kinds[i]], all[kinds[i]])
-		return nil
+	lists, errs := cloud.InParallel(maxFanOut, kinds, func(kind cloud.Kind) (map[string][]item, error) {
+		return p.listByProject(ctx, collections[kind])
 	})
+	for i, kind := range kinds {
+		all[kind] = &counted{byProject: lists[i], err: errs[i]}
+	}
 	// Only Nova says no. The others would show a member one project, as if that were all.
 	if err := all[cloud.Instance].err; err != nil || ctx.Err() != nil {
 		return nil, fmt.Errorf("cannot list the servers of all projects, which takes an administrator's credentials: %w", errors.Join(err, ctx.Err()))
@@ -56,20 +55,21 @@ func (p *provider) everyProject(ctx context.Context, s settings) ([]cloud.Provid
 	return providers, nil
 }
 
-func (p *provider) count(ctx context.Context, c *collection, into *counted) {
-	if c == nil || p.services[c.api].absent() {
-		return
+func (p *provider) listByProject(ctx context.Context, c *collection) (map[string][]item, error) {
+	if p.services[c.api].absent() {
+		return nil, nil
 	}
 	query := url.Values{"all_tenants": {"1"}}
 	if c.api == neutron {
 		query = p.neutronQuery(c)
 		query.Del("project_id")
 	}
-	var all listing
-	all, into.err = p.list(ctx, c, query)
+	all, err := p.list(ctx, c, query)
+	byProject := map[string][]item{}
 	for _, it := range all.items {
-		into.byProject[it.project] = append(into.byProject[it.project], it)
+		byProject[it.project] = append(byProject[it.project], it)
 	}
+	return byProject, err
 }
 
 // projectNames returns none if Keystone does not tell: an id will do.

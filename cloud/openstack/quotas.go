@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"sync"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -31,18 +30,16 @@ var limits = map[api][]limitKeys{
 
 // Quotas fails only when no service tells any.
 func (p *provider) Quotas(ctx context.Context) ([]cloud.Quota, error) {
-	var told [len(apis)][]cloud.Quota
-	var errs [len(apis)]error
-	var wg sync.WaitGroup
-	for a := range limits {
-		wg.Go(func() { told[a], errs[a] = p.limitsOf(ctx, a) })
-	}
-	told[neutron], errs[neutron] = p.networkQuotas(ctx)
-	wg.Wait()
-	if quotas := slices.Concat(told[:]...); len(quotas) > 0 {
+	told, errs := cloud.InParallel(maxFanOut, []api{nova, cinder, neutron}, func(a api) ([]cloud.Quota, error) {
+		if a == neutron {
+			return p.networkQuotas(ctx)
+		}
+		return p.limitsOf(ctx, a)
+	})
+	if quotas := slices.Concat(told...); len(quotas) > 0 {
 		return quotas, nil
 	}
-	return nil, cmp.Or(errs[:]...)
+	return nil, cmp.Or(errs...)
 }
 
 func (p *provider) limitsOf(ctx context.Context, a api) ([]cloud.Quota, error) {
