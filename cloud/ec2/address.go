@@ -51,6 +51,5 @@ func (p *provider) deleteAddress(ctx context.Context, id string, dryRun *bool) e
 	if borderGroup, _ := stored.(string); borderGroup != "" {
 		in.NetworkBorderGroup = &borderGroup
 	}
-	_, err := call(ctx, p.session, releaseAddress, p.api.ReleaseAddress, in)
-	return err
+	return perform(ctx, p.session, releaseAddress, p.api.ReleaseAddress, in)
 }

@@ -41,8 +41,7 @@ func (p *provider) setTags(ctx context.Context, id string, tags map[string]strin
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		in.Tags = append(in.Tags, types.Tag{Key: &key, Value: aws.String(tags[key])})
 	}
-	_, err := call(ctx, p.session, createTags, p.api.CreateTags, in)
-	return err
+	return perform(ctx, p.session, createTags, p.api.CreateTags, in)
 }
 
 func (p *provider) removeTags(ctx context.Context, id string, tags map[string]string) error {
@@ -53,8 +52,7 @@ func (p *provider) removeTags(ctx context.Context, id string, tags map[string]st
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		in.Tags = append(in.Tags, types.Tag{Key: &key})
 	}
-	_, err := call(ctx, p.session, deleteTags, p.api.DeleteTags, in)
-	return err
+	return perform(ctx, p.session, deleteTags, p.api.DeleteTags, in)
 }
 
 // clearAttachment looks for itself that the instance is gone: EC2 would tear
@@ -67,7 +65,7 @@ func (p *provider) clearAttachment(ctx context.Context, volume, instance string)
 	if len(present) > 0 {
 		return cloud.Errorf(cloud.InUse, "volume %s is not detached from instance %s, which still exists", volume, instance)
 	}
-	_, err = call(ctx, p.session, detachVolume, p.api.DetachVolume,
+	err = perform(ctx, p.session, detachVolume, p.api.DetachVolume,
 		&sdk.DetachVolumeInput{VolumeId: &volume, InstanceId: &instance, Force: aws.Bool(true)})
 	if code := cloud.CodeOf(err); code == "InvalidAttachment.NotFound" || code == "IncorrectState" {
 		return nil // it has come free by itself

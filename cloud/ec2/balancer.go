@@ -258,18 +258,15 @@ func (p *provider) completeBalancer(ctx context.Context, r *cloud.Resource) erro
 }
 
 // deleteBalancer succeeds for one that does not exist, so only a listing proves it gone.
-func (p *provider) deleteBalancer(ctx context.Context, r cloud.Resource) (err error) {
+func (p *provider) deleteBalancer(ctx context.Context, r cloud.Resource) error {
 	if isClassic(r.ID) {
-		_, err = call(ctx, p.session, deleteLoadBalancer, p.classic.DeleteLoadBalancer, &elb.DeleteLoadBalancerInput{LoadBalancerName: &r.ID})
-	} else {
-		_, err = call(ctx, p.session, deleteLoadBalancer, p.network.DeleteLoadBalancer, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &r.ID})
+		return perform(ctx, p.session, deleteLoadBalancer, p.classic.DeleteLoadBalancer, &elb.DeleteLoadBalancerInput{LoadBalancerName: &r.ID})
 	}
-	return err
+	return perform(ctx, p.session, deleteLoadBalancer, p.network.DeleteLoadBalancer, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &r.ID})
 }
 
 func (p *provider) unlockBalancer(ctx context.Context, arn string) error {
-	_, err := call(ctx, p.session, modifyLoadBalancerAttributes, p.network.ModifyLoadBalancerAttributes, &elbv2.ModifyLoadBalancerAttributesInput{
+	return perform(ctx, p.session, modifyLoadBalancerAttributes, p.network.ModifyLoadBalancerAttributes, &elbv2.ModifyLoadBalancerAttributesInput{
 		LoadBalancerArn: &arn, Attributes: []types.LoadBalancerAttribute{{Key: aws.String(deletionProtection), Value: aws.String("false")}},
 	})
-	return err
 }

@@ -108,10 +108,7 @@ func signIn(ctx context.Context, cfg aws.Config, opts Options) (cloud.Scope, err
 }
 
 func (s *session) identify(ctx context.Context, cfg aws.Config) (cloud.Scope, error) {
-	client := sts.NewFromConfig(cfg, func(o *sts.Options) {
-		o.Region, o.Retryer, o.RetryMaxAttempts = s.region, aws.NopRetryer{}, 0
-		o.APIOptions = append(slices.Clip(o.APIOptions), s.checkReplies)
-	})
+	client := sts.NewFromConfig(s.configure(cfg))
 	identity, err := call(ctx, s, getCallerIdentity, client.GetCallerIdentity, &sts.GetCallerIdentityInput{})
 	if err != nil {
 		return cloud.Scope{}, err

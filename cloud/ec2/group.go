@@ -33,7 +33,6 @@ func (p *provider) convertGroup(group types.SecurityGroup) entry {
 }
 
 func (p *provider) deleteGroup(ctx context.Context, id string, dryRun *bool) error {
-	_, err := call(ctx, p.session, deleteSecurityGroup, p.api.DeleteSecurityGroup,
+	return perform(ctx, p.session, deleteSecurityGroup, p.api.DeleteSecurityGroup,
 		&sdk.DeleteSecurityGroupInput{GroupId: &id, DryRun: dryRun})
-	return err
 }

@@ -113,14 +113,13 @@ func (p *provider) deleteProfile(ctx context.Context, r cloud.Resource) error {
 		return err
 	}
 	for _, role := range r.Linked(cloud.Uses) {
-		_, err := call(ctx, p.session, removeRoleFromInstanceProfile, p.iam.RemoveRoleFromInstanceProfile,
+		err := perform(ctx, p.session, removeRoleFromInstanceProfile, p.iam.RemoveRoleFromInstanceProfile,
 			&iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: &r.ID, RoleName: &role.ID})
 		if stands(err) {
 			return err
 		}
 	}
-	_, err := call(ctx, p.session, deleteInstanceProfile, p.iam.DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: &r.ID})
-	return err
+	return perform(ctx, p.session, deleteInstanceProfile, p.iam.DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: &r.ID})
 }
 
 // checkProfileUnused looks in every region of the account, whichever the run is about.
@@ -187,7 +186,7 @@ func (p *provider) deleteInlinePolicies(ctx context.Context, role string) error 
 		return err
 	}
 	for _, name := range names {
-		_, err := call(ctx, p.session, deleteRolePolicy, p.iam.DeleteRolePolicy, &iam.DeleteRolePolicyInput{RoleName: &role, PolicyName: &name})
+		err := perform(ctx, p.session, deleteRolePolicy, p.iam.DeleteRolePolicy, &iam.DeleteRolePolicyInput{RoleName: &role, PolicyName: &name})
 		if stands(err) {
 			return err
 		}
@@ -215,13 +214,12 @@ func (p *provider) deleteRole(ctx context.Context, r cloud.Resource) error {
 		return err
 	}
 	for _, policy := range attached {
-		_, err := call(ctx, p.session, detachRolePolicy, p.iam.DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &r.ID, PolicyArn: policy.PolicyArn})
+		err := perform(ctx, p.session, detachRolePolicy, p.iam.DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &r.ID, PolicyArn: policy.PolicyArn})
 		if stands(err) {
 			return err
 		}
 	}
-	_, err = call(ctx, p.session, deleteRole, p.iam.DeleteRole, &iam.DeleteRoleInput{RoleName: &r.ID})
-	return err
+	return perform(ctx, p.session, deleteRole, p.iam.DeleteRole, &iam.DeleteRoleInput{RoleName: &r.ID})
 }
 
 func (p *provider) policies(ctx context.Context, wanted func(string) bool) ([]cloud.Resource, error) {
@@ -275,11 +273,10 @@ func (p *provider) deletePolicy(ctx context.Context, r cloud.Resource) error {
 		if version.IsDefaultVersion {
 			continue
 		}
-		_, err := call(ctx, p.session, deletePolicyVersion, p.iam.DeletePolicyVersion, &iam.DeletePolicyVersionInput{PolicyArn: &r.ID, VersionId: version.VersionId})
+		err := perform(ctx, p.session, deletePolicyVersion, p.iam.DeletePolicyVersion, &iam.DeletePolicyVersionInput{PolicyArn: &r.ID, VersionId: version.VersionId})
 		if stands(err) {
 			return err
 		}
 	}
-	_, err = call(ctx, p.session, deletePolicy, p.iam.DeletePolicy, &iam.DeletePolicyInput{PolicyArn: &r.ID})
-	return err
+	return perform(ctx, p.session, deletePolicy, p.iam.DeletePolicy, &iam.DeletePolicyInput{PolicyArn: &r.ID})
 }

@@ -53,8 +53,7 @@ func (p *provider) isProtected(ctx context.Context, id string, attribute types.I
 func (p *provider) unlock(ctx context.Context, id string) error {
 	off := &types.AttributeBooleanValue{Value: aws.Bool(false)}
 	modify := func(in *sdk.ModifyInstanceAttributeInput) error {
-		_, err := call(ctx, p.session, modifyInstanceAttribute, p.api.ModifyInstanceAttribute, in)
-		return err
+		return perform(ctx, p.session, modifyInstanceAttribute, p.api.ModifyInstanceAttribute, in)
 	}
 	if err := modify(&sdk.ModifyInstanceAttributeInput{InstanceId: &id, DisableApiTermination: off}); err != nil {
 		return err

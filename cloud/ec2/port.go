@@ -61,7 +61,6 @@ func (p *provider) convertPort(port types.NetworkInterface) entry {
 }
 
 func (p *provider) deletePort(ctx context.Context, id string, dryRun *bool) error {
-	_, err := call(ctx, p.session, deleteNetworkInterface, p.api.DeleteNetworkInterface,
+	return perform(ctx, p.session, deleteNetworkInterface, p.api.DeleteNetworkInterface,
 		&sdk.DeleteNetworkInterfaceInput{NetworkInterfaceId: &id, DryRun: dryRun})
-	return err
 }

@@ -8,6 +8,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	tagging "github.com/aws/aws-sdk-go-v2/service/resourcegroupstaggingapi"
+	"github.com/aws/aws-sdk-go-v2/service/resourcegroupstaggingapi/schemas"
+	"github.com/aws/smithy-go/transport/http/protocol/awsjson"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/ec2/internal/xml"
@@ -18,10 +24,17 @@ const concurrency = 10
 
 type provider struct {
 	*session
-	workloadClients
 	api     *sdk.Client
+	classic *elb.Client
+	network *elbv2.Client
+	tagging *tagging.Client
+	iam     *iam.Client
+	// config reaches the account's other regions, in which an identity may be in use.
+	config  aws.Config
 	scope   cloud.Scope
 	profile string
+	// listsIAM is set in one region only, since IAM is the same in all.
+	listsIAM bool
 	// borderGroups maps each address seen to its network border group, which a
 	// release must name and a cloud.Resource has no room for.
 	borderGroups sync.Map
@@ -29,12 +42,18 @@ type provider struct {
 
 func newProvider(cfg aws.Config, opts Options, scope cloud.Scope) *provider {
 	s := newSession(cfg, opts.Log, scope.Region)
-	api := sdk.NewFromConfig(cfg, func(o *sdk.Options) {
-		o.Region, o.Retryer, o.RetryMaxAttempts = scope.Region, aws.NopRetryer{}, 0
-		o.APIOptions = append(slices.Clip(o.APIOptions), s.checkReplies)
-		o.Protocol = xml.Protocol{ClientProtocol: o.Protocol}
-	})
-	return &provider{session: s, workloadClients: newWorkloadClients(cfg, s), api: api, scope: scope, profile: opts.Profile}
+	regional := s.configure(cfg)
+	return &provider{
+		session: s, config: cfg, scope: scope, profile: opts.Profile,
+		api:     sdk.NewFromConfig(regional, func(o *sdk.Options) { o.Protocol = xml.Protocol{ClientProtocol: o.Protocol} }),
+		classic: elb.NewFromConfig(regional),
+		network: elbv2.NewFromConfig(regional),
+		iam:     iam.NewFromConfig(regional),
+		// The SDK prefers CBOR, which emulators do not speak.
+		tagging: tagging.NewFromConfig(regional, func(o *tagging.Options) {
+			o.Protocol = awsjson.New11(schemas.ResourceGroupsTaggingAPI_20170126)
+		}),
+	}
 }
 
 // kind is how one kind of resource is listed and deleted.

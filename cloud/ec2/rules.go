@@ -102,11 +102,11 @@ func (p *provider) revokeListedRules(ctx context.Context, group, named string) e
 		}
 	}
 	if len(ingress) > 0 {
-		_, err = call(ctx, p.session, revokeSecurityGroupIngress, p.api.RevokeSecurityGroupIngress,
+		err = perform(ctx, p.session, revokeSecurityGroupIngress, p.api.RevokeSecurityGroupIngress,
 			&sdk.RevokeSecurityGroupIngressInput{GroupId: &group, SecurityGroupRuleIds: ingress})
 	}
 	if len(egress) > 0 && err == nil {
-		_, err = call(ctx, p.session, revokeSecurityGroupEgress, p.api.RevokeSecurityGroupEgress,
+		err = perform(ctx, p.session, revokeSecurityGroupEgress, p.api.RevokeSecurityGroupEgress,
 			&sdk.RevokeSecurityGroupEgressInput{GroupId: &group, SecurityGroupRuleIds: egress})
 	}
 	return err

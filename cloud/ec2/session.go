@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,6 +33,14 @@ type session struct {
 
 func newSession(cfg aws.Config, log *slog.Logger, region string) *session {
 	return &session{region: region, credentials: cfg.Credentials, log: log, limiters: map[action]*rate.Limiter{}}
+}
+
+// configure returns cfg for a client of the region, which repeats nothing and has each reply checked.
+func (s *session) configure(cfg aws.Config) aws.Config {
+	cfg.Region, cfg.RetryMaxAttempts = s.region, 0
+	cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), s.checkReplies)
+	return cfg
 }
 
 // call makes one request through op, a method of an SDK client. The SDK's own
@@ -63,6 +72,14 @@ func call[In, Out, Opt any](ctx context.Context, s *session, a action,
 		}
 	})
 	return out, err
+}
+
+// perform is call for a request whose reply tells nothing more than its success.
+func perform[In, Out, Opt any](ctx context.Context, s *session, a action,
+	op func(context.Context, *In, ...Opt) (*Out, error), in *In,
+) error {
+	_, err := call(ctx, s, a, op, in)
+	return err
 }
 
 // attempt sends a request once, and returns the keys that signed it.

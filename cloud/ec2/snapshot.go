@@ -50,6 +50,5 @@ func convertSnapshot(snapshot types.Snapshot) entry {
 }
 
 func (p *provider) deleteSnapshot(ctx context.Context, id string, dryRun *bool) error {
-	_, err := call(ctx, p.session, deleteSnapshot, p.api.DeleteSnapshot, &sdk.DeleteSnapshotInput{SnapshotId: &id, DryRun: dryRun})
-	return err
+	return perform(ctx, p.session, deleteSnapshot, p.api.DeleteSnapshot, &sdk.DeleteSnapshotInput{SnapshotId: &id, DryRun: dryRun})
 }

@@ -50,6 +50,5 @@ func (p *provider) completeTargetGroup(ctx context.Context, r *cloud.Resource) e
 }
 
 func (p *provider) deleteTargetGroup(ctx context.Context, r cloud.Resource) error {
-	_, err := call(ctx, p.session, deleteTargetGroup, p.network.DeleteTargetGroup, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &r.ID})
-	return err
+	return perform(ctx, p.session, deleteTargetGroup, p.network.DeleteTargetGroup, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &r.ID})
 }

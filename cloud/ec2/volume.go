@@ -82,6 +82,5 @@ func (p *provider) forcedDetach(volume, instance string) cloud.Remedy {
 }
 
 func (p *provider) deleteVolume(ctx context.Context, id string, dryRun *bool) error {
-	_, err := call(ctx, p.session, deleteVolume, p.api.DeleteVolume, &sdk.DeleteVolumeInput{VolumeId: &id, DryRun: dryRun})
-	return err
+	return perform(ctx, p.session, deleteVolume, p.api.DeleteVolume, &sdk.DeleteVolumeInput{VolumeId: &id, DryRun: dryRun})
 }

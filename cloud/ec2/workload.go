@@ -5,42 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
-	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	"github.com/aws/aws-sdk-go-v2/service/iam"
-	tagging "github.com/aws/aws-sdk-go-v2/service/resourcegroupstaggingapi"
-	"github.com/aws/aws-sdk-go-v2/service/resourcegroupstaggingapi/schemas"
-	"github.com/aws/smithy-go/transport/http/protocol/awsjson"
-
 	"github.com/juju-reaper/reaper/cloud"
 )
-
-// workloadClients are those of the services beside EC2.
-type workloadClients struct {
-	classic *elb.Client
-	network *elbv2.Client
-	tagging *tagging.Client
-	iam     *iam.Client
-	// config reaches the account's other regions, in which an identity may be in use.
-	config aws.Config
-	// listsIAM is set in one region only, since IAM is the same in all.
-	listsIAM bool
-}
-
-func newWorkloadClients(cfg aws.Config, s *session) workloadClients {
-	account := cfg
-	cfg.Region, cfg.RetryMaxAttempts = s.region, 0
-	cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
-	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), s.checkReplies)
-	return workloadClients{
-		config: account, classic: elb.NewFromConfig(cfg), network: elbv2.NewFromConfig(cfg), iam: iam.NewFromConfig(cfg),
-		// The SDK prefers CBOR, which emulators do not speak.
-		tagging: tagging.NewFromConfig(cfg, func(o *tagging.Options) {
-			o.Protocol = awsjson.New11(schemas.ResourceGroupsTaggingAPI_20170126)
-		}),
-	}
-}
 
 // workloadKind is how one of the workload's kinds is read and deleted.
 type workloadKind struct {

@@ -116,11 +116,25 @@ func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 	if err := s.chooseProjects(ctx, opts, cmp.Or(r.project, defaultProject)); err != nil {
 		return nil, fmt.Errorf("LXD by %s: %w", r.source, err)
 	}
+	return s.providers(), nil
+}
+
+// Neighbours returns every project that the client can see, this one included.
+func (p *provider) Neighbours(ctx context.Context) ([]cloud.Provider, error) {
+	visible, err := get[[]project](ctx, p.client, at("projects").recursive())
+	if err != nil {
+		return nil, err
+	}
+	s := &server{client: p.client, source: p.source, info: p.info, projects: visible}
+	return s.providers(), nil
+}
+
+func (s *server) providers() []cloud.Provider {
 	providers := make([]cloud.Provider, len(s.projects))
 	for i, p := range s.projects {
 		providers[i] = &provider{server: s, project: p}
 	}
-	return providers, nil
+	return providers
 }
 
 func (s *server) signIn(ctx context.Context, r remote) (err error) {

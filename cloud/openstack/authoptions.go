@@ -107,13 +107,13 @@ func userOptions(s settings) gophercloud.AuthOptions {
 
 // projectScope is nil when no project is named.
 func projectScope(s settings) *gophercloud.AuthScope {
-	if id := s.projectID(); id != "" {
+	if id := s["project_id"]; id != "" {
 		return &gophercloud.AuthScope{ProjectID: id}
 	}
-	if s.projectName() == "" {
+	if s["project_name"] == "" {
 		return nil
 	}
-	scope := &gophercloud.AuthScope{ProjectName: s.projectName()}
+	scope := &gophercloud.AuthScope{ProjectName: s["project_name"]}
 	scope.DomainID, scope.DomainName = domainOf(s, "project_")
 	return scope
 }

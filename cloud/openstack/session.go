@@ -137,7 +137,7 @@ func (s *session) renew(ctx context.Context) error {
 // checkProject matters most for an application credential, which is tied to its
 // own project whatever the settings say, and for a name that an id overrides.
 func (t token) checkProject(s settings) error {
-	id, name := s.projectID(), s.projectName()
+	id, name := s["project_id"], s["project_name"]
 	switch {
 	case t.Project.ID == "":
 		return errors.New("the token is not scoped to a project: set OS_PROJECT_NAME, or project_name under auth in clouds.yaml")

@@ -23,9 +23,6 @@ func (s settings) secret() string {
 	return s.first("password", "application_credential_secret", "token")
 }
 
-func (s settings) projectID() string   { return s["project_id"] }
-func (s settings) projectName() string { return s["project_name"] }
-
 // of returns a setting that is given for one service, as compute_interface is.
 func (s settings) of(a api, keys ...string) string {
 	for _, key := range keys {

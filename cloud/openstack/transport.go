@@ -30,10 +30,8 @@ func newHTTPClient(opts Options, s settings) (http.Client, error) {
 			IdleConnTimeout:     time.Minute,
 		}
 	}
-	if opts.Log != nil {
-		transport = loggedTransport{next: transport, log: opts.Log}
-	}
-	return http.Client{Transport: punctualTransport{transport}, CheckRedirect: followOnlyInPlace}, nil
+	log := cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	return http.Client{Transport: watchedTransport{next: transport, log: log}, CheckRedirect: followOnlyInPlace}, nil
 }
 
 // followOnlyInPlace keeps the token and the password from other hosts, and a
@@ -47,24 +45,19 @@ func followOnlyInPlace(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// punctualTransport holds a change to cloud.SendOnceBy even when gophercloud
-// sends it again after renewing the token, or follows a redirect.
-type punctualTransport struct{ next http.RoundTripper }
-
-func (t punctualTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if err := cloud.CheckUnexpired(req.Context()); err != nil && req.Method != http.MethodGet && !strings.HasSuffix(req.URL.Path, "/auth/tokens") {
-		return nil, err
-	}
-	return t.next.RoundTrip(req)
-}
-
-// loggedTransport logs no header, body or error text: any may hold a secret.
-type loggedTransport struct {
+// watchedTransport holds a change to cloud.SendOnceBy even when gophercloud sends
+// it again after renewing the token, or follows a redirect. It logs each request,
+// but no header, body or error text: any may hold a secret.
+type watchedTransport struct {
 	next http.RoundTripper
 	log  *slog.Logger
 }
 
-func (t loggedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t watchedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	changes := req.Method != http.MethodGet && !strings.HasSuffix(req.URL.Path, "/auth/tokens")
+	if err := cloud.CheckUnexpired(req.Context()); err != nil && changes {
+		return nil, err
+	}
 	resp, err := t.next.RoundTrip(req)
 	status := slog.String("status", "no reply")
 	if err == nil {
