@@ -98,8 +98,8 @@ func (g *Gate) judge(d *rules.Decision, r Request) Verdict {
 		return v
 	}
 	if r.retags() {
-		if subject == nil {
-			return no(plan.ReasonNotOwned, "it is no longer listed")
+		if m == nil || subject == nil {
+			return no(plan.ReasonNotOwned, "it is no longer listed as the model's")
 		}
 		return Verdict{Verdict: d.OnTag(m, subject, cloud.Change{Op: cloud.Op(r.Op), Tags: r.Tags})}
 	}

@@ -221,7 +221,7 @@ func (g *Gate) NoteTold(model string) {
 func (g *Gate) NoteKept(item plan.Item) {
 	g.in.Kept = append(slices.Clip(g.in.Kept), item)
 	if g.decision != nil {
-		if r := g.decision.Resource(item.Key()); r == nil || g.decision.Goes(r) {
+		if r := g.decision.Resource(item.Key()); r == nil || g.decision.Goes(r) || g.decision.OnResource(r).Release {
 			g.decision = nil
 		}
 	}

@@ -170,7 +170,8 @@ func (d *Decision) pickSurplus(m *Model) {
 		if d.Policy.Include.Unrecorded {
 			d.onResource[r.index] = Verdict{Allowed: true, Reason: plan.ReasonUnrecorded}
 		} else if r.Doubt == "" {
-			d.onResource[r.index] = *keep(plan.ReasonNotIncluded, "the record does not list it; --include unrecorded deletes it")
+			d.onResource[r.index] = Verdict{Reason: plan.ReasonNotIncluded, Rule: "included", Cure: "pass the --include word",
+				Detail: "the record does not list it; --include unrecorded deletes it"}
 		}
 	}
 	// Parents come before their parts.

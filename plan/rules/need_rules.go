@@ -58,14 +58,22 @@ func takesNothingKept(d *Decision, r *Resource) *Verdict {
 		if d.Goes(part) || !MayDieWith(part.Resource, r.Resource) {
 			continue
 		}
-		earlier := d.memories[part.Key()]
-		renamedToRescue := earlier.Item != nil && earlier.Via == r.Ref() && earlier.Name != part.Name
-		usersOwn := e.farMayGo && !renamedToRescue
+		usersOwn := e.farMayGo && !d.wasRenamedOn(part, r)
 		if !usersOwn || d.Protects(part) {
 			return d.keepFor(part, plan.ReasonHoldsKept, "deleting it would take along "+part.Label()+", which is kept")
 		}
 	}
 	return nil
+}
+
+// wasRenamedOn reports whether someone has renamed a part of r to rescue it. The cloud would delete it with r all the same.
+func (d *Decision) wasRenamedOn(part, r *Resource) bool {
+	earlier := d.memories[part.Key()]
+	if earlier.Item == nil || earlier.Name == part.Name {
+		return false
+	}
+	// A run forgets the link as soon as a listing shows the new name.
+	return earlier.Via == r.Ref() || earlier.Via == cloud.Ref{}
 }
 
 func servesNothingKept(d *Decision, r *Resource) *Verdict {

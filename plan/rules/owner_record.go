@@ -105,6 +105,7 @@ func (f *Facts) warn(format string, args ...any) {
 
 func claimByRecord(m *Model, r *Resource) {
 	r.RecordedBy = m
+	r.recorders = append(r.recorders, m)
 	if r.Evidence == plan.EvidenceRecord && r.Owner != m {
 		r.Ownership = Ownership{RecordedBy: m, Disowned: true} // two records list it, so it can be nobody's
 		return

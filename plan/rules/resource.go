@@ -15,6 +15,8 @@ type Resource struct {
 	Signature Signature
 	Ownership
 
+	// recorders are all the models whose records list it.
+	recorders []*Model
 	// index is its place in Facts.Resources.
 	index int
 	// out and in are its links to and from what is listed, in the order of the other ends.

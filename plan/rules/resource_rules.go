@@ -60,12 +60,10 @@ func (f *Facts) losesSnapshots(r *Resource) bool {
 }
 
 func notRecordedByAnother(d *Decision, r *Resource) *Verdict {
-	other := r.RecordedBy
-	if other == nil || other == r.Owner {
-		return nil
-	}
-	if other.Listed && !d.GoesWhole(other) {
-		return keep(plan.ReasonInUse, "the record of "+other.Label()+" lists it")
+	for _, other := range r.recorders {
+		if other != r.Owner && other.Listed && !d.GoesWhole(other) {
+			return keep(plan.ReasonInUse, "the record of "+other.Label()+" lists it")
+		}
 	}
 	return nil
 }
