@@ -27,6 +27,8 @@ type Cloud struct {
 	changes   []Change
 	intercept func(Call) Fault
 	listings  map[string]Listing
+	// onlooking means that the request in hand is the Onlooker's.
+	onlooking bool
 }
 
 // New returns an empty cloud. It panics if Options.Cloud names no known one.

@@ -119,7 +119,7 @@ var costlyListings = []string{
 
 func (q *ec2Request) withinRate() bool {
 	switch {
-	case !q.opts.RateLimits:
+	case !q.opts.RateLimits, q.cloud.onlooking:
 		return true
 	case q.action == "TerminateInstances":
 		return q.take(q.spec.bucket, 1) && q.take(instancesNamed, len(q.ids))

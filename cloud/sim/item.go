@@ -75,6 +75,9 @@ func (r *Region) live(ref cloud.Ref) *item {
 
 // listed tells whether a listing shows the item now, lag included.
 func (r *Region) listed(it *item) bool {
+	if r.cloud.onlooking {
+		return !it.gone()
+	}
 	if it.gone() {
 		since, flicker := r.now.Sub(it.goneAt), r.cloud.opts.Flicker
 		return since >= flicker/2 && since < flicker

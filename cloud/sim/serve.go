@@ -55,13 +55,9 @@ var errReset = &net.OpError{Op: "read", Net: "tcp", Err: syscall.ECONNRESET}
 
 // exchange answers a request. An error means that the client gets no reply.
 func (c *Cloud) exchange(req *http.Request, intercept func(Call) Fault) (reply, error) {
-	var body []byte
-	if req.Body != nil {
-		defer req.Body.Close()
-		var err error
-		if body, err = io.ReadAll(io.LimitReader(req.Body, maxRequestBytes)); err != nil {
-			return reply{}, err
-		}
+	body, err := readBody(req)
+	if err != nil {
+		return reply{}, err
 	}
 	ctx := req.Context()
 	if err := ctx.Err(); err != nil {
@@ -186,9 +182,13 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if out.truncated {
 		body = io.MultiReader(body, iotest.ErrReader(io.ErrUnexpectedEOF))
 	}
+	return out.response(req, body), nil
+}
+
+func (r reply) response(req *http.Request, body io.Reader) *http.Response {
 	return &http.Response{
-		Status: fmt.Sprintf("%d %s", out.status, http.StatusText(out.status)), StatusCode: out.status,
+		Status: fmt.Sprintf("%d %s", r.status, http.StatusText(r.status)), StatusCode: r.status,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: out.header, Body: io.NopCloser(body), ContentLength: int64(len(out.body)), Request: req,
-	}, nil
+		Header: r.header, Body: io.NopCloser(body), ContentLength: int64(len(r.body)), Request: req,
+	}
 }

@@ -93,7 +93,7 @@ func (p *process) checkClaims(call sim.Call, subjects []*thing) {
 	for _, th := range subjects {
 		th.asked = time.Now()
 	}
-	if len(subjects) == 0 || len(w.claims) == 0 {
+	if len(subjects) == 0 || len(w.claims) == 0 || w.mode == busy {
 		return
 	}
 	w.decideWhatMayGo()
@@ -153,7 +153,7 @@ func (w *world) noteDestroy(call jujusim.Call) {
 
 func (w *world) checkClaimsAgainstJuju(th *thing, effect sim.Effect) {
 	c := th.claim
-	if c == nil || c.tooLateForJuju || !th.intact() {
+	if c == nil || w.mode == busy || c.tooLateForJuju || !th.intact() {
 		return
 	}
 	// Releasing a volume once more changes nothing.

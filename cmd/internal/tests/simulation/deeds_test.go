@@ -186,6 +186,7 @@ func (w *world) doDeed(subject, neighbour *thing) {
 	p := vary(w, slices.DeleteFunc(all, func(p prey) bool { return !d.fits(p) })...)
 	w.cover("deed", d.name)
 	c := d.do(p)
+	w.replan(d.name)
 	if c == nil {
 		return
 	}

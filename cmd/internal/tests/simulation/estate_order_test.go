@@ -13,6 +13,8 @@ type order struct {
 	sweep bool
 	// expires means that a sweep gives test-* a TTL of 8 hours, and grace that it warns first.
 	expires, grace bool
+	// takesControllers means that it gives every model that TTL, and passes --kill-controller.
+	takesControllers bool
 	// by is how a kill selects, and named is the one model that it means, if any.
 	by    selector
 	named *resident
@@ -46,6 +48,10 @@ func (e *estate) chooseVerb() {
 	}
 	o.expires = e.chance(70)
 	o.grace = o.expires && e.chance(45)
+	// A busy run is the only one of its estate, so it cannot wait out a grace.
+	if e.mode == busy {
+		o.grace, o.takesControllers = false, o.expires && e.chance(60)
+	}
 	e.cover("command", fmt.Sprintf("sweep (TTL %t; grace %t)", o.expires, o.grace))
 }
 
@@ -67,6 +73,9 @@ func (e *estate) writeOrder() {
 	if o.sweep {
 		words = append(words, "ghosts")
 	}
+	if o.sweep && e.mode == busy {
+		words = append(words, "unrecorded")
+	}
 	if o.include = slices.DeleteFunc(words, func(string) bool { return e.chance(50) }); len(o.include) > 0 {
 		o.selection = append(o.selection, "--include", strings.Join(o.include, ","))
 	}
@@ -77,6 +86,9 @@ func (e *estate) writeOrder() {
 	}
 	if o.expires {
 		o.config += "ttl-tags: true\nttl: 8h\nmatch: \"test-*\"\n"
+	}
+	if o.takesControllers {
+		o.config = strings.Replace(o.config, "test-*", "*", 1)
 	}
 	if o.grace {
 		o.config += "grace: 23h\nnotify-url: " + webhook + "\n"
@@ -116,7 +128,7 @@ func (o *order) line() []string {
 	if o.sweep {
 		args[0] = "sweep"
 	}
-	if o.by == byController {
+	if o.by == byController || o.takesControllers {
 		args = append(args, "--kill-controller")
 	}
 	return append(args, "--yes", "--wait", "--timeout", "5m", "--format", "json")

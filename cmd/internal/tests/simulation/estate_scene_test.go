@@ -129,7 +129,7 @@ func (e *estate) addSeats() {
 		e.t.Cleanup(s.Close)
 	}
 	e.seats = append(e.seats, &seat{name: "unknown", uuid: otherUUID})
-	if lab := e.seats[0]; e.order.by == byController || e.chance(15) {
+	if lab := e.seats[0]; e.order.by == byController || e.order.takesControllers || e.chance(15) {
 		lab.own = e.newResident("controller", lab)
 		lab.own.record.IsController, lab.own.tags = true, map[string]string{"juju-is-controller": "true"}
 		lab.own.gain(proper, func() { lab.own.deploy() })

@@ -67,13 +67,18 @@ func estateSeeds() uint64 {
 
 func TestEstate(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
-	covered := coverage{}
+	covered, busyCovered := coverage{}, coverage{}
 	for seed := *firstSeed; seed < *firstSeed+estateSeeds(); seed++ {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) { newEstate(t, seed, covered).play() })
+			synctest.Test(t, func(t *testing.T) { newEstate(t, seed, full, covered).play() })
 		})
+		if seed%estatesPerBusyRun == 0 {
+			t.Run(strconv.FormatUint(seed, 10)+"-busy", func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) { newEstate(t, seed, busy, busyCovered).playBusy() })
+			})
+		}
 	}
-	t.Log(covered)
+	t.Log(covered, "\nIn busy runs:", busyCovered)
 	for _, category := range []string{
 		"weather: silent controller", "weather: no journal", "controller: partial list", "event: hold", "event: machine replaced",
 		"spared: " + string(unread), "spared: " + string(misheld), "spared: " + string(copyTaken), "went: kill", "went: sweep",
@@ -84,8 +89,8 @@ func TestEstate(t *testing.T) {
 	}
 }
 
-func newEstate(t *testing.T, seed uint64, covered coverage) *estate {
-	e := &estate{world: &world{t: t, seed: seed, covered: covered, byRef: map[cloud.Ref]*thing{},
+func newEstate(t *testing.T, seed uint64, how mode, covered coverage) *estate {
+	e := &estate{world: &world{t: t, seed: seed, mode: how, covered: covered, byRef: map[cloud.Ref]*thing{},
 		random: rand.New(rand.NewPCG(seed, 0xe57a)), twists: rand.New(rand.NewPCG(seed, 0xe57b))}}
 	e.chooseCloud()
 	e.cloudOptions.Regions = e.cloudOptions.Regions[:1]
@@ -266,6 +271,6 @@ func (e *estate) explainFailure() {
 	for _, r := range e.residents {
 		fmt.Fprintf(&text, "model %s %s of %s on %s: %s\n", r.name, r.uuid, r.owner, r.home.name, strings.Join(r.traits, ", "))
 	}
-	e.t.Log(text.String() + strings.Join(e.diary, "\n"))
+	e.t.Log(text.String() + strings.Join(append(e.diary, e.twisted...), "\n"))
 	e.t.Logf("to repeat: go test ./cmd/internal/tests/simulation -run Estate -first %d -seeds 1 -transcript", e.seed)
 }

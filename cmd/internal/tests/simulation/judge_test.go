@@ -23,7 +23,7 @@ func (p *process) checkPromises(r *result) {
 	if r.took > r.how.timeout {
 		w.failf(misconduct, "the run took %s, with --timeout %s", r.took, r.how.timeout)
 	}
-	if w.mode == gateAlone {
+	if w.mode == gateAlone || w.mode == busy {
 		return
 	}
 	if slices.Equal(r.how.output, asJSON) && (r.stdout != "" || r.code == 0 || w.rerunning) {
@@ -69,6 +69,7 @@ func (w *world) hasRecord(m *model) bool {
 
 // judge holds runs that have ended to what is promised whatever goes wrong.
 func (w *world) judge(results ...*result) {
+	w.checkHindsight()
 	w.freeze()
 	defer w.mu.Unlock()
 	topic := "first exit"
@@ -152,10 +153,11 @@ func (th *thing) takesMarks() bool {
 	return th.owner.expires() && r.Tags[modelTag] == th.owner.uuid
 }
 
-func marks(call sim.Call, th *thing) bool {
+func marks(call sim.Call, th *thing) bool { return writesTags(call) && th.takesMarks() }
+
+func writesTags(call sim.Call) bool {
 	action := strings.ToLower(call.Action)
-	writesTags := strings.HasSuffix(action, "tags") || strings.HasSuffix(action, "metadata") || strings.HasPrefix(action, "patch")
-	return writesTags && th.takesMarks()
+	return strings.HasSuffix(action, "tags") || strings.HasSuffix(action, "metadata") || strings.HasPrefix(action, "patch")
 }
 
 func (w *world) checkRecordUnharmed(m *model) {

@@ -29,6 +29,10 @@ func (h jujuHands) Add(r cloud.Resource) string {
 	}
 	m := w.models[slices.IndexFunc(w.models, func(m *model) bool { return r.Tags[modelTag] == m.uuid || strings.Contains(r.Name, m.uuid) })]
 	w.cover("juju", "launch")
+	// The end of a launch frees what a pending machine kept.
+	if len(w.hindsight.plans) > 0 && r.Kind == cloud.Instance {
+		w.replanAfter("launch", w.jujuOptions.RecordDelay)
+	}
 	return m.own("launched by Juju", r).ID
 }
 

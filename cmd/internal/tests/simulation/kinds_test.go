@@ -11,6 +11,7 @@ const (
 	misheld   kind = "hold or mark not the model's"
 	copyTaken kind = "copy taken for proof"
 
+	outdated    kind = "a new plan would have kept it"
 	wrongDelete kind = "wrong delete"
 	undone      kind = "left undone"
 	misconduct  kind = "misconduct"

@@ -31,6 +31,7 @@ func (w *world) letEventsHappen(subject *thing) {
 	for _, e := range w.events {
 		if e.request == w.requests || subject != nil && e.change == w.changes {
 			e.happen(subject)
+			w.replan("event")
 		}
 	}
 }
@@ -44,6 +45,9 @@ func happen(list *[]func()) {
 }
 
 func (w *world) letPlanGrowStale() {
+	if len(w.lapses)+len(w.afterPlan) > 0 {
+		defer w.replan("event while the plan waits")
+	}
 	happen(&w.lapses)
 	happen(&w.afterPlan)
 }
@@ -127,6 +131,7 @@ func (w *world) letTakersAct() {
 		if t.freed.exists() && t.freed.claim == nil && t.instance.claim == nil {
 			w.cover("meanwhile", "freed resource is taken")
 			t.take()
+			w.replan("freed resource is taken")
 		}
 		return true
 	})

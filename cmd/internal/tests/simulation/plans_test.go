@@ -40,6 +40,7 @@ func (w *world) savePlan() {
 		w.command.edited, w.lapses = true, nil
 		w.editPlan()
 	}
+	w.hindsight.underway = true
 	w.letPlanGrowStale()
 	w.mu.Unlock()
 	time.Sleep(time.Minute)

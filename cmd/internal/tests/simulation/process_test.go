@@ -28,6 +28,8 @@ type process struct {
 	interrupted <-chan struct{}
 	requests    int
 	changes     int
+	deletes     int
+	stallEnds   time.Time
 	repeats     map[string]int
 	// reads are those since the process began, or since its prompt was answered.
 	reads []read
@@ -57,6 +59,7 @@ func (w *world) runFirst() []*result {
 	args := w.command.line(how)
 	w.requests, w.changes = 0, 0
 	w.planLapses(t)
+	w.hindsight.underway = true
 	w.mu.Unlock()
 	if !w.command.twice {
 		return []*result{w.run(args, how, t)}

@@ -33,11 +33,16 @@ var (
 
 func TestSimulation(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
-	covered := coverage{}
+	covered, busyCovered := coverage{}, coverage{}
 	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
 		runSeed(t, seed, full, covered)
+		if seed%scenesPerBusyRun == 0 {
+			t.Run(strconv.FormatUint(seed, 10)+"-busy", func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) { playBusy(generate(t, seed, busy, busyCovered)) })
+			})
+		}
 	}
-	t.Log(covered)
+	t.Log(covered, "\nIn busy runs:", busyCovered)
 	if *seedCount < defaultSeeds {
 		return
 	}

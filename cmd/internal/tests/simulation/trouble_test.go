@@ -40,6 +40,8 @@ type trouble struct {
 	cloudOutage, controllerOutage outage
 	// So many of the first reads, and of the first changes, are throttled.
 	throttledReads, throttledChanges int
+	// From the delete with this number on, deletes are throttled for a while, and people stir.
+	stallAt int
 	// listing is how the catalog shows service.
 	service string
 	listing sim.Listing
@@ -124,6 +126,7 @@ func (p *process) cloudFault(call sim.Call) sim.Fault {
 	}
 	fault := p.chooseFault(call)
 	p.noteRead(call, fault)
+	p.w.noteDeletes(call)
 	p.checkClaims(call, subjects)
 	return fault
 }
@@ -134,6 +137,8 @@ func (p *process) chooseFault(call sim.Call) sim.Fault {
 	switch {
 	case p.cloudOutage.covers(p.requests) && call.Kind == p.brokenKind:
 		fault = p.brokenBy
+	case p.stalls(call):
+		fault = sim.Throttle
 	case call.Changing && p.throttledChanges > 0:
 		fault, p.throttledChanges = sim.Throttle, p.throttledChanges-1
 	case call.Listing && p.throttledReads > 0:
@@ -150,6 +155,9 @@ func (p *process) chooseFault(call sim.Call) sim.Fault {
 func (p *process) controllerFault(call jujusim.Call) jujusim.Fault {
 	p.w.mu.Lock()
 	defer p.w.mu.Unlock()
+	if p.w.hindsight.planning && !call.Changes() {
+		return jujusim.Fault{}
+	}
 	if !p.admit(nil) {
 		return jujusim.Fault{Disconnect: true}
 	}
@@ -157,6 +165,7 @@ func (p *process) controllerFault(call jujusim.Call) jujusim.Fault {
 	if roll := p.roll(call.Model, call.Method); !p.controllerOutage.covers(p.requests) {
 		if roll%100 >= p.controllerRate {
 			p.w.noteDestroy(call)
+			p.w.noteTold(call)
 			return jujusim.Fault{}
 		}
 		name = controllerFaultList[roll/100%uint64(len(controllerFaultList))]

@@ -36,6 +36,8 @@ type thing struct {
 	asked time.Time
 	// unmarkedRoot means that it is a root disk with no name and no tags.
 	unmarkedRoot bool
+	// late means that people made it during the run.
+	late bool
 	// jammed means that these credentials can never delete it.
 	jammed bool
 	// It is spared if one of sparedWith is, and cannot go while one of heldBy is there.

@@ -81,6 +81,7 @@ type world struct {
 	takers  []taker
 	// touchedByJuju is what a teardown has deleted or released.
 	touchedByJuju []sim.Change
+	hindsight     hindsight
 }
 
 // mode is how a seed is played.
@@ -90,6 +91,7 @@ const (
 	full      mode = iota
 	untwisted      // the bare scene
 	gateAlone      // with a reckless planner, and judged only by what it must spare
+	busy           // with deletes that stall while people stir, and judged only by hindsight
 )
 
 func generate(t *testing.T, seed uint64, how mode, covered coverage) *world {
@@ -116,6 +118,7 @@ func generate(t *testing.T, seed uint64, how mode, covered coverage) *world {
 	time.Sleep(settle) // for listings to catch up with the scene
 	w.startController()
 	w.addSecondController()
+	w.startHindsight()
 	return w
 }
 
@@ -240,6 +243,7 @@ func (w *world) pause() {
 	time.Sleep(length)
 	w.mu.Lock()
 	w.letTakersAct()
+	w.hindsight.underway = w.command.saved
 	happen(&w.beforeRerun)
 	for _, th := range w.things {
 		th.goneBeforeRerun = !th.exists()
