@@ -51,9 +51,10 @@ func (g *Gate) needsOf(r Request, subject *rules.Resource) needs {
 	if subject.Kind == cloud.LoadBalancer {
 		n.listing = sinceLast
 	}
-	// This saves a long run its listings. A volume or a group takes nothing along, and shows any new hold itself.
+	// This saves a long kill its listings. A volume or a group takes nothing along, and shows any
+	// new hold itself. A sweep also goes by the age of all else that the model has.
 	model := g.models[r.Model]
-	standsAlone := !subject.IsInstance() && model.Reason != plan.ReasonExpired && !model.IsController
+	standsAlone := !subject.IsInstance() && model.Reason == plan.ReasonRequested && !model.IsController
 	if standsAlone && subject.WouldShowHold() {
 		n.listing = unneeded
 	}

@@ -221,7 +221,7 @@ func (e *estate) playBusy() {
 	line := e.order.line()
 	h := &e.hindsight
 	h.line = slices.Concat([]string{"plan"}, line[1:slices.Index(line, "--yes")], asJSON)
-	h.underway, h.told = true, map[string]bool{}
+	h.underway, h.expires, h.told = true, e.order.expires, map[string]bool{}
 	for _, s := range e.seats[:len(e.seats)-1] {
 		h.controllers = append(h.controllers, s.Controller)
 	}

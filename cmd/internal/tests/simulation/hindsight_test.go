@@ -27,6 +27,8 @@ type hindsight struct {
 	// line plans the command anew. With none, the property is not checked.
 	line        []string
 	controllers []*jujusim.Controller
+	// expires means that the command has a TTL.
+	expires bool
 	// underway means that a plan has been made, and may yet be carried out.
 	underway bool
 	// planning means that the calls to Juju are a new plan's.
@@ -57,6 +59,7 @@ type sending struct {
 
 func (w *world) startHindsight() {
 	h := &w.hindsight
+	h.expires = w.command.ttl
 	h.told = map[string]bool{}
 	h.controllers = slices.DeleteFunc([]*jujusim.Controller{w.juju, w.second}, func(c *jujusim.Controller) bool { return c == nil })
 	// A reckless planner is no measure, and sloppy protection may stop any plan.
@@ -204,9 +207,13 @@ func (p *newPlan) model(uuid string) *plan.Model {
 }
 
 // erased reports whether the plan keeps something only for what the run's own deletes erase.
-func (p *newPlan) erased(s sending, why *keeping) bool {
-	byDateOrTag := slices.Contains([]plan.Reason{"", plan.ReasonAlive, plan.ReasonYoung, plan.ReasonGrace}, why.reason)
-	return s.begun[s.model] && byDateOrTag
+func (h *hindsight) erased(s sending, why *keeping) bool {
+	byDateOrTag := []plan.Reason{"", plan.ReasonYoung, plan.ReasonGrace}
+	if h.expires {
+		// These are what a plan says of a model that is not past its TTL.
+		byDateOrTag = append(byDateOrTag, plan.ReasonAlive, plan.ReasonForeign, plan.ReasonUnproven)
+	}
+	return s.begun[s.model] && slices.Contains(byDateOrTag, why.reason)
 }
 
 // checkHindsight judges the runs that have just ended. The caller does not hold the lock.
@@ -221,7 +228,7 @@ func (w *world) checkHindsight() {
 	slices.SortStableFunc(h.plans, func(a, b *newPlan) int { return a.made.Compare(b.made) })
 	checked := false
 	for _, s := range h.sent {
-		if slices.ContainsFunc(h.plans, func(p *newPlan) bool { return s.at.Sub(p.made) > window }) {
+		if !w.failed && slices.ContainsFunc(h.plans, func(p *newPlan) bool { return s.at.Sub(p.made) > window }) {
 			checked = true
 			w.checkSending(s)
 		}
@@ -247,7 +254,7 @@ func (w *world) checkSending(s sending) {
 		if why == nil {
 			return
 		}
-		if p.erased(s, why) {
+		if w.hindsight.erased(s, why) {
 			w.cover("hindsight", "late deletes of a model that had begun")
 			return
 		}
