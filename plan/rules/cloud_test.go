@@ -57,11 +57,11 @@ func TestWhereEachCloudKeepsDatesAndTags(t *testing.T) {
 			p.say(clouds[name].retags(kind), "retags")
 			p[len(p)-1] += ","
 		}
-		if p.String() != want || clouds[name].dates(cloud.Profile) || ReusesIDs(name) != (name == "lxd") {
+		if p.String() != want || clouds[name].dates(cloud.Profile) || TraitsOf(name).UniqueIDs == (name == "lxd") {
 			t.Errorf("%s: %s", name, p)
 		}
 	}
-	if Knows("azure") || !ReusesIDs("azure") || RegionFlag("azure") != "--region" || RegionFlag("lxd") != "--lxd-project" {
+	if Knows("azure") || TraitsOf("azure") != (Traits{}) {
 		t.Error("an unknown cloud passes for a known one")
 	}
 	if f := factsOf(onCloud("azure"), shopServer); len(f.Resources) > 0 {

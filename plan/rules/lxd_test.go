@@ -72,8 +72,8 @@ func TestASweepDoubtsWhatHasComeBackToLXD(t *testing.T) {
 	expect(t, whose("box"), scene, outcomes{
 		"imported":             {doubted, asItIs},
 		"in a kill":            {sure, purpose(plan.Kill)},
-		"launched again":       {sure, alter("box", aged(time.Hour))},
-		"in another project":   {doubted, both(drop("box"), inRegion("two"), container, alter("box", aged(time.Hour)))},
+		"launched again":       {sure, alter("box", aged(3*aDay-time.Hour))},
+		"in another project":   {doubted, both(drop("box"), inRegion("two"), container, alter("box", aged(3*aDay-time.Hour)))},
 		"the listing lags":     {sure, both(underway, had(inPlan, "box", plan.EvidenceTag))},
 		"a saved plan has it":  {doubted, had(inPlan, "box", plan.EvidenceTag)},
 		"back during this run": {doubted, underway},
