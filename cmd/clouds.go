@@ -14,6 +14,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud/lxd"
 	"github.com/juju-reaper/reaper/cloud/openstack"
 	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/journal"
 	"github.com/juju-reaper/reaper/reaper/juju"
 )
@@ -194,35 +195,32 @@ func (w *wiring) borrowCredential(t config.Target) (c juju.Credential, err error
 	return c, nil
 }
 
-// otherClouds returns how to reach the clouds that a guess has passed over, or nil if the operator chose one.
-func (w *wiring) otherClouds(t config.Target) func(context.Context, []string) ([]cloud.Provider, error) {
-	if t.Cloud != "" || t.JujuCredential != "" {
-		return nil
+// reach signs in to a place that a guess or a default has passed over. It returns
+// nothing if the operator has chosen against that place. own is the target's type of cloud.
+func (w *wiring) reach(ctx context.Context, t config.Target, own string, place plan.Place) ([]cloud.Provider, error) {
+	var regions []string
+	if place.Cloud != config.LXD && place.Region != "" {
+		regions = []string{place.Region}
 	}
-	inferred, _ := w.inferCloud(t) // the target's own connector has reported that
-	return func(ctx context.Context, inUse []string) (providers []cloud.Provider, err error) {
-		for _, controller := range w.consulted[t.Name] {
-			inUse = append(inUse, controller.CloudType())
+	if place.Cloud == own {
+		if len(t.Regions) > 0 || regions == nil {
+			return nil, nil
 		}
-		for _, name := range slices.Sorted(maps.Keys(adapters)) {
-			if name == inferred || !slices.Contains(inUse, name) {
-				continue
-			}
-			more, err := w.connectTo(ctx, t.Name, name)
-			if err != nil {
-				return nil, fmt.Errorf("nothing was found in %s, but the controller also uses %s, which cannot be searched (%w): choose with --cloud",
-					adapters[inferred].title, adapters[name].title, err)
-			}
-			providers = append(providers, more...)
+		t.Regions = regions
+		connect, err := w.connector(t)
+		if err != nil {
+			return nil, err
 		}
-		return providers, nil
+		return connect(ctx)
 	}
-}
-
-// connectTo signs in only with what this machine has set up, so that no instance role is looked for.
-func (w *wiring) connectTo(ctx context.Context, target, name string) ([]cloud.Provider, error) {
-	if !adapters[name].configured() {
-		return nil, errors.New("this machine has no credentials for it")
+	other, known := adapters[place.Cloud]
+	chosen := t.Cloud != "" || t.JujuCredential != ""
+	if chosen || !known {
+		return nil, nil
 	}
-	return adapters[name].connector(w, config.Target{Name: target}, nil)(ctx)
+	// Only what this machine has set up is used, so that no instance role is looked for.
+	if !other.configured() {
+		return nil, errors.New("this machine has no credentials for " + other.title)
+	}
+	return other.connector(w, config.Target{Name: t.Name, Regions: regions}, nil)(ctx)
 }

@@ -102,11 +102,15 @@ func (w *wiring) target(ctx context.Context, t config.Target) (reaper.Target, er
 	}
 	for _, controller := range controllers {
 		target.Controllers = append(target.Controllers, controller)
+		target.Homes = append(target.Homes, controller.Home())
 	}
 	if err := w.addAside(t, &target); err != nil {
 		return target, err
 	}
-	target.Chosen, target.OtherClouds = len(t.LXDProjects) > 0, w.otherClouds(t)
+	target.Chosen = len(t.LXDProjects) > 0
+	target.Reach = func(ctx context.Context, own string, place plan.Place) ([]cloud.Provider, error) {
+		return w.reach(ctx, t, own, place)
+	}
 	target.Files, err = w.readRecords(ctx, t.Records)
 	return target, err
 }

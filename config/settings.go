@@ -49,7 +49,7 @@ type setting struct {
 
 var settings = slices.Concat(
 	grouped("Models",
-		setting{name: "tag", shape: whole, reach: asSelection, check: checkTag, usage: "select each model with a resource tagged `KEY=VALUE`; repeat to require several"},
+		setting{name: "tag", shape: whole, reach: asSelection, check: checkTag, usage: "select each model with `KEY=VALUE` on a resource or in its config; repeat to require several"},
 		setting{name: "all-models", shape: toggle, reach: asSelection, usage: "select every model of the controllers given with -c"},
 	),
 	grouped("Where",
@@ -76,7 +76,7 @@ var settings = slices.Concat(
 			usage: "opt in to a `LIST` of: addresses, snapshots, name-matches, load-balancers, workload-volumes, iam, workload (those three) and, in a sweep, unrecorded, ghosts, stuck"},
 		setting{name: "keep-storage", shape: toggle, usage: "release data volumes instead of deleting them"},
 		setting{name: "protect", shape: list, check: checkProtect, usage: "keep what matches `PATTERN`: an id, a name glob, a model glob or key=value; repeatable"},
-		setting{name: "missing-ok", shape: toggle, usage: "accept a name that matches nothing, even beside unexplained leftovers"},
+		setting{name: "missing-ok", shape: toggle, usage: "accept a model that is not found, even beside unexplained leftovers"},
 	),
 	grouped("Sweep",
 		setting{name: "older-than", check: checkDuration, fallback: "1h", usage: "take nothing younger than `DURATION`"},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
@@ -32,8 +33,9 @@ func (s *targetSet) lookBeyond(ctx context.Context, doc *plan.Document) (problem
 
 func (s *targetSet) regionsBeyond(ctx context.Context, target Target) ([]*region, error) {
 	var starts, beyond []*region
+	own := slices.DeleteFunc(slices.Clone(s.regions), func(r *region) bool { return r.Place.Target != target.Name })
 	if !target.Chosen {
-		starts = slices.DeleteFunc(slices.Clone(s.regions), func(r *region) bool { return r.Place.Target != target.Name })
+		starts = own
 	}
 	add := func(providers []cloud.Provider) {
 		for _, provider := range providers {
@@ -44,12 +46,15 @@ func (s *targetSet) regionsBeyond(ctx context.Context, target Target) ([]*region
 			}
 		}
 	}
-	if s.questions.Unseen && target.OtherClouds != nil {
-		providers, err := target.OtherClouds(ctx, s.cloudTypesInUse())
-		if err != nil {
-			return nil, err
+	if s.questions.Unseen && target.Reach != nil && len(own) > 0 {
+		for _, place := range s.otherPlacesInUse(target) {
+			providers, err := target.Reach(ctx, own[0].Place.Cloud, place)
+			if err != nil {
+				return nil, fmt.Errorf("nothing was found, but the controller also uses %s %s, which cannot be searched (%w): say where to look, as in %s",
+					place.Cloud, place.Region, err, flagsFor(own[0].Place))
+			}
+			add(providers)
 		}
-		add(providers)
 		starts = append(starts, beyond...)
 	}
 	if i := slices.IndexFunc(starts, func(r *region) bool { return r.neighbourly != nil }); i >= 0 {
@@ -62,22 +67,27 @@ func (s *targetSet) regionsBeyond(ctx context.Context, target Target) ([]*region
 	return beyond, nil
 }
 
-// cloudTypesInUse returns those on which the command's controllers have models.
-func (s *targetSet) cloudTypesInUse() (types []string) {
+// otherPlacesInUse returns where the command's controllers and their models run, and the command does not look.
+func (s *targetSet) otherPlacesInUse(target Target) []plan.Place {
+	places := appendNew(nil, target.Homes...)
 	for _, c := range s.in.Record.Controllers {
 		for _, model := range s.in.Record.Models {
 			if !c.Aside && model.ControllerUUID == c.UUID {
-				types = appendNew(types, model.Provider)
+				places = appendNew(places, plan.Place{Cloud: model.Provider, Region: model.Region})
 			}
 		}
 	}
-	return types
+	return slices.DeleteFunc(places, func(place plan.Place) bool {
+		return slices.ContainsFunc(s.places(), func(own plan.Place) bool {
+			return own.Cloud == place.Cloud && strings.EqualFold(own.Region, place.Region)
+		})
+	})
 }
 
 // findBeyond names what the selection would take in one such place, and the plan lacks.
 func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Document) (found []string) {
 	in := s.in
-	in.Views = []plan.View{{Inventory: r.Inventory(ctx)}}
+	in.Views = []plan.View{{Inventory: r.look(ctx, in.Policy.Include)}}
 	in.Memory = plan.Memory{}
 	place := r.Place
 	for kind, err := range in.Views[0].Unread {
@@ -85,7 +95,8 @@ func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Documen
 			return []string{fmt.Sprintf("%s %s may hold the model, and could not be listed: %v; say where to look, as in %s", place.Cloud, place.Region, err, flagsFor(place))}
 		}
 	}
-	for _, m := range planner.Build(in).Models {
+	there := planner.Build(in)
+	for _, m := range there.Models {
 		// What a controller lists is where that says, and a second set of the same marks is a copy.
 		placed := slices.ContainsFunc(doc.Models, func(own plan.Model) bool {
 			located := own.Usage.Resources > 0 || own.Project != ""
@@ -95,7 +106,12 @@ func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Documen
 		// A name is no reason to think that another controller's model is meant.
 		namesake := m.State == plan.StateForeign && slices.ContainsFunc(in.Selection.Models, func(ref plan.ModelRef) bool { return ref.Name != "" })
 		explained := placed || listed || namesake
-		if m.Usage.Resources > 0 && !explained {
+		// Usage leaves out what only --include takes. A project may show another's profiles, which the plan then has.
+		optedIn := slices.ContainsFunc(there.Resources, func(item plan.Item) bool {
+			planned := slices.ContainsFunc(doc.Resources, func(own plan.Item) bool { return own.Ref() == item.Ref() })
+			return item.ModelUUID == m.UUID && item.Action == plan.Delete && !planned
+		})
+		if (m.Usage.Resources > 0 || optedIn) && !explained {
 			found = append(found, about(m, "has resources in %s %s, which this command does not cover: run it with %s", place.Cloud, place.Region, flagsFor(place)))
 		}
 	}

@@ -43,9 +43,11 @@ type Target struct {
 	Connect func(context.Context) ([]cloud.Provider, error)
 	// Chosen means that the operator named the regions, so that no others need be looked at.
 	Chosen bool
-	// OtherClouds, if set, signs in to the clouds of these types and of the controllers'
-	// own, other than the one that was inferred. Nothing is changed there.
-	OtherClouds func(ctx context.Context, cloudTypes []string) ([]cloud.Provider, error)
+	// Reach, if set, signs in to another cloud or region, unless the operator has chosen
+	// against it. own is the target's type of cloud. Nothing is changed there.
+	Reach func(ctx context.Context, own string, place plan.Place) ([]cloud.Provider, error)
+	// Homes are where the Controllers themselves run.
+	Homes       []plan.Place
 	Controllers []Controller
 	// Aside are the Juju client's other controllers, which are asked when they may know
 	// something that matters. Unasked are those that the operator has said not to ask.

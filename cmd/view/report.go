@@ -52,6 +52,8 @@ func (s *screen) verdict(changes int) (string, tone) {
 		return "Not finished: " + join(", ", s.leftovers()+" left", onlyIf(gone > 0, number(gone)+" gone"), unconfirmed) + took, bad
 	case s.confirmed() && gone > 0:
 		return "Done: " + count(gone, "resource") + s.whose("of", going) + " confirmed gone" + took, good
+	case s.confirmed() && s.doc.Purpose == plan.Wait && len(s.items[kept])+len(s.doc.Warnings) > 0:
+		return "Done: nothing that is proven the model's is left" + s.searched() + ".", good
 	case s.confirmed() && s.doc.Purpose == plan.Wait:
 		return "Done: confirmed gone. Nothing is left" + s.searched() + ".", good
 	case gone == 0 && sent > 0:

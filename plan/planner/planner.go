@@ -38,6 +38,7 @@ func Build(in plan.Input) *plan.Document {
 	p.decide()
 	p.reportDrift()
 	p.reportVerdicts()
+	p.failBesideAbandoned()
 	p.reportBystanders()
 	p.reportWorkloads()
 	p.write()

@@ -131,16 +131,51 @@ func (p *planner) reportOutliving() {
 // reportAbandoned makes drift of a cluster that has outlived its model. Its name is a
 // hash, or random, so nothing can tell which model that was.
 func (p *planner) reportAbandoned() {
+	for _, cluster := range p.abandonedClusters() {
+		p.report(wholeTarget, plan.Finding{Kind: plan.FindingUnattributed, Resource: cluster.left[0].Ref(),
+			Detail: cluster.name + " has left " + say.Count(len(cluster.left), "resource") + ", and has no machine: kill its model by UUID with --include workload, or delete them yourself"})
+	}
+}
+
+// failBesideAbandoned keeps a model from being called gone beside a cluster that may have been its own.
+// Only the model's instances, or the journal of the run that deleted them, tie a random name to it.
+func (p *planner) failBesideAbandoned() {
+	if !p.Purpose.Ends() || p.Policy.MissingOK || p.Earlier != nil {
+		return
+	}
+	traceable := list.Filter(p.chosen, func(m *rules.Model) bool { return len(m.Instances()) > 0 || m.Journal != nil })
+	if len(traceable) == len(p.chosen) && !p.unseen {
+		return
+	}
+	for _, cluster := range p.abandonedClusters() {
+		if !strings.HasPrefix(cluster.name, "kubernetes-") {
+			continue // any other name is made from its model's UUID
+		}
+		p.fail("cluster %s has no machine and has left %s, such as %s, and no instance or journal tells whether it was the model's: "+
+			"run this where the first kill ran, delete or protect them yourself, or pass --missing-ok if it was not",
+			cluster.name, say.Count(len(cluster.left), "resource"), cluster.left[0].Ref())
+		// A run would write a journal, by which the next one would pass.
+		p.halted = p.halted || len(traceable) == 0
+	}
+}
+
+type abandonedCluster struct {
+	name string
+	// left is what is not protected.
+	left []*cloud.Resource
+}
+
+func (p *planner) abandonedClusters() (clusters []abandonedCluster) {
 	for _, region := range p.Regions {
 		abandoned := region.Workload.Abandoned()
-		for _, cluster := range slices.Sorted(maps.Keys(abandoned)) {
-			left := list.Filter(abandoned[cluster], func(r *cloud.Resource) bool { return !p.Protects(region.Resource(r.Ref())) })
+		for _, name := range slices.Sorted(maps.Keys(abandoned)) {
+			left := list.Filter(abandoned[name], func(r *cloud.Resource) bool { return !p.Protects(region.Resource(r.Ref())) })
 			if len(left) > 0 {
-				p.report(wholeTarget, plan.Finding{Kind: plan.FindingUnattributed, Resource: left[0].Ref(),
-					Detail: cluster + " has left " + say.Count(len(left), "resource") + ", and has no machine: kill its model by UUID with --include workload, or delete them yourself"})
+				clusters = append(clusters, abandonedCluster{name, left})
 			}
 		}
 	}
+	return clusters
 }
 
 // workloadOf sums up what m's workload made that no --include word covers yet.

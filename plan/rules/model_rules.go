@@ -129,7 +129,13 @@ func modelCleared(d *Decision, m *Model) *Verdict {
 	if why == "" || forgottenOnRequest || d.ControllerWasKilled(m.ControllerUUID) {
 		return nil
 	}
-	v := keep(plan.ReasonUnproven, why+". To clean the cloud alone, run "+m.Command("kill", m.UUID, "--no-juju"))
+	cure := m.Command("kill", m.UUID, "--no-juju")
+	// A controller goes only together with its models.
+	withController := d.Policy.KillController && d.intents[d.OwnModelOf(m.ControllerUUID)] == plan.ReasonRequested
+	if withController && m.Controller != nil {
+		cure = m.Command("kill", "-c", m.Controller.Name, "--all-models", "--kill-controller", "--no-juju")
+	}
+	v := keep(plan.ReasonUnproven, why+". To clean the cloud alone, run "+cure)
 	if reason == plan.ReasonExpired {
 		v.Detail = "it is past its TTL, but " + why
 	}

@@ -61,7 +61,7 @@ type destruction struct{ releaseStorage, drop bool }
 // caches no answer but the models' configs. Removing what is already gone succeeds.
 type Controller struct {
 	name, uuid string
-	cloudType  string
+	home       plan.Place
 	source     source
 	stages     *stageClock
 	// configs holds the latest modelConfig of each model, by UUID.
@@ -76,7 +76,7 @@ func newController(p profile, options Options) *Controller {
 		options.Run = execJuju
 	}
 	options.Log = options.Log.With("controller", p.name)
-	c := &Controller{name: p.name, uuid: p.UUID, cloudType: p.CloudType, configs: new(sync.Map), stages: &stageClock{first: map[modelStage]time.Time{}}}
+	c := &Controller{name: p.name, uuid: p.UUID, home: plan.Place{Cloud: p.CloudType, Region: p.Region}, configs: new(sync.Map), stages: &stageClock{first: map[modelStage]time.Time{}}}
 	d := dialer{profile: p, Options: options}
 	if p.Password == "" || p.OIDC || p.Tunnel != nil {
 		c.source = &cli{dialer: d}
@@ -92,8 +92,8 @@ func (c *Controller) Name() string { return c.name }
 // UUID returns the controller's UUID as the client store has it.
 func (c *Controller) UUID() string { return c.uuid }
 
-// CloudType returns the type of the cloud on which the controller runs, if the client store has it.
-func (c *Controller) CloudType() string { return c.cloudType }
+// Home returns the type of cloud, and the region, in which the controller itself runs.
+func (c *Controller) Home() plan.Place { return c.home }
 
 // Close drops the connection, once any call on it has returned.
 func (c *Controller) Close() { c.source.close() }

@@ -35,8 +35,9 @@ type storedController struct {
 	CACert    string   `yaml:"ca-cert"`
 	Version   string   `yaml:"agent-version"`
 	OIDC      bool     `yaml:"oidc-login"`
-	// CloudType is that of the cloud on which the controller itself runs.
+	// CloudType and Region are where the controller itself runs.
 	CloudType string `yaml:"type"`
+	Region    string `yaml:"region"`
 	// Tunnel is set when the endpoints can be reached only through a proxy
 	// that the juju command sets up.
 	Tunnel *struct{} `yaml:"proxy-config"`

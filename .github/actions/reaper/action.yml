@@ -8,11 +8,11 @@ inputs:
     description: "check: fail if anything of the models is left. teardown: delete them, without asking."
     required: true
   tag:
-    description: Select each model with a resource tagged KEY=VALUE.
+    description: Select each model with KEY=VALUE on a resource or in its config.
   models:
     description: Or select by names, UUIDs or globs, with spaces or line breaks between them.
   missing-ok:
-    description: With true, accept a name that matches nothing, even beside unexplained leftovers.
+    description: With true, accept a model that is not found, even beside unexplained leftovers.
   timeout:
     description: When to give up. GitHub ends a cancelled job after five minutes.
     default: 4m
