@@ -132,9 +132,11 @@ const (
 // Op names a Step.
 type Op string
 
+// OpDelete is a plain delete, which a document shows as an Action and never as a Step.
+const OpDelete = Op(Delete)
+
 // Steps in a cloud.
 const (
-	OpDelete          = Op("delete") // which a plan shows as an Action, and never as a Step
 	OpUnlock          = Op(cloud.Unlock)
 	OpRevokeRule      = Op(cloud.RevokeRule)      // Arg is the group that the rule names
 	OpClearAttachment = Op(cloud.ClearAttachment) // Arg is the attachment
