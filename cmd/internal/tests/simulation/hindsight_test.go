@@ -175,8 +175,7 @@ type keeping struct {
 	detail string
 }
 
-// keeps returns nil if the plan has the change. It goes by each model's own verdict, so a
-// kill's model is not kept merely because another model of that kill is refused.
+// keeps returns nil if the plan has the change.
 func (p *newPlan) keeps(s sending) *keeping {
 	var why keeping
 	if m := p.model(s.model); m != nil {
@@ -194,7 +193,16 @@ func (p *newPlan) keeps(s sending) *keeping {
 		}
 		why = keeping{item.Reason, item.Detail + " / " + why.detail}
 	}
+	if why.reason == plan.ReasonRefused && p.refusesOnlyOthers(s.model) {
+		return nil
+	}
 	return &why
+}
+
+// refusesOnlyOthers reports whether a kill is refused for its other models alone. One that is under way goes on with this one.
+func (p *newPlan) refusesOnlyOthers(uuid string) bool {
+	coversIt := func(r plan.Refusal) bool { return r.ModelUUID == "" || r.ModelUUID == uuid }
+	return p.Purpose == plan.Kill && len(p.Refusals) > 0 && !slices.ContainsFunc(p.Refusals, coversIt)
 }
 
 func (p *newPlan) model(uuid string) *plan.Model {
