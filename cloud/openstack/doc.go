@@ -5,6 +5,6 @@
 // reading of replies are done here, because a teardown must never mistake a
 // damaged reply for an empty list, an accepted change or a missing resource.
 //
-// Each kind of resource has one file, holding a collection, which says where
-// the kind lives, and a reply type, which turns into a cloud.Resource.
+// Each kind of resource has a collection, which says where the kind lives, and
+// a reply type, which turns into a cloud.Resource.
 package openstack

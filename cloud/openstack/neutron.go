@@ -3,7 +3,9 @@ package openstack
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -32,4 +34,110 @@ func (n networked) itemOf(kind cloud.Kind) item {
 // neutronQuery names the project, or an administrator would get every one's.
 func (p *provider) neutronQuery(c *collection) url.Values {
 	return url.Values{"project_id": {p.scope.Account}, "fields": slices.Concat(networkedFields, c.fields)}
+}
+
+var ports = &collection{
+	kind: cloud.Port, api: neutron, path: "ports", plural: "ports", missing: "PortNotFound",
+	fields: []string{"device_id", "device_owner", "security_groups"},
+	decode: decodeAs[port],
+}
+
+type port struct {
+	networked
+	Device string   `json:"device_id"`
+	Owner  string   `json:"device_owner"`
+	Groups []string `json:"security_groups"`
+}
+
+var ovnVIP = regexp.MustCompile(`^ovn-lb-vip-(?:additional-[0-9]+-)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
+
+// balancer returns the id of the balancer for which one of Octavia's providers made the port, if any.
+func (p port) balancer() string {
+	if id, ok := strings.CutPrefix(p.Device, "lb-"); ok && (p.Owner == "Octavia" || p.Owner == "ovn-lb:vip") {
+		return id
+	}
+	// Older releases of the OVN provider write only the name.
+	if found := ovnVIP.FindStringSubmatch(p.Name); found != nil && p.Owner == "" && p.Device == "" {
+		return found[1]
+	}
+	return ""
+}
+
+func (p port) item() item {
+	it := p.itemOf(cloud.Port)
+	switch {
+	case p.Owner == "trunk:subport": // its trunk has the link
+	case p.Owner != "" && !strings.HasPrefix(p.Owner, "compute:"):
+		it.Manager = strings.TrimSpace(p.Owner + " " + p.Device)
+	case p.Device != "":
+		it.Links = append(it.Links, link(cloud.BoundTo, cloud.Instance, p.Device))
+	}
+	if id := p.balancer(); id != "" {
+		it.Manager = cmp.Or(it.Manager, "Octavia lb-"+id)
+		it.Links = append(it.Links, link(cloud.PartOf, cloud.LoadBalancer, id))
+	}
+	for _, id := range p.Groups {
+		it.Links = append(it.Links, link(cloud.MemberOf, cloud.SecurityGroup, id))
+	}
+	return it
+}
+
+var groups = &collection{
+	kind: cloud.SecurityGroup, api: neutron, path: "security-groups", plural: "security_groups", missing: "SecurityGroupNotFound",
+	decode: decodeAs[group],
+}
+
+// group has no rules: Neutron deletes those that name a group along with it.
+type group struct{ networked }
+
+func (g group) item() item {
+	it := g.itemOf(cloud.SecurityGroup)
+	if g.Name == "default" {
+		it.Manager = "Neutron, as the project's default group"
+	}
+	return it
+}
+
+var addresses = &collection{
+	kind: cloud.Address, api: neutron, path: "floatingips", plural: "floatingips", missing: "FloatingIPNotFound",
+	fields: []string{"floating_ip_address", "port_id"},
+	decode: decodeAs[address],
+}
+
+type address struct {
+	networked
+	IP   string `json:"floating_ip_address"`
+	Port string `json:"port_id"`
+}
+
+func (a address) item() item {
+	it := a.itemOf(cloud.Address)
+	it.Name = a.IP
+	if a.Port != "" {
+		it.Links = []cloud.Link{link(cloud.AssociatedWith, cloud.Port, a.Port)}
+	}
+	return it
+}
+
+var trunks = &collection{
+	kind: cloud.Trunk, api: neutron, path: "trunks", plural: "trunks", missing: "TrunkNotFound",
+	fields: []string{"port_id", "sub_ports"},
+	decode: decodeAs[trunk],
+}
+
+type trunk struct {
+	networked
+	Parent   string `json:"port_id"`
+	SubPorts []struct {
+		Port string `json:"port_id"`
+	} `json:"sub_ports"`
+}
+
+func (t trunk) item() item {
+	it := t.itemOf(cloud.Trunk)
+	it.Links = []cloud.Link{link(cloud.ParentPort, cloud.Port, t.Parent)}
+	for _, sub := range t.SubPorts {
+		it.Links = append(it.Links, link(cloud.SubPort, cloud.Port, sub.Port))
+	}
+	return it
 }
