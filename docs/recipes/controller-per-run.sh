@@ -4,8 +4,11 @@
 set -eu
 : "${CI_RUN:?set it to an id that no other run has}" "${1:?give the command that runs the tests}"
 
+kill_all() { reaper kill -c "ci-$CI_RUN" --all-models --kill-controller --yes --wait --timeout 4m "$@"; }
+
 teardown() {
-  reaper kill -c "ci-$CI_RUN" --all-models --kill-controller --yes --wait --timeout 4m
+  # Exit 1 may mean that the controller has died. It is this run's alone, so nobody else needs its word.
+  kill_all || { code=$?; [ "$code" = 1 ] || exit "$code"; kill_all --no-juju; }
   juju unregister --no-prompt "ci-$CI_RUN"
 }
 trap teardown EXIT

@@ -20,5 +20,7 @@ jobs:
       - name: Teardown
         if: always()
         run: |
-          reaper kill -c "ci-$CI_RUN" --all-models --kill-controller --yes --wait --timeout 4m
+          kill_all() { reaper kill -c "ci-$CI_RUN" --all-models --kill-controller --yes --wait --timeout 4m "$@"; }
+          # Exit 1 may mean that the controller has died. It is this run's alone, so nobody else needs its word.
+          kill_all || { code=$?; [ "$code" = 1 ] || exit "$code"; kill_all --no-juju; }
           juju unregister --no-prompt "ci-$CI_RUN"

@@ -164,6 +164,14 @@ func ownController(r *runner) []string {
 	return []string{c.Name(), "test-5b6c"}
 }
 
+func deadController(r *runner) []string {
+	c := r.project.controller("ci-"+thisRun, "ci-run", thisRun)
+	r.register(c)
+	r.project.deploy(c, "test-5b6c")
+	must(r.project.t, c.SetDown(true))
+	return []string{c.Name(), "test-5b6c"}
+}
+
 func halfBootstrapped(r *runner) []string {
 	return []string{r.project.controller("ci-"+thisRun, "ci-run", thisRun).Name()}
 }

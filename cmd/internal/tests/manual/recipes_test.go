@@ -53,6 +53,7 @@ var recipeCases = map[string][]recipeCase{
 		{"tests pass", ownController, testsPass, 0},
 		{"tests fail", ownController, testsFail, 7},
 		{"cancelled", ownController, jobCancelled, 143},
+		{"the controller dies", deadController, testsFail, 7},
 	},
 	"jubilant": {
 		{"no leak", noModels, testsWantPrefix, 0},
