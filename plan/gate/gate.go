@@ -34,7 +34,7 @@ type Verdict struct {
 	Erases []rules.Link
 }
 
-// Check says whether a change may be sent now. The reads are dated by our clock, and the resources by the cloud's.
+// Check is asked before each change and each retry. The reads are dated by our clock, and the resources by the cloud's.
 func (g *Gate) Check(r Request, now, cloudTime time.Time) Verdict {
 	if !g.approves(r) {
 		return no(plan.ReasonNotInPlan, "the plan did not have it")

@@ -111,7 +111,7 @@ func (g *Gate) latest(key plan.Key) *cloud.Resource {
 	return g.seen[key].Resource
 }
 
-// Record returns the latest, and lets the plan's stand for a controller that this run has deleted.
+// Record returns the latest, and lets the plan's stand for a controller that is silent since this run deleted an instance of it.
 func (g *Gate) Record() plan.Record {
 	record := g.record
 	for _, m := range g.models {

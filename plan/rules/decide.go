@@ -4,12 +4,16 @@ import (
 	"github.com/juju-reaper/reaper/plan"
 )
 
-// This file has every condition of a delete. Each list is in order: the first rule that
-// objects gives the verdict, and only what no rule objects to may go.
+// This file has every condition of a delete, apart from the gate's own: approval and freshness. Each
+// list is in order. The first rule that objects gives the verdict, and only what none objects to may go.
 //
-// "Begun" means that this run has had an instance of the model deleted, or anything if it
-// had none, or has told Juju to destroy it. That erases dates and tags, so the rules that
-// read those hold only until then. All others hold to the last change.
+//   - A model has "begun" once this run has had one of its instances deleted (or anything, if it had none),
+//     or has told Juju to destroy it. That erases dates and tags, so the rules that read those apply only
+//     until then. All others apply until the last change.
+//   - "Protected" is by the tag reaper-keep or by --protect. A "hold" is only what reaper keep places.
+//   - An "approval" is the answer to a prompt, or a saved plan. --yes is none: there, what lands late may go too.
+//   - A "duplicate" is an instance of a machine for which Juju records another, and a "ghost" a machine whose
+//     instance is gone. A "copy" has the model's tags from a clone or a restore. The "journal" is what earlier runs wrote down.
 
 // modelRules say whether a model may go whole or, for Surplus, lose what it does not need.
 var modelRules = []rule[*Model]{
@@ -31,8 +35,8 @@ var modelRules = []rule[*Model]{
 	// For a kill's first plan: something shows that the model is in the account and region searched.
 	{"in-sight", modelInSight, "point reaper at the model's cloud, region and project"},
 	// If it is requested, expired or stuck and no controller lists it, no controller that the Juju client
-	// knows may still have it. So one that is silent stops the run, unless reaper has deleted that
-	// controller. One that answers is believed once it has been told to destroy the model.
+	// knows may still have it. So one that is silent keeps it, unless reaper has deleted that
+	// controller. Once Juju was told to destroy the model, it is enough that the controller's list lacks it.
 	{"cleared", modelCleared, "mend the controller or the account, or pass --no-juju"},
 	// The reason holds: see grounds.
 	{"grounds", groundsHold, ""},
@@ -58,7 +62,7 @@ var modelRules = []rule[*Model]{
 var grounds = map[plan.Reason]func(*Decision, *Model) *Verdict{
 	// A kill named it.
 	plan.ReasonRequested: stillRequested,
-	// Until begun, it is past its TTL. A controller is as young as any of its models, and its list must be complete.
+	// Until begun, its youngest resource is older than its TTL. A controller is as young as any of its models, and its list must be complete.
 	plan.ReasonExpired: stillExpired,
 	// Its controller's complete list lacks it, and that controller says that it has neither the model nor a redirect.
 	plan.ReasonModelGone: stillForgotten,
@@ -67,7 +71,8 @@ var grounds = map[plan.Reason]func(*Decision, *Model) *Verdict{
 	// --include stuck is given and, until begun, a complete list shows it dying here for longer than --older-than.
 	plan.ReasonStuck: stillStuck,
 	// A complete list has it alive, and its machines, storage and config were all read. Only duplicates go, with
-	// their parts, and what --include unrecorded and ghosts cover. Nothing goes that a pending machine or volume may be.
+	// their parts, and what --include unrecorded and ghosts cover. While the record has a pending
+	// volume, no unrecorded volume goes, whatever its age. A pending machine keeps its instances, and loose ports.
 	Surplus: recordShowsSurplus,
 }
 
@@ -89,7 +94,7 @@ var resourceRules = []rule[*Resource]{
 	// Nothing suggests that it is a copy.
 	{"no-doubt", resourceBeyondDoubt, "delete it by hand, or remove its model tag"},
 	// A tag, a full name, the record, an instance or the journal proves it the model's. An address, a snapshot,
-	// a short name and what a workload made each need their --include word, as do snapshots that would go with it.
+	// a name with only part of the UUID, and what a workload made each need their --include word, as do snapshots that would go with it.
 	{"included", resourceIncluded, "pass the --include word"},
 	// The record of no other model that stays lists it.
 	{"not-anothers", notRecordedByAnother, "remove it from the other model"},
@@ -122,34 +127,36 @@ var needRules = []rule[*Resource]{
 	{"cluster-goes", clusterGoes, "remove what it is tied to"},
 	// Nothing that is kept would die with it. A port of the user's own counts only if it is protected or was renamed.
 	{"takes-nothing-kept", takesNothingKept, "detach what is kept"},
-	// It is attached to nothing that stays, and no instance of its own model that stays is in it.
+	// It is attached to nothing that stays. A group is also kept by an instance of its own model that stays.
+	// A stranger in a group does not keep it: the group may go, and waits in vain (see not-held-up).
 	{"serves-nothing-kept", servesNothingKept, "detach it, or remove what uses it"},
 }
 
-// teardownRules say whether Juju may be told to destroy a model that may go. Juju knows no protection.
+// teardownRules say whether Juju may be told to destroy a model that may go. Juju knows no protection: it deletes what
+// its record lists and what has the model's tag, and on some clouds more (see Cloud.teardown). OnTeardown runs them.
 var teardownRules = []rule[*Model]{
 	{"teardown-listed", teardownFullyListed, "run it again when the cloud answers"},
 	// If its record could not be read in full, nothing protected or released here could be in it.
 	{"record-hides-nothing", recordHidesNothingKept, "run it again when the controller answers"},
-	// All that Juju would delete goes anyway, or is a volume that --keep-storage releases on a Juju that honours that.
+	// All that Juju would delete may go by the rules above, or is a volume that --keep-storage releases on a Juju that honours that.
 	{"teardown-takes-nothing-kept", teardownTakesNothingKept, "remove the model's tag from what is kept"},
 }
 
-// readyRules say whether the time has come to delete, unlock or mend a resource that may go.
+// readyRules say whether the time has come to delete, unlock or mend a resource that may go. OnChange runs them, for the gate.
 var readyRules = []rule[*Resource]{
 	// The instance or port that it is on has gone. For what a workload made, so have all instances of its model.
 	{"parents-gone", parentsAreGone, "run the command again"},
 	// Nothing that stays stands in its way, such as a snapshot of a root disk that only this instance
-	// proves. The cloud itself refuses to delete a group in use, so there this guards only the rules.
+	// proves. The cloud itself refuses to delete a group in use, so that delete is tried all the same.
 	{"not-held-up", nothingInTheWay, "remove what stands in its way"},
 }
 
-// readyForJujuRules say the same of a call to Juju.
+// readyForJujuRules say the same of a call to Juju. OnJujuCall runs them.
 var readyForJujuRules = []rule[JujuCall]{
 	// A ghost's instance is confirmed gone, and no volume of the model's is protected.
 	{"still-a-ghost", stillAGhost, ""},
-	// For any other call: the teardownRules hold, every instance that the plan deletes has gone, no
-	// other's agent has started, and all storage is released. A record is dropped only when Juju would find nothing.
+	// For any other call: the teardownRules hold, every instance that the plan deletes has gone, no later
+	// one has a running agent, and each release shows in the cloud. A record is dropped only when Juju would find nothing.
 	{"teardown-may-start", teardownMayStart, "run the command again"},
 }
 
