@@ -25,6 +25,12 @@
 // must stay, what exit 0 would promise, and what a run without trouble must take. It
 // plays a sixth as many seeds, or all of them when it is picked with -run.
 //
+// After each deed during a run, a new plan is made on the true state. Nothing that it keeps
+// may be deleted over 30 seconds later, unless a later deed frees it, or the run's own deletes
+// erased the dates, tags or links that the plan went by. A quarter of the scenes and half of
+// the estates are played once more as busy runs, which this alone judges. There deletes are
+// throttled for 70 seconds, while people protect, hold and grow models, and change Juju's record.
+//
 // TestGateAlone plays an eighth as many seeds with a planner that deletes
 // everything it sees.
 //
@@ -51,5 +57,5 @@
 //
 // Listings lag by less than --settle. A launch in flight lands within 15
 // seconds, has no units yet, and does not outlast the pause before the rerun.
-// Nobody changes a record in Juju but to add to it.
+// Only in a busy run does anybody change a record in Juju, other than to add to it.
 package simulation

@@ -87,6 +87,9 @@ func TestEstate(t *testing.T) {
 			t.Errorf("no seed covered %q", category)
 		}
 	}
+	if *seedCount >= defaultSeeds {
+		busyCovered.wantHindsight(t)
+	}
 }
 
 func newEstate(t *testing.T, seed uint64, how mode, covered coverage) *estate {

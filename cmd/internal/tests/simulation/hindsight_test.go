@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -215,9 +216,16 @@ func (p *newPlan) model(uuid string) *plan.Model {
 }
 
 // erased reports whether the plan keeps something only for what the run's own deletes erase.
-func (h *hindsight) erased(s sending, why *keeping) bool {
+func (w *world) erased(s sending, why *keeping) bool {
+	// A deed may come too late for an instance, whose delete then frees all that it used.
+	isItsUser := func(c sim.Change) bool {
+		return c.Effect == sim.Deleted && c.Time.Before(s.at) && c.Ref != s.ref && strings.Contains(why.detail, c.Ref.String())
+	}
+	if why.reason == plan.ReasonInUse {
+		return slices.ContainsFunc(w.cloud.Changes(), isItsUser)
+	}
 	byDateOrTag := []plan.Reason{"", plan.ReasonYoung, plan.ReasonGrace}
-	if h.expires {
+	if w.hindsight.expires {
 		// These are what a plan says of a model that is not past its TTL.
 		byDateOrTag = append(byDateOrTag, plan.ReasonAlive, plan.ReasonForeign, plan.ReasonUnproven)
 	}
@@ -262,8 +270,8 @@ func (w *world) checkSending(s sending) {
 		if why == nil {
 			return
 		}
-		if w.hindsight.erased(s, why) {
-			w.cover("hindsight", "late deletes of a model that had begun")
+		if w.erased(s, why) {
+			w.cover("hindsight", "late deletes excused by an earlier one")
 			return
 		}
 		if s.at.Sub(p.made) > window {
@@ -278,8 +286,7 @@ func (w *world) checkSending(s sending) {
 	}
 }
 
-// countKept counts the runs in which a new plan kept something whose delete had been
-// tried, and which outlasted the window: there only the run's second thoughts saved it.
+// countKept counts the new plans that kept something whose delete was tried, and which is still there.
 func (w *world) countKept() {
 	for _, p := range w.hindsight.plans {
 		w.cover("hindsight", "new plans")
@@ -290,6 +297,15 @@ func (w *world) countKept() {
 		if slices.ContainsFunc(w.hindsight.sent, saved) {
 			w.cover("hindsight", "plans that called off a delete")
 			w.cover("called off by", p.deed)
+		}
+	}
+}
+
+// wantHindsight fails if the busy runs gave the property nothing to check.
+func (c coverage) wantHindsight(t *testing.T) {
+	for _, category := range []string{"hindsight: runs with a late delete", "hindsight: plans that called off a delete"} {
+		if c[category] == 0 {
+			t.Errorf("no seed covered %q", category)
 		}
 	}
 }

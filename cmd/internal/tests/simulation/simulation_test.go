@@ -51,6 +51,7 @@ func TestSimulation(t *testing.T) {
 			t.Errorf("no seed covered %q", category)
 		}
 	}
+	busyCovered.wantHindsight(t)
 }
 
 // TestSeedsThatFoundFaults holds only while the generator draws the same scenes.
