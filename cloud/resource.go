@@ -58,6 +58,8 @@ type Resource struct {
 	// Created is zero when the cloud does not say. A restart does not renew it.
 	Created time.Time
 	Size    Size
+	// Image is what an instance was launched from: an id, FromVolume, or empty if the cloud does not say.
+	Image string
 	// IPs are an instance's addresses, private and public.
 	IPs  []string
 	Lock Lock
@@ -79,6 +81,9 @@ type Resource struct {
 	// Contents is filled for the workload's kinds only.
 	Contents Contents
 }
+
+// FromVolume is the Image of a Nova server that boots from a volume.
+const FromVolume = "a volume"
 
 // Ref returns the resource's kind and id.
 func (r Resource) Ref() Ref { return Ref{Kind: r.Kind, ID: r.ID} }

@@ -45,6 +45,10 @@ func convertInstance(instance types.Instance) entry {
 	if template := r.Tags["aws:ec2launchtemplate:id"]; template != "" {
 		r.CopySign = "it was launched from template " + template
 	}
+	if source := r.Tags["aws:backup:source-resource"]; source != "" {
+		r.CopySign = "AWS Backup restored it from " + source
+	}
+	r.Image = aws.ToString(instance.ImageId)
 	r.Lock = cloud.LockUnread
 	r.Manager = operator(instance.Operator)
 	if cpu := instance.CpuOptions; cpu != nil {

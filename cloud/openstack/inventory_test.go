@@ -159,7 +159,7 @@ func TestServerThatBootsFromAVolume(t *testing.T) {
 	onSim(t, "has no root disk of its own", sim.Options{}, func(t *testing.T, s *scene) {
 		boot, size := add(s, cloud.Volume, ""), cloud.Size{VCPUs: 4, RAMMiB: 512, DiskGiB: 30}
 		plain := s.Add(cloud.Resource{Kind: cloud.Instance, Size: size})
-		booted := s.Add(cloud.Resource{Kind: cloud.Instance, Size: cloud.Size{VCPUs: 4, RAMMiB: 512}, Links: []cloud.Link{linkTo(boot, cloud.TakesAlong)}})
+		booted := s.Add(cloud.Resource{Kind: cloud.Instance, Image: cloud.FromVolume, Size: cloud.Size{VCPUs: 4, RAMMiB: 512}, Links: []cloud.Link{linkTo(boot, cloud.TakesAlong)}})
 		s.rewrite("/servers/detail", strings.NewReplacer(`"disk":0`, `"disk":30`).Replace) // both have one flavor
 		all := inventory(t, s.p)
 		for id, disk := range map[string]int{plain: 30, booted: 0} {

@@ -58,7 +58,11 @@ func (s server) item() item {
 		Size: cloud.Size{VCPUs: s.Flavor.VCPUs, RAMMiB: s.Flavor.RAM, DiskGiB: s.Flavor.Ephemeral},
 	}
 	r.State, r.Remedies = s.state()
-	if len(s.Image) > 0 && s.Image[0] == '{' {
+	var image identified
+	if string(s.Image) == `""` {
+		r.Image = cloud.FromVolume
+	} else if json.Unmarshal(s.Image, &image) == nil {
+		r.Image = image.ID
 		r.Size.DiskGiB += s.Flavor.Disk
 	}
 	for _, network := range s.Addresses {

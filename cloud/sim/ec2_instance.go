@@ -16,6 +16,7 @@ type reservation struct {
 
 type ec2Instance struct {
 	ID         string           `xml:"instanceId"`
+	Image      string           `xml:"imageId,omitempty"`
 	State      instanceState    `xml:"instanceState"`
 	LaunchTime string           `xml:"launchTime"`
 	Zone       string           `xml:"placement>availabilityZone"`
@@ -72,7 +73,7 @@ func (q *ec2Request) zoneOf(it *item) string { return cmp.Or(it.quirks.Zone, q.n
 
 func (q *ec2Request) showInstance(it *item) []reservation {
 	shown := ec2Instance{
-		ID: it.ID, State: q.stateOf(it), LaunchTime: q.opts.isoTime(it.Created), Zone: q.zoneOf(it),
+		ID: it.ID, Image: it.Image, State: q.stateOf(it), LaunchTime: q.opts.isoTime(it.Created), Zone: q.zoneOf(it),
 		Cores: it.Size.VCPUs, Threads: 1, Tags: tagsOf(it), Operator: operatorOf(it),
 	}
 	if started := it.quirks.LastStarted; !started.IsZero() {

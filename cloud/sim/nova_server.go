@@ -68,8 +68,11 @@ func (q *osRequest) showServer(it *item) server {
 	s.serverDetails = &serverDetails{
 		Name: it.Name, Description: nullable(it.Description),
 		Metadata: metadataOf(it), Tags: it.quirks.stringTags(), Locked: q.since(9, it.Lock == cloud.Locked),
-		Image: json.RawMessage(`{"id":"0f1c6a52-7d3e-4b8a-9c41-5e2d8b7a6f30"}`), Flavor: q.showFlavor(it.Size),
+		Image: json.RawMessage(`{"id":"` + it.Image + `"}`), Flavor: q.showFlavor(it.Size),
 		Addresses: map[string][]serverAddress{}, Volumes: []serverVolume{},
+	}
+	if it.Image == cloud.FromVolume {
+		s.Image = json.RawMessage(`""`)
 	}
 	switch {
 	case it.gone() && !q.listed(it):
@@ -99,9 +102,6 @@ func (q *osRequest) showDevices(it *item, d *serverDetails) {
 	for _, volume := range q.holding(it, cloud.Volume, attachmentTypes...) {
 		dies := volume.linksTo(it, cloud.DiesWith)
 		d.Volumes = append(d.Volumes, serverVolume{volume.ID, q.since(3, dies)})
-		if dies && it.Size.DiskGiB == 0 {
-			d.Image = json.RawMessage(`""`)
-		}
 	}
 	for _, port := range q.holding(it, cloud.Port, attachmentTypes...) {
 		for _, address := range q.holding(port, cloud.Address, cloud.AssociatedWith) {

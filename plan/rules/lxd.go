@@ -111,7 +111,8 @@ func (lxd) knownByID(r *Resource) bool {
 func (lxd) claim(f *Facts, region *Region) {
 	disownVolumesInOtherPools(region)
 	doubtNamesakeVolumes(region)
-	doubtReturned(f, region)
+	judgeReturned(f, region)
+	doubtVolumesBesideCopies(f, region)
 	claimProfiles(f, region)
 }
 
@@ -147,12 +148,31 @@ func doubtNamesakeVolumes(region *Region) {
 	}
 }
 
-// doubtReturned keeps a sweep from what reaper has confirmed gone before. Someone has
-// brought it back, and an export keeps its name, keys and date. A kill still takes it.
-func doubtReturned(f *Facts, region *Region) {
-	if !f.Purpose.Sweeps() {
-		return
+// doubtVolumesBesideCopies keeps the volumes of a model that has only copies of containers
+// in their project. A volume's copy shows no sign, and is likely to have come with those.
+func doubtVolumesBesideCopies(f *Facts, region *Region) {
+	copies := list.Filter(f.Resources, func(r *Resource) bool { return r.IsInstance() && r.Formerly != nil })
+	for _, r := range list.Filter(region.Resources, (*Resource).restsOnSignature) {
+		isBeside := func(other *Resource) bool { return other.IsInstance() && r.isAt(other.Region.Place) }
+		copied := list.First(copies, func(other *Resource) bool { return other.Formerly == r.Owner && isBeside(other) })
+		if r.Kind != cloud.Volume || copied == nil {
+			continue
+		}
+		hasOwn := slices.ContainsFunc(f.Resources, func(other *Resource) bool { return other.Owner == r.Owner && isBeside(other) })
+		hadOwn := slices.ContainsFunc(f.deletedInstances(), func(item plan.Item) bool { return item.ModelUUID == r.Owner.UUID && r.isAt(item.Place) })
+		if !hasOwn && !hadOwn {
+			r.Doubt = "the model has no container in this project but a copy, " + copied.ID + ", so this may be a copy too" + cureForDoubt
+		}
 	}
+}
+
+func (r *Resource) isAt(place plan.Place) bool {
+	return r.Region.Place.Account == place.Account && r.isIn(place.Region)
+}
+
+// judgeReturned is for what reaper has confirmed gone before, since a copy or an export keeps its name and keys.
+// In another project it is a copy. In the same one someone has brought it back, and only a kill takes it.
+func judgeReturned(f *Facts, region *Region) {
 	type identity struct {
 		model, name string
 		kind        cloud.Kind
@@ -167,9 +187,13 @@ func doubtReturned(f *Facts, region *Region) {
 			continue // this very run deleted it, and a listing lags
 		}
 		for _, item := range gone[identity{r.Owner.UUID, r.Name, r.Kind}] {
+			if !r.isAt(item.Place) && r.RecordedBy != r.Owner {
+				r.disown(r.Owner, "reaper has deleted the model's own from project "+item.Region+", so this is a copy")
+				break
+			}
 			// Juju launches a pending machine again under the same name.
 			relaunched := r.IsInstance() && item.Key() == r.Key() && r.Created.After(item.Created)
-			if !relaunched {
+			if !relaunched && f.Purpose.Sweeps() {
 				r.Doubt = "reaper has deleted this before, so someone has brought it back; " + r.Owner.Command("kill", r.Owner.UUID) + " deletes it again"
 			}
 		}

@@ -15,7 +15,10 @@ import (
 // makes about ten attempts of five minutes each, and records the last.
 const retrySpan = 2 * time.Hour
 
-const cureForDoubt = "; delete it by hand, or remove its " + TagModel + " tag to keep it"
+const (
+	looksLikeCopy = "it has the model's tag, but looks like a copy: "
+	cureForDoubt  = "; delete it by hand, or remove its " + TagModel + " tag to keep it"
+)
 
 // disownCopies takes from each model what only looks like its own. What Juju cannot
 // have made is nobody's. What it may have made stays the model's, and gets a Doubt.
@@ -23,7 +26,7 @@ func (f *Facts) disownCopies() {
 	for _, r := range f.Resources {
 		switch {
 		case r.Owner != nil:
-			disownIfElsewhere(r)
+			f.judgeOwned(r)
 		case r.Signature.CopyOf != "":
 			f.judgeSignedCopy(r)
 		default:
@@ -41,7 +44,8 @@ func (r *Resource) restsOnSignature() bool {
 	return r.Owner != nil && r.RecordedBy != r.Owner && r.Doubt == ""
 }
 
-func disownIfElsewhere(r *Resource) {
+// judgeOwned disowns r if its place, its root disk or its instance shows it to be a copy.
+func (f *Facts) judgeOwned(r *Resource) {
 	m := r.Owner
 	if !m.mayHave(r) {
 		r.disown(m, "the model is in project "+m.Project()+", so this is a copy")
@@ -50,10 +54,31 @@ func disownIfElsewhere(r *Resource) {
 	if r.RecordedBy == m {
 		return
 	}
+	if sign := signOfCopiedRoot(r); sign != "" && !f.wasPlanned(r) {
+		r.Signature = r.Signature.unlessCopy(sign)
+		r.disown(m, looksLikeCopy+sign)
+		return
+	}
 	// Instances come first, so each has been judged before its parts.
 	if host := list.First(r.hosts(), func(host *Resource) bool { return host.Formerly == m }); host != nil {
 		r.disown(m, "it is part of "+host.Label()+", which is a copy")
 	}
+}
+
+// signOfCopiedRoot says what shows that a server boots from a copy. Nova does not tell which
+// volume is the root, so each that could be must be a copy. Juju's own root dies with its server.
+func signOfCopiedRoot(r *Resource) string {
+	if r.Image != cloud.FromVolume {
+		return ""
+	}
+	roots := r.Region.listed(r.Linked(cloud.TakesAlong))
+	if len(r.Linked(cloud.TakesAlong)) == 0 {
+		roots = r.LinkedFrom(cloud.AttachedTo)
+	}
+	if len(roots) == 0 || slices.ContainsFunc(roots, func(root *Resource) bool { return root.CopySign == "" }) {
+		return ""
+	}
+	return "it boots from " + roots[0].Label() + ", and " + roots[0].CopySign
 }
 
 // judgeSignedCopy settles what has a model's tag, and is not as Juju makes it. It is the
@@ -68,7 +93,7 @@ func (f *Facts) judgeSignedCopy(r *Resource) {
 		r.Evidence = plan.EvidenceRecord
 		return
 	}
-	r.disown(m, "it has the model's tag, but looks like a copy: "+r.Signature.WhyCopy)
+	r.disown(m, looksLikeCopy+r.Signature.WhyCopy)
 }
 
 // wasRecorded reports whether any record of m's lists r, or did when an earlier
@@ -108,7 +133,7 @@ func (f *Facts) wasPlanned(r *Resource) bool {
 }
 
 // doubtLateInstances finds the instances that were launched long after their machine
-// had one. Juju's retries come before the instance that it records, or soon after.
+// had one, or from another image. Juju's retries come before the instance that it records, or soon after.
 func (f *Facts) doubtLateInstances() {
 	launches := f.firstLaunches()
 	for _, r := range list.Filter(f.Resources, (*Resource).IsInstance) {
@@ -118,6 +143,8 @@ func (f *Facts) doubtLateInstances() {
 		original, known := launches[machineKey{r.Owner, r.Owner.MachineOf(r)}]
 		if late := r.Created.Sub(original.at); known && late > retrySpan {
 			r.Doubt = "it was made " + say.Roughly(late) + " after instance " + original.id + " of the same machine, so it may be a restored copy" + cureForDoubt
+		} else if original.image != "" && r.Image != "" && r.Image != original.image {
+			r.Doubt = "it was launched from " + r.Image + ", unlike instance " + original.id + " of the same machine, so it may be a restored copy" + cureForDoubt
 		}
 	}
 }
@@ -128,9 +155,9 @@ type machineKey struct {
 }
 
 type launch struct {
-	id       string
-	at       time.Time
-	recorded bool
+	id, image string
+	at        time.Time
+	recorded  bool
 }
 
 // firstLaunches returns each machine's own instance: the recorded one, or else the
@@ -149,20 +176,22 @@ func (f *Facts) firstLaunches() map[machineKey]launch {
 	}
 	for _, r := range list.Filter(f.Resources, (*Resource).IsInstance) {
 		if m := r.Owner; m != nil {
-			note(machineKey{m, m.MachineOf(r)}, launch{r.ID, r.Created, r.RecordedBy == m})
+			note(machineKey{m, m.MachineOf(r)}, launch{r.ID, r.Image, r.Created, r.RecordedBy == m})
 		}
 	}
-	for _, items := range [][]plan.Item{f.Memory.Gone, f.Memory.Items, f.approval.Resources} {
-		for i := range items {
-			item := &items[i]
-			m := f.byUUID[item.ModelUUID]
-			deleted := item.Kind == cloud.Instance && item.Action == plan.Delete
-			if m == nil || !deleted || slices.Contains(surplusReasons, item.Reason) {
-				continue
-			}
+	for _, item := range f.deletedInstances() {
+		if m := f.byUUID[item.ModelUUID]; m != nil && !slices.Contains(surplusReasons, item.Reason) {
 			name := list.First(readAll(shortForms[item.Kind], item.Name), m.Fits)
 			note(machineKey{m, name.Machine}, launch{id: item.ID, at: item.Created})
 		}
 	}
 	return launches
+}
+
+// deletedInstances returns those that this run or an earlier one has set out to delete.
+func (f *Facts) deletedInstances() (deleted []plan.Item) {
+	for _, items := range [][]plan.Item{f.Memory.Gone, f.Memory.Items, f.approval.Resources} {
+		deleted = append(deleted, list.Filter(items, func(item plan.Item) bool { return item.Kind == cloud.Instance && item.Action == plan.Delete })...)
+	}
+	return deleted
 }

@@ -10,13 +10,22 @@ import (
 )
 
 // isUsersOwn reports whether a port that is bound to an instance has a name of the
-// user's own. It is then merely attached: its BoundTo link counts as AttachedTo.
+// user's own, or has none and is older than the instance. It is then merely attached:
+// its BoundTo link counts as AttachedTo.
 func isUsersOwn(c Cloud, port, instance *cloud.Resource) bool {
-	if port.Name == "" || namedAfter(port.Name, instance.Name) || c.signature(port) != (Signature{}) {
+	if namedAfter(port.Name, instance.Name) || c.signature(port) != (Signature{}) {
 		return false
+	}
+	if port.Name == "" {
+		return isOlder(port, instance) // the cloud makes a server's ports after it, and Juju names those that it makes
 	}
 	model := c.signature(instance).Model
 	return !slices.ContainsFunc(c.shortNames(port), func(name Name) bool { return name.Fits(model, "") })
+}
+
+// isOlder compares whole seconds, since that is all that some services tell.
+func isOlder(r, other *cloud.Resource) bool {
+	return !r.Created.IsZero() && r.Created.Unix() < other.Created.Unix()
 }
 
 // namedAfter reports whether a name is a server's, alone or with a separator and more.
@@ -42,7 +51,8 @@ func isPartOf(cloudName string, part, parent *cloud.Resource) bool {
 // MayDieWith reports whether the cloud may delete r together with another resource.
 func MayDieWith(r, other *cloud.Resource) bool {
 	// The cloud deletes only the ports that it made for a server: nameless at first, and after it.
-	madeBefore := r.Name != "" && !r.Created.IsZero() && r.Created.Before(other.Created)
+	// Two services' clocks may differ, so the date alone does not make a port safe.
+	madeBefore := r.Name != "" && isOlder(r, other)
 	return isLinked(r, other, func(linkType cloud.LinkType) bool {
 		if linkType == cloud.BoundTo && madeBefore {
 			return false

@@ -315,7 +315,7 @@ func TestAddressesAreOptInAndRemembered(t *testing.T) {
 	onBothClouds(t, sim.Options{}, func(w *world) {
 		shop := w.model("shop")
 		onPort := func(n int) cloud.Ref {
-			return w.add(cloud.Address, "", link(cloud.AssociatedWith, w.add(cloud.Port, "", link(cloud.DiesWith, shop.instance(n)))))
+			return w.add(cloud.Address, "", link(cloud.AssociatedWith, w.add(cloud.Port, "", aged(shop.age), link(cloud.DiesWith, shop.instance(n)))))
 		}
 		address, reused, spare := onPort(0), onPort(1), w.add(cloud.Address, "")
 		w.run(0, "kill", "shop", "--yes", "--wait").wantItem(address, plan.ReasonNotIncluded, plan.Kept)
