@@ -94,7 +94,7 @@ func TestWhatWasDeletedFromAnotherProjectIsACopy(t *testing.T) {
 		}
 		w.run(0, "kill", shop.uuid, "--yes", "--wait", "--lxd-project", "default")
 		shop.wantCleared()
-		w.run(0, "kill", shop.uuid, "--yes", "--wait", "--lxd-project", "ci")
+		w.run(0, "kill", shop.uuid, "--yes", "--wait", "--lxd-project", "default", "--lxd-project", "ci")
 		backups.wantStanding(copied.all...)
 	})
 }
