@@ -46,6 +46,7 @@ func TestTheRulesRunAgainOnEachRead(t *testing.T) {
 	turns(t, allowed, "not-held", putTag, all(expired, approve), all(set("data", held), relist))
 	turns(t, allowed, "not-blocked", destroy, all(killed, approve, gone("server")),
 		all(listed(shopUUID, "shop", func(m *plan.RecordedModel) { m.Blocks = []string{"all"} }), reask))
+	turns(t, allowed, "cleared", destroy, all(killed, approve, gone("server")), all(silentLab, reask))
 	turns(t, "teardown-may-start", allowed, destroy, all(killed, approve), gone("server"))
 	turns(t, allowed, "not-held", request{plan.OpDelete, "brain", blogUUID}, all(killed, withController, approve), all(set("data", held), relist))
 	turns(t, allowed, "no-model-stays", request{plan.OpDelete, "brain", blogUUID}, all(killed, withController, approve),
@@ -89,6 +90,7 @@ func TestWhatTheRunHasSparedStays(t *testing.T) {
 	}
 	turns(t, allowed, "not-shown-as-kept", deleteOf("data"), all(killed, approve), spared("data"), all(relist, spared("data")))
 	turns(t, allowed, "takes-nothing-kept", deleteOf("server"), all(killed, port, approve), spared("port"))
+	turns(t, allowed, allowed, deleteOf("data"), all(killed, approve, gone("group")), spared("group"))
 	turns(t, allowed, "not-shown-as-kept", release, all(killed, keepStorage, approve), spared("data"))
 }
 
@@ -126,18 +128,21 @@ func TestEachChangeNeedsFreshReads(t *testing.T) {
 	turns(t, allowed, allowed, putTag, all(expired, approve), somethingHappened)
 	turns(t, readRegion, allowed, untag, all(expired, approve, stale), relist)
 
-	w := run(killed, approve, after(10*time.Second), relist, after(10*time.Second), reread("server"))
-	if until := w.check(deleteOf("server")).Until; !until.Equal(start.Add(gate.Window)) {
-		t.Errorf("the verdict lasts until %s, and not as long as its oldest read", until)
+	for _, newer := range []event{relist, all(reask, reread("server"))} {
+		w := run(killed, approve, after(10*time.Second), newer)
+		if until := w.check(deleteOf("server")).Until; !until.Equal(start.Add(gate.Window)) {
+			t.Errorf("the verdict lasts until %s, and not as long as its oldest read", until)
+		}
 	}
 }
 
 func TestTheExceptionsToFreshness(t *testing.T) {
 	only := func(id string) event { return all(after(gate.Window), reread(id), reask) }
-	// A volume or a group that would show a hold needs no listing, unless its model goes only as a whole.
-	turns(t, allowed, allowed, deleteOf("data"), all(orphan, approve), only("data"))
+	// A volume or a group that would show a hold needs no listing in a kill, unless it is a controller's.
+	turns(t, allowed, readRegion, deleteOf("data"), all(orphan, approve), only("data"))
+	turns(t, allowed, allowed, deleteOf("data"), all(killed, approve), only("data"))
 	turns(t, allowed, allowed, deleteOf("group"), all(killed, approve), only("group"))
-	turns(t, allowed, readRegion, request{op: plan.OpForceDelete, subject: "data"}, all(orphan, approve), only("data"))
+	turns(t, allowed, readRegion, request{op: plan.OpForceDelete, subject: "data"}, all(killed, approve), only("data"))
 	turns(t, allowed, readRegion, deleteOf("data"), all(expired, approve), only("data"))
 	turns(t, allowed, readRegion, deleteOf("port"), all(killed, add(cloud.Port, "port", of(shopUUID)), approve), only("port"))
 	turns(t, allowed, readRegion, request{plan.OpDelete, "disk", blogUUID}, all(killed, withController, add(cloud.Volume, "disk", of(blogUUID)), approve), only("disk"))

@@ -40,6 +40,7 @@ func TestOnlyTheCloudsWordEndsAnInstance(t *testing.T) {
 	answers(t, "parents-gone", all(attached, func(w *world) { w.Gone[w.keys["server"]] = true }, approve), deleteOf("data"))
 	// An instance that the plan does not change goes when the listing lacks it.
 	turns(t, "not-held", allowed, deleteOf("data"), all(killed, approve, add(cloud.Instance, "late", of(shopUUID), held), relist), all(remove("late"), relist))
+	turns(t, "not-held", allowed, deleteOf("data"), all(killed, set("server", protected), approve, set("server", held), relist), all(remove("server"), relist))
 }
 
 func TestAgeHoldsOnlyUntilTheRunHasBegun(t *testing.T) {

@@ -164,6 +164,7 @@ var readyRows = []row{
 		add(cloud.Port, "vip", inGroup, link(cloud.PartOf, cloud.LoadBalancer, "unseen"))),
 	goesDespite(revokeRule, killed, port, all(strayGroup, set("stray", namesGroup))),
 	stops("not-held-up", deleteOf("trunk"), all(killed, port, trunk, rootDisk), rootBackup),
+	stops("not-held-up", deleteOf("sub"), all(killed, port, trunk, rootDisk, add(cloud.Port, "sub", of(shopUUID)), set("trunk", link(cloud.SubPort, cloud.Port, "sub"))), rootBackup),
 	goesDespite(deleteOf("group"), killed, all(stranger, set("stranger", inGroup))),
 	// A workload's group is not left to the cloud, and only a port that has outlived its balancer does not hold it up.
 	stops("not-held-up", deleteOf("stray"), all(detached, workloads, add(cloud.SecurityGroup, "stray", named("lb-sg-1"), func(r *cloud.Resource) {

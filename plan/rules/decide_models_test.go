@@ -54,6 +54,7 @@ var modelRows = []row{
 	stops("not-protected", theShop, all(nameless, remove("server")), protect("prod")),
 	lifts("not-protected", theShop, all(nameless, protect("prod")), killShop, remove("server", "data"), shopMachine("second", "1"),
 		all(remove("server"), set("group", marked(rules.Due{Name: "shop", Since: ago(longAgo)})))),
+	goesDespite(theShop, all(orphan, protect("prod")), add(cloud.Instance, "second", of(shopUUID), tag(rules.TagMachine, "wiki-machine-1"))),
 
 	stops("not-held", theShop, killed, set("group", held)),
 	stops("not-held", theController, allKilled, set("group", held)),
@@ -76,6 +77,7 @@ var modelRows = []row{
 		record(provider("ec2")), record(provider("lxd"), func(m *plan.RecordedModel) { m.Project = "dev" })),
 	stops("in-sight", theShop, all(onCloud("lxd"), bare, record(provider("lxd")), add(cloud.Volume, "data", of(shopUUID), named("juju-4b5c6d-filesystem-0"))),
 		record(func(m *plan.RecordedModel) { m.Project = "dev" })),
+	goesDespite(theShop, all(onCloud("lxd"), bare, record(provider("lxd"))), record(func(m *plan.RecordedModel) { m.Project = "RegionOne" })),
 	goesDespite(theShop, killed, record(inRegionTwo)),
 	goesDespite(theShop, all(bare, record(fromFile)), record(machinesUnread)),
 	lifts("in-sight", theShop, lost, underway, journal(shopUUID, plan.ReasonRequested), typedAccount, sibling, add(cloud.Instance, "server", of(blogUUID)),
@@ -156,6 +158,8 @@ var groundsRows = []row{
 	stops("", whether(func(d *rules.Decision) bool { return d.Expired(d.Model(shopUUID)) }), expired, outOfReach),
 	stops("grounds", theController, allExpired, partialList, set("data", aged(23*hour)), all(set("data", undated), blog), set("brain", undated), set("brain", aged(23*hour))),
 	stops("grounds", theController, all(allExpired, blog, intend(blogUUID, plan.ReasonExpired)), set("blog", undated), set("blog", aged(23*hour))),
+	goesDespite(theShop, all(expired, blog), set("blog", young)),
+	stops("grounds", theController, all(allExpired, remove("brain"), journal(controllerUUID, plan.ReasonExpired)), set("data", undated)),
 
 	lifts("grounds", theShop, all(remnant, ttl), cutShort, set("group", announced(3*hour, 2*hour))),
 	keepsDespite("grounds", theShop, all(remnant, ttl), journal(shopUUID, plan.ReasonRequested), all(cutShort, match("blog"))),
@@ -195,12 +199,14 @@ var jujuRows = []row{
 	// What waits keeps the model whose offer it consumes, and that one's controller.
 	stops("no-consumer", theShop, all(expired, record(offersTo(blogUUID)), blog, intend(blogUUID, plan.ReasonExpired), grace, begun(shopUUID), begun(blogUUID)),
 		func(s *scene) { delete(s.Progress, blogUUID) }),
+	stops("no-consumer", onModel(blogUUID), all(allKilled, blog, kill(blogUUID), recordOf(blogUUID, offersTo(controllerUUID))), record(blocked)),
 
 	stops("no-model-stays", theController, allKilled, blog, blogLeft, record(blocked)),
 	goesDespite(theController, allKilled, all(blogLeft, departed(blogUUID)), set("server", protected)),
-	stops("no-model-stays", theController, allExpired, all(blogLeft, departed(blogUUID)), record(blocked), intend(shopUUID, rules.Surplus),
+	stops("no-model-stays", theController, allExpired, all(add(cloud.Volume, "left", of(blogUUID)), departed(blogUUID)), record(blocked), intend(shopUUID, rules.Surplus),
 		all(grace, begun(controllerUUID)), set("server", func(r *cloud.Resource) { r.Manager = "heat" })),
 	stops("no-model-stays", onResource("brain"), allExpired, set("server", func(r *cloud.Resource) { r.Manager = "heat" })),
+	stops("no-model-stays", theController, all(allExpired, port), shown("port", plan.ReasonInUse)),
 	goesDespite(theController, allExpired, set("server", deleting, func(r *cloud.Resource) { r.Manager = "heat" })),
 	goesDespite(theShop, all(expired, blog), set("blog", protected)),
 }

@@ -58,6 +58,7 @@ var resourceRows = []row{
 	stops("old-enough", theBackup, all(expired, backup, withSnapshots), set("backup", young)),
 	stops("old-enough", theData, all(orphan, begun(shopUUID)), set("data", young)),
 	goesDespite(theData, all(expired, begun(shopUUID)), set("data", young)),
+	goesDespite(theData, killed, set("data", young)),
 	goesDespite(theData, all(stuck, begun(shopUUID)), set("data", young)),
 
 	stops("not-adopted", theSpare, all(killed, spare, blog), recordOf(blogUUID, adopting), recordOf(blogUUID, machinesUnread, troubled)),
@@ -72,7 +73,7 @@ var resourceRows = []row{
 
 	stops("surroundings-read", theServer, killed, unread(cloud.Port), unread(cloud.LoadBalancer), takesRoot, all(takesRoot, set("server", deleting), unread(cloud.Volume)),
 		all(unread(cloud.Address), withAddresses)),
-	goesDespite(theServer, killed, unread(cloud.Volume), unread(cloud.Address), all(unread(cloud.Snapshot), withSnapshots), all(takesRoot, rootDisk),
+	goesDespite(theServer, killed, unread(cloud.Volume), unread(cloud.Role), unread(cloud.Address), all(unread(cloud.Snapshot), withSnapshots), all(takesRoot, rootDisk),
 		all(takesRoot, set("server", deleting)), all(takesRoot, unread(cloud.Volume), confirmedGone(cloud.Volume, "root"))),
 	stops("surroundings-read", theData, killed, all(unread(cloud.Snapshot), withSnapshots), all(unread(cloud.Instance), set("data", unlinked)),
 		all(unread(cloud.Instance), set("data", attachedTo("unseen")))),
@@ -93,7 +94,7 @@ var resourceRows = []row{
 	stops("", theData, killed, keepStorage),
 	stops("", theBackup, all(killed, backup, withSnapshots), keepStorage),
 	goesDespite(onResource("root"), all(killed, rootDisk), keepStorage),
-	lifts("", isReleased("data"), killed, keepStorage, all(keepStorage, set("data", snapshots))),
+	lifts("", isReleased("data"), detached, keepStorage, all(keepStorage, set("data", snapshots))),
 	stops("", isReleased("data"), all(killed, keepStorage), set("data", protected), set("group", held), set("data", diesWith("server"))),
 	stops("", isReleased("data"), all(killed, keepStorage, withNames), all(record(func(m *plan.RecordedModel) { m.Volumes = nil }), set("data", untagged, named("juju-4b5c6d-shop-volume-0")))),
 	keepsDespite("", onChange(plan.OpDelete, "data"), all(killed, keepStorage), remove("server")),
@@ -118,6 +119,7 @@ var needRows = []row{
 	goesDespite(theServer, all(killed, port), set("data", protected), set("port", named("mine"))),
 	stops("takes-nothing-kept", theServer, all(killed, port, set("port", named("mine"))), set("port", protected)),
 	stops("takes-nothing-kept", theServer, all(killed, port, journalled), set("port", named("mine"))),
+	goesDespite(theServer, all(killed, shopMachine("second", "1"), add(cloud.Port, "port", boundTo("second")), journalled), set("port", named("mine"), unlinked, boundTo("server"))),
 
 	stops("serves-nothing-kept", theData, all(killed, stranger), set("server", protected), set("data", attachedTo("stranger"))),
 	stops("serves-nothing-kept", theBackup, all(killed, backup, withSnapshots), set("data", protected)),
@@ -178,6 +180,17 @@ var approvalRows = []row{
 	stops("", isReleased("data"), all(killed, keepStorage, planned), shown("data", plan.ReasonInUse)),
 	stops("not-shown-as-kept", theBackup, all(killed, keepStorage, withSnapshots, add(cloud.Snapshot, "backup", of(shopUUID))), shown("backup", plan.ReasonKeepStorage)),
 	stops("not-shown-as-kept", theData, killed, all(keepStorage, planned, set("data", unlinked, diesWith("server")))),
+}
+
+func TestALaterPlanFollowsOnlyWhatTheEarlierSetOutToDo(t *testing.T) {
+	follows := whether(func(d *rules.Decision) bool { return len(d.FollowedModels()) > 0 })
+	intends := whether(func(d *rules.Decision) bool { return len(d.ApprovedIntents()) > 0 })
+	// No model had the name when the plan was made, and one has it now.
+	byNameAlone := all(purpose(plan.Kill), byName, withNames, add(cloud.Instance, "stray", named("juju-4b5c6d-shop-3")), approved)
+	judge(t, []row{
+		stops("", follows, all(killed, approved), purpose(plan.Sweep), all(set("group", held), approved)),
+		stops("", intends, byNameAlone, live),
+	})
 }
 
 func TestChangedSinceThePlan(t *testing.T) {

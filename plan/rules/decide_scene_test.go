@@ -118,7 +118,7 @@ func untagged(r *cloud.Resource)  { clear(r.Tags) }
 func unlinked(r *cloud.Resource)  { r.Links = nil }
 func undated(r *cloud.Resource)   { r.Created = time.Time{} }
 func snapshots(r *cloud.Resource) { r.Snapshots = 1 }
-func hasIP(r *cloud.Resource)     { r.IPs = []string{"10.0.0.7"} }
+func hasIP(r *cloud.Resource)     { r.IPs = []string{"192.0.2.7", "10.0.0.7"} }
 
 var (
 	protected = tag("reaper-keep", "true")

@@ -138,7 +138,7 @@ func notYet(detail string) *Verdict {
 }
 
 func parentsAreGone(d *Decision, r *Resource) *Verdict {
-	parents := r.farEnds(func(e edge) bool { return e.first == farEnd && !e.nearMayGo })
+	parents := r.farEnds(goesFirst(farEnd))
 	if r.Made != nil {
 		parents = append(parents, d.goneBeforeMade(r)...)
 	}

@@ -121,7 +121,11 @@ func (u unitTest) kills(m mutant) bool {
 	if !u.reaches[fmt.Sprint(m.id)] {
 		return false
 	}
-	_, err := u.run(m.id, 3*time.Second+10*u.took)
+	limit, start := 3*time.Second+10*u.took, time.Now()
+	_, err := u.run(m.id, limit)
+	if time.Since(start) >= limit {
+		fmt.Println("killed by the time limit, which a busy machine can reach too:", m)
+	}
 	return err != nil
 }
 
