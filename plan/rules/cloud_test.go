@@ -92,6 +92,7 @@ func TestWhatWouldShowAModelsHold(t *testing.T) {
 	})
 	box := put(cloud.Instance, "it", of(shopUUID), called("juju-a4b2d6-0"))
 	expect(t, shows, container, outcomes{
+		"one with no key":          {"early", put(cloud.Instance, "it", called("juju-a4b2d6-0"))},
 		"a container":              {"taggable early", box},
 		"with the profiles unread": {"taggable", both(box, unlistable(cloud.Profile))},
 		"its profile":              {"taggable early", both(put(cloud.Profile, "it", called("juju-shop-3f6a9c")), unlistable(cloud.Profile))},

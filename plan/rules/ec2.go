@@ -23,7 +23,7 @@ func (ec2) fullName(r *cloud.Resource) Name { return readFullName(ec2Names, r) }
 
 func (c ec2) signature(r *cloud.Resource) Signature {
 	signature := readSignature(r, c.fullName(r))
-	if signature.Model == "" || mayBeRootDisk(r) {
+	if mayBeRootDisk(r) {
 		return signature
 	}
 	// A group can never be renamed.

@@ -66,17 +66,38 @@ func TestWhichOfAModelsLXDVolumesIsTheOriginal(t *testing.T) {
 	})
 }
 
+func TestAnLXDVolumeThatHasOnlyCopiedContainersBesideItIsInDoubt(t *testing.T) {
+	const sure, doubted = "shop tag", "shop tag doubt"
+	own := put(cloud.Instance, "own", of(shopUUID), called("juju-a4b2d6-2"))
+	otherAccount := func(in *plan.Input) { lastView(in).Scope.Account = "other" }
+	expect(t, whose(filesystemID), both(filesystem, container, alter("box", restored)), outcomes{
+		"only a copy":                   {doubted, asItIs},
+		"and another model's container": {doubted, put(cloud.Instance, "heirs", of(heirUUID), called("juju-7f1b53-0"))},
+		"and one of its own":            {sure, own},
+		"which is in another project":   {doubted, both(inRegion("two"), own)},
+		"or on another server":          {doubted, both(inRegion("one"), otherAccount, own)},
+		"which reaper has deleted":      {sure, both(own, had(asGone, "own", plan.EvidenceTag), drop("own"))},
+		"from another project":          {doubted, both(inRegion("two"), own, had(asGone, "own", plan.EvidenceTag), drop("own"))},
+		"as another model's":            {doubted, both(own, had(asGone, "own", plan.EvidenceTag, asHeirs), drop("own"))},
+		"the copy is another model's":   {sure, alter("box", of(heirUUID))},
+		"or in another project":         {sure, both(drop("box"), inRegion("two"), container, alter("box", restored))},
+	})
+}
+
 func TestASweepDoubtsWhatHasComeBackToLXD(t *testing.T) {
 	const sure, doubted = "shop tag", "shop tag doubt"
 	scene := both(container, filesystem, purpose(plan.Sweep), had(asGone, "box", plan.EvidenceTag), had(asGone, filesystemID, plan.EvidenceTag))
 	expect(t, whose("box"), scene, outcomes{
-		"imported":             {doubted, asItIs},
-		"in a kill":            {sure, purpose(plan.Kill)},
-		"launched again":       {sure, alter("box", aged(3*aDay-time.Hour))},
-		"in another project":   {doubted, both(drop("box"), inRegion("two"), container, alter("box", aged(3*aDay-time.Hour)))},
-		"the listing lags":     {sure, both(underway, had(inPlan, "box", plan.EvidenceTag))},
-		"a saved plan has it":  {doubted, had(inPlan, "box", plan.EvidenceTag)},
-		"back during this run": {doubted, underway},
+		"imported":                  {doubted, asItIs},
+		"beside a stranger's":       {doubted, put(cloud.Instance, "mine")},
+		"in a kill":                 {sure, purpose(plan.Kill)},
+		"launched again":            {sure, alter("box", aged(3*aDay-time.Hour))},
+		"in another project":        {aCopy, both(drop("box"), inRegion("two"), container)},
+		"recorded there, and newer": {doubted, both(drop("box"), inRegion("two"), container, alter("box", aged(time.Hour)), listing(shopUUID, inProject("two"), hasMachine("box")))},
+		"and recorded there":        {sure, both(purpose(plan.Kill), drop("box"), inRegion("two"), container, listing(shopUUID, inProject("two"), hasMachine("box")))},
+		"the listing lags":          {sure, both(underway, had(inPlan, "box", plan.EvidenceTag))},
+		"a saved plan has it":       {doubted, had(inPlan, "box", plan.EvidenceTag)},
+		"back during this run":      {doubted, underway},
 	})
 	expect(t, whose(filesystemID), scene, outcomes{"a volume with a new date": {doubted, alter(filesystemID, aged(time.Hour))}})
 }

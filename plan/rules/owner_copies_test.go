@@ -44,6 +44,32 @@ func TestACopyWithNoTagSuggestsNoModel(t *testing.T) {
 	})
 }
 
+func launchedFrom(image string) trait { return func(r *cloud.Resource) { r.Image = image } }
+
+func TestAServerThatBootsFromACopyIsACopy(t *testing.T) {
+	along := func(id string) step { return alter("server", linked(cloud.TakesAlong, cloud.Volume, id)) }
+	plain := put(cloud.Volume, "data", attachedTo("server"))
+	expect(t, whose("server"), both(shopServer, alter("server", launchedFrom(cloud.FromVolume)), put(cloud.Volume, "root", restored, attachedTo("server"))), outcomes{
+		"its only volume":            {aCopy, asItIs},
+		"it boots from an image":     {"shop tag", alter("server", launchedFrom("jammy"))},
+		"another may be the root":    {"shop tag", plain},
+		"the copy dies with it":      {aCopy, both(plain, along("root"))},
+		"the other does":             {"shop tag", both(plain, along("data"))},
+		"its root is not listed":     {"shop tag", along("lost")},
+		"the record lists it":        {"shop tag", listing(shopUUID, hasMachine("server"))},
+		"a run set out to delete it": {"shop tag", had(inJournal, "server", plan.EvidenceTag)},
+	})
+}
+
+func TestARetryHasItsMachinesImage(t *testing.T) {
+	expect(t, whose("twin"), both(shopServer, put(cloud.Instance, "twin", of(shopUUID), called(serverName))), outcomes{
+		"the same":               {"shop tag", both(alter("server", launchedFrom("jammy")), alter("twin", launchedFrom("jammy")))},
+		"another":                {"shop tag doubt", both(alter("server", launchedFrom("jammy")), alter("twin", launchedFrom("backup")))},
+		"its own is unknown":     {"shop tag", alter("server", launchedFrom("jammy"))},
+		"the first's is unknown": {"shop tag", alter("twin", launchedFrom("jammy"))},
+	})
+}
+
 func TestWhatIsPartOfACopyIsACopy(t *testing.T) {
 	expect(t, whose("root"), both(shopServer, put(cloud.Volume, "root", of(shopUUID), diesWith("server"))), outcomes{
 		"of the original":     {"shop tag via server", asItIs},

@@ -38,6 +38,8 @@ func TestWhatALinkOrAShortNameProves(t *testing.T) {
 	expect(t, whose("data"), both(shopServer, put(cloud.Volume, "data")), outcomes{
 		"a root disk of its own name":   {"shop instance via server", alter("data", called("root"), diesWith("server"))},
 		"two records list it":           {"disowned", both(alter("data", called(volumeName)), listing(shopUUID, hasVolume("data")), listing(heirUUID, hasVolume("data")))},
+		"recorded, and a root disk":     {"shop record", both(alter("data", diesWith("server")), listing(shopUUID, hasVolume("data")))},
+		"recorded in the second region": {"shop record", both(drop("data"), inRegion("two"), put(cloud.Volume, "data"), listing(shopUUID, hasVolume("data")))},
 		"a short name":                  {"shop short-name", alter("data", called(volumeName))},
 		"that fits two models":          {"", both(alter("data", called(volumeName)), put(cloud.Instance, "twin", of(twinUUID)))},
 		"of a model in another project": {"", both(alter("data", called(volumeName)), listing(shopUUID, inProject("two")))},
@@ -87,6 +89,7 @@ func TestWhichModelsThereAre(t *testing.T) {
 	expect(t, models, asItIs, outcomes{
 		"by its UUID":              {"/a4b2d6", asksFor(plan.ModelRef{UUID: shopUUID})},
 		"by a name":                {"mall/", asksFor(plan.ModelRef{Name: "mall"})},
+		"a known one by its UUID":  {"shop/a4b2d6 exists", both(shopServer, asksFor(plan.ModelRef{UUID: shopUUID}))},
 		"by a glob":                {"", asksFor(plan.ModelRef{Name: "m*"})},
 		"a plan replaces those":    {"shop/a4b2d6", both(asksFor(plan.ModelRef{UUID: heirUUID}), planHas(plan.Model{UUID: shopUUID, Name: "shop"}))},
 		"a plan's old name for it": {"shop/a4b2d6 exists", both(shopServer, planHas(plan.Model{UUID: shopUUID, Name: "mall"}))},

@@ -81,20 +81,21 @@ func TestProtectionBeyondAResourcesOwnTags(t *testing.T) {
 		why      string
 		protects bool
 	}{
-		"a label":                   {of("other", cloud.Resource{Labels: kept}), true},
-		"a label, by a pattern":     {of("team=db", cloud.Resource{Labels: map[string]string{"team": "db"}}), true},
-		"a listener's tag":          {of("other", cloud.Resource{Contents: listener(tagKeep)}), true},
-		"a name with a space":       {of("db ?", cloud.Resource{Name: "db  "}), true},
-		"a config":                  {Protect(nil).OfConfig(kept, now), true},
-		"a name that may be any":    {Protect([]string{"a=b", shopUUID, "prod"}).OfAnyName(), true},
-		"another tag of a listener": {of("other", cloud.Resource{Contents: listener("a=b")}), false},
-		"a tag's key alone":         {of("team", cloud.Resource{Tags: map[string]string{"team": ""}}), false},
-		"no name":                   {of("*", cloud.Resource{ID: "i-1"}), false},
-		"another config":            {Protect(nil).OfConfig(map[string]string{"a": "b"}, now), false},
-		"patterns that are no name": {Protect([]string{"a=b", shopUUID}).OfAnyName(), false},
-		"a tag, for a model":        {Protect([]string{"a=b/*"}).OfModel(shopUUID, "", nil), false},
-		"a lifespan is misleading":  {MisleadingKeep(&Resource{Resource: &cloud.Resource{Tags: map[string]string{tagKeep: "3d"}}}), true},
-		"true is not":               {MisleadingKeep(&Resource{Resource: &cloud.Resource{Tags: kept}}), false},
+		"a label":                     {of("other", cloud.Resource{Labels: kept}), true},
+		"a label, by a pattern":       {of("team=db", cloud.Resource{Labels: map[string]string{"team": "db"}}), true},
+		"a listener's tag":            {of("other", cloud.Resource{Contents: listener(tagKeep)}), true},
+		"a name with a space":         {of("db??", cloud.Resource{Name: "db  "}), true},
+		"a name, after a stray comma": {Protect([]string{"a=b,-", "prod"}).OfAnyName(), true},
+		"a config":                    {Protect(nil).OfConfig(kept, now), true},
+		"a name that may be any":      {Protect([]string{"a=b", shopUUID, "prod"}).OfAnyName(), true},
+		"another tag of a listener":   {of("other", cloud.Resource{Contents: listener("a=b")}), false},
+		"a tag's key alone":           {of("team", cloud.Resource{Tags: map[string]string{"team": ""}}), false},
+		"no name":                     {of("*", cloud.Resource{ID: "i-1"}), false},
+		"another config":              {Protect(nil).OfConfig(map[string]string{"a": "b"}, now), false},
+		"patterns that are no name":   {Protect([]string{"a=b", shopUUID}).OfAnyName(), false},
+		"a tag, for a model":          {Protect([]string{"a=b/*"}).OfModel(shopUUID, "", nil), false},
+		"a lifespan is misleading":    {MisleadingKeep(&Resource{Resource: &cloud.Resource{Tags: map[string]string{tagKeep: "3d"}}}), true},
+		"true is not":                 {MisleadingKeep(&Resource{Resource: &cloud.Resource{Tags: kept}}), false},
 	} {
 		if (c.why != "") != c.protects {
 			t.Errorf("%s: %q", name, c.why)

@@ -53,6 +53,7 @@ func TestWhatIsPartOfAnInstanceAndWhatMayDieWithIt(t *testing.T) {
 		"with Juju's full name":        {port("juju-"+shopUUID+"-abcd1234", bound), server(), true, true},
 		"with Juju's short name":       {port(serverName+"_ext-port", bound), renamed("web"), true, true},
 		"with another's short name":    {port("juju-0f0f0f-shop-0_ext-port", bound), server(), false, true},
+		"another name, after a dash":   {port("-vip", bound), renamed("web"), false, true},
 		"a longer word":                {port("webs", bound), renamed("web"), false, true},
 		"a longer number":              {port("web-10", bound), renamed("web-1"), false, true},
 		"on a nameless server":         {port("-vip", bound), renamed(""), false, true},

@@ -101,14 +101,15 @@ func TestWhatStandsAroundABalancer(t *testing.T) {
 	})
 	inGroup := linked(cloud.MemberOf, cloud.SecurityGroup, "group")
 	expect(t, whose("group"), both(shopService, membersGroup), outcomes{
-		"on the model's server":          {madeBalancer, put(cloud.Port, "port", boundTo("server"), inGroup)},
-		"on another's":                   {hasAShare, alter("heirs", inGroup)},
-		"made for a shared balancer":     {hasAShare, shared},
-		"for a service on one":           {hasAShare, both(shared, alter("lb", called("mine"), tagged(serviceOf(shopCluster), "")))},
-		"beside a stranger's":            {madeBalancer, put(cloud.LoadBalancer, "other", called("mine"))},
-		"on a stranger's":                {hasAShare, both(alter("lb", called("mine")), alter("vip", inGroup))},
-		"on another model's":             {hasAShare, both(put(cloud.LoadBalancer, "other", called(serviceOf(heirCluster)), inGroup))},
-		"its balancer has the user's IP": {madeBalancer + " also address", put(cloud.Address, "ip", onPort("vip"))},
+		"on the model's server":              {madeBalancer, put(cloud.Port, "port", boundTo("server"), inGroup)},
+		"on another's":                       {hasAShare, alter("heirs", inGroup)},
+		"made for a shared balancer":         {hasAShare, shared},
+		"the integrator's, for a shared one": {hasAShare, both(shared, alter("lb", called(integratorsName)), alter("group", called(integratorsName+"-members")))},
+		"for a service on one":               {hasAShare, both(shared, alter("lb", called("mine"), tagged(serviceOf(shopCluster), "")))},
+		"beside a stranger's":                {madeBalancer, put(cloud.LoadBalancer, "other", called("mine"))},
+		"on a stranger's":                    {hasAShare, both(alter("lb", called("mine")), alter("vip", inGroup))},
+		"on another model's":                 {hasAShare, both(put(cloud.LoadBalancer, "other", called(serviceOf(heirCluster)), inGroup))},
+		"its balancer has the user's IP":     {madeBalancer + " also address", put(cloud.Address, "ip", onPort("vip"))},
 	})
 }
 
@@ -143,10 +144,12 @@ func TestAVolumeIsAClustersUnlessItMayBeACopy(t *testing.T) {
 		"not the driver's":     {cannotBeTold, alter("pv", lacking(tagEBSCSI), tagged("aws:dlm:lifecycle-policy-id", "x"))},
 	})
 	expect(t, whose("snap"), both(shopServer, csiVolume("pv", shopCluster), put(cloud.Snapshot, "snap", linked(cloud.Pins, cloud.Volume, "pv"))), outcomes{
-		"the user's":           {"shop snapshot via pv also " + string(plan.EvidenceWorkloadVolume), asItIs},
-		"of the user's volume": {"", both(alter("pv", untagged), balancer("lb", shopCluster))},
-		"the driver's":         {madeVolume, alter("snap", tagged(tagCinderCSI, shopCluster), described("Created by OpenStack Cinder CSI driver"), restored)},
-		"of a released volume": {hasAShare, both(alter("snap", tagged(tagCinderCSI, shopCluster), described("Created by OpenStack Cinder CSI driver")), alter("pv", of("")))},
+		"the user's":              {"shop snapshot via pv also " + string(plan.EvidenceWorkloadVolume), asItIs},
+		"of one that has gone":    {"", both(drop("pv"), balancer("lb", shopCluster))},
+		"of a tagged copy of one": {"", both(alter("pv", of(shopUUID)), listing(shopUUID, inProject("two")))},
+		"of the user's volume":    {"", both(alter("pv", untagged), balancer("lb", shopCluster))},
+		"the driver's":            {madeVolume, alter("snap", tagged(tagCinderCSI, shopCluster), described("Created by OpenStack Cinder CSI driver"), restored)},
+		"of a released volume":    {hasAShare, both(alter("snap", tagged(tagCinderCSI, shopCluster), described("Created by OpenStack Cinder CSI driver")), alter("pv", of("")))},
 	})
 	expect(t, whose("scaled"), both(onCloud("ec2"), shopServer, put(cloud.Instance, "scaled", ownedBy(shopCluster), ownedBy("other"))), outcomes{
 		"an autoscaler's node": {cannotBeTold, asItIs},

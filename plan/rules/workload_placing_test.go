@@ -100,9 +100,10 @@ func TestWhichModelAClusterIsOnOpenStack(t *testing.T) {
 		"since it was sampled":          {madeBalancer, both(member, alter("lb", serving("lost"), onlyListed))},
 	})
 	expect(t, whose("lb"), both(shopServer, put(cloud.LoadBalancer, "lb", called(integratorsName))), outcomes{
-		"the integrator's":     {madeBalancer, asItIs},
-		"of one of two models": {"", put(cloud.Instance, "twin", of("00000000-0000-4000-8000-71c0e8a4b2d6"))},
-		"the user's own":       {hasAShare, alter("lb", called("mine"), serving("server"))},
+		"a tag outranks no name": {hasAShare, alter("lb", called(serviceOf(ourCluster)), ownedBy(shopCluster))},
+		"the integrator's":       {madeBalancer, asItIs},
+		"of one of two models":   {"", put(cloud.Instance, "twin", of("00000000-0000-4000-8000-71c0e8a4b2d6"))},
+		"the user's own":         {hasAShare, alter("lb", called("mine"), serving("server"))},
 	})
 }
 
@@ -155,13 +156,22 @@ func TestWhatALaterRunIsToldOfAModelsClusters(t *testing.T) {
 	keepStorage, kept := func(in *plan.Input) { in.Policy.KeepStorage = true }, noted(shopUUID, plan.Notes{StorageKept: true})
 	controller := alter("server", tagged(TagIsController, "true"), tagged(TagController, "lab"))
 	expect(t, notes, shopServer, outcomes{
-		"a hash needs no note": {"[] [] [] false", both(csiVolume("pv", shopCluster), controller)},
-		"by a volume alone":    {"[] [ours] [] false", both(alter("server", worker), csiVolume("pv", ourCluster, attachedTo("server")))},
-		"a controller on EC2":  {"[] [] [lab] false", both(onCloud("ec2"), controller)},
-		"its storage is kept":  {"[] [] [] true", both(csiVolume("pv", shopCluster), keepStorage)},
-		"it has none to keep":  {"[ours] [] [] false", both(balancer("lb", ourCluster, serving("server")), keepStorage)},
-		"a sweep remembers":    {"[] [] [] true", both(kept, purpose(plan.Sweep))},
-		"a kill says afresh":   {"[] [] [] false", kept},
+		"a hash needs no note":  {"[] [] [] false", both(csiVolume("pv", shopCluster), controller)},
+		"by a volume alone":     {"[] [ours] [] false", both(alter("server", worker), csiVolume("pv", ourCluster, attachedTo("server")))},
+		"a controller on EC2":   {"[] [] [lab] false", both(onCloud("ec2"), controller)},
+		"by a node's tag alone": {"[" + labUUID + "] [] [] false", both(onCloud("ec2"), alter("server", ownedBy(labUUID)))},
+		"its storage is kept":   {"[] [] [] true", both(csiVolume("pv", shopCluster), keepStorage)},
+		"it has none to keep":   {"[ours] [] [] false", both(balancer("lb", ourCluster, serving("server")), keepStorage)},
+		"a sweep remembers":     {"[] [] [] true", both(kept, purpose(plan.Sweep))},
+		"a kill says afresh":    {"[] [] [] false", kept},
+	})
+}
+
+func TestAddressesAreNotedOnlyForABalancer(t *testing.T) {
+	addresses := func(f *Facts) string { return strings.Join(f.Model(shopUUID).Notes.Addresses, " ") }
+	expect(t, addresses, both(shopServer, alter("server", func(r *cloud.Resource) { r.IPs = []string{"10.0.0.9"} })), outcomes{
+		"a balancer": {"10.0.0.9", balancer("lb", shopCluster)},
+		"a volume":   {"", csiVolume("pv", shopCluster)},
 	})
 }
 
@@ -198,6 +208,7 @@ func TestWhichClustersAreSampledAndWhichAreAbandoned(t *testing.T) {
 	}
 	expect(t, samples, both(shopServer, balancer("lb", ourCluster, onlyListed)), outcomes{
 		"only the newest":      {"new", both(balancer("new", ourCluster, onlyListed, aged(time.Hour)), balancer("old", ourCluster, onlyListed))},
+		"it has been sampled":  {"", alter("lb", serving("lost"))},
 		"older than the model": {"", alter("lb", aged(9*aDay))},
 		"it leads elsewhere":   {"", both(heirServer, csiVolume("pv", ourCluster, attachedTo("heirs")))},
 		"the likeliest first": {"led lb hash any", both(balancer("any", "kubernetes", onlyListed), balancer("hash", heirCluster, onlyListed),
@@ -207,13 +218,16 @@ func TestWhichClustersAreSampledAndWhichAreAbandoned(t *testing.T) {
 		return fmt.Sprint(len(slices.Collect(maps.Keys(f.Regions[0].Workload.Abandoned()))))
 	}
 	expect(t, abandoned, both(shopServer, csiVolume("pv", ourCluster)), outcomes{
-		"nothing serves it":    {"1", asItIs},
-		"and an integrator's":  {"2", put(cloud.LoadBalancer, "lb", called("openstack-integrator-777777777777-api"))},
-		"it is in use":         {"0", alter("pv", attachedTo("server"))},
-		"a server may be its":  {"0", alter("server", worker)},
-		"that one is too new":  {"1", alter("server", worker, aged(time.Hour))},
-		"that one has its own": {"1", both(alter("server", worker), csiVolume("own", shopCluster))},
-		"it was released":      {"0", alter("pv", of(""))},
-		"it is no charm's":     {"0", alter("pv", tagged(tagCinderCSI, "kubernetes"))},
+		"nothing serves it":                  {"1", asItIs},
+		"and an integrator's":                {"2", put(cloud.LoadBalancer, "lb", called("openstack-integrator-777777777777-api"))},
+		"an integrator's is in use":          {"1", put(cloud.LoadBalancer, "lb", called("openstack-integrator-777777777777-api"), serving("server"))},
+		"an identity may be in use anywhere": {"0", both(drop("pv"), onCloud("ec2"), put(cloud.Role, "role", called("charm.aws."+heirUUID+".worker")))},
+		"a node has its tag":                 {"0", both(onCloud("ec2"), alter("pv", tagged(tagEBSCSI, "true"), ownedBy(ourCluster)), put(cloud.Instance, "node", ownedBy(ourCluster)))},
+		"it is in use":                       {"0", alter("pv", attachedTo("server"))},
+		"a server may be its":                {"0", alter("server", worker)},
+		"that one is too new":                {"1", alter("server", worker, aged(time.Hour))},
+		"that one has its own":               {"1", both(alter("server", worker), csiVolume("own", shopCluster))},
+		"it was released":                    {"0", alter("pv", of(""))},
+		"it is no charm's":                   {"0", alter("pv", tagged(tagCinderCSI, "kubernetes"))},
 	})
 }
