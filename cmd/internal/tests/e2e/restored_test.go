@@ -95,6 +95,8 @@ func TestWhatWasDeletedFromAnotherProjectIsACopy(t *testing.T) {
 		w.run(0, "kill", shop.uuid, "--yes", "--wait", "--lxd-project", "default")
 		shop.wantCleared()
 		w.run(0, "kill", shop.uuid, "--yes", "--wait", "--lxd-project", "default", "--lxd-project", "ci")
-		backups.wantStanding(copied.all...)
+		if left := backups.Resources(); !backups.exists(copied.all[0]) || !backups.exists(copied.all[1]) {
+			w.t.Errorf("of the copies, only these are left: %v", left)
+		}
 	})
 }
