@@ -238,6 +238,8 @@ type Item struct {
 	Tags map[string]string `json:"tags,omitempty"`
 	// Serial tells it from another of the same name, where its ID is a name.
 	Serial string `json:"serial,omitempty"`
+	// Image is what an instance was launched from. It tells a restored machine from this one, once this has gone.
+	Image string `json:"image,omitempty"`
 	// Via is the resource through which the Evidence runs, if any.
 	Via cloud.Ref `json:"via,omitzero"`
 	// After lists what must be confirmed gone before this is deleted.

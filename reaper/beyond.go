@@ -88,7 +88,7 @@ func (s *targetSet) otherPlacesInUse(target Target) []plan.Place {
 func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Document) (found []string) {
 	in := s.in
 	in.Views = []plan.View{{Inventory: r.look(ctx, in.Policy.Include)}}
-	in.Memory = plan.Memory{}
+	in.Memory = plan.Memory{Gone: in.Memory.Gone} // which tells a copy of what reaper has deleted
 	place := r.Place
 	for kind, err := range in.Views[0].Unread {
 		if kind == cloud.Instance || kind == cloud.Volume {

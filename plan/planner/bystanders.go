@@ -57,7 +57,7 @@ func (p *planner) bystanderVerdict(r *rules.Resource) rules.Verdict {
 	if slices.ContainsFunc(r.Users(), func(server *rules.Resource) bool {
 		return rules.MayDieWith(r.Resource, server.Resource) && p.decision.Goes(server)
 	}) {
-		v.Detail = "it has a name of its own; but the cloud deletes it with the server if the cloud made it, and protecting it keeps the server"
+		v.Detail = "it has a name of its own or is older than its server; but the cloud deletes it with the server if the cloud made it, and protecting it keeps the server"
 	}
 	return v
 }

@@ -21,6 +21,7 @@ func TestARestoredMachineStays(t *testing.T) {
 	changeStops(t, map[string]contrast{
 		"another image than the earliest": {"delete twin", all(shop, killShop, twin), restored},
 		"another image than the recorded": {"delete twin", all(liveShop, twin), restored},
+		"another image than the deleted":  {"delete twin", all(shop, killShop, twin, remove("twin"), set("server", named("juju-"+shopUUID[30:]+"-shop-0")), journalled, twin, remove("server")), restored},
 		"a root that is a copy":           {"delete server", all(shop, killShop, takesRoot), copiedRoot},
 		"only copies to boot from":        {"delete server", all(shop, killShop, leavesRoot, remove("data")), copiedRoot},
 	})

@@ -88,7 +88,7 @@ func unreadErrors(region *rules.Region) []plan.Problem {
 func itemOf(r *rules.Resource, m *rules.Model, evidence plan.Evidence, v rules.Verdict) plan.Item {
 	return plan.Item{
 		Kind: r.Kind, ID: r.ID, Name: r.Name, ModelUUID: m.UUID, Action: plan.Keep, Reason: v.Reason, Detail: v.Detail, Evidence: evidence,
-		Place: r.Region.Place, Status: r.Status, Created: r.Created.UTC(), Size: r.Size, Tags: r.Tags, Serial: r.Serial, Via: r.Via,
+		Place: r.Region.Place, Status: r.Status, Created: r.Created.UTC(), Size: r.Size, Tags: r.Tags, Serial: r.Serial, Image: r.Image, Via: r.Via,
 	}
 }
 

@@ -182,7 +182,7 @@ func (f *Facts) firstLaunches() map[machineKey]launch {
 	for _, item := range f.deletedInstances() {
 		if m := f.byUUID[item.ModelUUID]; m != nil && !slices.Contains(surplusReasons, item.Reason) {
 			name := list.First(readAll(shortForms[item.Kind], item.Name), m.Fits)
-			note(machineKey{m, name.Machine}, launch{id: item.ID, at: item.Created})
+			note(machineKey{m, name.Machine}, launch{id: item.ID, image: item.Image, at: item.Created})
 		}
 	}
 	return launches

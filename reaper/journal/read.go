@@ -121,6 +121,12 @@ func (r *journalReader) covers(key plan.Key) bool {
 	return slices.ContainsFunc(r.places, func(place plan.Place) bool { return place.Key(key.Ref) == key })
 }
 
+// concerns adds the other projects of a cloud that has those. What has gone from one shows its namesake here to be a copy.
+func (r *journalReader) concerns(other plan.Place) bool {
+	sameCloud := slices.ContainsFunc(r.places, func(place plan.Place) bool { return place.Cloud == other.Cloud })
+	return r.covers(other.Key(cloud.Ref{})) || (sameCloud && rules.TraitsOf(other.Cloud).Projects)
+}
+
 // eachEntry visits a journal's entries, the first of which is its header, until visit says false.
 func eachEntry(journal []byte, visit func(Entry) bool) error {
 	var damage error
@@ -167,7 +173,7 @@ func (r *journalReader) read(journal []byte) error {
 	return eachEntry(journal, func(e Entry) bool {
 		if e.Event == EventRun {
 			header = e
-			return !e.Time.Before(r.since) && slices.ContainsFunc(e.Scopes, func(p plan.Place) bool { return r.covers(p.Key(cloud.Ref{})) })
+			return !e.Time.Before(r.since) && slices.ContainsFunc(e.Scopes, r.concerns)
 		}
 		if e.Model != nil && e.Model.Action == plan.Delete {
 			// A run over several targets speaks only for the one that had the model.
@@ -178,6 +184,8 @@ func (r *journalReader) read(journal []byte) error {
 		}
 		if e.Resource != nil && r.covers(e.Resource.Key()) {
 			r.noteItem(e)
+		} else if e.Resource != nil && e.Resource.Outcome == plan.Gone && r.concerns(e.Resource.Place) {
+			r.noteOutcome(e.Resource, e.Time)
 		}
 		return true
 	})

@@ -25,7 +25,10 @@ func TestAnInstanceFromAnotherImageIsNoDuplicateHoweverSoonItCame(t *testing.T) 
 				if command[0] == "sweep" {
 					w.run(0, "sweep", "--yes", "--wait")
 				} else {
-					w.run(4, append(command, "--yes", "--wait")...)
+					for range 2 { // the second has only the journal to tell the original's image
+						r := w.run(4, append(command, "--yes", "--wait")...)
+						wantText(w.t, r.wantItem(restored, plan.ReasonAmbiguous, plan.Kept).Detail, "restored copy", original.ID)
+					}
 					w.wantGone(original)
 				}
 				w.wantGone(duplicate)
@@ -94,6 +97,8 @@ func TestWhatWasDeletedFromAnotherProjectIsACopy(t *testing.T) {
 		}
 		w.run(0, "kill", shop.uuid, "--yes", "--wait", "--lxd-project", "default")
 		shop.wantCleared()
+		w.run(0, "kill", shop.uuid, "--yes", "--wait")
+		w.run(0, "kill", shop.uuid, "--yes", "--wait", "--lxd-project", "ci")
 		w.run(0, "kill", shop.uuid, "--yes", "--wait", "--lxd-project", "default", "--lxd-project", "ci")
 		if left := backups.Resources(); !backups.exists(copied.all[0]) || !backups.exists(copied.all[1]) {
 			w.t.Errorf("of the copies, only these are left: %v", left)
