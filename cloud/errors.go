@@ -31,6 +31,8 @@ const (
 type Error struct {
 	Class   Class
 	Message string
+	// Throttled means that the cloud turned the request away for its rate, and so did not carry it out.
+	Throttled bool
 	// RetryAfter is the pause that the cloud asked for, if it did.
 	RetryAfter time.Duration
 	// Code is the service's own name for a refusal, and Status its HTTP status.
@@ -52,6 +54,12 @@ func ClassOf(err error) Class {
 		return e.Class
 	}
 	return Failed
+}
+
+// WasThrottled reports whether the first *Error that err wraps is a throttle.
+func WasThrottled(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Throttled
 }
 
 // CodeOf returns the code of the first *Error that err wraps, if it has one.

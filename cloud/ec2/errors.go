@@ -75,6 +75,10 @@ var classes = map[string]cloud.Class{
 // isExpired covers RequestExpired, which is EC2's word for an expired token.
 func isExpired(err error) bool { return strings.Contains(cloud.CodeOf(err), "Expired") }
 
+func isThrottle(code string) bool {
+	return code == "RequestLimitExceeded" || code == "RequestResourceCountExceeded" || strings.Contains(code, "Throttl")
+}
+
 func isBusy(err error) bool {
 	reply, ok := errors.AsType[*smithyhttp.ResponseError](err)
 	return ok && (reply.HTTPStatusCode() >= 500 || reply.HTTPStatusCode() == http.StatusTooManyRequests)
@@ -89,6 +93,7 @@ func (s *session) classify(a action, err error, keys aws.Credentials) error {
 	if answer, ok := errors.AsType[smithy.APIError](err); ok {
 		result = s.explainAnswer(a, answer.ErrorCode(), redact(answer.ErrorMessage(), keys), isBusy(err))
 		result.Code = answer.ErrorCode()
+		result.Throttled = isThrottle(result.Code)
 	} else {
 		result = explainSilence(err)
 	}

@@ -36,7 +36,9 @@ func refusal(status int, message string) error {
 	case saysBusy.MatchString(message), status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
 		class = cloud.Transient
 	}
-	return cloud.Errorf(class, "%.300s", message)
+	err := cloud.Errorf(class, "%.300s", message)
+	err.Throttled = status == http.StatusTooManyRequests
+	return err
 }
 
 // classOfSilence judges a request that got no reply.

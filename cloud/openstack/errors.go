@@ -101,7 +101,8 @@ func (s *service) refusal(what string, reply gophercloud.ErrUnexpectedResponseCo
 		class = cloud.Transient
 	}
 	message := fmt.Sprintf("%s: %d %s", what, status, cmp.Or(s.secrets.clean(text), http.StatusText(status)))
-	return &cloud.Error{Class: class, Message: message, RetryAfter: retryAfter(reply.ResponseHeader), Code: kind, Status: status}
+	throttled := status == http.StatusTooManyRequests || status == http.StatusRequestEntityTooLarge
+	return &cloud.Error{Class: class, Message: message, Throttled: throttled, RetryAfter: retryAfter(reply.ResponseHeader), Code: kind, Status: status}
 }
 
 // faultOf reads Octavia's errors, and the format that the other services share: one

@@ -24,8 +24,8 @@ type Gate struct {
 	seen       map[plan.Key]sighting
 	record     plan.Record
 	recordRead time.Time
-	// sent holds what a delete has been sent for, and links what deletes have erased.
-	sent  map[plan.Key]bool
+	// sent counts the deletes that may have been carried out, and links holds what deletes have erased.
+	sent  map[plan.Key]int
 	links rules.Links
 	// decision is nil once a read has outdated it.
 	decision *rules.Decision
@@ -50,7 +50,7 @@ func New(doc *plan.Document, in plan.Input, listed, asked time.Time) *Gate {
 	in.Underway = true
 	in.Gone = maps.Collect(maps.All(in.Gone))
 	g := &Gate{in: in, record: in.Record, recordRead: asked, models: map[string]plan.Model{}, items: map[plan.Key]*plan.Item{}, planned: map[plan.Key]*cloud.Resource{},
-		listings: map[plan.Place]listing{}, seen: map[plan.Key]sighting{}, sent: map[plan.Key]bool{}}
+		listings: map[plan.Place]listing{}, seen: map[plan.Key]sighting{}, sent: map[plan.Key]int{}}
 	for _, view := range in.Views {
 		g.takeListing(view, listed)
 	}
@@ -193,15 +193,18 @@ func (g *Gate) NoteRead(key plan.Key, r cloud.Resource, read time.Time) {
 func (g *Gate) NoteGone(key plan.Key) {
 	g.in.Gone[key] = true
 	g.decision = nil
-	if g.sent[key] {
+	if g.sent[key] > 0 {
 		g.NoteAccepted(key)
 	}
 }
 
-// NoteSent tells of a delete that may have been carried out, whatever the answer.
-func (g *Gate) NoteSent(key plan.Key) { g.sent[key] = true }
+// NoteSent tells of a delete that may have been carried out, even if no answer comes.
+func (g *Gate) NoteSent(key plan.Key) { g.sent[key]++ }
 
-// NoteAccepted tells of a delete that has been.
+// NoteRefused takes that back. If the resource goes all the same, that is not this run's doing.
+func (g *Gate) NoteRefused(key plan.Key) { g.sent[key]-- }
+
+// NoteAccepted tells of a delete that has been carried out.
 func (g *Gate) NoteAccepted(key plan.Key) {
 	m := g.models[g.items[key].ModelUUID]
 	begins := key.Kind == cloud.Instance || m.Usage.Instances == 0

@@ -129,7 +129,9 @@ func (f *Facts) wasPlanned(r *Resource) bool {
 		}
 		return item.ModelUUID == r.Owner.UUID && item.Serial == r.Serial
 	}
-	return deletesIt(f.approval.items[r.Key()]) || deletesIt(f.memories[r.Key()].Item)
+	// A saved plan has erased nothing yet, and may have been edited. It counts only for the links that it remembers.
+	inThisRun := f.Underway && deletesIt(f.approval.items[r.Key()])
+	return inThisRun || deletesIt(f.memories[r.Key()].Item)
 }
 
 // doubtLateInstances finds the instances that were launched long after their machine

@@ -134,6 +134,7 @@ func (c *changer) delete(ctx context.Context, r *Region, batch []change) []error
 		if err == nil {
 			c.facts.with(func(g *gate.Gate) { g.NoteAccepted(key) })
 		}
+		c.noteIfRefused(key, err)
 	}
 	return errs
 }
@@ -144,10 +145,32 @@ func (c *changer) apply(ctx context.Context, r *Region, one change) error {
 	if err != nil {
 		return err
 	}
-	if one.Op == cloud.ForceDelete || one.Op == cloud.RepeatDelete {
-		c.facts.with(func(g *gate.Gate) { g.NoteSent(one.item.Key()) })
+	key := one.item.Key()
+	deletes := one.Op == cloud.ForceDelete || one.Op == cloud.RepeatDelete
+	if deletes {
+		c.facts.with(func(g *gate.Gate) { g.NoteSent(key) })
 	}
-	return c.noteAnswer(one.item.Key(), r.writer.Apply(cloud.SendOnceBy(ctx, until), one.resource, one.Change))
+	err = r.writer.Apply(cloud.SendOnceBy(ctx, until), one.resource, one.Change)
+	if deletes {
+		c.noteIfRefused(key, err)
+	}
+	return c.noteAnswer(key, err)
+}
+
+// noteIfRefused tells the gate of a delete that was certainly not carried out.
+func (c *changer) noteIfRefused(key plan.Key, err error) {
+	if !mayHaveHappened(err) || cloud.WasThrottled(err) {
+		c.facts.with(func(g *gate.Gate) { g.NoteRefused(key) })
+	}
+}
+
+// mayHaveHappened counts a request that failed in passing, since only its answer may be lost.
+func mayHaveHappened(err error) bool {
+	if isExpired(err) {
+		return false
+	}
+	class := cloud.ClassOf(err)
+	return err == nil || class == cloud.Transient || class == cloud.NotFound
 }
 
 func (c *changer) consultOnTags(ctx context.Context, taggable *rules.Resource, one cloud.Change) gate.Verdict {
@@ -208,10 +231,7 @@ func (c *changer) noteAnswer(subject plan.Key, err error) error {
 	if !isExpired(err) {
 		c.changed.Store(true)
 	}
-	// A request that failed in passing may have been carried out.
-	class := cloud.ClassOf(err)
-	mayHaveHappened := err == nil || class == cloud.Transient || class == cloud.NotFound
-	if isExpired(err) || !mayHaveHappened {
+	if !mayHaveHappened(err) {
 		c.unconfirmLinks(subject)
 	}
 	return err

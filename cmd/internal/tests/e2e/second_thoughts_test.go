@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"encoding/json"
 	"testing"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cloud/sim"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
@@ -82,5 +84,38 @@ func TestTheLeftoversOfAGoneModelStayOnceItGainsAMachineDuringTheSweep(t *testin
 		shop := w.model("shop")
 		volume, group := shop.volume(0), shop.group("")
 		w.sweepMeanwhile(acts, func() { shop.instance(0, aged(0)) }, []string{"sweep", "--yes", "--wait"}, volume, group)
+	})
+}
+
+func TestAThrottledDeleteDoesNotBeginAModelWhoseOwnerReplacesTheMachine(t *testing.T) {
+	onEveryCloudsSimulator(t, func(w *world) {
+		c, shop := w.controller(lab), w.model("shop")
+		replaced, other := shop.machine(0), shop.machine(1)
+		c.AddModel(shop.record)
+		w.sweepMeanwhile(true, func() {
+			time.AfterFunc(5*time.Second, func() {
+				w.Remove(replaced)
+				shop.instance(2, aged(0))
+			})
+		}, w.sweepByAge(), other)
+	})
+}
+
+func TestAnEditedPlanDoesNotLiftTheDoubtOnACopy(t *testing.T) {
+	simulate(t, sim.Options{Cloud: "ec2"}, func(w *world) {
+		shop := w.model("shop").deploy(1)
+		restored := shop.volume(0, named("restored"), cloned)
+		path := w.file("plan.json", "")
+		w.try("plan", shop.uuid, "--save", path)
+		var doc plan.Document
+		w.must(json.Unmarshal([]byte(w.read(path)), &doc))
+		for i := range doc.Resources {
+			doc.Resources[i].Action = plan.Delete
+		}
+		edited, err := json.Marshal(doc)
+		w.must(err)
+		w.run(4, "kill", "--plan", w.file("edited.json", string(edited)), "--yes", "--wait")
+		w.wantGone(shop.first(cloud.Instance))
+		w.wantStanding(restored)
 	})
 }

@@ -125,6 +125,16 @@ var stirs = []stir{
 	}},
 }
 
+var protectRootDisk = stir{"root disk protected", func(s stirred) bool { return len(s.rootDisks()) > 0 }, func(s stirred) {
+	setTag(s.rootDisks()[0], keepTag, "true")
+}}
+
+func (s stirred) rootDisks() []*thing {
+	return slices.DeleteFunc(s.has(cloud.Volume), func(volume *thing) bool {
+		return !slices.ContainsFunc(volume.sparedWith, func(th *thing) bool { return th.Kind == cloud.Instance && slices.Contains(th.sparedWith, volume) })
+	})
+}
+
 // hold runs reaper keep beside the command.
 func (s stirred) hold() {
 	w := s.w
@@ -173,6 +183,14 @@ func (w *world) stirUp(subjects []*thing) {
 			continue
 		}
 		one := vary(w, fitting...)
+		// Some stirs matter only to a few deletes, which chance alone would seldom pair them with.
+		telling := map[cloud.Kind]string{cloud.Volume: "pending volume", cloud.Instance: "root disk protected"}
+		if len(subjects) > 0 && w.hash("telling stir")%5 == 0 {
+			all := slices.Concat(fitting, []stir{protectRootDisk})
+			if i := slices.IndexFunc(all, func(one stir) bool { return one.name == telling[subjects[0].Kind] && one.fits(s) }); i >= 0 {
+				one = all[i]
+			}
+		}
 		w.cover("stir", one.name)
 		w.twisted = append(w.twisted, one.name+" in "+s.name+" at "+time.Now().Format("04:05.000"))
 		one.do(s)
