@@ -12,17 +12,18 @@ func TestOnEC2OnlyItsInstanceTellsARootDiskFromACopy(t *testing.T) {
 	const sure, doubted = "shop tag", "shop tag doubt"
 	scene := both(onCloud("ec2"), shopServer, put(cloud.Volume, "disk", of(shopUUID), called(serverName+"-root"), restored))
 	expect(t, whose("disk"), scene, outcomes{
-		"loose":                       {doubted, asItIs},
-		"it dies with its instance":   {sure + " via server", alter("disk", diesWith("server"))},
-		"as the instance tells it":    {sure + " via server", alter("server", linked(cloud.TakesAlong, cloud.Volume, "disk"))},
-		"with one that is not listed": {sure, alter("disk", diesWith("lost"))},
-		"it is being deleted":         {sure, alter("disk", being(cloud.Deleting))},
-		"on the instance of its name": {sure, alter("disk", attachedTo("server"))},
-		"on another":                  {doubted, both(heirServer, alter("disk", attachedTo("heirs")))},
-		"an earlier run saw it on":    {sure, had(inPlan, "disk", plan.EvidenceTag)},
-		"the record lists it":         {sure, listing(shopUUID, hasVolume("disk"))},
-		"named as storage":            {aCopy, alter("disk", called(volumeName))},
-		"tagged as storage":           {aCopy, alter("disk", tagged(tagStorage, "data/0"))},
+		"loose":                        {doubted, asItIs},
+		"it dies with its instance":    {sure + " via server", alter("disk", diesWith("server"))},
+		"as the instance tells it":     {sure + " via server", alter("server", linked(cloud.TakesAlong, cloud.Volume, "disk"))},
+		"with one that is not listed":  {sure, alter("disk", diesWith("lost"))},
+		"it is being deleted":          {sure, alter("disk", being(cloud.Deleting))},
+		"on the instance of its name":  {sure, alter("disk", attachedTo("server"))},
+		"on another":                   {doubted, both(heirServer, alter("disk", attachedTo("heirs")))},
+		"this run saw it on":           {sure, both(had(inPlan, "disk", plan.EvidenceTag), underway)},
+		"only a saved plan deletes it": {doubted, had(inPlan, "disk", plan.EvidenceTag)},
+		"the record lists it":          {sure, listing(shopUUID, hasVolume("disk"))},
+		"named as storage":             {aCopy, alter("disk", called(volumeName))},
+		"tagged as storage":            {aCopy, alter("disk", tagged(tagStorage, "data/0"))},
 	})
 	expect(t, whose("it"), onCloud("ec2"), outcomes{
 		"a plain volume":                {sure, put(cloud.Volume, "it", of(shopUUID))},
