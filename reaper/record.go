@@ -3,6 +3,7 @@ package reaper
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
@@ -33,7 +34,28 @@ func (s *targetSet) ReadRecord(ctx context.Context, in plan.Input) plan.Record {
 	return s.askControllers(ctx, in).in.Record
 }
 
+// askControllers starts again, once, if a model that could not be read has left its list
+// meanwhile. On a busy controller somebody is always destroying one.
 func (s *targetSet) askControllers(ctx context.Context, in plan.Input) *recordReader {
+	r := s.askOnce(ctx, in)
+	unread := slices.DeleteFunc(slices.Clone(r.in.Record.Models), func(m plan.RecordedModel) bool {
+		return m.Source != "" || m.Life != "alive" || len(m.Problems)+len(m.Gaps) == 0
+	})
+	if len(unread) == 0 {
+		return r
+	}
+	l := execute.List(ctx, []Controller{r.answering[unread[0].ControllerUUID]})[0]
+	stillAlive := func(m plan.RecordedModel) bool {
+		latest, _ := plan.Record{Models: l.Models}.Listed(m.UUID)
+		return m.ControllerUUID != l.UUID || latest.Life == "alive"
+	}
+	if !l.Answered || len(slices.DeleteFunc(unread, stillAlive)) == 0 {
+		return r
+	}
+	return s.askOnce(ctx, in)
+}
+
+func (s *targetSet) askOnce(ctx context.Context, in plan.Input) *recordReader {
 	in.Record = plan.Record{}
 	r := &recordReader{in: in, answering: map[string]Controller{}}
 	listings := r.add(execute.List(ctx, s.controllers), false)

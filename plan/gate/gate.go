@@ -56,7 +56,7 @@ func (g *Gate) Check(r Request, now, cloudTime time.Time) Verdict {
 }
 
 func no(reason plan.Reason, detail string) Verdict {
-	return Verdict{Verdict: rules.Verdict{Reason: reason, Detail: detail}}
+	return Verdict{Verdict: rules.Verdict{Reason: reason, Detail: detail}.Named("gate", "make a new plan")}
 }
 
 func (r Request) callsJuju() bool { return r.Subject == plan.Key{} }

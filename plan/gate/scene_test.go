@@ -76,6 +76,9 @@ func answer(v gate.Verdict) string {
 		return allowed
 	}
 	reads := map[rules.Source]string{rules.TheResource: readResource, rules.TheRegion: readRegion, rules.TheRecord: readRecord}
+	if v.Rule == "gate" || v.Rule == "own-tags" {
+		return string(v.Reason) // which tells their refusals apart
+	}
 	return cmp.Or(v.Rule, string(v.Reason), reads[v.Unread])
 }
 

@@ -39,7 +39,7 @@ var modelRules = []rule[*Model]{
 	// controller. Once Juju was told to destroy the model, it is enough that the controller's list lacks it.
 	{"cleared", modelCleared, "mend the controller or the account, or pass --no-juju"},
 	// The reason holds: see grounds.
-	{"grounds", groundsHold, ""},
+	{"grounds", groundsHold, "name the model in a kill"},
 	// For a sweep, until begun: nothing of it is younger than --older-than, or lacks its date.
 	{"old-enough", modelOldEnough, "wait, or lower --older-than"},
 	// A TTL takes a model whole or not at all: no instance is protected, locked without --unlock, has snapshots
@@ -154,7 +154,7 @@ var readyRules = []rule[*Resource]{
 // readyForJujuRules say the same of a call to Juju. OnJujuCall runs them.
 var readyForJujuRules = []rule[JujuCall]{
 	// A ghost's instance is confirmed gone, and no volume of the model's is protected.
-	{"still-a-ghost", stillAGhost, ""},
+	{"still-a-ghost", stillAGhost, "make a new plan"},
 	// For any other call: the teardownRules hold, every instance that the plan deletes has gone, no later
 	// one has a running agent, and each release shows in the cloud. A record is dropped only when Juju would find nothing.
 	{"teardown-may-start", teardownMayStart, "run the command again"},

@@ -86,7 +86,7 @@ var (
 func ignoresRelease(m *plan.RecordedModel) { m.IgnoresRelease = true }
 
 var teardownRows = []row{
-	stops("", theTeardown, killed, record(blocked), intend(shopUUID, rules.Surplus), all(record(fromFile), departed(shopUUID))),
+	stops("grounds", theTeardown, killed, record(blocked), intend(shopUUID, rules.Surplus), all(record(fromFile), departed(shopUUID))),
 	stops("teardown-listed", theTeardown, killed, unread(cloud.Volume), all(region("RegionTwo"), add(cloud.Port, "port", of(shopUUID)), unread(cloud.Volume))),
 	stops("teardown-listed", theTeardown, bare, unread(cloud.Volume)),
 	goesDespite(theTeardown, killed, unread(cloud.Snapshot), all(region("RegionTwo"), unread(cloud.Volume))),
@@ -196,18 +196,18 @@ var (
 )
 
 var tagRows = []row{
-	stops("", onTag(cloud.PutTags, "data", plan.TagHold, "until=forever"), holding, purpose(plan.Sweep), set("data", untagged), set("data", of(blogUUID)),
+	stops("own-tags", onTag(cloud.PutTags, "data", plan.TagHold, "until=forever"), holding, purpose(plan.Sweep), set("data", untagged), set("data", of(blogUUID)),
 		set("data", func(r *cloud.Resource) { r.Manager = "heat" }), record(func(m *plan.RecordedModel) { m.Project = "dev" })),
-	stops("", onTag(cloud.RemoveTags, "data", plan.TagHold, ""), all(live, purpose(plan.Unholding)), all(purpose(plan.Sweep), ttl, expire)),
-	keepsDespite("", onTag(cloud.RemoveTags, "data", "reaper-keep", ""), holding, all(purpose(plan.Sweep), ttl, expire)),
+	stops("own-tags", onTag(cloud.RemoveTags, "data", plan.TagHold, ""), all(live, purpose(plan.Unholding)), all(purpose(plan.Sweep), ttl, expire)),
+	keepsDespite("own-tags", onTag(cloud.RemoveTags, "data", "reaper-keep", ""), holding, all(purpose(plan.Sweep), ttl, expire)),
 	goesDespite(onTag(cloud.RemoveTags, "data", plan.TagMark, ""), live, set("data", protected, held)),
 
-	stops("", putMark(noticeOf(now)), all(expired, grace), set("group", protected), intend(shopUUID, rules.Surplus)),
+	stops("own-tags", putMark(noticeOf(now)), all(expired, grace), set("group", protected), intend(shopUUID, rules.Surplus)),
 	stops("not-held", putMark(noticeOf(now)), expired, set("data", held)),
 	goesDespite(putMark(rules.Due{Since: ago(longAgo)}), expired),
-	keepsDespite("", putMark(noticeOf(ago(hour))), expired),
-	keepsDespite("", onTag(cloud.PutTags, "group", plan.TagMark, "garbled"), expired),
-	stops("", putMark(rules.Due{Ended: now}), live, set("group", protected)),
+	keepsDespite("own-tags", putMark(noticeOf(ago(hour))), expired),
+	keepsDespite("own-tags", onTag(cloud.PutTags, "group", plan.TagMark, "garbled"), expired),
+	stops("own-tags", putMark(rules.Due{Ended: now}), live, set("group", protected)),
 	stops("not-held", putClaim, orphan, set("data", held)),
 
 	stops("", showHold, live, set("data", untagged), set("data", released), set("data", state(cloud.Busy)), set("data", func(r *cloud.Resource) {

@@ -91,13 +91,13 @@ var resourceRows = []row{
 	stops("lock-read", theServer, all(killed, unlock), set("server", lock(cloud.LockUnread))),
 
 	// With --keep-storage a data volume is released and not deleted.
-	stops("", theData, killed, keepStorage),
-	stops("", theBackup, all(killed, backup, withSnapshots), keepStorage),
+	stops("keep-storage", theData, killed, keepStorage),
+	stops("keep-storage", theBackup, all(killed, backup, withSnapshots), keepStorage),
 	goesDespite(onResource("root"), all(killed, rootDisk), keepStorage),
 	lifts("", isReleased("data"), detached, keepStorage, all(keepStorage, set("data", snapshots))),
 	stops("", isReleased("data"), all(killed, keepStorage), set("data", protected), set("group", held), set("data", diesWith("server"))),
 	stops("", isReleased("data"), all(killed, keepStorage, withNames), all(record(func(m *plan.RecordedModel) { m.Volumes = nil }), set("data", untagged, named("juju-4b5c6d-shop-volume-0")))),
-	keepsDespite("", onChange(plan.OpDelete, "data"), all(killed, keepStorage), remove("server")),
+	keepsDespite("keep-storage", onChange(plan.OpDelete, "data"), all(killed, keepStorage), remove("server")),
 }
 
 var vip = add(cloud.Port, "vip", link(cloud.PartOf, cloud.LoadBalancer, "balancer"))

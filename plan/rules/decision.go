@@ -72,6 +72,13 @@ func keep(reason plan.Reason, detail string) *Verdict {
 	return &Verdict{Reason: reason, Detail: detail}
 }
 
+// Named gives a verdict its rule and cure, where no list does.
+func (v Verdict) Named(rule, cure string) Verdict {
+	v.Rule = rule
+	v.Cure = cure
+	return v
+}
+
 func refuse(reason plan.Reason, detail string) *Verdict {
 	return &Verdict{Reason: reason, Detail: detail, Alarm: Refuses}
 }
@@ -85,8 +92,7 @@ func firstObjection[T subject](d *Decision, rules []rule[T], s T) *Verdict {
 	for _, r := range rules {
 		if v := r.check(d, s); v != nil {
 			if v.Rule == "" {
-				v.Rule = r.name
-				v.Cure = r.cure
+				*v = v.Named(r.name, r.cure)
 			}
 			return v
 		}
@@ -147,7 +153,7 @@ func (d *Decision) OnResource(r *Resource) Verdict { return d.onResource[r.index
 // OnTeardown says whether Juju may be told to destroy m, once all has gone that is to go.
 func (d *Decision) OnTeardown(m *Model) Verdict {
 	if !d.GoesWhole(m) || !m.Listed {
-		return *keep(plan.ReasonRefused, "its controller no longer lists it, or it is not to go")
+		return keep(plan.ReasonRefused, "its controller no longer lists it, or it is not to go").Named("grounds", "make a new plan")
 	}
 	return allowUnless(firstObjection(d, teardownRules, m))
 }
@@ -242,9 +248,9 @@ func (d *Decision) releaseStorage() {
 		if d.stays(r) {
 			continue
 		}
-		d.onResource[r.index] = Verdict{Reason: plan.ReasonKeepStorage, Release: d.Owed(r)}
+		d.onResource[r.index] = Verdict{Reason: plan.ReasonKeepStorage, Release: d.Owed(r)}.Named("keep-storage", "leave out --keep-storage")
 		for _, part := range list.Filter(r.parts(), d.Goes) {
-			d.onResource[part.index] = *keep(plan.ReasonKeepStorage, "its volume is kept")
+			d.onResource[part.index] = keep(plan.ReasonKeepStorage, "its volume is kept").Named("keep-storage", "leave out --keep-storage")
 		}
 	}
 }

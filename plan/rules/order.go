@@ -124,7 +124,7 @@ func (d *Decision) OnChange(r *Resource, op plan.Op) Verdict {
 		return Verdict{Allowed: true}
 	}
 	if op == plan.OpRelease && v.Allowed {
-		return *keep(plan.ReasonNotInPlan, "it is no longer storage to be released")
+		return keep(plan.ReasonNotInPlan, "it is no longer storage to be released").Named("approved", "make a new plan")
 	}
 	leftToTheCloud := op == plan.OpDelete && r.Kind == cloud.SecurityGroup && r.Made == nil
 	if !v.Allowed || leftToTheCloud {

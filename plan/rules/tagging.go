@@ -35,11 +35,11 @@ func (r *Resource) WouldShowHold() bool {
 // OnTag says whether one of reaper's own tags may be put on one of m's resources, or removed.
 func (d *Decision) OnTag(m *Model, r *Resource, change cloud.Change) Verdict {
 	if !m.isTaggable(r) {
-		return *keep(plan.ReasonNotOwned, "it does not have the model's tag or name now")
+		return keep(plan.ReasonNotOwned, "it does not have the model's tag or name now").Named("own-tags", "run the command again")
 	}
 	for key, value := range change.Tags {
 		if v := d.whyNotTag(m, r, change.Op, key, value); v != nil {
-			return *v
+			return v.Named(cmp.Or(v.Rule, "own-tags"), v.Cure)
 		}
 	}
 	return Verdict{Allowed: true}

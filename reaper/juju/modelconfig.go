@@ -88,7 +88,7 @@ func (c *Controller) recallConfig(model *plan.RecordedModel) {
 }
 
 func parseConfig(values wire.Config) (config modelConfig, err error) {
-	if values["uuid"].Value == nil {
+	if len(values) == 0 {
 		return config, errors.New("it is empty")
 	}
 	if raw := values["project"].Value; raw != nil && json.Unmarshal(raw, &config.project) != nil {

@@ -15,9 +15,8 @@ import (
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
-// Juju's published facade schemas are not ours to ship, so they are looked for
-// beside the repository.
-var schemaDir = filepath.Join("..", "..", "..", "shared", "samples", "juju", "schemas")
+// Juju's published facade schemas are not ours to ship, so their test is opt-in.
+var schemaDir = os.Getenv("TEST_JUJU_SCHEMAS")
 
 // schema is the part of JSON Schema that the facades use.
 type schema struct {
@@ -82,8 +81,8 @@ func (f facade) validate(t *testing.T, method, part string, message []byte) erro
 }
 
 func TestMessagesMatchJujuSchemas(t *testing.T) {
-	if _, err := os.Stat(schemaDir); err != nil && (os.Getenv("LAB_TESTS") != "1" || os.Getenv("CI") == "") {
-		t.Skip("Juju's facade schemas are not beside the repository")
+	if schemaDir == "" {
+		t.Skip("set TEST_JUJU_SCHEMAS to a folder that has juju-VERSION.json for each version")
 	}
 	onEachVersion(t, jujusim.Options{}, func(t *testing.T, s *scene) {
 		s.sim.Update(namesakeUUID, func(m *jujusim.Model) {

@@ -23,11 +23,15 @@ func (x *exchange) modelConfig(struct{}) (wire.ModelConfig, *wire.Error) {
 		quoted, _ := json.Marshal(value) // a string always can be
 		config[key] = wire.ConfigValue{Value: quoted}
 	}
+	if x.model.Provider != lxd {
+		delete(config, "project")
+	}
 	return wire.ModelConfig{Config: config}, nil
 }
 
 func (c *client) printConfig() error {
 	reply, err := ask[wire.ModelConfig](c, "ModelConfig", "ModelGet", struct{}{})
+	delete(reply.Config, "uuid") // the command leaves out the model's UUID, name and type
 	return printJSON(c, reply.Config, err)
 }
 

@@ -49,6 +49,9 @@ func nightlySweep(w *world) {
 		return w.run(0, args...)
 	}
 
+	if !w.is4() { // 4.0's recordings lack this call
+		w.witness("config", own, readConfig)
+	}
 	wantUnchanged := w.watch(own)
 	night(w, nightly...)
 	wantUnchanged()

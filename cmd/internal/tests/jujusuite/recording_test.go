@@ -59,6 +59,11 @@ func describe(ctx context.Context, c *juju.Controller, m plan.RecordedModel) con
 	return conclusion{Model: steady(c.Describe(ctx, models[i])), Complete: standing.Complete}
 }
 
+func readConfig(ctx context.Context, c *juju.Controller, m plan.RecordedModel) conclusion {
+	read := c.ReadConfig(ctx, m)
+	return conclusion{Fail: len(read.Problems) > 0}
+}
+
 func destroy(ctx context.Context, c *juju.Controller, m plan.RecordedModel) conclusion {
 	return conclusion{Fail: c.DestroyModel(ctx, m, false) != nil}
 }

@@ -1,0 +1,36 @@
+package e2e
+
+import (
+	"testing"
+	"time"
+
+	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
+)
+
+func TestAModelThatGoesWhileItIsReadFailsNoSweep(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		c, leaving, leak := w.controller(lab), w.model("leaving").deploy(1), w.model("leak").deploy(1)
+		c.AddModel(leaving.record)
+		c.Intercept(func(call jujusim.Call) jujusim.Fault {
+			if call.Model != leaving.uuid {
+				return jujusim.Fault{}
+			}
+			c.RemoveModel(leaving.uuid)
+			return jujusim.Fault{Code: "model not found", Message: "unknown model"}
+		})
+		w.run(0, "sweep", "--yes", "--wait", "--protect", "leaving")
+		leak.wantCleared()
+		w.wantStanding(leaving.all...)
+	})
+}
+
+func TestATagWaitsForAnotherJobsLastGroupToGo(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		w.controller(lab)
+		mine := w.model("mine").instance(0, tag("ci-run", "7"))
+		group := w.model("theirs").group("")
+		time.AfterFunc(time.Second, func() { w.Remove(group) })
+		w.run(0, "kill", "--tag", "ci-run=7", "--yes", "--wait")
+		w.wantGone(mine)
+	})
+}
