@@ -180,6 +180,12 @@ func TestWhatFollowsFromAModelsRecord(t *testing.T) {
 	})
 }
 
+func TestAModelWithNoRecordHasNoMachinesRead(t *testing.T) {
+	if factsOf(shopServer).Model(shopUUID).MachinesRead() {
+		t.Error("its machines count as read")
+	}
+}
+
 func TestAControllerHostsOnlyItsOtherModelsThatExist(t *testing.T) {
 	hosted := func(f *Facts) string { return fmt.Sprint(len(f.HostedBy(f.Model(shopUUID)))) }
 	expect(t, hosted, listing(shopUUID), outcomes{

@@ -151,6 +151,9 @@ func TestAVolumeIsAClustersUnlessItMayBeACopy(t *testing.T) {
 		"the driver's":            {madeVolume, alter("snap", tagged(tagCinderCSI, shopCluster), described("Created by OpenStack Cinder CSI driver"), restored)},
 		"of a released volume":    {hasAShare, both(alter("snap", tagged(tagCinderCSI, shopCluster), described("Created by OpenStack Cinder CSI driver")), alter("pv", of("")))},
 	})
+	expect(t, whose("snap"), both(ebs, put(cloud.Snapshot, "snap", linked(cloud.CopyOf, cloud.Volume, "pv"))), outcomes{
+		"a driver's, of no known cluster": {"", alter("snap", tagged(tagEBSCSI, "true"), tagged("CSIVolumeSnapshotName", "s"))},
+	})
 	expect(t, whose("scaled"), both(onCloud("ec2"), shopServer, put(cloud.Instance, "scaled", ownedBy(shopCluster), ownedBy("other"))), outcomes{
 		"an autoscaler's node": {cannotBeTold, asItIs},
 	})
