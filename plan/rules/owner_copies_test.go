@@ -106,7 +106,7 @@ func TestAnInstanceThatCameLongAfterItsMachinesOwnIsInDoubt(t *testing.T) {
 			had(asGone, "port", plan.EvidenceInstance))},
 		"the plan deletes it":          {sure, had(inPlan, "late", plan.EvidenceTag)},
 		"a run set out to":             {sure, had(inJournal, "late", plan.EvidenceTag)},
-		"the plan keeps it":            {doubted, had(inPlan, "late", plan.EvidenceTag, asKept)},
+		"the plan keeps it":            {doubted, both(underway, had(inPlan, "late", plan.EvidenceTag, asKept))},
 		"the plan had it as another's": {doubted, had(inPlan, "late", plan.EvidenceTag, asHeirs)},
 		"the plan had its namesake":    {doubted, both(had(inPlan, "late", plan.EvidenceTag), alter("late", serial("2")))},
 	})
