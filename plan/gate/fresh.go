@@ -40,8 +40,8 @@ var freshness = map[plan.Op]needs{
 // needsOf adds three exceptions to the table.
 func (g *Gate) needsOf(r Request, subject *rules.Resource) needs {
 	n := freshness[r.Op]
-	// A hold is placed whatever Juju says.
-	if g.in.Purpose.SetsHolds() {
+	// A hold is placed whatever Juju says, and without Juju there is nobody to ask again.
+	if g.in.Purpose.SetsHolds() || len(g.in.Record.Controllers) == 0 {
 		n.record = unneeded
 	}
 	if r.Op != plan.OpDelete || subject == nil {

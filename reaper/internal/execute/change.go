@@ -159,7 +159,8 @@ func (c *changer) apply(ctx context.Context, r *Region, one change) error {
 
 // noteIfRefused tells the gate of a delete that was certainly not carried out.
 func (c *changer) noteIfRefused(key plan.Key, err error) {
-	if !mayHaveHappened(err) || cloud.WasThrottled(err) {
+	goneAlready := cloud.ClassOf(err) == cloud.NotFound
+	if goneAlready || cloud.WasThrottled(err) || !mayHaveHappened(err) {
 		c.facts.with(func(g *gate.Gate) { g.NoteRefused(key) })
 	}
 }

@@ -126,9 +126,16 @@ func (t *task) deletable() bool {
 	return !attached || !parentJustWent
 }
 
+func (t *task) goesByItself() bool {
+	return t.latest.State == cloud.Deleting && t.ref.Kind == cloud.Volume
+}
+
 func (t *task) sendDelete(ctx context.Context) bool {
 	if !t.prepare(ctx, cloud.Change{Op: opDelete}) {
 		return false
+	}
+	if t.goesByItself() {
+		return true
 	}
 	err := t.batcher.delete(ctx, t.change(cloud.Change{Op: opDelete}))
 	t.readAfter = justNow()

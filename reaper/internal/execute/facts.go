@@ -21,6 +21,8 @@ type facts struct {
 	reader  Reader
 	survey  Survey
 	reading singleflight.Group
+	// identities are those that the plan deletes.
+	identities map[plan.Key]bool
 
 	mu   sync.Mutex
 	gate *gate.Gate
@@ -37,7 +39,13 @@ func (r *Run) usePlan(doc *plan.Document) {
 	in := r.survey.Input
 	in.Progress = r.progress
 	in.Kept = slices.DeleteFunc(r.results.items(), func(item plan.Item) bool { return item.Action != plan.Keep })
-	r.changer.facts = &facts{options: r.options, reader: r.reader, survey: r.survey, gate: gate.New(doc, in, r.survey.Seen, r.survey.Asked),
+	identities := map[plan.Key]bool{}
+	for i := range doc.Resources {
+		if item := &doc.Resources[i]; item.Evidence == plan.EvidenceIAMName && item.Action == plan.Delete {
+			identities[item.Key()] = true
+		}
+	}
+	r.changer.facts = &facts{identities: identities, options: r.options, reader: r.reader, survey: r.survey, gate: gate.New(doc, in, r.survey.Seen, r.survey.Asked),
 		reads: map[string]int{}, slowReads: map[string]int{}, recordedHere: map[plan.Key]bool{}}
 }
 

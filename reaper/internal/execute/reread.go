@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/gate"
 	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
@@ -128,8 +129,31 @@ func (f *facts) readRegion(ctx context.Context, r *Region) read {
 				again = began
 			}
 		}
+		f.readIdentities(ctx, r, &listed)
 		return func(g *gate.Gate, date time.Time) {
 			g.NoteListing(listed, slices.MaxFunc([]time.Time{date, again}, time.Time.Compare))
+		}
+	}
+}
+
+// readIdentities adds their tags, which no listing shows. A role that has been protected keeps its profile.
+func (f *facts) readIdentities(ctx context.Context, r *Region, listed *plan.View) {
+	ids := map[cloud.Kind][]string{}
+	for i := range listed.Resources {
+		if ref := listed.Resources[i].Ref(); f.identities[r.Place.Key(ref)] {
+			ids[ref.Kind] = append(ids[ref.Kind], ref.ID)
+		}
+	}
+	for kind := range ids {
+		found, err := r.Observe(ctx, kind, ids[kind])
+		if err != nil {
+			listed.Unread[kind] = err
+			continue
+		}
+		for i := range listed.Resources {
+			if whole, exists := found[listed.Resources[i].ID]; exists && listed.Resources[i].Kind == kind {
+				listed.Resources[i] = whole
+			}
 		}
 	}
 }
@@ -166,6 +190,10 @@ func (t *task) prepare(ctx context.Context, c cloud.Change) bool {
 		if v.Reason == "" {
 			if !t.observe(ctx, gather) {
 				return false
+			}
+			// A root disk that is going with its instance needs no delete, and so no listing.
+			if c.Op == opDelete && t.goesByItself() {
+				return true
 			}
 			continue
 		}

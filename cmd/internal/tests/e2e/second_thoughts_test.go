@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"slices"
 	"testing"
 	"time"
 
@@ -117,5 +118,38 @@ func TestAnEditedPlanDoesNotLiftTheDoubtOnACopy(t *testing.T) {
 		w.run(4, "kill", "--plan", w.file("edited.json", string(edited)), "--yes", "--wait")
 		w.wantGone(shop.first(cloud.Instance))
 		w.wantStanding(restored)
+	})
+}
+
+func TestAnInstanceThatWasGoneAlreadyDoesNotBeginItsModel(t *testing.T) {
+	simulate(t, longRetry, func(w *world) {
+		c, shop := w.controller(lab), w.model("shop")
+		replaced, other := shop.machine(0), shop.machine(1)
+		c.AddModel(shop.record)
+		until := time.Now().Add(time.Minute)
+		w.sim.Intercept(func(call sim.Call) sim.Fault {
+			if call.Changing && slices.Contains(call.IDs, replaced.ID) {
+				w.Remove(replaced)
+				shop.instance(2, aged(0))
+				return sim.NoFault
+			}
+			return faultIf(call.Changing && time.Now().Before(until), sim.Throttle)
+		})
+		w.try(w.sweepByAge()...)
+		w.wantStanding(other)
+	})
+}
+
+func TestARoleThatIsProtectedDuringTheKillKeepsItsProfile(t *testing.T) {
+	options := longRetry
+	options.Cloud = "ec2"
+	simulate(t, options, func(w *world) {
+		shop := &cluster{model: w.model("shop").deploy(1)}
+		identity := shop.identity(w.add(cloud.Policy, "charm.aws.elb"))
+		role := identity[slices.IndexFunc(identity, func(ref cloud.Ref) bool { return ref.Kind == cloud.Role })]
+		w.throttleFor(time.Minute, func() { w.sim.Update(role, tag("reaper-keep", "true")) })
+		w.try("kill", shop.uuid, "--include", "iam", "--yes", "--wait")
+		w.wantGone(shop.first(cloud.Instance))
+		w.wantStanding(identity...)
 	})
 }

@@ -214,8 +214,9 @@ func (e *estate) mustGo(r *resident, last bool) bool {
 		return false
 	}
 	if !r.alive && r.home.known() {
-		// A copy's model, with no name, may be a protected one.
-		return r.showsItsName() || len(r.partsOf(copied)) == 0
+		// With no name, a model that has a copy or a volume may be a protected one.
+		onlyVolumes := r.nameless() && r.storage() != nil
+		return r.showsItsName() || len(r.partsOf(copied)) == 0 && !onlyVolumes
 	}
 	// Without a controller's word or an instance, a model may have no name or no age.
 	dated := r.find(cloud.Instance) != nil || r.shown()

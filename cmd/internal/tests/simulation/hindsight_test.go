@@ -180,7 +180,7 @@ type keeping struct {
 func (p *newPlan) keeps(s sending) *keeping {
 	var why keeping
 	if m := p.model(s.model); m != nil {
-		if s.ref.ID == "" && m.Action == plan.Delete && len(m.Steps) > 0 {
+		if s.ref.ID == "" && m.Action == plan.Delete && (len(m.Steps) > 0 || p.endsController(m.ControllerUUID)) {
 			return nil
 		}
 		why = keeping{m.Reason, m.Detail}
@@ -204,6 +204,11 @@ func (p *newPlan) keeps(s sending) *keeping {
 func (p *newPlan) refusesOnlyOthers(uuid string) bool {
 	coversIt := func(r plan.Refusal) bool { return r.ModelUUID == "" || r.ModelUUID == uuid }
 	return p.Purpose == plan.Kill && len(p.Refusals) > 0 && !slices.ContainsFunc(p.Refusals, coversIt)
+}
+
+// endsController reports whether the plan deletes a controller, whose records then go without a step.
+func (p *newPlan) endsController(uuid string) bool {
+	return slices.ContainsFunc(p.Models, func(m plan.Model) bool { return m.IsController && m.ControllerUUID == uuid && m.Action == plan.Delete })
 }
 
 func (p *newPlan) model(uuid string) *plan.Model {
