@@ -12,10 +12,6 @@ const (
 	labUUID  = "7c1e4a52-93b6-4d08-a1f7-5e2c8b90d3a4"
 )
 
-func expand(name string) string {
-	return strings.NewReplacer("<M>", shopUUID, "<C>", labUUID).Replace(name)
-}
-
 func TestModelRefs(t *testing.T) {
 	for arg, want := range map[string]ModelRef{
 		"shop":                    {Name: "shop"},

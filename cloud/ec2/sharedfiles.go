@@ -62,8 +62,7 @@ func checkSharedFiles() error {
 // The SDK takes nothing but paths, so text that had to be mended reaches it through a pipe.
 func pathForSDK(path string, sectionName func(string) string) (readable string, done func(), err error) {
 	done = func() {}
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
+	if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() { // the SDK passes over what is missing
 		return path, done, nil
 	}
 	content, err := text.ReadFile(path, maxSharedFileBytes)

@@ -112,8 +112,8 @@ func TestAVerdictNamesTheLinksThatTheChangeErases(t *testing.T) {
 func TestOnlyALinkThatADeleteErasedProvesAnything(t *testing.T) {
 	approved := all(killed, port, approve)
 	unbound := all(gone("server"), remove("server"), set("port", unlinked), relist)
-	turns(t, "parents-gone", allowed, deleteOf("port"), approved, all(noted("server"), unbound))
-	turns(t, "parents-gone", notOwned, deleteOf("port"), approved, unbound, all(set("port", unlinked), relist, noted("server"), unbound))
+	turns(t, "parents-gone", allowed, deleteOf("port"), approved, all(serversLinksNoted, unbound))
+	turns(t, "parents-gone", notOwned, deleteOf("port"), approved, unbound, all(set("port", unlinked), relist, serversLinksNoted, unbound))
 
 	var links []rules.Link
 	takenBack := func(w *world) {
@@ -121,12 +121,12 @@ func TestOnlyALinkThatADeleteErasedProvesAnything(t *testing.T) {
 		w.gate.NoteLinks(links, true)
 	}
 	keepLinks := func(w *world) { links = w.check(deleteOf("server")).Erases }
-	turns(t, allowed, notOwned, deleteOf("port"), all(approved, keepLinks, noted("server"), unbound), takenBack)
+	turns(t, allowed, notOwned, deleteOf("port"), all(approved, keepLinks, serversLinksNoted, unbound), takenBack)
 }
 
 func TestALateRescueIsToldWithoutBeingNoted(t *testing.T) {
 	address := add(cloud.Address, "address", link(cloud.AssociatedWith, cloud.Port, "port"))
-	sentOff := all(killed, port, address, policy(func(p *plan.Policy) { p.Include.Addresses = true }), approve, noted("server"), gone("server"), set("port", unlinked))
+	sentOff := all(killed, port, address, policy(func(p *plan.Policy) { p.Include.Addresses = true }), approve, serversLinksNoted, gone("server"), set("port", unlinked))
 	rescue := set("address", unlinked)
 	for name, c := range map[string]struct {
 		then event

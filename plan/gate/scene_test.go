@@ -248,9 +248,7 @@ func sent(id string) event     { return func(w *world) { w.gate.NoteSent(w.keys[
 func accepted(id string) event { return func(w *world) { w.gate.NoteAccepted(w.keys[id]) } }
 
 // noted records the links that a delete would erase, as is done before it is sent.
-func noted(id string) event {
-	return func(w *world) { w.gate.NoteLinks(w.check(deleteOf(id)).Erases, false) }
-}
+var serversLinksNoted event = func(w *world) { w.gate.NoteLinks(w.check(deleteOf("server")).Erases, false) }
 
 var (
 	server  = add(cloud.Instance, "server", of(shopUUID), tag(rules.TagMachine, "shop-machine-0"))

@@ -138,7 +138,7 @@ func (p *planner) resolveTags(tags map[string]string) {
 	if len(leaked) > 0 && mustBeSure {
 		p.unmatched = true // a second look may find that another job's teardown has taken them
 		p.fail("--tag may match %s, whose leftovers bear no resource-tags: name the model by its UUID, or pass --missing-ok if none is the one", say.Labels(leaked))
-	} else if unknown := append(leaked, strangers...); len(unknown) > 0 {
+	} else if unknown := slices.Concat(leaked, strangers); len(unknown) > 0 {
 		p.warn("--tag cannot be checked for %s, whose resources here bear no resource-tags", say.Labels(unknown))
 	}
 }

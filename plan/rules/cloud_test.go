@@ -114,6 +114,6 @@ func TestWhereARecordPutsItsModel(t *testing.T) {
 		"the cloud has none":  {"true", both(at("openstack", "two"), func(in *plan.Input) { in.Views[0].Scope.Region = "" })},
 		"another cloud":       {"false", at("ec2", "one")},
 		"any LXD project":     {"true", both(onCloud("lxd"), at("lxd", "localhost"))},
-		"another LXD project": {"false", both(onCloud("lxd"), listing(shopUUID, inProject("two")))},
+		"another LXD project": {"false", both(onCloud("lxd"), listing(shopUUID, inProjectTwo))},
 	})
 }

@@ -169,6 +169,7 @@ func Decide(f *Facts, intents []Intent) *Decision {
 	d.onlyWaiting = true
 	d.judgeModels(waitRules)
 	for d.judgeModels(modelRules) {
+		// The same again, for what waits.
 	}
 
 	d.followModels()
@@ -186,5 +187,6 @@ func Decide(f *Facts, intents []Intent) *Decision {
 // keepWhatIsNeeded also keeps a controller out of a sweep while any instance of its models stays.
 func (d *Decision) keepWhatIsNeeded() {
 	for d.keepControllersInUse() || d.judgeResources(needRules) {
+		// What is kept may need more.
 	}
 }

@@ -43,9 +43,9 @@ func TestOnLXDAKeyCountsOnlyUnderJujusName(t *testing.T) {
 		"its namesake was":             {aCopy, both(once, alter("box", serial("2")))},
 		"nothing tells them apart":     {aCopy, both(alter("box", restored), had(inJournal, "box", plan.EvidenceRecord))},
 		"nothing is remembered":        {aCopy, alter("box", restored, serial("1"))},
-		"in another project":           {aCopy, listing(shopUUID, inProject("two"))},
+		"in another project":           {aCopy, listing(shopUUID, inProjectTwo)},
 		"by the journal's word":        {aCopy, both(listing(shopUUID), begunBefore(plan.Model{UUID: shopUUID, Project: "two"}))},
-		"in one that shares it":        {"shop tag", both(alter("box", sharedWith("two")), listing(shopUUID, inProject("two")))},
+		"in one that shares it":        {"shop tag", both(alter("box", sharedWith("two")), listing(shopUUID, inProjectTwo))},
 	})
 }
 
@@ -93,8 +93,8 @@ func TestASweepDoubtsWhatHasComeBackToLXD(t *testing.T) {
 		"in a kill":                 {sure, purpose(plan.Kill)},
 		"launched again":            {sure, alter("box", aged(3*aDay-time.Hour))},
 		"in another project":        {aCopy, both(drop("box"), inRegion("two"), container)},
-		"recorded there, and newer": {doubted, both(drop("box"), inRegion("two"), container, alter("box", aged(time.Hour)), listing(shopUUID, inProject("two"), hasMachine("box")))},
-		"and recorded there":        {sure, both(purpose(plan.Kill), drop("box"), inRegion("two"), container, listing(shopUUID, inProject("two"), hasMachine("box")))},
+		"recorded there, and newer": {doubted, both(drop("box"), inRegion("two"), container, alter("box", aged(time.Hour)), listing(shopUUID, inProjectTwo, hasMachine("box")))},
+		"and recorded there":        {sure, both(purpose(plan.Kill), drop("box"), inRegion("two"), container, listing(shopUUID, inProjectTwo, hasMachine("box")))},
 		"the listing lags":          {sure, both(underway, had(inPlan, "box", plan.EvidenceTag))},
 		"a saved plan has it":       {doubted, had(inPlan, "box", plan.EvidenceTag)},
 		"back during this run":      {doubted, underway},
@@ -116,7 +116,7 @@ func TestAProfileIsAModelsByItsNameAndDigits(t *testing.T) {
 		"with another name":        {"", alter("profile", called("juju-mall-3f6a9c"))},
 		"with the model's key":     {"shop name", alter("profile", of(shopUUID))},
 		"with another's key":       {"ex-heir disowned", alter("profile", of(heirUUID))},
-		"in another project":       {"", listing(shopUUID, inProject("two"))},
+		"in another project":       {"", listing(shopUUID, inProjectTwo)},
 		"of a nameless model":      {"shop short-name", nameless},
 		"whose hold is on it":      {"shop name", both(nameless, held(shopUUID))},
 		"with another's hold":      {"shop short-name", both(nameless, held(heirUUID))},
@@ -157,7 +157,7 @@ func TestWhatJujusTeardownTakesOnLXD(t *testing.T) {
 		"its profile":            {"box profile", both(ownProfile, alter("profile", attachedTo("box")))},
 		"in a stranger's use":    {"box", both(mine, ownProfile, alter("profile", attachedTo("mine")))},
 		"that the cloud keeps":   {"box", both(ownProfile, alter("profile", managed))},
-		"all in another project": {"", listing(shopUUID, inProject("two"))},
+		"all in another project": {"", listing(shopUUID, inProjectTwo)},
 	})
 	f := factsOf(container, mine, ownProfile, alter("profile", attachedTo("mine")))
 	if got := (lxd{}).teardown(f.Model(shopUUID), []*Resource{byID(f, "profile")}); len(got) != 1 {

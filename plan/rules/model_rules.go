@@ -260,8 +260,9 @@ func (d *Decision) describeGrounds(m *Model) string {
 		return "its controller was declared dead"
 	case plan.ReasonStuck:
 		return "it has been dying for " + say.Roughly(d.Age(m.Record.Since))
+	default:
+		return ""
 	}
-	return ""
 }
 
 func modelOldEnough(d *Decision, m *Model) *Verdict {

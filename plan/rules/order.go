@@ -150,7 +150,7 @@ func parentsAreGone(d *Decision, r *Resource) *Verdict {
 
 func nothingInTheWay(d *Decision, r *Resource) *Verdict {
 	if blockers := d.OrderOf(r).BlockedBy; len(blockers) > 0 {
-		return notYet("it is used by " + blockers[0].Ref.String() + ", which stays")
+		return notYet("it is used by " + blockers[0].String() + ", which stays")
 	}
 	return nil
 }

@@ -204,10 +204,10 @@ func hasVolume(id string) entry {
 	return func(m *plan.RecordedModel) { m.Volumes = append(m.Volumes, plan.RecordedVolume{ProviderID: id}) }
 }
 
-func inProject(name string) entry    { return func(m *plan.RecordedModel) { m.Project = name } }
-func onController(uuid string) entry { return func(m *plan.RecordedModel) { m.ControllerUUID = uuid } }
-func fromFile(m *plan.RecordedModel) { m.Source = "status.json" }
-func isDying(m *plan.RecordedModel)  { m.Life = "dying" }
+func inProjectTwo(m *plan.RecordedModel) { m.Project = "two" }
+func onController(uuid string) entry     { return func(m *plan.RecordedModel) { m.ControllerUUID = uuid } }
+func fromFile(m *plan.RecordedModel)     { m.Source = "status.json" }
+func isDying(m *plan.RecordedModel)      { m.Life = "dying" }
 
 // The places in which an earlier plan or run may have an item.
 func inJournal(in *plan.Input) *[]plan.Item   { return &in.Memory.Items }

@@ -109,10 +109,10 @@ func (w *Workload) judgeUnsigned(r *cloud.Resource) Made {
 		return hint(model, why+", so its cluster's tag is a copy")
 	}
 	var c Made
-	switch r.Kind {
-	case cloud.Address:
+	if r.Kind == cloud.Address {
 		c = w.byParent(r, plan.EvidenceAddress, w.balancersOf(r))
-	case cloud.Snapshot:
+	}
+	if r.Kind == cloud.Snapshot {
 		c = w.byParent(r, plan.EvidenceSnapshot, w.partsOf(r))
 	}
 	if c.Model != "" {

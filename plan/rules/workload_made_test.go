@@ -16,7 +16,7 @@ func listening(name string, tags ...string) trait {
 	}
 }
 
-func onPort(id string) trait { return linked(cloud.AssociatedWith, cloud.Port, id) }
+var onVIP = linked(cloud.AssociatedWith, cloud.Port, "vip")
 
 func clustersAddress(cluster string) trait {
 	return described("Floating IP for Kubernetes external service default/web from cluster " + cluster)
@@ -36,7 +36,7 @@ func usedByRole(id string) trait {
 }
 
 func TestABalancerIsAModelsOnlyIfNobodyElseHasAShare(t *testing.T) {
-	pod, address := withMember(cloud.Member{Address: "10.0.0.9"}), put(cloud.Address, "ip", onPort("vip"))
+	pod, address := withMember(cloud.Member{Address: "10.0.0.9"}), put(cloud.Address, "ip", onVIP)
 	hasIP := alter("server", func(r *cloud.Resource) { r.IPs = []string{"10.0.0.9"} })
 	expect(t, whose("lb"), shopService, outcomes{
 		"with its own listeners":         {madeBalancer, alter("lb", listening("listener_0_"+serviceOf(shopCluster)), listening("", serviceOf(shopCluster)))},
@@ -88,7 +88,7 @@ func TestABalancerIsAModelsOnlyIfNobodyElseHasAShare(t *testing.T) {
 
 func TestWhatStandsAroundABalancer(t *testing.T) {
 	shared := alter("lb", listening("mine"))
-	expect(t, whose("ip"), both(shopService, put(cloud.Address, "ip", onPort("vip"))), outcomes{
+	expect(t, whose("ip"), both(shopService, put(cloud.Address, "ip", onVIP)), outcomes{
 		"the user's":                        {"shop address via lb also " + string(plan.EvidenceLoadBalancer), asItIs},
 		"on a shared balancer":              {"", shared},
 		"on two":                            {"", both(balancer("lb2", shopCluster), alter("vip", linked(cloud.PartOf, cloud.LoadBalancer, "lb2")))},
@@ -109,7 +109,7 @@ func TestWhatStandsAroundABalancer(t *testing.T) {
 		"beside a stranger's":                {madeBalancer, put(cloud.LoadBalancer, "other", called("mine"))},
 		"on a stranger's":                    {hasAShare, both(alter("lb", called("mine")), alter("vip", inGroup))},
 		"on another model's":                 {hasAShare, both(put(cloud.LoadBalancer, "other", called(serviceOf(heirCluster)), inGroup))},
-		"its balancer has the user's IP":     {madeBalancer + " also address", put(cloud.Address, "ip", onPort("vip"))},
+		"its balancer has the user's IP":     {madeBalancer + " also address", put(cloud.Address, "ip", onVIP)},
 	})
 }
 
@@ -146,7 +146,7 @@ func TestAVolumeIsAClustersUnlessItMayBeACopy(t *testing.T) {
 	expect(t, whose("snap"), both(shopServer, csiVolume("pv", shopCluster), put(cloud.Snapshot, "snap", linked(cloud.Pins, cloud.Volume, "pv"))), outcomes{
 		"the user's":              {"shop snapshot via pv also " + string(plan.EvidenceWorkloadVolume), asItIs},
 		"of one that has gone":    {"", both(drop("pv"), balancer("lb", shopCluster))},
-		"of a tagged copy of one": {"", both(alter("pv", of(shopUUID)), listing(shopUUID, inProject("two")))},
+		"of a tagged copy of one": {"", both(alter("pv", of(shopUUID)), listing(shopUUID, inProjectTwo))},
 		"of the user's volume":    {"", both(alter("pv", untagged), balancer("lb", shopCluster))},
 		"the driver's":            {madeVolume, alter("snap", tagged(tagCinderCSI, shopCluster), described("Created by OpenStack Cinder CSI driver"), restored)},
 		"of a released volume":    {hasAShare, both(alter("snap", tagged(tagCinderCSI, shopCluster), described("Created by OpenStack Cinder CSI driver")), alter("pv", of("")))},
@@ -184,7 +184,7 @@ func TestWhatMustGoBeforeAndWithWhatAClusterMade(t *testing.T) {
 			return fmt.Sprintf("%s|%s|%s|%s", ids(f.goneBeforeMade(r)), ids(r.Region.listed(r.Made.With)), ids(r.Region.listed(r.Made.Along)), linkWords(f.ErasedWith(r)))
 		}
 	}
-	address, clusters := put(cloud.Address, "ip", onPort("vip")), alter("ip", clustersAddress(shopCluster))
+	address, clusters := put(cloud.Address, "ip", onVIP), alter("ip", clustersAddress(shopCluster))
 	expect(t, ties("lb"), both(shopService, address), outcomes{
 		"the user's address": {"server|ip|vip|ip<lb", asItIs},
 		"the cluster's":      {"server|ip|vip|", clusters},

@@ -109,7 +109,7 @@ func TestAHoldThatOnlyAnUnreadProfileShowsStillHolds(t *testing.T) {
 }
 
 // importVolume moves a volume to another model as Juju does: only the UUID changes.
-func (m *model) importVolume(from *model) cloud.Ref {
+func (m *model) importVolume(from *model) {
 	volume := from.first(cloud.Volume)
 	for _, ref := range from.all {
 		if ref.Kind == cloud.Instance {
@@ -119,7 +119,6 @@ func (m *model) importVolume(from *model) cloud.Ref {
 	m.w.sim.Update(volume, tag("juju-model-uuid", m.uuid))
 	m.all = append(m.all, volume)
 	m.record.Volumes = append(m.record.Volumes, plan.RecordedVolume{ID: "0", ProviderID: volume.ID})
-	return volume
 }
 
 func TestAnImportedVolumeBringsNoNoticeOrHoldAlong(t *testing.T) {

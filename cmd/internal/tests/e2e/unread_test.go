@@ -24,11 +24,11 @@ func (w *world) nightlyByConfig(more ...string) []string {
 }
 
 // deployAnywhere is deploy, or on LXD deployOnLXD.
-func (m *model) deployAnywhere(machines int) *model {
+func (m *model) deployAnywhere() *model {
 	if m.w.cloud == "lxd" {
-		return m.deployOnLXD(machines)
+		return m.deployOnLXD(1)
 	}
-	return m.deploy(machines)
+	return m.deploy(1)
 }
 
 func onEveryCloud(t *testing.T, test func(*world)) {
@@ -49,7 +49,7 @@ func TestNoTTLPassesAControllerThatIsDown(t *testing.T) {
 		kept.record.Tags = map[string]string{"reaper-keep": "true"}
 		extended.record.Tags = map[string]string{"reaper-ttl": "30d"}
 		for _, m := range []*model{blocked, kept, extended} {
-			lab.AddModel(m.deployAnywhere(1).record)
+			lab.AddModel(m.deployAnywhere().record)
 		}
 		all := slices.Concat(blocked.all, kept.all, extended.all)
 		w.run(3, w.nightlyByConfig()...)
@@ -58,7 +58,7 @@ func TestNoTTLPassesAControllerThatIsDown(t *testing.T) {
 		w.must(lab.SetDown(true))
 		stranger := w.model("test-ci")
 		stranger.controller = otherUUID
-		stranger.deployAnywhere(1)
+		stranger.deployAnywhere()
 		w.run(4, w.nightlyByConfig()...)
 		stranger.wantCleared()
 		w.run(1, w.nightlyByConfig()...)
@@ -77,8 +77,8 @@ func TestAModelOfTheClientsOtherControllerIsHeardOf(t *testing.T) {
 		other := w.controller(secondController)
 		m, orphan := w.model("test-shop"), w.model("forgotten")
 		m.controller, orphan.controller, m.record.Blocks = otherUUID, otherUUID, []string{"all"}
-		other.AddModel(m.deployAnywhere(1).record)
-		orphan.deployAnywhere(1)
+		other.AddModel(m.deployAnywhere().record)
+		orphan.deployAnywhere()
 
 		if state := w.run(0, "status").model(m.uuid).State; state != plan.StateAlive {
 			w.t.Errorf("status calls it %s", state)
@@ -135,7 +135,7 @@ func TestAModelThatIsHiddenFromTheAccountIsNotCleared(t *testing.T) {
 func TestAConsumerIsDeadOnlyOnItsControllersWord(t *testing.T) {
 	onEveryCloud(t, func(w *world) {
 		lab := w.controller(jujusim.Options{})
-		m, consumer := w.model("test-db").deployAnywhere(1), w.model("web")
+		m, consumer := w.model("test-db").deployAnywhere(), w.model("web")
 		m.record.Offers = []plan.Offer{{Name: "db", Connected: 1, Connections: []plan.Connection{{ConsumerUUID: consumer.uuid, RelationID: 1, Status: "joined"}}}}
 		lab.AddModel(m.record)
 		w.run(3, "kill", "test-db", "--yes").wantRefusal(plan.ReasonOffer, "--break-offers")
@@ -153,7 +153,7 @@ func TestAConsumerIsDeadOnlyOnItsControllersWord(t *testing.T) {
 func TestAPinnedAccountSaysNothingOfWhereAModelLives(t *testing.T) {
 	onEveryCloud(t, func(w *world) {
 		lab := w.controller(jujusim.Options{})
-		away, near := w.model("test-away"), w.model("near").deployAnywhere(1)
+		away, near := w.model("test-away"), w.model("near").deployAnywhere()
 		away.recordMachine(0, "i-0123456789abcdef0")
 		away.record.Credential, near.record.Credential = "theirs", "ours"
 		lab.AddModel(away.record)
@@ -182,7 +182,7 @@ func TestAKillSparesAnInstanceThatAnotherModelHasAdopted(t *testing.T) {
 		onEveryCloud(t, func(w *world) {
 			w.controller(jujusim.Options{})
 			w.controller(secondController)
-			m, adopter := w.model("shop").deployAnywhere(1), w.model("adopter")
+			m, adopter := w.model("shop").deployAnywhere(), w.model("adopter")
 			adopted := m.instance(7, func(r *cloud.Resource) { r.IPs = []string{"10.0.9.7"} })
 			adopter.record.Machines = []plan.Machine{{ID: "0", Type: plan.ManualMachine, InstanceID: "manual:10.0.9.7", Agent: "started", Addresses: []string{"10.0.9.7"}}}
 			w.controllers[0].AddModel(m.record)
@@ -206,7 +206,7 @@ func TestAKillSparesAnInstanceThatAnotherModelHasAdopted(t *testing.T) {
 func TestAModelsConfigCountsOnEveryCloud(t *testing.T) {
 	onEveryCloud(t, func(w *world) {
 		lab := w.controller(jujusim.Options{})
-		extended, kept, empty := w.model("test-extended").deployAnywhere(1), w.model("test-kept").deployAnywhere(1), w.model("empty")
+		extended, kept, empty := w.model("test-extended").deployAnywhere(), w.model("test-kept").deployAnywhere(), w.model("empty")
 		extended.record.Tags = map[string]string{"reaper-ttl": "30d"}
 		kept.record.Tags = map[string]string{"reaper-keep": "true"}
 		empty.record.Tags = map[string]string{"ci-run": "4711"}
