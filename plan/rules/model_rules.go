@@ -77,6 +77,12 @@ func modelInOnePlace(d *Decision, m *Model) *Verdict {
 	if m.Moved {
 		return keep(plan.ReasonMigrating, "it was migrated and is alive on another controller; name that one with -c")
 	}
+	// A migration that ends during the run may leave no redirect.
+	planned := d.Approved(m).ControllerUUID
+	changedHands := m.Listed && planned != "" && planned != m.Record.ControllerUUID
+	if d.Underway && changedHands {
+		return keep(plan.ReasonMigrating, "another controller has taken it over since the plan")
+	}
 	if m.Present() {
 		region := m.Proven[0].Region
 		if region.cloud.spansProjects(m) {

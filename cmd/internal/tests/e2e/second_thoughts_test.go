@@ -153,3 +153,17 @@ func TestARoleThatIsProtectedDuringTheKillKeepsItsProfile(t *testing.T) {
 		w.wantStanding(identity...)
 	})
 }
+
+func TestAKillSparesAModelThatAnotherControllerTakesOver(t *testing.T) {
+	simulate(t, longRetry, func(w *world) {
+		second := w.controller(jujusim.Options{Name: "second", UUID: "22222222-2222-4333-8444-777777777777"})
+		c, shop := w.controller(lab), w.model("shop").deploy(1)
+		c.AddModel(shop.record)
+		w.throttleFor(time.Minute, func() {
+			c.RemoveModel(shop.uuid)
+			second.AddModel(shop.record)
+		})
+		w.try("kill", "lab:admin/shop", "--yes", "--wait")
+		w.wantStanding(shop.all...)
+	})
+}

@@ -222,12 +222,12 @@ func (p *newPlan) model(uuid string) *plan.Model {
 
 // erased reports whether the plan keeps something only for what the run's own deletes erase.
 func (w *world) erased(s sending, why *keeping) bool {
-	// A deed may come too late for an instance, whose delete then frees all that it used.
-	isItsUser := func(c sim.Change) bool {
+	// A deed may come too late for an instance, whose delete then frees all that was kept for its sake.
+	isItsCause := func(c sim.Change) bool {
 		return c.Effect == sim.Deleted && c.Time.Before(s.at) && c.Ref != s.ref && strings.Contains(why.detail, c.Ref.String())
 	}
-	if why.reason == plan.ReasonInUse {
-		return slices.ContainsFunc(w.cloud.Changes(), isItsUser)
+	if why.reason == plan.ReasonInUse || why.reason == plan.ReasonProtected && w.hindsight.expires {
+		return slices.ContainsFunc(w.cloud.Changes(), isItsCause)
 	}
 	byDateOrTag := []plan.Reason{"", plan.ReasonYoung, plan.ReasonGrace}
 	if w.hindsight.expires {
