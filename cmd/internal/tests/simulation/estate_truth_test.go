@@ -214,9 +214,12 @@ func (e *estate) mustGo(r *resident, last bool) bool {
 		return false
 	}
 	if !r.alive && r.home.known() {
-		// With no name, a model that has a copy or a volume may be a protected one.
-		onlyVolumes := r.nameless() && r.storage() != nil
-		return r.showsItsName() || len(r.partsOf(copied)) == 0 && !onlyVolumes
+		// On LXD no volume tells its model's name, and a model with no name may be a protected one.
+		if r.nameless() && r.find(cloud.Profile) == nil && r.storage() != nil {
+			return false
+		}
+		// So may a copy's model.
+		return r.showsItsName() || len(r.partsOf(copied)) == 0
 	}
 	// Without a controller's word or an instance, a model may have no name or no age.
 	dated := r.find(cloud.Instance) != nil || r.shown()

@@ -54,6 +54,8 @@ type sending struct {
 	action, region string
 	ref            cloud.Ref
 	model          string
+	// hasMember means that it is the delete of a group in use, which no cloud carries out.
+	hasMember bool
 	// begun holds the models whose dates and tags reaper's deletes may have erased by then.
 	begun map[string]bool
 }
@@ -130,6 +132,7 @@ func (w *world) noteDeletes(call sim.Call) {
 		s := sending{at: time.Now(), action: call.Action, region: call.Region, ref: ref, begun: w.begunModels()}
 		if th := w.byRef[ref]; th != nil && th.near != nil {
 			s.model = th.near.uuid
+			s.hasMember = call.Kind == cloud.SecurityGroup && cloudGuards(th, call)
 		}
 		h.sent = append(h.sent, s)
 	}
@@ -273,6 +276,11 @@ func (w *world) checkSending(s sending) {
 		}
 		why := p.keeps(s)
 		if why == nil {
+			return
+		}
+		// To save its listings, a kill leaves a group's new member to the cloud.
+		if why.reason == plan.ReasonInUse && s.hasMember && p.Purpose == plan.Kill {
+			w.cover("hindsight", "late deletes of a group, left to the cloud to refuse")
 			return
 		}
 		if w.erased(s, why) {
