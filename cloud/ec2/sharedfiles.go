@@ -62,7 +62,8 @@ func checkSharedFiles() error {
 // The SDK takes nothing but paths, so text that had to be mended reaches it through a pipe.
 func pathForSDK(path string, sectionName func(string) string) (readable string, done func(), err error) {
 	done = func() {}
-	if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() { // the SDK passes over what is missing
+	info, _ := os.Stat(path)
+	if info == nil || !info.Mode().IsRegular() { // the SDK passes over what is missing
 		return path, done, nil
 	}
 	content, err := text.ReadFile(path, maxSharedFileBytes)
