@@ -92,7 +92,7 @@ func expiryCycle(w *world) {
 	team.heard(w, held, reaper.NoticeDue)
 	wantUnchanged()
 
-	time.Sleep(time.Until(due))
+	time.Sleep(time.Until(due) + 20*time.Second) // a slow listing leaves reaper that far behind the cloud's clock
 	run(0, nightly...)
 	w.wantGone(held)
 	team.heard(w, held, reaper.NoticeDue, reaper.NoticeDeleted)
