@@ -95,7 +95,19 @@ func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Documen
 			return []string{fmt.Sprintf("%s %s may hold the model, and could not be listed: %v; say where to look, as in %s", place.Cloud, place.Region, err, flagsFor(place))}
 		}
 	}
+	byTagAlone := s.questions.Unseen && len(in.Selection.Tags) > 0
+	if byTagAlone {
+		in.Record = s.ReadRecord(ctx, in) // what is there may have its tags only in a config that nobody has read yet
+	}
 	there := planner.Build(in)
+	// Leftovers that show no name or tags may be the model's, there as here.
+	if s.questions.Unseen && !slices.ContainsFunc(there.Models, func(m plan.Model) bool { return m.UUID != "" }) {
+		for _, problem := range there.Errors {
+			if !slices.ContainsFunc(doc.Errors, func(own plan.Problem) bool { return own.Detail == problem.Detail }) {
+				found = append(found, "with "+flagsFor(place)+": "+problem.Detail)
+			}
+		}
+	}
 	for _, m := range there.Models {
 		// What a controller lists is where that says, and a second set of the same marks is a copy.
 		placed := slices.ContainsFunc(doc.Models, func(own plan.Model) bool {
@@ -105,7 +117,7 @@ func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Documen
 		_, listed := s.in.Record.Listed(m.UUID)
 		// A name is no reason to think that another controller's model is meant.
 		namesake := m.State == plan.StateForeign && slices.ContainsFunc(in.Selection.Models, func(ref plan.ModelRef) bool { return ref.Name != "" })
-		explained := placed || listed || namesake
+		explained := placed || namesake || (listed && !byTagAlone)
 		// Usage leaves out what only --include takes. A project may show another's profiles, which the plan then has.
 		optedIn := slices.ContainsFunc(there.Resources, func(item plan.Item) bool {
 			planned := slices.ContainsFunc(doc.Resources, func(own plan.Item) bool { return own.Ref() == item.Ref() })

@@ -105,7 +105,7 @@ var resourceRules = []rule[*Resource]{
 	{"old-enough", resourceOldEnough, "wait, or lower --older-than"},
 	// No model that stays has it as a manual machine, or may have.
 	{"not-adopted", instanceNotAdopted, "remove the machine from the other model"},
-	// Each kind was listed that could use it or die with it, and so was each part that it takes along.
+	// Each kind was listed that could use it, die with it or hold its untagged disk, and so was each part that it takes along.
 	{"surroundings-read", surroundingsRead, "run it again when the cloud answers"},
 	// Until begun, something was listed that would show a hold on its model.
 	{"hold-would-show", holdWouldShow, "run it again when the cloud answers"},

@@ -73,6 +73,9 @@ var resourceRows = []row{
 
 	stops("surroundings-read", theServer, killed, unread(cloud.Port), unread(cloud.LoadBalancer), takesRoot, all(takesRoot, set("server", deleting), unread(cloud.Volume)),
 		all(unread(cloud.Address), withAddresses)),
+	stops("surroundings-read", theServer, all(killed, unread(cloud.Snapshot)), rootDisk),
+	goesDespite(theServer, all(killed, unread(cloud.Snapshot)), all(rootDisk, set("root", of(shopUUID))), add(cloud.Port, "nic", link(cloud.BoundTo, cloud.Instance, "server"))),
+	goesDespite(theServer, all(killed, rootDisk), unread(cloud.Address)),
 	goesDespite(theServer, killed, unread(cloud.Volume), unread(cloud.Role), unread(cloud.Address), all(unread(cloud.Snapshot), withSnapshots), all(takesRoot, rootDisk),
 		all(takesRoot, set("server", deleting)), all(takesRoot, unread(cloud.Volume), confirmedGone(cloud.Volume, "root"))),
 	stops("surroundings-read", theData, killed, all(unread(cloud.Snapshot), withSnapshots), all(unread(cloud.Instance), set("data", unlinked)),

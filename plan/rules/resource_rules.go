@@ -177,6 +177,11 @@ func (d *Decision) whyUnreadKindKeeps(r *Resource, kind cloud.Kind) string {
 	if row := kinds[kind]; row.parent == r.Kind && mayTake(kind, row.only, d.included) {
 		return "its " + evidence[row.only].include + " could not be listed, and only it shows whose they are"
 	}
+	// A snapshot would keep such a disk, after its only proof had gone.
+	restsOnIt := func(part *Resource) bool { return part.Kind == cloud.Volume && !part.signed() }
+	if kind == cloud.Snapshot && r.IsInstance() && slices.ContainsFunc(r.parts(), restsOnIt) {
+		return "snapshots could not be listed, and one may hold a disk that only this instance shows to be the model's"
+	}
 	// What is on one instance is on no other.
 	onKnownInstance := kind == cloud.Instance && (len(r.Users()) > 0 || r.Via != cloud.Ref{})
 	if matters && !onKnownInstance {

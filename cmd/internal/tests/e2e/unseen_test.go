@@ -172,3 +172,12 @@ func TestASilentControllerIsKilledOnlyOnTheOperatorsWord(t *testing.T) {
 		})
 	})
 }
+
+func TestLeftoversWithNoNameOrTagsInAnotherLXDProjectAreNoSuccess(t *testing.T) {
+	simulate(t, twoProjects, func(w *world) {
+		w.inCI().model("shop").volume(0)
+		wantText(w.t, w.run(1, "kill", "shop", "--yes", "--wait").stderr, "--lxd-project ci", "no model name")
+		w.run(0, "kill", "shop", "--yes", "--wait", "--missing-ok")
+		w.wantNoChange()
+	})
+}
