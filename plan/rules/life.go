@@ -83,8 +83,8 @@ func (l *Life) readDates(m *Model) {
 		if r.Created.After(l.Youngest) {
 			l.Youngest = r.Created
 		}
-		if dated && !m.imported(r) {
-			ownDate = true
+		if dated && !ownDate {
+			ownDate = !m.imported(r)
 		}
 	}
 	// A model of a minute may have imported a volume of a year.
