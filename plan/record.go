@@ -61,6 +61,8 @@ type Controller struct {
 	// Complete means that a model missing from its list does not exist on it:
 	// AllModels, as a superuser, with the UUID verified, and not JAAS.
 	Complete bool `json:"complete"`
+	// Superuser means that the account sees every user's models, although its list is not Complete.
+	Superuser bool `json:"-"`
 	// Proxy means that it lists the models of other controllers as its own, as JAAS does.
 	Proxy bool `json:"-"`
 	// Aside means that the Juju client has it, and the command is not for it. What it

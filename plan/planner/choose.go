@@ -125,10 +125,12 @@ func (p *planner) resolveTags(tags map[string]string) {
 			continue
 		}
 		nobodyHasIt := m.Departed || len(p.Consulted()) == 0 || m.ControllerUUID == ""
+		// Where nothing matches, one that a known controller did not show is as likely to be meant.
+		withheld := m.Controller != nil && p.unseen
 		switch {
 		case m.Listed:
 			p.fail("--tag may match %s, whose resource-tags cannot be read: %s", m.Label(), m.WhyRecordIsUnread())
-		case nobodyHasIt:
+		case nobodyHasIt || withheld:
 			leaked = append(leaked, m)
 		default:
 			strangers = append(strangers, m)

@@ -54,7 +54,7 @@ var modelRules = []rule[*Model]{
 	// Each consumer of its offers goes too, is dying, or is gone by its own controller's word.
 	// --break-offers lifts that, but after an approval only for the consumers that were shown.
 	{"no-consumer", noLiveConsumer, "remove the relation, or pass --break-offers"},
-	// A controller goes only if every model of it goes whole. A kill may leave one that it has forgotten.
+	// A controller goes only if the account sees all its models, and each goes whole. A kill may leave one that it has forgotten.
 	{"no-model-stays", noHostedModelStays, "remove its models too, with --all-models"},
 }
 
@@ -186,7 +186,7 @@ func Decide(f *Facts, intents []Intent) *Decision {
 
 // keepWhatIsNeeded also keeps a controller out of a sweep while any instance of its models stays.
 func (d *Decision) keepWhatIsNeeded() {
-	for d.keepControllersInUse() || d.judgeResources(needRules) {
-		// What is kept may need more.
+	for keptMore := true; keptMore; {
+		keptMore = d.keepControllersInUse() || d.judgeResources(needRules)
 	}
 }

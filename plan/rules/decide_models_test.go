@@ -201,7 +201,8 @@ var jujuRows = []row{
 		func(s *scene) { delete(s.Progress, blogUUID) }),
 	stops("no-consumer", onModel(blogUUID), all(allKilled, blog, kill(blogUUID), recordOf(blogUUID, offersTo(controllerUUID))), record(blocked)),
 
-	stops("no-model-stays", theController, allKilled, blog, blogLeft, record(blocked)),
+	goesDespite(theController, allKilled, all(partialList, lab(func(c *plan.Controller) { c.Superuser = true }))),
+	stops("no-model-stays", theController, allKilled, partialList, blog, blogLeft, record(blocked)),
 	goesDespite(theController, allKilled, all(blogLeft, departed(blogUUID)), set("server", protected)),
 	stops("no-model-stays", theController, allExpired, all(add(cloud.Volume, "left", of(blogUUID)), departed(blogUUID)), record(blocked), intend(shopUUID, rules.Surplus),
 		all(grace, begun(controllerUUID)), set("server", func(r *cloud.Resource) { r.Manager = "heat" })),

@@ -125,6 +125,10 @@ func noHostedModelStays(d *Decision, m *Model) *Verdict {
 		return nil
 	}
 	requested := d.intents[m] == plan.ReasonRequested
+	// Another user's model may be on a cloud that is not searched, and then nothing shows it.
+	if c := m.Controller; c != nil && c.Answered && !c.Complete && !c.Superuser {
+		return keep(plan.ReasonController, "it may have models that your Juju account cannot see: use a superuser's, or pass --no-juju")
+	}
 	for _, hosted := range d.HostedBy(m) {
 		// What is left of a gone model needs no controller, but a sweep needs the controller's word to take it.
 		if d.GoesWhole(hosted) || (requested && hosted.Departed) {

@@ -27,6 +27,7 @@ func (c *cli) list(ctx context.Context) (plan.Controller, []plan.RecordedModel) 
 		return standing, nil
 	}
 	standing.Answered, standing.Version, standing.Proxy = true, c.Version, c.mayBeJAAS()
+	standing.Superuser = c.superuser()
 	standing.Detail = "the juju command may leave models out of its list: " + c.cureForPartialList()
 	return standing, models
 }

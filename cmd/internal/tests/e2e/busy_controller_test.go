@@ -34,3 +34,14 @@ func TestATagWaitsForAnotherJobsLastGroupToGo(t *testing.T) {
 		w.wantGone(mine)
 	})
 }
+
+func TestAControllerIsNotKilledByAnAccountThatCannotSeeAllItsModels(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		c, own := w.controller(jujusim.Options{User: "alice", Ordinary: true}), w.model("controller")
+		own.machine(0, tag("juju-is-controller", "true"))
+		own.record.IsController, own.record.Owner = true, "alice"
+		c.AddModel(own.record)
+		wantText(t, w.run(3, "kill", "-c", c.Name(), "--all-models", "--kill-controller", "--yes").stdout, "cannot see")
+		w.wantNoChange()
+	})
+}
