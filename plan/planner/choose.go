@@ -78,9 +78,16 @@ func (p *planner) resolveUUID(ref plan.ModelRef) {
 	p.add(m)
 	inCloud := len(m.Resources)+len(m.Remembered) > 0
 	heardOf := m.Record != nil || m.Journal != nil || m.Moved
-	if !inCloud && !heardOf {
-		p.unseen = true
-		p.doubt("no model matches %s in %s%s", ref, p.Searched(), p.whatElse(ref.UUID))
+	if inCloud || heardOf {
+		return
+	}
+	p.unseen = true
+	p.doubt("no model matches %s in %s%s", ref, p.Searched(), p.whatElse(ref.UUID))
+	for _, c := range p.Record.Controllers {
+		failed := c.Aside && !c.Answered && len(p.Consulted()) > 0 // with --no-juju, none is asked
+		if failed && p.mustBeSure() {
+			p.fail("controller %s may have %s, and did not answer: pass --missing-ok if it does not", c.Name, ref)
+		}
 	}
 }
 
@@ -136,13 +143,32 @@ func (p *planner) resolveTags(tags map[string]string) {
 			strangers = append(strangers, m)
 		}
 	}
-	mustBeSure := p.Purpose.Ends() && !p.Policy.MissingOK
-	if len(leaked) > 0 && mustBeSure {
+	for _, m := range p.knownOnlyByCopies() {
+		if m.Listed && p.unseen && p.mustBeSure() {
+			p.fail("--tag matches a copy of %s, which controller %s has: name that with -c", m.Label(), m.Controller.Name)
+		}
+	}
+	if len(leaked) > 0 && p.mustBeSure() {
 		p.unmatched = true // a second look may find that another job's teardown has taken them
 		p.fail("--tag may match %s, whose leftovers bear no resource-tags: name the model by its UUID, or pass --missing-ok if none is the one", say.Labels(leaked))
 	} else if unknown := slices.Concat(leaked, strangers); len(unknown) > 0 {
 		p.warn("--tag cannot be checked for %s, whose resources here bear no resource-tags", say.Labels(unknown))
 	}
+}
+
+// mustBeSure reports whether finding no model passes for success only if none can have been missed.
+func (p *planner) mustBeSure() bool { return p.Purpose.Ends() && !p.Policy.MissingOK }
+
+// knownOnlyByCopies returns the models of which nothing is here but a copy with one of the selected tags.
+func (p *planner) knownOnlyByCopies() (models []*rules.Model) {
+	for _, r := range p.Resources {
+		for key, value := range p.Selection.Tags {
+			if r.Signature.CopyOf != "" && r.Formerly != nil && r.Tags[key] == value && !r.Formerly.Present() {
+				models = list.AppendNew(models, r.Formerly)
+			}
+		}
+	}
+	return models
 }
 
 // tagsUnknown reports whether m may have the selected resource-tags, and nothing shows them.

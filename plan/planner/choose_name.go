@@ -210,7 +210,7 @@ func (p *planner) unchosenNameless() []*rules.Model {
 
 // failIfUnexplained reports leftovers that carry no name, and so could be those of a model that ref means.
 func (p *planner) failIfUnexplained(ref plan.ModelRef, lead string, lastKill *plan.RememberedModel) (failed bool) {
-	if p.Policy.MissingOK || !p.Purpose.Ends() {
+	if !p.mustBeSure() {
 		return false
 	}
 	var unexplained []*rules.Model

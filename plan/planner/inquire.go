@@ -107,6 +107,9 @@ func InquireOfJuju(in plan.Input) plan.JujuQuestions {
 // unlistedThatMatter returns the models that no controller has listed so far, and whose fate the plan turns on.
 func (p *planner) unlistedThatMatter() []*rules.Model {
 	matters := map[*rules.Model]bool{}
+	for _, m := range p.knownOnlyByCopies() {
+		matters[m] = true
+	}
 	for _, m := range p.chosen {
 		matters[m] = true
 		for _, consumer := range m.Consumers() {

@@ -103,7 +103,7 @@ var resourceRules = []rule[*Resource]{
 	{"evidence-as-approved", evidenceAsApproved, "make a new plan"},
 	// For a sweep it is older than --older-than, unless it is proven to be an expired or stuck model's.
 	{"old-enough", resourceOldEnough, "wait, or lower --older-than"},
-	// No model that stays has it as a manual machine, or may have.
+	// No model that stays has it as a manual machine. One that no record lists needs the command's controllers to answer.
 	{"not-adopted", instanceNotAdopted, "remove the machine from the other model"},
 	// Each kind was listed that could use it, die with it or hold its untagged disk, and so was each part that it takes along.
 	{"surroundings-read", surroundingsRead, "run it again when the cloud answers"},

@@ -62,6 +62,8 @@ var resourceRows = []row{
 	goesDespite(theData, all(stuck, begun(shopUUID)), set("data", young)),
 
 	stops("not-adopted", theSpare, all(killed, spare, blog), recordOf(blogUUID, adopting), recordOf(blogUUID, machinesUnread, troubled)),
+	stops("not-adopted", theSpare, all(killed, spare), secondIsSilent),
+	lifts("not-adopted", theSpare, all(killed, spare, secondIsSilent), set("spare", deleting), func(s *scene) { s.Policy.DeadControllers = []string{"second"} }),
 	lifts("not-adopted", theSpare, all(killed, spare, blog, recordOf(blogUUID, adopting)), kill(blogUUID)),
 	keepsDespite("not-adopted", theSpare, all(killed, spare, blog, recordOf(blogUUID, adopting)), all(kill(blogUUID), set("blog", held))),
 	stops("not-adopted", theSpare, all(expired, spare, blog, intend(blogUUID, plan.ReasonExpired)), recordOf(blogUUID, adopting)),
@@ -223,4 +225,8 @@ func TestChangedSinceThePlan(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
+}
+
+func secondIsSilent(s *scene) {
+	s.Record.Controllers = append(s.Record.Controllers, plan.Controller{Name: "second", UUID: "second", Silent: true})
 }

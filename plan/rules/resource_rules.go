@@ -141,6 +141,15 @@ func instanceNotAdopted(d *Decision, r *Resource) *Verdict {
 	if m != nil && r.MayBeAdopted() {
 		return unread(TheRecord, "it may be a manual machine of "+m.Label()+", whose machines could not be read")
 	}
+	if !r.MayBeAdopted() {
+		return nil
+	}
+	for _, c := range d.Consulted() {
+		isDead := slices.Contains(d.Policy.DeadControllers, c.UUID) || (!c.Answered && d.ControllerWasKilled(c.UUID))
+		if !c.Answered && !isDead {
+			return unread(TheRecord, "it may be a manual machine of a model of controller "+c.Name+", which did not answer")
+		}
+	}
 	return nil
 }
 

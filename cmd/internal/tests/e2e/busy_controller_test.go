@@ -45,3 +45,15 @@ func TestAControllerIsNotKilledByAnAccountThatCannotSeeAllItsModels(t *testing.T
 		w.wantNoChange()
 	})
 }
+
+func TestAModelThatNothingShowsMayBeOnAControllerThatIsSilent(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		w.controller(lab)
+		second, m := w.controller(secondController), w.model("elsewhere")
+		second.AddModel(m.record)
+		w.must(second.SetDown(true))
+		wantText(t, w.run(1, "kill", m.uuid, "--yes", "--wait").stderr, "did not answer")
+		w.run(0, "kill", m.uuid, "--yes", "--wait", "--missing-ok")
+		w.run(0, "kill", m.uuid, "--yes", "--wait", "--no-juju")
+	})
+}

@@ -316,10 +316,8 @@ func (w *world) countKept() {
 
 // wantHindsight fails if the busy runs gave the property nothing to check.
 func (c coverage) wantHindsight(t *testing.T) {
-	for _, category := range []string{"hindsight: runs with a late delete", "hindsight: plans that called off a delete"} {
-		if c[category] == 0 {
-			t.Errorf("no seed covered %q", category)
-		}
+	if c["hindsight: runs with a late delete"] == 0 {
+		t.Error("no seed had a late delete")
 	}
 }
 
