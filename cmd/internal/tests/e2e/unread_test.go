@@ -59,9 +59,11 @@ func TestNoTTLPassesAControllerThatIsDown(t *testing.T) {
 		stranger := w.model("test-ci")
 		stranger.controller = otherUUID
 		stranger.deployAnywhere()
-		w.run(4, w.nightlyByConfig()...)
-		stranger.wantCleared()
+		// A model of the silent controller may have adopted the stranger's machine.
 		w.run(1, w.nightlyByConfig()...)
+		w.wantStanding(stranger.first(cloud.Instance))
+		w.run(4, w.nightlyByConfig("--no-juju")...)
+		stranger.wantCleared()
 		w.run(1, w.nightlyByConfig("--no-juju")...)
 		w.run(1, "kill", blocked.uuid, "--yes").wantRefusal(plan.ReasonUnproven, "--no-juju")
 		w.wantStanding(all...)
