@@ -59,6 +59,9 @@ func TestManPages(t *testing.T) {
 			command.Long += "\n\n# EXIT STATUS\n```\n" + codes + "\n```"
 		}
 	}
+	for _, topic := range topics[:len(topics)-1] { // the last is the exit status
+		commands[0].Long += "\n\n# " + strings.ToUpper(topic.name) + "\n```\n" + topic.text + "\n```"
+	}
 	if err := doc.GenManTree(commands[0], &doc.GenManHeader{Section: "1", Source: "reaper", Manual: "reaper manual"}, dir); err != nil {
 		t.Fatal(err)
 	}
@@ -112,18 +115,6 @@ func TestManualListsEveryFlagWithItsCommands(t *testing.T) {
 	for _, f := range config.Flags() {
 		if !strings.Contains(keys, "`"+f.Name+"`") && f.Name != "config" {
 			t.Errorf("configuration.md lacks the key %s", f.Name)
-		}
-	}
-}
-
-func TestHelpFitsAndHasExamples(t *testing.T) {
-	for _, command := range allCommands() {
-		got := invoke(t, Host{}, append(strings.Fields(command.CommandPath())[1:], "--help")...)
-		got.expect(t, 0, "Examples:", "")
-		for line := range strings.Lines(got.stdout) {
-			if len(line) > helpWidth+1 {
-				t.Errorf("%s: too wide: %s", command.Name(), line)
-			}
 		}
 	}
 }

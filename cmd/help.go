@@ -14,7 +14,9 @@ import (
 )
 
 const (
-	helpWidth       = 80
+	helpWidth = 80
+	// flagColumn is how much of a line a flag's name has.
+	flagColumn      = 28
 	exitsAnnotation = "exit codes"
 )
 
@@ -30,8 +32,7 @@ const (
 
 const modelHelp = `
 
-MODEL is a UUID, [controller:][owner/]name, or a quoted glob over names. --tag,
-or -c with --all-models, takes its place. There is no default model.`
+MODEL is a UUID, [controller:][owner/]name, or a quoted glob over names.`
 
 func exits(lines ...string) map[string]string {
 	return map[string]string{exitsAnnotation: "  " + strings.Join(append(lines, exitsSignal), "\n  ")}
@@ -46,38 +47,79 @@ func writeUsage(command *cobra.Command) error {
 			fmt.Fprintf(&b, "\n%s:\n%s\n", title, strings.TrimRight(body, "\n"))
 		}
 	}
-	usage, commands := command.UseLine(), ""
-	for _, sub := range command.Commands() {
-		if sub.IsAvailableCommand() {
-			usage = command.CommandPath() + " COMMAND [flags]"
-			commands += fmt.Sprintf("  %-12s%s\n", sub.Name(), sub.Short)
-		}
+	if command.HasParent() {
+		fmt.Fprintf(&b, "Usage: %s\n", command.UseLine())
+	} else {
+		fmt.Fprintf(&b, "Usage: %s COMMAND [flags]\n", command.CommandPath())
 	}
-	fmt.Fprintf(&b, "Usage:\n  %s\n", usage)
-	section("Commands", commands)
 	section("Examples", command.Example)
-
-	groups, byGroup, listed := []string{}, map[string]string{}, map[string]bool{}
-	add := func(group string, flag *pflag.Flag) {
-		if flag == nil || listed[flag.Name] {
-			return
-		}
-		if byGroup[group] == "" {
-			groups = append(groups, group)
-		}
-		listed[flag.Name] = true
-		byGroup[group] += flagLines(flag)
+	section("Commands", commandLines(command))
+	section("Flags", ownFlagLines(command))
+	// The usual ones are a topic.
+	if codes := command.Annotations[exitsAnnotation]; !strings.Contains(codes, exitsDone) {
+		section("Exit codes", codes)
 	}
-	for _, flag := range config.Flags() {
-		add(flag.Group, command.Flags().Lookup(flag.Name))
+	if !command.HasParent() {
+		section("Topics, for reaper help TOPIC", topicLines())
+	} else if looksAtACloud(command) {
+		section("More flags, which commands share", pointerLines(command))
 	}
-	command.Flags().VisitAll(func(flag *pflag.Flag) { add("Flags", flag) })
-	for _, group := range groups {
-		section(group, byGroup[group])
-	}
-	section("Exit codes", command.Annotations[exitsAnnotation])
 	_, err := io.WriteString(command.OutOrStderr(), b.String())
 	return err
+}
+
+func commandLines(command *cobra.Command) (lines string) {
+	for _, sub := range command.Commands() {
+		if sub.IsAvailableCommand() {
+			lines += fmt.Sprintf("  %-13s%s\n", sub.Name(), sub.Short)
+		}
+	}
+	return lines
+}
+
+func topicLines() (lines string) {
+	for _, t := range topics {
+		lines += fmt.Sprintf("  %-13s%s\n", t.name, t.short)
+	}
+	return lines
+}
+
+func pointerLines(command *cobra.Command) (lines string) {
+	for _, t := range topics {
+		lines += t.pointer(command)
+	}
+	return lines
+}
+
+// looksAtACloud tells the commands that have the shared flags from those with a few of their own.
+func looksAtACloud(command *cobra.Command) bool { return command.Flags().Lookup("region") != nil }
+
+// leadingFlags are those that most runs want.
+var leadingFlags = []string{"dry-run", "wait", "yes"}
+
+// ownFlagLines puts what only this command has before the settings, which keep their order.
+func ownFlagLines(command *cobra.Command) (lines string) {
+	var settings []string
+	for _, flag := range config.Flags() {
+		settings = append(settings, flag.Name)
+	}
+	names := slices.Clone(leadingFlags)
+	command.Flags().SortFlags = false
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !slices.Contains(settings, flag.Name) {
+			names = append(names, flag.Name)
+		}
+	})
+	done := map[string]bool{"help": true}
+	for _, name := range append(names, settings...) {
+		flag := command.Flags().Lookup(name)
+		inATopic := isShared(name) && looksAtACloud(command)
+		if flag != nil && !done[name] && !inATopic {
+			lines += flagLines(flag)
+		}
+		done[name] = true
+	}
+	return lines
 }
 
 // describeFlag returns the name of a flag's value, and its usage with any default.
@@ -91,20 +133,19 @@ func describeFlag(flag *pflag.Flag) (value, usage string) {
 
 // flagLines is one flag's entry, wrapped beside a column that all groups share.
 func flagLines(flag *pflag.Flag) string {
-	const column = 28
 	value, usage := describeFlag(flag)
-	line := "      --" + flag.Name + " " + value
+	line := strings.TrimRight("      --"+flag.Name+" "+value, " ")
 	if flag.Shorthand != "" {
 		line = "  -" + flag.Shorthand + "," + line[5:]
 	}
 	lines := ""
-	if len(line) > column {
+	if len(line) > flagColumn {
 		lines, line = line+"\n", ""
 	}
-	line = fmt.Sprintf("%-*s", column, line)
+	line = fmt.Sprintf("%-*s", flagColumn, line)
 	for word := range strings.FieldsSeq(usage) {
 		if len(line)+1+len(word) > helpWidth {
-			lines, line = lines+line+"\n", strings.Repeat(" ", column)
+			lines, line = lines+line+"\n", strings.Repeat(" ", flagColumn)
 		}
 		line += " " + word
 	}
@@ -146,8 +187,9 @@ func explainUnknownFlag(command *cobra.Command, unknown *pflag.NotExistError) er
 			name, strings.Join(takers, ", "))
 	case len(takers) > 0:
 		return usagef("%s is not a flag of %s, but of %s", typed, command.Name(), strings.Join(takers, ", "))
-	case habits[name] != "":
-		return usagef("there is no %s: %s", typed, habits[name])
+	}
+	if habit := habitFor(command, name); habit != "" {
+		return usagef("there is no %s: %s", typed, habit)
 	}
 	return usagef("%w%s", unknown, config.Suggest("--"+name, own))
 }

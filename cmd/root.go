@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -43,6 +44,7 @@ and with --wait, exit 0 means that the cloud has confirmed that all is gone.`,
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	root.SetUsageFunc(writeUsage)
+	root.SetHelpCommand(helpCommand())
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(a.planCommand(), a.killCommand(), a.sweepCommand(), a.statusCommand(), a.waitCommand(),
 		a.keepCommand(), a.unkeepCommand(), a.historyCommand(),
@@ -52,14 +54,23 @@ and with --wait, exit 0 means that the cloud has confirmed that all is gone.`,
 		if len(args) == 0 {
 			return nil
 		}
-		root.SuggestionsMinimumDistance = 2
-		if near := root.SuggestionsFor(args[0]); len(near) > 0 && args[0] != "" {
-			return usagef("unknown command %q: did you mean %q?", args[0], near[0])
-		}
-		return usagef("unknown command %q", args[0])
+		return usagef("unknown command %q%s", args[0], suggestCommand(root, args[0]))
 	}
 	root.RunE = func(*cobra.Command, []string) error { return root.Help() }
 	return root
+}
+
+// suggestCommand knows other tools' words for a command, and slips of the finger.
+func suggestCommand(root *cobra.Command, typed string) string {
+	for _, command := range root.Commands() {
+		if slices.Contains(command.SuggestFor, typed) {
+			return fmt.Sprintf(": did you mean %q?", command.Name())
+		}
+	}
+	if slices.Contains(topicNames(), typed) {
+		return ": it is a topic, so run reaper help " + typed
+	}
+	return config.Suggest(typed, commandNames(root))
 }
 
 // withFlags gives a command the named settings.

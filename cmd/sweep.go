@@ -11,15 +11,13 @@ func (a *app) sweepCommand() *cobra.Command {
 		Use:   "sweep [MODEL...]",
 		Short: "Remove orphans and expired models, unattended",
 		Long: `Remove what belongs to models that their controller proves gone, and duplicate
-instances of live ones. With --ttl or --ttl-tags it also takes live models that
-are due, and with --grace announces them first. Given models, it takes only what
-it would take of those. Without --yes it shows the plan and asks first. Preview
-it with reaper plan --sweep.`,
-		Example: `  reaper sweep
+instances of live ones. With a TTL, which needs --account, it also takes live
+models that are due. Without --yes it shows the plan and asks first.`,
+		Example: `  reaper sweep --wait
   reaper sweep --target all --yes --wait -q    # from cron
-  reaper sweep --account 123456789012 --ttl 8h --match 'zaza-*' --yes
-  reaper sweep --account 123456789012 --ttl-tags --grace 1d --yes
-  reaper sweep k8s --include ghosts            # repair one model`,
+  reaper sweep --account 123456789012 --ttl 8h --match 'zaza-*' --wait
+  reaper sweep --account 123456789012 --ttl-tags --grace 1d --wait
+  reaper sweep k8s --include ghosts --wait     # repair one model`,
 		Annotations: exits(exitsDone, exitsUnseen, exitsRefused, exitsLeft),
 		RunE: func(command *cobra.Command, args []string) error {
 			s, err := readSelection(command.Flags(), args)
