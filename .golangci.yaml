@@ -53,7 +53,7 @@ linters:
             - {pkg: github.com/juju-reaper/reaper/reaper, desc: imports run one way}
             - {pkg: github.com/juju-reaper/reaper/config$, desc: imports run one way}
         plan-is-data:
-          files: ["**/plan/*.go", "**/plan/internal/**/*.go"]
+          files: ["**/plan/*.go", "**/plan/list/*.go", "**/plan/internal/**/*.go"]
           deny:
             - {pkg: github.com/juju-reaper/reaper/plan/rules, desc: plan is data only}
             - {pkg: github.com/juju-reaper/reaper/plan/planner, desc: plan is data only}

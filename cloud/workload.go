@@ -30,14 +30,6 @@ type WorkloadLister interface {
 	ListWorkload(ctx context.Context, kinds []Kind, glance bool) Inventory
 }
 
-// MemberSampler is a WorkloadLister whose balancers are tied to their servers
-// by nothing but their members.
-type MemberSampler interface {
-	// SampleMembers returns some members of each balancer, by its id, for one
-	// call each and one more. It does not tell which are Vacant.
-	SampleMembers(ctx context.Context, balancers []Resource) (map[string][]Member, error)
-}
-
 // Contents is what a resource of a workload's kind holds or serves.
 type Contents struct {
 	// Whole means that all of it was read, and the resource's tags and lock too.

@@ -97,15 +97,12 @@ func (m merged) chooseProjects(t *Target) error {
 }
 
 func (m merged) policy() (plan.Policy, error) {
-	included := func(word string) bool { return slices.Contains(m.get("include").words, word) }
-	workload := included("workload")
+	included := m.get("include").words
+	if slices.Contains(included, "workload") {
+		included = slices.Concat(included, []string{"load-balancers", "workload-volumes", "iam"})
+	}
 	p := plan.Policy{
-		Account: m.text("account"), AccountTyped: m.get("account").rank == fromFlag,
-		Include: plan.Include{
-			Addresses: included("addresses"), Snapshots: included("snapshots"), NameMatches: included("name-matches"),
-			LoadBalancers: workload || included("load-balancers"), WorkloadVolumes: workload || included("workload-volumes"), IAM: workload || included("iam"),
-			Unrecorded: included("unrecorded"), Ghosts: included("ghosts"), Stuck: included("stuck"),
-		},
+		Account: m.text("account"), AccountTyped: m.get("account").rank == fromFlag, Include: plan.IncludeOf(included),
 		KeepStorage: m.on("keep-storage"), MissingOK: m.on("missing-ok"),
 		OlderThan: m.duration("older-than"), TTL: m.duration("ttl"),
 		TTLTags: m.on("ttl-tags"), Grace: m.duration("grace"),

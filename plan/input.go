@@ -106,8 +106,8 @@ type Questions struct {
 	// Missing are resources that something names and no listing showed.
 	// Build takes each that stays absent for gone, unless its kind is unread.
 	Missing []Key
-	// Inspect are resources whose Contents matter whole. Sample are balancers of which some members do.
-	Inspect, Sample []Key
+	// Inspect are resources whose Contents matter.
+	Inspect []Key
 	// Locks are instances that would be deleted if they are not locked.
 	Locks []Key
 	// WithClusters names the models that cannot be called gone unless the workload's kinds were listed.

@@ -48,12 +48,27 @@ type Include struct {
 	IAM             bool `json:"iam,omitempty"`
 }
 
+func (i *Include) byWord() map[string]*bool {
+	return map[string]*bool{"addresses": &i.Addresses, "snapshots": &i.Snapshots, "name-matches": &i.NameMatches,
+		"unrecorded": &i.Unrecorded, "ghosts": &i.Ghosts, "stuck": &i.Stuck,
+		"load-balancers": &i.LoadBalancers, "workload-volumes": &i.WorkloadVolumes, "iam": &i.IAM}
+}
+
+// IncludeOf returns the opt-ins that are among the words.
+func IncludeOf(words []string) (i Include) {
+	for word, included := range i.byWord() {
+		*included = slices.Contains(words, word)
+	}
+	return i
+}
+
+// Has reports whether the opt-ins have a word of --include.
+func (i Include) Has(word string) bool { return slices.Contains(i.Words(), word) }
+
 // Words returns the opt-ins as --include spells them.
 func (i Include) Words() (words []string) {
-	for word, included := range map[string]bool{"addresses": i.Addresses, "snapshots": i.Snapshots,
-		"name-matches": i.NameMatches, "unrecorded": i.Unrecorded, "ghosts": i.Ghosts, "stuck": i.Stuck,
-		"load-balancers": i.LoadBalancers, "workload-volumes": i.WorkloadVolumes, "iam": i.IAM} {
-		if included {
+	for word, included := range i.byWord() {
+		if *included {
 			words = append(words, word)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // ErrStillThere is a controller's answer that it has a model which its list lacks.

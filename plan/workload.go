@@ -1,6 +1,6 @@
 package plan
 
-import "github.com/juju-reaper/reaper/plan/internal/list"
+import "github.com/juju-reaper/reaper/plan/list"
 
 // Workload is what is known of a model's clusters.
 type Workload struct {

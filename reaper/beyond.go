@@ -8,6 +8,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/planner"
 	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
@@ -69,11 +70,11 @@ func (s *targetSet) regionsBeyond(ctx context.Context, target Target) ([]*region
 
 // otherPlacesInUse returns where the command's controllers and their models run, and the command does not look.
 func (s *targetSet) otherPlacesInUse(target Target) []plan.Place {
-	places := appendNew(nil, target.Homes...)
+	places := list.AppendNew(nil, target.Homes...)
 	for _, c := range s.in.Record.Controllers {
 		for _, model := range s.in.Record.Models {
 			if !c.Aside && model.ControllerUUID == c.UUID {
-				places = appendNew(places, plan.Place{Cloud: model.Provider, Region: model.Region})
+				places = list.AppendNew(places, plan.Place{Cloud: model.Provider, Region: model.Region})
 			}
 		}
 	}

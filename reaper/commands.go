@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
@@ -38,8 +39,8 @@ func Status(ctx context.Context, job Job) *plan.Document {
 		return doc
 	}
 	judged := statusOf(ctx, sets)
-	judged.Warnings = appendNew(judged.Warnings, doc.Doubts...)
-	judged.Doubts = appendNew(judged.Doubts, doc.Doubts...)
+	judged.Warnings = list.AppendNew(judged.Warnings, doc.Doubts...)
+	judged.Doubts = list.AppendNew(judged.Doubts, doc.Doubts...)
 	return judged
 }
 

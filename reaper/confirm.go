@@ -8,6 +8,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
@@ -92,8 +93,8 @@ func (r *run) absorb(doc *plan.Document) execute.Work {
 	}
 	work := r.executor.Absorb(doc, r.latest())
 	r.executor.NoteVanished(r.isGone())
-	r.lookErrors = appendNew(r.lookErrors, doc.Errors...)
-	r.report.Refusals = appendNew(r.report.Refusals, doc.Refusals...)
+	r.lookErrors = list.AppendNew(r.lookErrors, doc.Errors...)
+	r.report.Refusals = list.AppendNew(r.report.Refusals, doc.Refusals...)
 	return work
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
@@ -24,14 +25,14 @@ func merge(docs []*plan.Document) *plan.Document {
 	merged.Options.GraceSeconds = docs[0].Options.GraceSeconds
 	for _, doc := range docs {
 		merged.Scopes = append(merged.Scopes, doc.Scopes...)
-		merged.Controllers = appendNew(merged.Controllers, doc.Controllers...)
+		merged.Controllers = list.AppendNew(merged.Controllers, doc.Controllers...)
 		merged.Models = append(merged.Models, doc.Models...)
 		merged.Resources = append(merged.Resources, doc.Resources...)
 		merged.Findings = append(merged.Findings, doc.Findings...)
 		merged.Refusals = append(merged.Refusals, doc.Refusals...)
 		merged.Errors = append(merged.Errors, doc.Errors...)
-		merged.Warnings = appendNew(merged.Warnings, doc.Warnings...)
-		merged.Doubts = appendNew(merged.Doubts, doc.Doubts...)
+		merged.Warnings = list.AppendNew(merged.Warnings, doc.Warnings...)
+		merged.Doubts = list.AppendNew(merged.Doubts, doc.Doubts...)
 		widen(&merged.Options, doc.Options)
 	}
 	for _, doc := range docs {
@@ -76,28 +77,10 @@ func widen(merged *plan.Options, part plan.Options) {
 	merged.TTLSeconds = least(merged.TTLSeconds, part.TTLSeconds)
 	merged.GraceSeconds = min(merged.GraceSeconds, part.GraceSeconds)
 	merged.TTLTags = merged.TTLTags || part.TTLTags
-	merged.Match = appendNew(merged.Match, part.Match...)
-	merged.Protect = appendNew(merged.Protect, part.Protect...)
+	merged.Match = list.AppendNew(merged.Match, part.Match...)
+	merged.Protect = list.AppendNew(merged.Protect, part.Protect...)
 	merged.KeepStorage = merged.KeepStorage || part.KeepStorage
-	all, some := &merged.Include, part.Include
-	all.Addresses = all.Addresses || some.Addresses
-	all.Snapshots = all.Snapshots || some.Snapshots
-	all.NameMatches = all.NameMatches || some.NameMatches
-	all.Unrecorded = all.Unrecorded || some.Unrecorded
-	all.Ghosts = all.Ghosts || some.Ghosts
-	all.Stuck = all.Stuck || some.Stuck
-	all.LoadBalancers = all.LoadBalancers || some.LoadBalancers
-	all.WorkloadVolumes = all.WorkloadVolumes || some.WorkloadVolumes
-	all.IAM = all.IAM || some.IAM
-}
-
-func appendNew[T comparable](list []T, more ...T) []T {
-	for _, element := range more {
-		if !slices.Contains(list, element) {
-			list = append(list, element)
-		}
-	}
-	return list
+	merged.Include = plan.IncludeOf(append(merged.Include.Words(), part.Include.Words()...))
 }
 
 func failure(purpose plan.Purpose, target, detail string) *plan.Document {
@@ -126,8 +109,8 @@ func declined(doc *plan.Document) *plan.Document {
 // inheritTrouble keeps an earlier plan's errors and refusals in one that follows
 // it. What they left out of the first stays out of the second.
 func inheritTrouble(doc, earlier *plan.Document) {
-	doc.Errors = appendNew(doc.Errors, earlier.Errors...)
-	doc.Refusals = appendNew(doc.Refusals, earlier.Refusals...)
+	doc.Errors = list.AppendNew(doc.Errors, earlier.Errors...)
+	doc.Refusals = list.AppendNew(doc.Refusals, earlier.Refusals...)
 }
 
 func hasTrouble(doc *plan.Document) bool { return len(doc.Errors)+len(doc.Refusals) > 0 }

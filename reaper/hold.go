@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
@@ -154,8 +155,8 @@ func (h *holder) finish(before, after *plan.Document) *plan.Document {
 			entries = append(entries, h.compare(was, after)...)
 		}
 	}
-	after.Errors = appendNew(after.Errors, h.report.Errors...)
-	after.Warnings = appendNew(after.Warnings, h.report.Warnings...)
+	after.Errors = list.AppendNew(after.Errors, h.report.Errors...)
+	after.Warnings = list.AppendNew(after.Warnings, h.report.Warnings...)
 	after.Run = &plan.Run{Changed: h.executor.Changed(), Seconds: time.Since(h.started).Seconds()}
 	// The hold is in the cloud, so it does not depend on the journal.
 	if len(entries) > 0 && h.job.StateDir != "" {

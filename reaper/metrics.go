@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 const (
@@ -63,10 +64,10 @@ func targetRuns(doc *plan.Document) []plan.TargetRun {
 	}
 	var names []string
 	for _, scope := range doc.Scopes {
-		names = appendNew(names, scope.Target)
+		names = list.AppendNew(names, scope.Target)
 	}
 	for _, problem := range doc.Errors {
-		names = appendNew(names, problem.Target)
+		names = list.AppendNew(names, problem.Target)
 	}
 	runs := make([]plan.TargetRun, len(names))
 	for i, name := range names {

@@ -101,13 +101,13 @@ func (r *recordReader) readDetails(ctx context.Context, describe, configure map[
 	})
 }
 
-// takeNew returns the UUIDs that have not been asked about, and notes them as asked.
-func takeNew(asked map[string]bool, uuids []string) map[string]bool {
-	fresh := map[string]bool{}
-	for _, uuid := range uuids {
-		if !asked[uuid] {
-			asked[uuid] = true
-			fresh[uuid] = true
+// takeNew returns what has not been asked about, and notes it as asked.
+func takeNew[T comparable](asked map[T]bool, questions []T) map[T]bool {
+	fresh := map[T]bool{}
+	for _, question := range questions {
+		if !asked[question] {
+			asked[question] = true
+			fresh[question] = true
 		}
 	}
 	return fresh

@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"github.com/juju-reaper/reaper/cloud"
-	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
 )
 
@@ -27,14 +26,4 @@ func newRegion(target string, provider cloud.Provider) *region {
 	r.neighbourly, _ = provider.(cloud.Neighbourly)
 	r.workload, _ = provider.(cloud.WorkloadLister)
 	return r
-}
-
-func idsIn(r *region, kind cloud.Kind, keys []plan.Key) []string {
-	var ids []string
-	for _, key := range keys {
-		if key.Kind == kind && r.Contains(key) {
-			ids = append(ids, key.ID)
-		}
-	}
-	return ids
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
 	"github.com/juju-reaper/reaper/reaper/journal"
@@ -73,7 +74,7 @@ func (r *run) finish(ctx context.Context, failure error) *plan.Document {
 	if r.announcer != nil {
 		r.announcer.close(ctx)
 	}
-	report.Errors = appendNew(slices.Clone(report.Errors), r.lookErrors...)
+	report.Errors = list.AppendNew(slices.Clone(report.Errors), r.lookErrors...)
 	report.Run.Changed = r.executor.Changed()
 	report.Run.Interrupted = async.Interrupted(ctx)
 	report.Run.Seconds = time.Since(r.started).Seconds()
@@ -86,7 +87,7 @@ func (r *run) finish(ctx context.Context, failure error) *plan.Document {
 	r.executor.JournalOutcomes(report)
 	addFailure := func(err error) {
 		if err != nil {
-			report.Errors = appendNew(report.Errors, plan.Problem{Target: r.targets[0].Name, Detail: err.Error()})
+			report.Errors = list.AppendNew(report.Errors, plan.Problem{Target: r.targets[0].Name, Detail: err.Error()})
 		}
 	}
 	addFailure(failure)

@@ -2,12 +2,16 @@ package reaper
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/planner"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
 	"github.com/juju-reaper/reaper/reaper/journal"
@@ -20,8 +24,8 @@ const (
 	maxFailedLooks = 4
 )
 
-// buildPlan is a variable so that the simulation can put a reckless planner in its place.
-var buildPlan = planner.Build
+// spoilPlan lets the simulation make every plan reckless, to try the gate alone.
+var spoilPlan = func(plan.Input, *plan.Document) {}
 
 // firstPlan signs in and surveys.
 func (s *targetSet) firstPlan(ctx context.Context) *plan.Document {
@@ -115,24 +119,34 @@ func (s *targetSet) plan(ctx context.Context) *plan.Document {
 	if s.journalErr != nil && s.in.Purpose != plan.Status && !s.in.Purpose.SetsHolds() {
 		return failure(s.in.Purpose, s.targets[0].Name, s.journalErr.Error())
 	}
-	asked := map[plan.Key]bool{}
-	locks := lockReader{asked: map[plan.Key]bool{}}
-	s.questions = planner.Inquire(s.in)
-	for s.findMissing(ctx, asked) || s.inspect(ctx, asked) || s.sample(ctx) || locks.read(ctx, s) {
-		s.questions = planner.Inquire(s.in)
+	asked, askedLocks := map[plan.Key]bool{}, map[plan.Key]bool{}
+	var facts *rules.Facts
+	var lockProblems []plan.Problem
+	for {
+		facts = rules.Index(s.in)
+		s.questions = planner.Inquire(facts)
+		if s.findMissing(ctx, asked) || s.inspect(ctx, asked) {
+			continue
+		}
+		keys := takeNew(askedLocks, s.questions.Locks)
+		if len(keys) == 0 {
+			break
+		}
+		lockProblems = list.AppendNew(lockProblems, s.readLocks(ctx, keys)...)
 	}
 	s.unseen = s.unseenWorkloads()
-	s.problems = appendNew(s.problems, s.unseen...)
+	s.problems = list.AppendNew(s.problems, s.unseen...)
 
-	doc := buildPlan(s.in)
+	doc := planner.BuildFrom(facts)
+	spoilPlan(s.in, doc)
 	if s.in.Purpose == plan.Status {
 		// Only its forecast needs the locks.
-		for _, problem := range locks.problems {
+		for _, problem := range lockProblems {
 			doc.Warnings = append(doc.Warnings, problem.Detail)
 		}
-		locks.problems = nil
+		lockProblems = nil
 	}
-	doc.Errors = slices.Concat(doc.Errors, s.problems, locks.problems)
+	doc.Errors = slices.Concat(doc.Errors, s.problems, lockProblems)
 	doc.Warnings = append(doc.Warnings, unglanced(s.regions)...)
 	if s.journalErr != nil {
 		doc.Warnings = append(doc.Warnings, "earlier runs are not taken into account: "+s.journalErr.Error())
@@ -140,76 +154,68 @@ func (s *targetSet) plan(ctx context.Context) *plan.Document {
 	return doc
 }
 
-// findMissing asks by id for what no listing showed. It reports whether it asked.
-func (s *targetSet) findMissing(ctx context.Context, asked map[plan.Key]bool) bool {
-	keys := slices.DeleteFunc(s.questions.Missing, func(key plan.Key) bool { return asked[key] || s.in.Gone[key] })
-	answers := async.Map(s.viewPointers(), func(view *plan.View) (gone []plan.Key) {
-		r := s.regionOf(view.Place().Key(cloud.Ref{}))
-		for _, kind := range cloud.Kinds() {
-			ids := idsIn(r, kind, keys)
-			if len(ids) == 0 {
-				continue
-			}
-			found, err := r.Observe(ctx, kind, ids)
-			if err != nil {
-				view.Unread[kind] = err
-				continue
-			}
-			for _, id := range ids {
-				if resource, exists := found[id]; exists {
-					view.Resources = append(view.Resources, resource)
-				} else {
-					gone = append(gone, r.Place.Key(cloud.Ref{Kind: kind, ID: id}))
+// eachKind visits the ids of some resources, by kind. It works in every region at once.
+func (s *targetSet) eachKind(keys map[plan.Key]bool, visit func(r *region, view *plan.View, kind cloud.Kind, ids []string)) {
+	ids := map[plan.Key][]string{}
+	for _, key := range slices.SortedFunc(maps.Keys(keys), rules.CompareKeys) {
+		id := key.ID
+		key.ID = ""
+		ids[key] = append(ids[key], id)
+	}
+	var regions sync.WaitGroup
+	for i, r := range s.regions {
+		regions.Go(func() {
+			for _, kind := range cloud.Kinds() {
+				if some := ids[r.Place.Key(cloud.Ref{Kind: kind})]; len(some) > 0 {
+					visit(r, &s.in.Views[i], kind, some)
 				}
 			}
+		})
+	}
+	regions.Wait()
+}
+
+// findMissing asks by id for what no listing showed. It reports whether it asked.
+func (s *targetSet) findMissing(ctx context.Context, asked map[plan.Key]bool) bool {
+	keys := takeNew(asked, list.Filter(s.questions.Missing, func(key plan.Key) bool { return !s.in.Gone[key] }))
+	var mu sync.Mutex
+	s.eachKind(keys, func(r *region, view *plan.View, kind cloud.Kind, ids []string) {
+		found, err := r.Observe(ctx, kind, ids)
+		if err != nil {
+			view.Unread[kind] = err
+			return
 		}
-		return gone
+		mu.Lock()
+		defer mu.Unlock()
+		for _, id := range ids {
+			if resource, exists := found[id]; exists {
+				view.Resources = append(view.Resources, resource)
+			} else {
+				s.in.Gone[r.Place.Key(cloud.Ref{Kind: kind, ID: id})] = true
+			}
+		}
 	})
-	for _, key := range keys {
-		asked[key] = true
-	}
-	for _, key := range slices.Concat(answers...) {
-		s.in.Gone[key] = true
-	}
 	return len(keys) > 0
 }
 
-// lockReader fills in the locks of the instances that would be deleted. One that
-// stays unread keeps its instance.
-type lockReader struct {
-	asked    map[plan.Key]bool
-	problems []plan.Problem
-}
-
-// read reports whether it asked.
-func (l *lockReader) read(ctx context.Context, s *targetSet) bool {
-	keys := slices.DeleteFunc(s.questions.Locks, func(key plan.Key) bool { return l.asked[key] })
-	for _, key := range keys {
-		l.asked[key] = true
-	}
-	l.problems = appendNew(l.problems, s.readLocks(ctx, keys)...)
-	return len(keys) > 0
-}
-
-func (s *targetSet) readLocks(ctx context.Context, keys []plan.Key) []plan.Problem {
-	return slices.Concat(async.Map(s.viewPointers(), func(view *plan.View) []plan.Problem {
-		r := s.regionOf(view.Place().Key(cloud.Ref{}))
-		ids := idsIn(r, cloud.Instance, keys)
-		if len(ids) == 0 {
-			return nil
-		}
+// readLocks fills in those of the instances that would be deleted. One that stays unread keeps its instance.
+func (s *targetSet) readLocks(ctx context.Context, keys map[plan.Key]bool) (problems []plan.Problem) {
+	var mu sync.Mutex
+	s.eachKind(keys, func(r *region, view *plan.View, kind cloud.Kind, ids []string) {
 		locks, err := r.ReadLocks(ctx, ids)
 		for i := range view.Resources {
 			resource := &view.Resources[i]
-			if lock, read := locks[resource.ID]; read && resource.Kind == cloud.Instance {
+			if lock, read := locks[resource.ID]; read && resource.Kind == kind {
 				resource.Lock = lock
 			}
 		}
 		if err != nil {
-			return []plan.Problem{{Target: view.Target, Detail: "cannot read termination protection: " + err.Error()}}
+			mu.Lock()
+			defer mu.Unlock()
+			problems = append(problems, plan.Problem{Target: view.Target, Detail: "cannot read termination protection: " + err.Error()})
 		}
-		return nil
-	})...)
+	})
+	return problems
 }
 
 // addQuotas adds what the clouds tell of their limits. Many hide them, and a

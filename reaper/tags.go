@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/rules"
@@ -145,17 +143,9 @@ func (t *tagger) remove(ctx context.Context, model, tag string) retagging {
 }
 
 func (t *tagger) each(model string, change func(*rules.Resource) error) (o retagging) {
-	taggables := t.taggablesOf(model)
-	errs := make([]error, len(taggables))
-	var group errgroup.Group
-	group.SetLimit(cmp.Or(t.job.Concurrency, tagsInFlight))
-	for i, taggable := range taggables {
-		group.Go(func() error {
-			errs[i] = change(taggable)
-			return nil
-		})
-	}
-	_ = group.Wait() // each error is in errs
+	_, errs := cloud.InParallel(cmp.Or(t.job.Concurrency, tagsInFlight), t.taggablesOf(model), func(r *rules.Resource) (struct{}, error) {
+		return struct{}{}, change(r)
+	})
 	for _, err := range errs {
 		if err == nil {
 			o.done++

@@ -10,6 +10,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/journal"
 )
@@ -36,8 +37,6 @@ type targetSet struct {
 	journalErr error
 	// looks counts the surveys before the latest that found nothing of the selection.
 	looks int
-	// sampled means that the balancers' members have had their one look.
-	sampled bool
 	// answering holds each controller by its UUID.
 	answering map[string]Controller
 	// problems arose outside the plan, and are added to it.
@@ -75,8 +74,8 @@ func newTargetSet(job *Job, purpose plan.Purpose, targets []Target) *targetSet {
 		},
 	}
 	for _, target := range targets {
-		s.controllers = appendNew(s.controllers, target.Controllers...)
-		s.aside = appendNew(s.aside, target.Aside...)
+		s.controllers = list.AppendNew(s.controllers, target.Controllers...)
+		s.aside = list.AppendNew(s.aside, target.Aside...)
 	}
 	return s
 }
@@ -92,12 +91,7 @@ func strictest(targets []Target) plan.Policy {
 		policy.Protect = slices.Concat(policy.Protect, other.Protect)
 		policy.KeepStorage = policy.KeepStorage || other.KeepStorage
 		policy.MissingOK = policy.MissingOK && other.MissingOK
-		policy.Include.Addresses = policy.Include.Addresses && other.Include.Addresses
-		policy.Include.Snapshots = policy.Include.Snapshots && other.Include.Snapshots
-		policy.Include.NameMatches = policy.Include.NameMatches && other.Include.NameMatches
-		policy.Include.LoadBalancers = policy.Include.LoadBalancers && other.Include.LoadBalancers
-		policy.Include.WorkloadVolumes = policy.Include.WorkloadVolumes && other.Include.WorkloadVolumes
-		policy.Include.IAM = policy.Include.IAM && other.Include.IAM
+		policy.Include = plan.IncludeOf(list.Filter(policy.Include.Words(), other.Include.Has))
 		if other.Account == "" {
 			policy.Account = ""
 		}
@@ -191,18 +185,6 @@ func (s *targetSet) regionOf(key plan.Key) *region {
 // CloudTime is the present by the clouds' clock, which dated their resources.
 func (s *targetSet) CloudTime() time.Time { return time.Now().Add(s.skew) }
 
-func (s *targetSet) viewPointers() []*plan.View {
-	views := make([]*plan.View, len(s.in.Views))
-	for i := range views {
-		views[i] = &s.in.Views[i]
-	}
-	return views
-}
-
 func (s *targetSet) places() []plan.Place {
-	places := make([]plan.Place, len(s.regions))
-	for i, r := range s.regions {
-		places[i] = r.Place
-	}
-	return places
+	return list.Map(s.regions, func(r *region) plan.Place { return r.Place })
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/rules"
-	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
 // glancePatience bounds what nobody asked for, so that it cannot hold up a kill.
@@ -43,6 +42,7 @@ func (r *region) glanceAtAllBut(ctx context.Context, needed []cloud.Kind) {
 	defer cancel()
 	kinds := slices.DeleteFunc(cloud.Kinds(), func(kind cloud.Kind) bool { return !kind.OfWorkload() || slices.Contains(needed, kind) })
 	r.glance = r.workload.ListWorkload(ctx, kinds, true)
+	r.glance.Unread = maps.Collect(maps.All(r.glance.Unread))
 }
 
 // forgetGlances has the next look list the workload's kinds anew. No pass may be running.
@@ -50,13 +50,6 @@ func (s *targetSet) forgetGlances() {
 	for _, r := range s.regions {
 		r.glanceOnce = new(sync.Once)
 	}
-}
-
-func (r *region) noteUnglanced(kind cloud.Kind, err error) {
-	if r.glance.Unread == nil {
-		r.glance.Unread = map[cloud.Kind]error{}
-	}
-	r.glance.Unread[kind] = err
 }
 
 // unseenWorkloads returns an error if a glance failed and a model shows signs of a cluster.
@@ -85,64 +78,20 @@ func unglanced(regions []*region) []string {
 	return nil
 }
 
-// inspect reads the Contents that the planner asks for. It reports whether that changed the views.
+// inspect reads the Contents that the planner asks for. It reports whether it asked.
 func (s *targetSet) inspect(ctx context.Context, asked map[plan.Key]bool) bool {
-	keys := slices.DeleteFunc(slices.Clone(s.questions.Inspect), func(key plan.Key) bool { return asked[key] })
-	for _, key := range keys {
-		asked[key] = true
-	}
-	async.Map(s.viewPointers(), func(view *plan.View) (_ struct{}) {
-		r := s.regionOf(view.Place().Key(cloud.Ref{}))
-		for _, kind := range cloud.Kinds() {
-			ids := idsIn(r, kind, keys)
-			if len(ids) == 0 {
-				continue
-			}
-			found, err := r.Observe(ctx, kind, ids)
-			if err != nil && slices.Contains(rules.KindsFor(s.in.Policy.Include), kind) {
-				view.Unread[kind] = err
-				continue
-			}
-			if err != nil {
-				r.noteUnglanced(kind, err)
-				continue
-			}
-			view.Resources = slices.DeleteFunc(view.Resources, func(old cloud.Resource) bool { return old.Kind == kind && slices.Contains(ids, old.ID) })
+	keys := takeNew(asked, s.questions.Inspect)
+	s.eachKind(keys, func(r *region, view *plan.View, kind cloud.Kind, ids []string) {
+		found, err := r.Observe(ctx, kind, ids)
+		switch {
+		case err == nil:
+			view.Resources = slices.DeleteFunc(view.Resources, func(old cloud.Resource) bool { return keys[r.Place.Key(old.Ref())] && old.Kind == kind })
 			view.Resources = slices.AppendSeq(view.Resources, maps.Values(found))
+		case slices.Contains(rules.KindsFor(s.in.Policy.Include), kind):
+			view.Unread[kind] = err
+		default:
+			r.glance.Unread[kind] = err
 		}
-		return
 	})
 	return len(keys) > 0
-}
-
-// sample gives glanced balancers some of their members, once in a run. It
-// reports whether that changed the views.
-func (s *targetSet) sample(ctx context.Context) bool {
-	if s.sampled || len(s.questions.Sample) == 0 {
-		return false
-	}
-	s.sampled = true
-	ctx, cancel := context.WithTimeout(ctx, glancePatience)
-	defer cancel()
-	for _, view := range s.viewPointers() {
-		r := s.regionOf(view.Place().Key(cloud.Ref{}))
-		ids := idsIn(r, cloud.LoadBalancer, s.questions.Sample)
-		balancers := slices.DeleteFunc(slices.Clone(r.glance.Resources), func(b cloud.Resource) bool { return !slices.Contains(ids, b.ID) })
-		sampler, ok := r.workload.(cloud.MemberSampler)
-		if !ok || len(balancers) == 0 {
-			continue
-		}
-		members, err := sampler.SampleMembers(ctx, balancers)
-		if err != nil {
-			r.noteUnglanced(cloud.LoadBalancer, err)
-		}
-		for _, resources := range [][]cloud.Resource{view.Resources, r.glance.Resources} {
-			for i := range resources {
-				if b := &resources[i]; b.Kind == cloud.LoadBalancer && slices.Contains(ids, b.ID) {
-					b.Contents.Members = members[b.ID]
-				}
-			}
-		}
-	}
-	return true
 }

@@ -186,11 +186,6 @@ func (w *workloadScene) checkContents() {
 	if diff := cmp.Diff(stagedListeners, balancer.Contents.Listeners, byName, cmpopts.EquateEmpty()); diff != "" {
 		w.t.Errorf("the listeners (-want +got):\n%s", diff)
 	}
-	samples, err := w.provider.(cloud.MemberSampler).SampleMembers(w.t.Context(), []cloud.Resource{w.list(true)[w.balancer]})
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	w.expectMembers(samples[w.balancer.ID], both...)
 }
 
 func (w *workloadScene) checkHeld() {

@@ -74,11 +74,7 @@ func (p *provider) readContents(ctx context.Context, all []*item) error {
 	if err := p.readListeners(ctx, all); err != nil {
 		return err
 	}
-	pools := make([][]string, len(all))
-	for i, b := range all {
-		pools[i] = b.Contents.Pools
-	}
-	members, held, err := p.readMembers(ctx, pools)
+	members, held, err := p.readMembers(ctx, all)
 	if err != nil {
 		return err
 	}
@@ -114,27 +110,11 @@ func (p *provider) readListeners(ctx context.Context, all []*item) error {
 	return nil
 }
 
-func (p *provider) SampleMembers(ctx context.Context, all []cloud.Resource) (map[string][]cloud.Member, error) {
-	pools := make([][]string, len(all))
-	for i, b := range all {
-		pools[i] = b.Contents.Pools[:min(1, len(b.Contents.Pools))]
-	}
-	members, held, err := p.readMembers(ctx, pools)
-	if err != nil {
-		return nil, err
-	}
-	samples := map[string][]cloud.Member{}
-	for i, b := range all {
-		samples[b.ID] = p.trace(members[i], nil, held, nil)
-	}
-	return samples, nil
-}
-
-// readMembers returns the members of each set of pools, and the ports that have their addresses.
-func (p *provider) readMembers(ctx context.Context, pools [][]string) (members [][]item, held []item, err error) {
-	members = make([][]item, len(pools))
-	err = inParallel(ctx, len(pools), func(ctx context.Context, i int) error {
-		for _, id := range pools[i] {
+// readMembers returns the members of each balancer, and the ports that have their addresses.
+func (p *provider) readMembers(ctx context.Context, all []*item) (members [][]item, held []item, err error) {
+	members = make([][]item, len(all))
+	err = inParallel(ctx, len(all), func(ctx context.Context, i int) error {
+		for _, id := range all[i].Contents.Pools {
 			path, err := pathTo("lbaas/pools", id)
 			if err != nil {
 				return err

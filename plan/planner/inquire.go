@@ -5,13 +5,13 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 )
 
 // Inquire returns what the verdicts turn on, and nobody has asked the clouds yet.
-func Inquire(in plan.Input) plan.Questions {
-	p := choose(in)
+func Inquire(f *rules.Facts) plan.Questions {
+	p := choose(f)
 	if p == nil {
 		return plan.Questions{}
 	}
@@ -19,7 +19,6 @@ func Inquire(in plan.Input) plan.Questions {
 	p.reportVerdicts()
 
 	q := plan.Questions{Unmatched: p.unmatched, Unseen: p.unseen, Inspect: p.toInspect()}
-	q.Sample, _ = p.toSample()
 	q.Nameless = list.Map(p.unchosenNameless(), func(m *rules.Model) string { return m.UUID })
 	q.WithClusters = list.Map(list.AppendNew(p.withClusterSigns(), list.Filter(p.Models, p.mayStillBeLeft)...), (*rules.Model).Label)
 	for _, m := range p.chosen {
@@ -71,7 +70,7 @@ func (p *planner) missing(m *rules.Model) (keys []plan.Key) {
 // InquireOfJuju returns what the verdicts will turn on, of all that the controllers can tell.
 func InquireOfJuju(in plan.Input) plan.JujuQuestions {
 	q := plan.JujuQuestions{Unlisted: map[string][]string{}}
-	p := choose(in)
+	p := choose(rules.Index(in))
 	if p == nil {
 		return q
 	}

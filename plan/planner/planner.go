@@ -3,10 +3,9 @@ package planner
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 )
 
@@ -28,11 +27,14 @@ type planner struct {
 }
 
 // Build makes the plan. The order of the input does not matter, and the input is not changed.
-func Build(in plan.Input) *plan.Document {
-	p := choose(in)
+func Build(in plan.Input) *plan.Document { return BuildFrom(rules.Index(in)) }
+
+// BuildFrom is Build for an input that is indexed already.
+func BuildFrom(f *rules.Facts) *plan.Document {
+	p := choose(f)
 	if p == nil {
-		doc := plan.NewDocument(in.Purpose, in.Now)
-		doc.Errors = []plan.Problem{{Detail: fmt.Sprintf("reaper cannot plan a %q on these clouds", in.Purpose)}}
+		doc := plan.NewDocument(f.Purpose, f.Now)
+		doc.Errors = []plan.Problem{{Detail: fmt.Sprintf("reaper cannot plan a %q on these clouds", f.Purpose)}}
 		return doc
 	}
 	p.decide()
@@ -46,13 +48,13 @@ func Build(in plan.Input) *plan.Document {
 	return p.doc
 }
 
-// choose indexes the input and resolves its selection. It returns nil for a purpose or a cloud that reaper does not know.
-func choose(in plan.Input) *planner {
-	knownPurpose := in.Purpose.Sweeps() || in.Purpose.Ends() || in.Purpose.SetsHolds()
-	if !knownPurpose || slices.ContainsFunc(in.Views, func(v plan.View) bool { return !rules.Knows(v.Scope.Cloud) }) {
+// choose resolves the selection. It returns nil for a purpose or a cloud that reaper does not know.
+func choose(f *rules.Facts) *planner {
+	knownPurpose := f.Purpose.Sweeps() || f.Purpose.Ends() || f.Purpose.SetsHolds()
+	if !knownPurpose || len(f.Regions) < len(f.Views) {
 		return nil
 	}
-	p := &planner{Facts: rules.Index(in), doc: plan.NewDocument(in.Purpose, in.Now), isChosen: map[*rules.Model]bool{}}
+	p := &planner{Facts: f, doc: plan.NewDocument(f.Purpose, f.Now), isChosen: map[*rules.Model]bool{}}
 	p.doc.Warnings = list.AppendNew(nil, p.Warnings...)
 	p.chooseModels()
 	return p

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
 	"github.com/juju-reaper/reaper/plan/internal/say"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 )
 

@@ -7,13 +7,10 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
 	"github.com/juju-reaper/reaper/plan/internal/say"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 )
-
-// maxSamples bounds the balancers that are looked into for models with no sign of a cluster.
-const maxSamples = 3
 
 // sweepFallsShortOf reports whether a sweep leaves something that the workload
 // made, in a model that it takes whole or that an earlier run has taken.
@@ -46,6 +43,15 @@ func (p *planner) toInspect() (keys []plan.Key) {
 			keys = append(keys, r.Key())
 		}
 	}
+	if !placing || p.Purpose.SetsHolds() {
+		return keys
+	}
+	models := list.Map(p.chosen, func(m *rules.Model) string { return m.UUID })
+	for _, region := range p.Regions {
+		for _, balancer := range region.Workload.Samples(models) {
+			keys = list.AppendNew(keys, region.Place.Key(balancer.Ref()))
+		}
+	}
 	return keys
 }
 
@@ -73,27 +79,6 @@ func (p *planner) mayStillBeLeft(m *rules.Model) bool {
 	return slices.ContainsFunc(m.Journal.Workload.Include, func(word string) bool { return slices.Contains(unlisted, word) })
 }
 
-// toSample returns a balancer of each cluster that only its members could place, and how many of those may matter.
-func (p *planner) toSample() (keys []plan.Key, placeable int) {
-	allAreRead := slices.Contains(rules.KindsFor(p.Policy.Include), cloud.LoadBalancer)
-	if p.Earlier != nil || allAreRead || p.Purpose.SetsHolds() {
-		return nil, 0
-	}
-	models := list.Map(p.chosen, func(m *rules.Model) string { return m.UUID })
-	for _, region := range p.Regions {
-		for _, balancer := range region.Workload.Samples(models) {
-			keys = append(keys, region.Place.Key(balancer.Ref()))
-			if region.Workload.Placeable(balancer) {
-				placeable++
-			}
-		}
-	}
-	if len(keys) > maxSamples && p.Purpose.Ends() && len(p.withClusterSigns()) == 0 {
-		keys = keys[:maxSamples]
-	}
-	return keys, placeable
-}
-
 // reportWorkloads tells what no verdict does: of clusters that have outlived their models, or could not be placed.
 func (p *planner) reportWorkloads() {
 	if p.watchesOnly() {
@@ -104,10 +89,6 @@ func (p *planner) reportWorkloads() {
 	}
 	if p.coversEverything() && !p.PartlyHidden() {
 		p.reportAbandoned()
-	}
-	if _, placeable := p.toSample(); placeable > 0 && p.Purpose != plan.Sweep {
-		p.warn("the balancers of %s with a random name were not looked into; if they are the model's, only --include load-balancers in this run can prove it",
-			say.Count(placeable, "cluster"))
 	}
 }
 

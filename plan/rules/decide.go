@@ -62,7 +62,7 @@ var modelRules = []rule[*Model]{
 var grounds = map[plan.Reason]func(*Decision, *Model) *Verdict{
 	// A kill named it.
 	plan.ReasonRequested: stillRequested,
-	// Until begun, its youngest resource is older than its TTL. A controller is as young as any of its models, and its list must be complete.
+	// Until begun, its youngest resource is older than its TTL. A controller is as young as any of its models.
 	plan.ReasonExpired: stillExpired,
 	// Its controller's complete list lacks it, and that controller says that it has neither the model nor a redirect.
 	plan.ReasonModelGone: stillForgotten,

@@ -65,6 +65,8 @@ var modelRows = []row{
 
 	stops("in-one-place", theShop, killed, record(migrating), moved(shopUUID)),
 	stops("in-one-place", theShop, all(shop, killShop), moved(shopUUID)),
+	stops("in-one-place", theShop, all(killed, planned, underway), takenOver),
+	goesDespite(theShop, all(killed, planned), takenOver),
 	stops("in-one-place", theShop, all(onCloud("lxd"), add(cloud.Volume, "data", of(shopUUID), named("juju-4b5c6d-filesystem-0")), killShop),
 		all(region("other"), onCloud("lxd"), add(cloud.Volume, "copy", of(shopUUID), named("juju-4b5c6d-filesystem-0")))),
 	stops("in-one-place", theShop, expired, twoControllers),
@@ -127,8 +129,9 @@ var modelRows = []row{
 }
 
 var (
-	deadLab = all(shop, intend(shopUUID, plan.ReasonDeadController), func(s *scene) { s.Policy.DeadControllers = []string{labUUID} })
-	byTag   = all(live, ttlTags, expire, record(config(plan.TagTTL, "24h")))
+	takenOver = record(func(m *plan.RecordedModel) { m.ControllerUUID = otherLabUUID })
+	deadLab   = all(shop, intend(shopUUID, plan.ReasonDeadController), func(s *scene) { s.Policy.DeadControllers = []string{labUUID} })
+	byTag     = all(live, ttlTags, expire, record(config(plan.TagTTL, "24h")))
 	// remnant has lost all that told its age to a sweep that was cut short.
 	remnant  = all(live, expire, remove("server", "data"), set("group", undated))
 	cutShort = journal(shopUUID, plan.ReasonExpired)
@@ -156,7 +159,7 @@ var groundsRows = []row{
 	stops("grounds", theShop, byTag, func(s *scene) { s.Policy.TTLTags = false }, set("server", tag(plan.TagTTL, "soon"))),
 	stops("grounds", theShop, all(live, ttlTags, expire, set("server", tag(plan.TagTTL, "24h"))), shopMachine("second", "1")),
 	stops("", whether(func(d *rules.Decision) bool { return d.Expired(d.Model(shopUUID)) }), expired, outOfReach),
-	stops("grounds", theController, allExpired, partialList, set("data", aged(23*hour)), all(set("data", undated), blog), set("brain", undated), set("brain", aged(23*hour))),
+	stops("grounds", theController, allExpired, set("data", aged(23*hour)), all(set("data", undated), blog), set("brain", undated), set("brain", aged(23*hour))),
 	stops("grounds", theController, all(allExpired, blog, intend(blogUUID, plan.ReasonExpired)), set("blog", undated), set("blog", aged(23*hour))),
 	goesDespite(theShop, all(expired, blog), set("blog", young)),
 	stops("grounds", theController, all(allExpired, remove("brain"), journal(controllerUUID, plan.ReasonExpired)), set("data", undated)),
@@ -202,6 +205,7 @@ var jujuRows = []row{
 	stops("no-consumer", onModel(blogUUID), all(allKilled, blog, kill(blogUUID), recordOf(blogUUID, offersTo(controllerUUID))), record(blocked)),
 
 	goesDespite(theController, allKilled, all(partialList, lab(func(c *plan.Controller) { c.Superuser = true }))),
+	stops("no-model-stays", theController, allExpired, partialList, all(partialList, lab(func(c *plan.Controller) { c.Superuser = true }))),
 	stops("no-model-stays", theController, allKilled, partialList, blog, blogLeft, record(blocked)),
 	goesDespite(theController, allKilled, all(blogLeft, departed(blogUUID)), set("server", protected)),
 	stops("no-model-stays", theController, allExpired, all(add(cloud.Volume, "left", of(blogUUID)), departed(blogUUID)), record(blocked), intend(shopUUID, rules.Surplus),

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // Intent is a model that is to go, and why.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
 	"github.com/juju-reaper/reaper/plan/internal/say"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // Facts is one Input, indexed and linked, with each resource given to its owner.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // The rules in this file are Juju's own safeguards, which its forced destroy and a delete in the cloud would pass by.
@@ -126,8 +126,13 @@ func noHostedModelStays(d *Decision, m *Model) *Verdict {
 	}
 	requested := d.intents[m] == plan.ReasonRequested
 	// Another user's model may be on a cloud that is not searched, and then nothing shows it.
-	if c := m.Controller; c != nil && c.Answered && !c.Complete && !c.Superuser {
-		return keep(plan.ReasonController, "it may have models that your Juju account cannot see: use a superuser's, or pass --no-juju")
+	if c := m.Controller; c != nil && c.Answered && !c.Complete {
+		if !requested {
+			return keep(plan.ReasonController, "it may have models that your Juju account cannot see")
+		}
+		if !c.Superuser {
+			return keep(plan.ReasonController, "it may have models that your Juju account cannot see: use a superuser's, or pass --no-juju")
+		}
 	}
 	for _, hosted := range d.HostedBy(m) {
 		// What is left of a gone model needs no controller, but a sweep needs the controller's word to take it.

@@ -9,7 +9,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // Life is what a model's proven resources say of how long it may stay.

@@ -8,8 +8,8 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
 	"github.com/juju-reaper/reaper/plan/internal/say"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // begun reports whether this run's own changes may have erased m's dates and tags.
@@ -166,15 +166,8 @@ func stillRequested(d *Decision, _ *Model) *Verdict {
 }
 
 func stillExpired(d *Decision, m *Model) *Verdict {
-	if m.begun() {
-		return nil
-	}
-	if !d.Expired(m) {
+	if !m.begun() && !d.Expired(m) {
 		return keep(plan.ReasonAlive, "it is no longer past its TTL")
-	}
-	mayHideModels := m.Controller != nil && !m.Controller.Complete
-	if m.IsController && mayHideModels {
-		return keep(plan.ReasonController, "it is past its TTL, but may have models that your Juju account cannot see")
 	}
 	return nil
 }

@@ -141,7 +141,7 @@ func TestTheLinksWithWhichAPassBegins(t *testing.T) {
 		"it has gone":             {"port<server", both(sent, drop("server"))},
 		"a port still stands":     {"ip<port", both(put(cloud.Address, "ip", linked(cloud.AssociatedWith, cloud.Port, "port")), had(inJournal, "ip", plan.EvidenceAddress))},
 		"both are only planned":   {"server<", both(had(inPlan, "server", plan.EvidenceTag), had(inPlan, "port", plan.EvidenceInstance))},
-		"only its name ties it":   {"", both(put(cloud.Volume, "data", called(volumeName)), had(inPlan, "data", plan.EvidenceShortName))},
+		"only its name ties it":   {"", both(put(cloud.Volume, "data", called(volumeName)), had(inPlan, "data", plan.EvidenceShortName), underway)},
 	})
 	if got := (Links{{}: {Tentative: true}}).Confirmed(); len(got) > 0 {
 		t.Errorf("a tentative link is confirmed: %+v", got)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
 	"github.com/juju-reaper/reaper/plan/internal/say"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // bindRecords attaches each record to its model, a controller's before a file's,

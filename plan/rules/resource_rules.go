@@ -6,7 +6,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 func resourceInReach(_ *Decision, r *Resource) *Verdict {

@@ -1,14 +1,13 @@
 package rules
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // Workload knows whose cluster made what in one region.
@@ -142,7 +141,7 @@ func (w *Workload) serversOf(r *cloud.Resource) []cloud.Ref {
 	return servers
 }
 
-// isOutdated reports whether a member's server has gone since it was sampled.
+// isOutdated reports whether a member's server has gone, which only a read of the whole balancer tells.
 func (w *Workload) isOutdated(r *cloud.Resource, member cloud.Member) bool {
 	hasGone := member.Ref.Kind == cloud.Instance && w.byRef[member.Ref] == nil
 	return hasGone && !r.Contents.Whole
@@ -238,7 +237,7 @@ func (made maker) label() string {
 }
 
 // Samples returns one balancer of each cluster that only its members could tie
-// to one of these models, the likeliest first.
+// to one of these models.
 func (w *Workload) Samples(models []string) (samples []*cloud.Resource) {
 	elsewhere := func(l lead) bool { return !slices.Contains(models, l.model) }
 	for _, cluster := range slices.Sorted(maps.Keys(w.Unplaced())) {
@@ -253,24 +252,7 @@ func (w *Workload) Samples(models []string) (samples []*cloud.Resource) {
 			samples = append(samples, b)
 		}
 	}
-	rank := func(b *cloud.Resource) int {
-		switch cluster := w.made[b.Ref()].cluster; {
-		case !w.Placeable(b):
-			return 3 // it can yield no more than a hint
-		case len(w.leads[cluster]) > 0:
-			return 0
-		case strings.HasPrefix(cluster, "k8s-"):
-			return 2 // most likely the hash of a model that is gone
-		}
-		return 1
-	}
-	slices.SortStableFunc(samples, func(a, b *cloud.Resource) int { return cmp.Or(rank(a)-rank(b), a.Created.Compare(b.Created)) })
 	return samples
-}
-
-// Placeable reports whether a balancer's members could prove its cluster a model's.
-func (w *Workload) Placeable(b *cloud.Resource) bool {
-	return uniqueCluster.MatchString(w.made[b.Ref()].cluster)
 }
 
 // notesOn returns what a later run will need of a model whose instances are gone.

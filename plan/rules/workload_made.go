@@ -8,7 +8,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // Made is what ties one resource to a model's workload. The zero value is nothing.
@@ -236,7 +236,7 @@ func servesStranger(member cloud.Member) string {
 	return "it serves " + strings.TrimSpace(cmp.Or(member.Ref.ID, member.Name+" "+member.Address)) + ", which is not known to be the model's"
 }
 
-// isStranger judges one of r's members. A sample does not tell what is vacant.
+// isStranger judges one of r's members. A listing does not tell what is vacant.
 func (w *Workload) isStranger(r *cloud.Resource, member cloud.Member, model string) bool {
 	if member.Ref.Kind == cloud.Role || w.isOutdated(r, member) {
 		return false

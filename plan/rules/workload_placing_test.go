@@ -211,7 +211,7 @@ func TestWhichClustersAreSampledAndWhichAreAbandoned(t *testing.T) {
 		"it has been sampled":  {"", alter("lb", serving("lost"))},
 		"older than the model": {"", alter("lb", aged(9*aDay))},
 		"it leads elsewhere":   {"", both(heirServer, csiVolume("pv", ourCluster, attachedTo("heirs")))},
-		"the likeliest first": {"led lb hash any", both(balancer("any", "kubernetes", onlyListed), balancer("hash", heirCluster, onlyListed),
+		"one of each cluster": {"hash any lb led", both(balancer("any", "kubernetes", onlyListed), balancer("hash", heirCluster, onlyListed),
 			balancer("led", theirCluster, onlyListed), csiVolume("pv", theirCluster, attachedTo("server")), balancer("own", shopCluster, onlyListed))},
 	})
 	abandoned := func(f *Facts) string {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/juju-reaper/reaper/plan/internal/list"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // Count returns a number with its noun.

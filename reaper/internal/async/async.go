@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/juju-reaper/reaper/cloud"
 )
 
 // maxParallel is enough for every region of a cloud at once.
@@ -14,16 +14,7 @@ const maxParallel = 40
 
 // Map returns work's result for each input, in the order of the inputs.
 func Map[In, Out any](inputs []In, work func(In) Out) []Out {
-	outputs := make([]Out, len(inputs))
-	var group errgroup.Group
-	group.SetLimit(maxParallel)
-	for i, input := range inputs {
-		group.Go(func() error {
-			outputs[i] = work(input)
-			return nil
-		})
-	}
-	_ = group.Wait() // no worker returns an error
+	outputs, _ := cloud.InParallel(maxParallel, inputs, func(input In) (Out, error) { return work(input), nil })
 	return outputs
 }
 

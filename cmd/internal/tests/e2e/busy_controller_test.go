@@ -57,3 +57,14 @@ func TestAModelThatNothingShowsMayBeOnAControllerThatIsSilent(t *testing.T) {
 		w.run(0, "kill", m.uuid, "--yes", "--wait", "--no-juju")
 	})
 }
+
+func TestATagOnACopyAloneDoesNotCallAnotherControllersModelGone(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		w.controller(lab)
+		second, m := w.controller(secondController), w.model("elsewhere")
+		second.AddModel(m.record)
+		restored := m.volume(0, tag("ci-run", "7"), named("restored"), tag("src_backup_id", "0b5c"))
+		wantText(t, w.run(1, "kill", "--tag", "ci-run=7", "--yes", "--wait").stderr, "matches a copy")
+		w.wantStanding(restored)
+	})
+}

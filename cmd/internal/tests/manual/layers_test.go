@@ -67,7 +67,7 @@ func sourcesUnder(t *testing.T, dir string) map[string]*ast.File {
 
 func TestThePlansPackagesArePureAndImportOneWay(t *testing.T) {
 	const module = "github.com/juju-reaper/reaper/"
-	forAll := []string{"cloud", "config/text", "plan/internal/list", "plan/internal/say"}
+	forAll := []string{"cloud", "config/text", "plan/list", "plan/internal/say"}
 	mayImport := map[string][]string{"plan/rules": {"plan"}, "plan/planner": {"plan", "plan/rules"}, "plan/gate": {"plan", "plan/rules"}}
 	for name, file := range sourcesUnder(t, "plan") {
 		for _, spec := range file.Imports {

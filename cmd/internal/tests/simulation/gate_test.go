@@ -13,24 +13,20 @@ import (
 	"github.com/juju-reaper/reaper/plan"
 )
 
-// buildPlan is the engine's way to the planner. Only a test binary can reach
-// it, so nothing that a user sets can swap the planner.
+// spoilPlan is given each plan before the engine is. Only a test binary can reach
+// it, so nothing that a user sets can change a plan.
 //
-//go:linkname buildPlan github.com/juju-reaper/reaper/reaper.buildPlan
-var buildPlan func(plan.Input) *plan.Document
+//go:linkname spoilPlan github.com/juju-reaper/reaper/reaper.spoilPlan
+var spoilPlan func(plan.Input, *plan.Document)
 
 // TestGateAlone has the planner delete everything that it sees. The gate must
 // still spare every protected and every foreign resource.
 func TestGateAlone(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
-	careful := buildPlan
-	defer func() { buildPlan = careful }()
+	harmless := spoilPlan
+	defer func() { spoilPlan = harmless }()
 	var wrongDeletes atomic.Int64
-	buildPlan = func(in plan.Input) *plan.Document {
-		doc := careful(in)
-		wrongDeletes.Add(deleteEverything(doc, in.Views))
-		return doc
-	}
+	spoilPlan = func(in plan.Input, doc *plan.Document) { wrongDeletes.Add(deleteEverything(doc, in.Views)) }
 	covered := coverage{}
 	for seed := *firstSeed; seed < *firstSeed+max(*seedCount/8, 1); seed++ {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
