@@ -79,6 +79,16 @@ linters:
             - {pkg: github.com/juju-reaper/reaper/cloud/openstack, desc: only cmd builds adapters}
             - {pkg: github.com/juju-reaper/reaper/cloud/ec2, desc: only cmd builds adapters}
             - {pkg: github.com/juju-reaper/reaper/cloud/lxd, desc: only cmd builds adapters}
+            - {pkg: github.com/juju-reaper/reaper/cloud/kubernetes, desc: only cmd builds adapters}
+        kubernetes-sdk:
+          files: ["!**/cloud/kubernetes/*.go"]
+          deny:
+            - {pkg: k8s.io, desc: only the adapter imports its SDK}
+        kubernetes-size:
+          files: ["**/cloud/kubernetes/*.go"]
+          deny:
+            - {pkg: k8s.io/client-go/discovery, desc: it adds 22 MB to the binary}
+            - {pkg: k8s.io/client-go/kubernetes, desc: it adds 22 MB to the binary}
         openstack-sdk:
           files: ["!**/cloud/openstack/*.go"]
           deny:

@@ -36,6 +36,7 @@ type adapter struct {
 // builtInClouds are those that Juju knows without a file.
 var builtInClouds = map[string]juju.Credential{
 	"localhost": {Type: config.LXD}, "lxd": {Type: config.LXD},
+	"microk8s":  {Type: config.Kubernetes},
 	"aws":       {Type: config.EC2, DefaultRegion: "us-east-1"},
 	"aws-china": {Type: config.EC2, DefaultRegion: "cn-north-1"},
 	"aws-gov":   {Type: config.EC2, DefaultRegion: "us-gov-west-1"},
@@ -183,8 +184,8 @@ func (w *wiring) borrowCredential(t config.Target) (c juju.Credential, err error
 	if t.Cloud != "" && t.Cloud != c.Type {
 		return c, fmt.Errorf("credential %s is for %s, but %s says %s: drop one", t.JujuCredential, c.Type, t.Sources["cloud"], t.Cloud)
 	}
-	chosen, known := adapters[c.Type]
-	if known && c.Attributes["auth-type"] != chosen.authType {
+	chosen := adapters[c.Type]
+	if chosen.authType != "" && c.Attributes["auth-type"] != chosen.authType {
 		return c, fmt.Errorf("credential %q cannot be used: reaper takes auth-type %s on %s", t.JujuCredential, chosen.authType, c.Type)
 	}
 	for _, key := range chosen.needs {

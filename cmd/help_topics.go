@@ -35,13 +35,14 @@ tags. sweep and history take names, globs and UUIDs only.`,
 	},
 	{
 		name: "clouds", short: "Say which cloud, region and project to look at",
-		flags: []string{"cloud", "region", "account", "os-cloud", "profile", "lxd-remote", "lxd-project", "juju-credential"},
-		text: `reaper reads the same variables and files as openstack, aws and lxc do.
+		flags: []string{"cloud", "region", "account", "os-cloud", "profile", "lxd-remote", "lxd-project", "kube-context", "juju-credential"},
+		text: `reaper reads the same variables and files as openstack, aws, lxc and kubectl.
 reaper doctor shows what it would use, and where each setting came from.
 
   reaper status --os-cloud staging --region all
   reaper status --profile ci --region eu-west-1
   reaper status --lxd-remote build --lxd-project all
+  reaper status --kube-context ci
   reaper status --juju-credential staging/alice`,
 	},
 	{

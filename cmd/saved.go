@@ -39,7 +39,7 @@ func aimAtSaved(flags *pflag.FlagSet, saved *plan.Document) error {
 	if flags.Changed("target") || flags.Changed("region") || flags.Changed("lxd-project") {
 		return nil
 	}
-	cloudGiven := slices.ContainsFunc([]string{"cloud", "os-cloud", "profile", "lxd-remote", "juju-credential"}, flags.Changed)
+	cloudGiven := slices.ContainsFunc([]string{"cloud", "os-cloud", "profile", "lxd-remote", "kube-context", "juju-credential"}, flags.Changed)
 	var errs []error
 	set := func(name, value string) {
 		if value != "" {

@@ -9,9 +9,10 @@ import (
 
 // The values of --cloud.
 const (
-	OpenStack = "openstack"
-	EC2       = "ec2"
-	LXD       = "lxd"
+	OpenStack  = "openstack"
+	EC2        = "ec2"
+	LXD        = "lxd"
+	Kubernetes = "kubernetes"
 )
 
 // ErrAccountConflict is wrapped by the error for two different accounts.
@@ -51,6 +52,7 @@ type Target struct {
 	Profile        string
 	JujuCredential string
 	LXDRemote      string
+	KubeContext    string
 	Regions        []string
 	LXDProjects    []string
 

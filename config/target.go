@@ -49,7 +49,10 @@ func (m merged) signIn(t *Target) error {
 	ways := []struct {
 		name, cloud string
 		field       *string
-	}{{"os-cloud", OpenStack, &t.OSCloud}, {"profile", EC2, &t.Profile}, {"lxd-remote", LXD, &t.LXDRemote}, {"juju-credential", "", &t.JujuCredential}}
+	}{
+		{"os-cloud", OpenStack, &t.OSCloud}, {"profile", EC2, &t.Profile}, {"lxd-remote", LXD, &t.LXDRemote},
+		{"kube-context", Kubernetes, &t.KubeContext}, {"juju-credential", "", &t.JujuCredential},
+	}
 	cloud := m.get("cloud")
 	t.Cloud = last(cloud.words)
 	chosen, rival := -1, ""
@@ -85,7 +88,7 @@ func (m merged) signIn(t *Target) error {
 // chooseProjects takes --lxd-project to mean LXD, unless a stronger source names another cloud.
 func (m merged) chooseProjects(t *Target) error {
 	projects := m.get("lxd-project")
-	rank := max(m.get("cloud").rank, m.get("os-cloud").rank, m.get("profile").rank)
+	rank := max(m.get("cloud").rank, m.get("os-cloud").rank, m.get("profile").rank, m.get("kube-context").rank)
 	switch t.LXDProjects = unique(projects.words); {
 	case len(t.LXDProjects) == 0 || t.Cloud == LXD:
 	case t.Cloud == "":
