@@ -81,7 +81,7 @@ linters:
             - {pkg: github.com/juju-reaper/reaper/cloud/lxd, desc: only cmd builds adapters}
             - {pkg: github.com/juju-reaper/reaper/cloud/kubernetes, desc: only cmd builds adapters}
         kubernetes-sdk:
-          files: ["!**/cloud/kubernetes/*.go"]
+          files: ["!**/cloud/kubernetes/*.go", "!**/cloud/cloudtest/portforward.go"]
           deny:
             - {pkg: k8s.io, desc: only the adapter imports its SDK}
         kubernetes-size:

@@ -21,7 +21,7 @@ func (w *wiring) controller(nameOrUUID string) (*juju.Controller, error) {
 	if store == nil {
 		return nil, fmt.Errorf("%w %q: there is no Juju client here; set JUJU_DATA, or use --no-juju", juju.ErrUnknownController, nameOrUUID)
 	}
-	controller, err := store.Controller(nameOrUUID, juju.Options{Dial: w.host.Dial, Run: w.host.Juju, Log: w.log})
+	controller, err := store.Controller(nameOrUUID, juju.Options{Dial: w.host.Dial, Forward: w.forward, Run: w.host.Juju, Log: w.log})
 	if err != nil {
 		return nil, err
 	}

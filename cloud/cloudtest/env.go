@@ -58,6 +58,6 @@ func skipWithout(t testing.TB, lab string) {
 func steersClient(name string) bool {
 	name = strings.ToUpper(name)
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	return slices.ContainsFunc([]string{"OS_", "AWS_", "LXD_", "LXC_", "INCUS_", "JUJU_", "REAPER_"}, hasPrefix) ||
+	return slices.ContainsFunc([]string{"OS_", "AWS_", "LXD_", "LXC_", "INCUS_", "KUBE", "JUJU_", "REAPER_"}, hasPrefix) ||
 		slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}, name)
 }

@@ -29,6 +29,9 @@ type Options struct {
 	Transport http.RoundTripper
 	// Log gets each request's method, URL and status, at Debug.
 	Log *slog.Logger
+
+	// upgrades keeps to HTTP/1.1, since a connection of HTTP/2 cannot change its protocol.
+	upgrades bool
 }
 
 // Credential is a cluster and a user of it, as Juju stores them.

@@ -33,6 +33,9 @@ func newSigner(config *rest.Config, server *url.URL, opts Options) (*signer, err
 	if config.ExecProvider != nil {
 		s.plugin = config.ExecProvider.Command
 	}
+	if opts.upgrades {
+		config.NextProtos = []string{"http/1.1"}
+	}
 	config.Wrap(func(usual http.RoundTripper) http.RoundTripper {
 		if opts.Transport != nil {
 			return network{opts.Transport}

@@ -33,8 +33,8 @@ func (c *cli) list(ctx context.Context) (plan.Controller, []plan.RecordedModel) 
 }
 
 func (c *cli) cureForPartialList() string {
-	if !c.superuser() || c.OIDC || c.Tunnel != nil {
-		return "use a superuser whose password is in the client store, and a controller that is reached directly"
+	if !c.superuser() || c.OIDC {
+		return "use a superuser whose password is in the client store"
 	}
 	return fmt.Sprintf("`juju login` stores no password, so add the line `password: ...` under `user: %s` in %s",
 		c.User, filepath.Join(c.storeDir, "accounts.yaml"))
@@ -47,9 +47,6 @@ func (c *cli) superuser() bool {
 }
 
 func (c *cli) silent(ctx context.Context) bool {
-	if c.Tunnel != nil {
-		return false
-	}
 	socket, err := c.open(ctx, controllerPath)
 	if err == nil {
 		_ = socket.CloseNow()
@@ -106,9 +103,9 @@ func (c *cli) read(ctx context.Context, cmd command) (outputs, error) {
 	return found, nil
 }
 
-// moved needs no password, and so no juju command, where the controller is reached directly.
+// moved needs no password, and so no juju command.
 func (c *cli) moved(ctx context.Context, uuid string) (bool, error) {
-	if c.mayBeJAAS() || c.Tunnel != nil {
+	if c.mayBeJAAS() {
 		return false, fmt.Errorf("%w: the juju command cannot tell a model that is gone from one that has moved or is not shared", errors.ErrUnsupported)
 	}
 	return newAPI(c.dialer).knock(ctx, uuid)

@@ -21,6 +21,8 @@ import (
 type Options struct {
 	// Dial replaces the real network, and any proxy that the environment names.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
+	// Forward opens a tunnel. Its error is of class cloud.NotFound only if no pod runs at the far end.
+	Forward func(context.Context, Tunnel) (net.Conn, error)
 	// Run replaces the juju command. It is given the client store's folder.
 	Run func(ctx context.Context, store string, args []string, stdout, stderr io.Writer) error
 	// Log receives each call at level Debug, without its parameters.
@@ -78,7 +80,7 @@ func newController(p profile, options Options) *Controller {
 	options.Log = options.Log.With("controller", p.name)
 	c := &Controller{name: p.name, uuid: p.UUID, home: plan.Place{Cloud: p.CloudType, Region: p.Region}, configs: new(sync.Map), stages: &stageClock{first: map[modelStage]time.Time{}}}
 	d := dialer{profile: p, Options: options}
-	if p.Password == "" || p.OIDC || p.Tunnel != nil {
+	if p.Password == "" || p.OIDC {
 		c.source = &cli{dialer: d}
 	} else {
 		c.source = newAPI(d)

@@ -32,9 +32,16 @@ type dialer struct {
 	Options
 }
 
-// open tries every endpoint at once, and keeps the first that proves itself
+func (d dialer) open(ctx context.Context, path string) (*websocket.Conn, error) {
+	if d.Proxy != nil {
+		return d.openByTunnel(ctx, path)
+	}
+	return d.openAny(ctx, path)
+}
+
+// openAny tries every endpoint at once, and keeps the first that proves itself
 // with the controller's certificate.
-func (d dialer) open(parent context.Context, path string) (*websocket.Conn, error) {
+func (d dialer) openAny(parent context.Context, path string) (*websocket.Conn, error) {
 	if len(d.Endpoints) == 0 {
 		return nil, errors.New("the client store has no api-endpoints for it: register it again")
 	}

@@ -38,9 +38,8 @@ type storedController struct {
 	// CloudType and Region are where the controller itself runs.
 	CloudType string `yaml:"type"`
 	Region    string `yaml:"region"`
-	// Tunnel is set when the endpoints can be reached only through a proxy
-	// that the juju command sets up.
-	Tunnel *struct{} `yaml:"proxy-config"`
+	// Proxy is set when the endpoints cannot be reached directly.
+	Proxy *storedProxy `yaml:"proxy-config"`
 }
 
 type account struct {

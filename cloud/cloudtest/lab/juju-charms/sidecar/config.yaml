@@ -1,0 +1,5 @@
+options:
+  hang:
+    type: string
+    default: ""
+    description: The hook that never ends.
