@@ -202,9 +202,14 @@ func (s *scene) apply(ref cloud.Ref, change cloud.Change) {
 
 func (s *scene) eventually(what string, holds func() bool) {
 	s.t.Helper()
+	await(s.t, what, holds)
+}
+
+func await(t testing.TB, what string, holds func() bool) {
+	t.Helper()
 	for deadline := time.Now().Add(scenePatience); !holds(); time.Sleep(scenePoll) {
 		if time.Now().After(deadline) {
-			s.t.Fatalf("gave up waiting until %s", what)
+			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
 }
