@@ -14,7 +14,6 @@ import (
 	"github.com/juju-reaper/reaper/cloud/lxd"
 	"github.com/juju-reaper/reaper/cloud/openstack"
 	"github.com/juju-reaper/reaper/config"
-	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/journal"
 	"github.com/juju-reaper/reaper/reaper/juju"
 )
@@ -31,6 +30,13 @@ type adapter struct {
 	// authType is that of the Juju credentials which it can use, and needs are their attributes.
 	authType string
 	needs    []string
+	// regional means that it takes the regions that Juju has for a cloud.
+	regional bool
+	// public means that there is one cloud of the type, so that any credentials are for it. For the
+	// others, the environment's count only if the provider is cloud.Addressed, and at Juju's endpoint.
+	public bool
+	// incidental means that many machines have it set up, and use Juju on another cloud.
+	incidental bool
 }
 
 // builtInClouds are those that Juju knows without a file.
@@ -43,57 +49,76 @@ var builtInClouds = map[string]juju.Credential{
 }
 
 var adapters = map[string]adapter{
-	config.OpenStack: {"OpenStack", openstack.Configured, (*wiring).openStack, "userpass", []string{"username", "password"}},
-	config.EC2:       {"AWS", ec2.Configured, (*wiring).ec2, "access-key", []string{"access-key", "secret-key"}},
-	config.LXD:       {"LXD", lxd.Configured, (*wiring).lxd, "certificate", []string{"client-cert", "client-key"}},
+	config.OpenStack: {title: "OpenStack", configured: openstack.Configured, connector: (*wiring).openStack,
+		authType: "userpass", needs: []string{"username", "password"}, regional: true},
+	config.EC2: {title: "AWS", configured: ec2.Configured, connector: (*wiring).ec2,
+		authType: "access-key", needs: []string{"access-key", "secret-key"}, regional: true, public: true},
+	config.LXD: {title: "LXD", configured: lxd.Configured, connector: (*wiring).lxd,
+		authType: "certificate", needs: []string{"client-cert", "client-key"}, incidental: true},
 }
 
-// connector chooses a target's cloud and credentials.
-func (w *wiring) connector(t config.Target) (connector, error) {
+// usualCloud returns the type of cloud that the settings and the environment alone lead to.
+func (w *wiring) usualCloud(t config.Target) (string, error) {
 	name := t.Cloud
-	var borrowed *juju.Credential
-	var err error
-	switch {
-	case t.JujuCredential != "":
-		borrowed = new(juju.Credential)
-		*borrowed, err = w.borrowCredential(t)
+	if t.JujuCredential != "" {
+		borrowed, err := w.borrowCredential(t, builtInClouds)
+		if err != nil {
+			return "", err
+		}
 		name = borrowed.Type
-	case name == "":
-		name, err = w.inferCloud(t)
 	}
-	if err != nil {
-		return nil, err
+	if name == "" {
+		return w.inferCloud(t)
 	}
 	chosen, known := adapters[name]
 	if !known {
-		return nil, fmt.Errorf("reaper has no adapter for the cloud %q: it has %s", name, strings.Join(slices.Sorted(maps.Keys(adapters)), ", "))
+		return "", fmt.Errorf("reaper has no adapter for the cloud %q: it has %s", name, strings.Join(slices.Sorted(maps.Keys(adapters)), ", "))
 	}
-	if w.allProjects && name != config.OpenStack {
-		return nil, fmt.Errorf("--all-projects is for OpenStack: for %s, give each account a target, and pass --target all", chosen.title)
+	if w.cfg.AllProjects && name != config.OpenStack {
+		return "", fmt.Errorf("--all-projects is for OpenStack: for %s, give each account a target, and pass --target all", chosen.title)
 	}
-	connect := chosen.connector(w, t, borrowed)
-	return func(ctx context.Context) ([]cloud.Provider, error) {
-		return interruptibly(ctx, "a file of the cloud's credentials", func() ([]cloud.Provider, error) { return connect(ctx) })
-	}, nil
+	return name, nil
 }
 
 func (w *wiring) openStack(t config.Target, c *juju.Credential) connector {
-	options := openstack.Options{Cloud: t.OSCloud, Regions: t.Regions, Transport: w.host.Transport, Log: w.log, Warn: w.warn, AllProjects: w.allProjects}
-	if c != nil {
-		region := c.DefaultRegion
-		if len(t.Regions) > 0 && t.Regions[0] != "all" {
-			region = t.Regions[0]
-		}
-		options.Credential = &openstack.Credential{
-			AuthURL: c.Endpoint, Region: region, CACerts: c.CACerts, Insecure: c.Insecure,
-			Username: c.Attributes["username"], Password: c.Attributes["password"], ProjectName: c.Attributes["tenant-name"], ProjectID: c.Attributes["tenant-id"],
-			DomainName: c.Attributes["domain-name"], UserDomainName: c.Attributes["user-domain-name"], ProjectDomainName: c.Attributes["project-domain-name"],
-		}
-		if i := slices.IndexFunc(c.Regions, func(r juju.Region) bool { return r.Name == region }); i >= 0 {
-			options.Credential.AuthURL = c.Regions[i].Endpoint
+	options := openstack.Options{Cloud: t.OSCloud, Regions: t.Regions, Transport: w.host.Transport, Log: w.log, Warn: w.warn, AllProjects: w.cfg.AllProjects}
+	if options.AllProjects {
+		for _, place := range w.unfinished(func(journal.Worksite) bool { return true }) {
+			options.Likely = append(options.Likely, place.Account)
 		}
 	}
-	return func(ctx context.Context) ([]cloud.Provider, error) { return openstack.Connect(ctx, options) }
+	return func(ctx context.Context) (providers []cloud.Provider, err error) {
+		if c == nil {
+			return openstack.Connect(ctx, options)
+		}
+		if len(t.Regions) == 0 || t.Regions[0] == config.All {
+			options.Credential = openStackCredential(c, c.DefaultRegion)
+			return openstack.Connect(ctx, options)
+		}
+		// Each of Juju's regions may have a Keystone of its own.
+		for _, region := range distinct(t.Regions) {
+			options.Regions = []string{region}
+			options.Credential = openStackCredential(c, region)
+			found, err := openstack.Connect(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			providers = append(providers, found...)
+		}
+		return providers, nil
+	}
+}
+
+func openStackCredential(c *juju.Credential, region string) *openstack.Credential {
+	credential := &openstack.Credential{
+		AuthURL: c.Endpoint, Region: region, CACerts: c.CACerts, Insecure: c.Insecure,
+		Username: c.Attributes["username"], Password: c.Attributes["password"], ProjectName: c.Attributes["tenant-name"], ProjectID: c.Attributes["tenant-id"],
+		DomainName: c.Attributes["domain-name"], UserDomainName: c.Attributes["user-domain-name"], ProjectDomainName: c.Attributes["project-domain-name"],
+	}
+	if i := slices.IndexFunc(c.Regions, func(r juju.Region) bool { return r.Name == region }); i >= 0 {
+		credential.AuthURL = c.Regions[i].Endpoint
+	}
+	return credential
 }
 
 func (w *wiring) ec2(t config.Target, c *juju.Credential) connector {
@@ -149,28 +174,45 @@ func lxdCredential(c *juju.Credential) (*lxd.Credential, error) {
 	return credential, cmp.Or(certErr, keyErr, serverErr)
 }
 
+// noOneCloud says that the environment leads to no cloud, or to several. A controller can still tell which is meant.
+type noOneCloud struct{ error }
+
+// inferCloud returns the one cloud for which this machine has credentials.
 func (w *wiring) inferCloud(t config.Target) (string, error) {
-	var names, titles []string
+	var names, incidental []string
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(adapters))) {
-		if name != config.LXD && adapters[name].configured() {
-			names, titles = append(names, name), append(titles, adapters[name].title)
+		if !adapters[name].configured() {
+			continue
+		}
+		if adapters[name].incidental {
+			incidental = append(incidental, name)
+		} else {
+			names = append(names, name)
 		}
 	}
-	switch {
-	case len(names) == 1:
-		return names[0], nil
-	case len(names) > 1:
-		return "", fmt.Errorf("both %s credentials are configured: choose with --cloud %s", strings.Join(titles, " and "), strings.Join(names, " or --cloud "))
-	case t.Name == "" && len(w.cfg.Defined) > 0:
+	// Each target has its own protections, which a command that forgot --target would lack.
+	if len(names) == 0 && t.Name == "" && len(w.cfg.Defined) > 0 {
 		return "", fmt.Errorf("no cloud is configured outside the targets of %s: pass --target with %s or all", w.cfg.File, strings.Join(w.cfg.Defined, ", "))
-	case adapters[config.LXD].configured(): // it is on many machines that are used for another cloud
-		return config.LXD, nil
 	}
-	return "", errors.New("no cloud is configured: source an openrc file, or pass --os-cloud, --profile or --juju-credential " +
-		"(--cloud ec2 for an instance role, --cloud lxd to look for LXD); reaper demo needs none")
+	if len(names) == 0 && len(incidental) > 0 {
+		return incidental[0], nil
+	}
+	if len(names) == 0 {
+		return "", noOneCloud{errors.New("no cloud is configured: log in with the Juju client, source an openrc file, or pass --os-cloud, --profile or --juju-credential " +
+			"(--cloud ec2 for an instance role, --cloud lxd to look for LXD); reaper demo needs none")}
+	}
+	if len(names) == 1 {
+		return names[0], nil
+	}
+	var titles []string
+	for _, name := range names {
+		titles = append(titles, adapters[name].title)
+	}
+	return "", noOneCloud{fmt.Errorf("both %s credentials are configured: choose with --cloud %s", strings.Join(titles, " and "), strings.Join(names, " or --cloud "))}
 }
 
-func (w *wiring) borrowCredential(t config.Target) (c juju.Credential, err error) {
+// borrowCredential returns the target's Juju credential. defined has the clouds that need not be in the client's files.
+func (w *wiring) borrowCredential(t config.Target, defined map[string]juju.Credential) (c juju.Credential, err error) {
 	store, err := w.store()
 	if err != nil {
 		return c, err
@@ -178,7 +220,7 @@ func (w *wiring) borrowCredential(t config.Target) (c juju.Credential, err error
 	if store == nil {
 		return c, fmt.Errorf("%s needs a Juju client, and there is none here: set JUJU_DATA", t.Sources["juju-credential"])
 	}
-	if c, err = store.Credential(t.JujuCredential, builtInClouds); err != nil {
+	if c, err = store.Credential(t.JujuCredential, defined); err != nil {
 		return c, err
 	}
 	if t.Cloud != "" && t.Cloud != c.Type {
@@ -194,34 +236,4 @@ func (w *wiring) borrowCredential(t config.Target) (c juju.Credential, err error
 		}
 	}
 	return c, nil
-}
-
-// reach signs in to a place that a guess or a default has passed over. It returns
-// nothing if the operator has chosen against that place. own is the target's type of cloud.
-func (w *wiring) reach(ctx context.Context, t config.Target, own string, place plan.Place) ([]cloud.Provider, error) {
-	var regions []string
-	if place.Cloud != config.LXD && place.Region != "" {
-		regions = []string{place.Region}
-	}
-	if place.Cloud == own {
-		if len(t.Regions) > 0 || regions == nil {
-			return nil, nil
-		}
-		t.Regions = regions
-		connect, err := w.connector(t)
-		if err != nil {
-			return nil, err
-		}
-		return connect(ctx)
-	}
-	other, known := adapters[place.Cloud]
-	chosen := t.Cloud != "" || t.JujuCredential != ""
-	if chosen || !known {
-		return nil, nil
-	}
-	// Only what this machine has set up is used, so that no instance role is looked for.
-	if !other.configured() {
-		return nil, errors.New("this machine has no credentials for " + other.title)
-	}
-	return other.connector(w, config.Target{Name: t.Name, Regions: regions}, nil)(ctx)
 }

@@ -29,11 +29,24 @@ func (w *wiring) controller(nameOrUUID string) (*juju.Controller, error) {
 	return controller, nil
 }
 
+// expandAll puts every controller of the client in the place of "all", unless one has that name.
+// Where the client has none the word stays, and is refused as any unknown name is.
+func (w *wiring) expandAll(names []string) []string {
+	if !slices.Contains(names, config.All) {
+		return names
+	}
+	store, _ := w.store() // opening a controller reports that
+	if store == nil || len(store.ControllerNames()) == 0 || slices.Contains(store.ControllerNames(), config.All) {
+		return names
+	}
+	return slices.Concat(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == config.All }), store.ControllerNames())
+}
+
 // resolveSelection turns the controllers of --all-models into UUIDs. A UUID
 // need not be known, since the cloud's tags are enough to select by.
 func (w *wiring) resolveSelection() (plan.Selection, error) {
 	s := plan.Selection{Models: w.selection.models, Tags: w.selection.tags}
-	for _, name := range w.selection.allOf {
+	for _, name := range w.expandAll(w.selection.allOf) {
 		uuid := strings.ToLower(name)
 		if !plan.IsUUID(uuid) {
 			controller, err := w.controller(name)
@@ -119,8 +132,8 @@ func (w *wiring) wantedControllers(t config.Target) ([]wanted, error) {
 			list = append(list, wanted{model.Controller, len(t.Records) > 0})
 		}
 	}
-	for _, name := range t.Controllers {
-		selects := slices.Contains(w.selection.allOf, name)
+	for _, name := range w.expandAll(t.Controllers) {
+		selects := slices.Contains(w.expandAll(w.selection.allOf), name)
 		if id := strings.ToLower(name); plan.IsUUID(id) {
 			name = id
 		}

@@ -32,7 +32,7 @@ and the journal, and say what to fix. It changes nothing in a cloud or in Juju.`
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              a.doctor,
-	}, slices.DeleteFunc(slices.Clone(commonFlags), func(name string) bool { return name == "verbose" }))
+	}, slices.DeleteFunc(slices.Clone(commonFlags), func(name string) bool { return name == "verbose" || name == "all-projects" }))
 }
 
 func passed(name, detail string) view.Check {
@@ -104,7 +104,8 @@ func (a *app) checkTargets(ctx context.Context, cfg *config.Config) []view.Check
 	defer w.close()
 	var exams []exam
 	for _, t := range cfg.Targets {
-		exams = append(exams, prefixed(t.Name, slices.Concat(w.cloudExams(t), w.recordExams(ctx, t))))
+		records := w.recordExams(ctx, t)
+		exams = append(exams, prefixed(t.Name, slices.Concat(w.cloudExams(t), records)))
 	}
 	checks := together(exams)(ctx)
 	for _, warning := range w.warned() {

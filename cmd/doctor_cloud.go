@@ -12,6 +12,7 @@ import (
 	"github.com/juju-reaper/reaper/cmd/view"
 	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/config/text"
+	"github.com/juju-reaper/reaper/reaper"
 )
 
 // Ages are judged by the cloud's clock, but AWS refuses a skewed signature.
@@ -20,34 +21,77 @@ const (
 	harmfulSkew    = 5 * time.Minute
 )
 
+// cloudExams comes after recordExams, which opens the controllers.
 func (w *wiring) cloudExams(t config.Target) []exam {
-	connect, err := w.connector(t)
+	f, err := w.newFollower(t, w.consulted[t.Name])
 	if err != nil {
 		return []exam{settled(failed("cloud", err.Error(), "source an openrc, or pass --os-cloud, --profile or --juju-credential; with both clouds configured, add --cloud"))}
 	}
 	return []exam{func(ctx context.Context) []view.Check {
-		providers, err := connect(ctx)
+		const cure = "check the credentials, the endpoint and the region; --debug shows each request"
+		coverage, err := f.cover(ctx)
 		if err != nil {
-			return []view.Check{failed("sign-in", err.Error(), "check the credentials, the endpoint and the region; --debug shows each request")}
+			return []view.Check{failed("sign-in", err.Error(), cure)}
 		}
-		var regions []exam
-		for i, provider := range providers {
-			if i == 0 {
-				regions = append(regions, settled(checkCloud(t, provider.Scope()), checkAccount(t, provider.Scope())))
+		exams := f.areaExams(coverage.Areas)
+		for _, gap := range coverage.Gaps {
+			if gap.InUse && !coverage.Chosen {
+				exams = append(exams, settled(failed("sign-in", gap.Detail, cure)))
+			} else {
+				exams = append(exams, settled(warned("sign-in", gap.Detail, "until then, leaks there are not looked for")))
 			}
-			regions = append(regions, prefixed(provider.Scope().Region, []exam{func(ctx context.Context) []view.Check {
-				return checkRegion(ctx, provider, cmp.Or(t.Sources["region"], "the credentials"))
-			}}))
 		}
-		return together(regions)(ctx)
+		if f.asks {
+			exams = append(exams, func(ctx context.Context) []view.Check { return f.checkSameCloud(ctx, coverage.Areas) })
+		}
+		return together(exams)(ctx)
 	}}
 }
 
-func checkCloud(t config.Target, scope cloud.Scope) view.Check {
-	if source := cmp.Or(t.Sources["cloud"], t.Sources["juju-credential"]); source != "" {
-		return passed("cloud", fmt.Sprintf("%s (from %s)", scope.Cloud, source))
+func (f *follower) areaExams(areas []reaper.Area) (exams []exam) {
+	for i, area := range areas {
+		scope := area.Scope()
+		if i == 0 || scope.Account != areas[i-1].Scope().Account {
+			exams = append(exams, settled(f.checkCloud(area), checkAccount(f.t, scope)))
+		}
+		source := "the credentials"
+		if len(area.FollowedFor) > 0 {
+			source = "the controller"
+		}
+		exams = append(exams, prefixed(scope.Region, []exam{func(ctx context.Context) []view.Check {
+			return checkRegion(ctx, area.Provider, cmp.Or(f.t.Sources["region"], source))
+		}}))
 	}
-	return passed("cloud", scope.Cloud+" (the only one configured)")
+	return exams
+}
+
+func (f *follower) checkCloud(area reaper.Area) view.Check {
+	kind := area.Scope().Cloud
+	source := cmp.Or(f.t.Sources["cloud"], f.t.Sources["juju-credential"])
+	if source == "" && len(area.FollowedFor) == 0 {
+		return passed("cloud", kind+" (the only one configured)")
+	}
+	source = cmp.Or(source, "the controller")
+	if area.Credential != "" {
+		source += ", with the Juju client's credential " + area.Credential
+	}
+	return passed("cloud", fmt.Sprintf("%s (from %s)", kind, source))
+}
+
+// checkSameCloud fails where every command would find nothing of the controllers' models, and a sweep no orphan.
+func (f *follower) checkSameCloud(ctx context.Context, areas []reaper.Area) []view.Check {
+	sites := f.askForSites(ctx).sites
+	if len(sites) == 0 {
+		return nil
+	}
+	for _, area := range areas {
+		in := &signIn{kind: area.Scope().Cloud, credential: area.Credential, providers: []cloud.Provider{area.Provider}}
+		if slices.ContainsFunc(sites, in.isAt) || f.showsController(ctx, in) {
+			return nil
+		}
+	}
+	return []view.Check{failed("cloud", fmt.Sprintf("the credentials are for another cloud than %s", strings.TrimSpace(sites[0].String()+" "+sites[0].Definition.Endpoint)),
+		"drop the setting that names them, or choose that cloud's controller with -c, or pass --no-juju")}
 }
 
 func checkAccount(t config.Target, scope cloud.Scope) view.Check {

@@ -35,8 +35,10 @@ tags. sweep and history take names, globs and UUIDs only.`,
 	},
 	{
 		name: "clouds", short: "Say which cloud, region and project to look at",
-		flags: []string{"cloud", "region", "account", "os-cloud", "profile", "lxd-remote", "lxd-project", "kube-context", "juju-credential"},
-		text: `reaper reads the same variables and files as openstack, aws, lxc and kubectl.
+		flags: []string{"cloud", "region", "account", "os-cloud", "profile", "lxd-remote", "lxd-project", "kube-context", "juju-credential", "all-projects"},
+		text: `With none of these flags, reaper works where the controller's models are. It
+reads the same variables and files as openstack, aws, lxc and kubectl, and where
+those have no credentials for a cloud, it takes the Juju client's.
 reaper doctor shows what it would use, and where each setting came from.
 
   reaper status --os-cloud staging --region all
@@ -52,6 +54,7 @@ reaper doctor shows what it would use, and where each setting came from.
 model's own controller can prove to a sweep that the model is gone.
 
   reaper status -c lab
+  reaper status -c all                 # every controller of the client
   reaper kill shop --no-juju --wait    # clean the cloud, and tell Juju nothing
   juju status --format json | reaper status --record -`,
 	},

@@ -27,8 +27,7 @@ type request struct {
 	// unattended means that having no controller to ask must not pass in silence.
 	unattended bool
 	// next is the command that would carry out a plan.
-	next        string
-	allProjects bool
+	next string
 	// by is what a status adds up by, if anything.
 	by string
 	// amend, if set, has the last word on the document.
@@ -98,9 +97,8 @@ func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request, began
 	defer w.close()
 	// A check of the whole project would otherwise pass because it is blind.
 	w.needsGrounds = r.unattended || cfg.Check && r.selection.empty()
-	w.allProjects = r.allProjects
 	job := reaper.Job{
-		AllProjects: r.allProjects, Saved: r.saved, StateDir: stateDir,
+		AllProjects: cfg.AllProjects, Saved: r.saved, StateDir: stateDir,
 		Wait: cfg.Wait, Settle: cfg.Settle, Concurrency: cfg.Concurrency,
 	}
 	if job.Selection, err = w.resolveSelection(); err != nil {

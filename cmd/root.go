@@ -12,7 +12,7 @@ import (
 // The flags that commands share, by what they decide.
 var (
 	commonFlags = []string{
-		"cloud", "os-cloud", "profile", "lxd-remote", "kube-context", "juju-credential", "region", "lxd-project", "account", "target", "config",
+		"cloud", "os-cloud", "profile", "lxd-remote", "kube-context", "juju-credential", "region", "lxd-project", "account", "all-projects", "target", "config",
 		"controller", "record", "no-juju", "timeout", "format", "quiet", "verbose", "debug",
 	}
 	selectionFlags = []string{"tag", "all-models", "missing-ok"}

@@ -46,9 +46,14 @@ func aimAtSaved(flags *pflag.FlagSet, saved *plan.Document) error {
 			errs = append(errs, flags.Set(name, value))
 		}
 	}
+	// What the controllers led to is found by following them again, with the same credentials.
+	follows := !cloudGiven && slices.ContainsFunc(saved.Scopes, func(s plan.Scope) bool { return s.Followed })
 	oneTarget := !slices.ContainsFunc(saved.Scopes, func(s plan.Scope) bool { return s.Target != saved.Scopes[0].Target })
 	for _, scope := range saved.Scopes {
 		set("target", scope.Target)
+		if follows {
+			continue
+		}
 		// Flags hold for every target, so several keep the file's own settings.
 		if oneTarget && scope.Cloud == config.LXD {
 			set("lxd-project", scope.Region)

@@ -36,7 +36,6 @@ beside their instances.` + modelHelp,
 	}, commonFlags, selectionFlags, forecastFlags, []string{"check"})
 	command.Flags().String("by", "", "add the models up by `KEY`: "+strings.Join(totalKeys, " or "))
 	command.Flags().String("sort", "", "sort by `KEY`: "+strings.Join(view.SortKeys(), ", "))
-	command.Flags().Bool("all-projects", false, "as an OpenStack administrator, show every project")
 	return command
 }
 
@@ -54,7 +53,6 @@ func (a *app) status(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	r.allProjects, _ = flags.GetBool("all-projects") // it is defined above
 	r.amend = func(doc *plan.Document) {
 		view.Arrange(doc, r.by, key)
 		if slices.ContainsFunc(forecastFlags, flags.Changed) {
@@ -66,7 +64,7 @@ func (a *app) status(command *cobra.Command, args []string) error {
 
 // suggestTheSameSweep gives each suggested sweep the flags that the forecast rests on.
 func suggestTheSameSweep(doc *plan.Document, flags *pflag.FlagSet) {
-	without := flagsWithout(flags, "target") // the suggestion has its own
+	without := flagsWithout(flags, "target", "all-projects") // the suggestion has its own
 	settings := strings.TrimPrefix(commandLine("sweep", nil, without, "Output", "Models"), "reaper sweep")
 	for i, m := range doc.Models {
 		if strings.HasPrefix(m.Next, "reaper sweep") {

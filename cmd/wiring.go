@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cmd/internal/notify"
 	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/plan"
@@ -29,7 +28,6 @@ type wiring struct {
 	// needsGrounds refuses a target that could never prove anything an orphan.
 	// groundless notes that there is one.
 	needsGrounds, groundless bool
-	allProjects              bool
 	// store is opened only if needed, and is nil where there is no Juju client.
 	store  func() (*juju.Store, error)
 	opened []*juju.Controller
@@ -77,7 +75,7 @@ func (w *wiring) targets(ctx context.Context) ([]reaper.Target, error) {
 			return nil, err
 		}
 		if err != nil {
-			target = reaper.Target{Name: t.Name, Policy: t.Policy, Connect: func(context.Context) ([]cloud.Provider, error) { return nil, err }}
+			target = reaper.Target{Name: t.Name, Policy: t.Policy, Connect: func(context.Context) (reaper.Coverage, error) { return reaper.Coverage{}, err }}
 		}
 		targets = append(targets, target)
 	}
@@ -86,14 +84,15 @@ func (w *wiring) targets(ctx context.Context) ([]reaper.Target, error) {
 
 func (w *wiring) target(ctx context.Context, t config.Target) (reaper.Target, error) {
 	target := reaper.Target{Name: t.Name, Policy: t.Policy, Notify: notify.To(t.NotifyURL, t.NotifyCommand, w.host.Transport)}
-	var err error
-	if target.Connect, err = w.connector(t); err != nil {
-		return target, err
-	}
 	controllers, err := w.controllers(t)
 	if err != nil {
 		return target, err
 	}
+	follower, err := w.newFollower(t, controllers)
+	if err != nil {
+		return target, err
+	}
+	target.Connect = follower.cover
 	if len(controllers)+len(t.Records)+len(t.Policy.DeadControllers) == 0 && !t.NoJuju && !t.Policy.Expires() {
 		if w.needsGrounds {
 			return target, errNoGrounds
@@ -102,15 +101,11 @@ func (w *wiring) target(ctx context.Context, t config.Target) (reaper.Target, er
 	}
 	for _, controller := range controllers {
 		target.Controllers = append(target.Controllers, controller)
-		target.Homes = append(target.Homes, controller.Home())
 	}
 	if err := w.addAside(t, &target); err != nil {
 		return target, err
 	}
-	target.Chosen = len(t.LXDProjects) > 0
-	target.Reach = func(ctx context.Context, own string, place plan.Place) ([]cloud.Provider, error) {
-		return w.reach(ctx, t, own, place)
-	}
+	target.ProjectsChosen = len(t.LXDProjects) > 0
 	target.Files, err = w.readRecords(ctx, t.Records)
 	return target, err
 }

@@ -110,7 +110,7 @@ func TestEachCloudHasItsOwnAdapterOrNone(t *testing.T) {
 	flags := config.Flags()
 	offered := flags[slices.IndexFunc(flags, func(flag config.Flag) bool { return flag.Name == "cloud" })].Choices
 	for _, name := range append(slices.Clone(offered), "gce") {
-		_, err := w.connector(config.Target{Cloud: name})
+		_, err := w.usualCloud(config.Target{Cloud: name})
 		assertEqual(t, slices.Contains(offered, name), err == nil)
 	}
 }

@@ -28,6 +28,7 @@ type Config struct {
 	Defined []string
 
 	Yes         bool
+	AllProjects bool
 	Wait        bool
 	Timeout     time.Duration
 	Settle      time.Duration
@@ -65,4 +66,9 @@ type Target struct {
 
 	// Sources says, by setting, which flag, variable or line of the file gave it.
 	Sources map[string]string
+}
+
+// NamesCredentials reports whether a setting says which to sign in with.
+func (t Target) NamesCredentials() bool {
+	return t.OSCloud+t.Profile+t.LXDRemote+t.KubeContext+t.JujuCredential != ""
 }

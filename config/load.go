@@ -14,8 +14,8 @@ import (
 	"github.com/juju-reaper/reaper/config/text"
 )
 
-// all stands for every region or every target.
-const all = "all"
+// All stands for every region, target or controller.
+const All = "all"
 
 // Load reads the parsed flags, the environment and the config file. A setting
 // counts only if set has its flag, so one file serves every command.
@@ -35,7 +35,7 @@ func Load(set *pflag.FlagSet) (*Config, error) {
 	top := stack(set, f.top, variables, flags)
 	c := &Config{
 		File: f.path, Defined: f.names,
-		Yes: top.on("yes"), Wait: top.on("wait"), Concurrency: top.count("concurrency"),
+		Yes: top.on("yes"), AllProjects: top.on("all-projects"), Wait: top.on("wait"), Concurrency: top.count("concurrency"),
 		Timeout: top.duration("timeout"), Settle: top.duration("settle"),
 		Format: top.text("format"), Save: top.text("save"), MetricsFile: top.text("metrics-file"),
 		Check: top.on("check"), Quiet: top.on("quiet"), Verbose: top.on("verbose"), Debug: top.on("debug"),
@@ -88,7 +88,7 @@ func (f *file) choose(wanted value) ([]string, error) {
 	for _, word := range wanted.words {
 		i := slices.IndexFunc(f.names, func(name string) bool { return keyFor(name) == keyFor(word) })
 		switch {
-		case keyFor(word) == all:
+		case keyFor(word) == All:
 			names = append(names, f.names...)
 		case i >= 0:
 			names = append(names, f.names[i])

@@ -23,8 +23,8 @@ func (m merged) target(name string) (Target, error) {
 			t.Sources[s.name] = source
 		}
 	}
-	if slices.ContainsFunc(t.Regions, func(region string) bool { return keyFor(region) == all }) {
-		t.Regions = []string{all}
+	if slices.ContainsFunc(t.Regions, func(region string) bool { return keyFor(region) == All }) {
+		t.Regions = []string{All}
 	}
 	switch controller, noJuju := m.get("controller").rank, m.get("no-juju").rank; {
 	case t.NoJuju && noJuju > controller:

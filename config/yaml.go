@@ -152,7 +152,7 @@ func (f *file) readTargets(node *yaml.Node) error {
 	}
 	for _, target := range targets {
 		name := target.key.Value
-		if !targetNameForm.MatchString(name) || keyFor(name) == all {
+		if !targetNameForm.MatchString(name) || keyFor(name) == All {
 			return fmt.Errorf(`%s: a target cannot be named %q: use letters, digits, dots and hyphens, and not "all"`, f.at(target.key), name)
 		}
 		entries, err := f.entries(target.value)

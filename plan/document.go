@@ -107,8 +107,12 @@ type Place struct {
 // Scope is one region that was surveyed.
 type Scope struct {
 	Place
-	AccountName string        `json:"account_name,omitempty"`
-	Quotas      []cloud.Quota `json:"quotas,omitempty"`
+	AccountName string `json:"account_name,omitempty"`
+	// Followed means that a controller led here, and no setting or variable did.
+	Followed bool `json:"followed,omitempty"`
+	// OtherProject marks one that only --all-projects reaches.
+	OtherProject bool          `json:"other_project,omitempty"`
+	Quotas       []cloud.Quota `json:"quotas,omitempty"`
 	// Other is what belongs to no Juju model.
 	Other Usage `json:"other"`
 	// Others lists that, in a status of all models.

@@ -43,8 +43,10 @@ type Progress struct {
 // View is one region's inventory.
 type View struct {
 	Target string
-	// OutOfReach marks a project that the credentials can see, and that is not their own.
-	OutOfReach bool
+	// FollowedFor holds the UUIDs of the controllers that led here, if no setting or variable did.
+	FollowedFor []string
+	// OtherProject marks one that is not the credentials' own, and that --all-projects has added.
+	OtherProject bool
 	cloud.Inventory
 }
 

@@ -4,100 +4,136 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
-	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/planner"
 	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
-// lookBeyond looks for the selection where the client can see and the command does not
-// reach. Juju cannot tell where a model that it has forgotten ran, and finding nothing
-// in the wrong place must not pass for success.
-func (s *targetSet) lookBeyond(ctx context.Context, doc *plan.Document) (problems []plan.Problem) {
-	for _, target := range s.targets {
-		regions, err := s.regionsBeyond(ctx, target)
-		if err != nil {
-			problems = append(problems, plan.Problem{Target: target.Name, Detail: err.Error()})
+// lookBeyond looks, once, where the controllers' models can live and the command does not reach.
+// Juju cannot tell where a model that it has forgotten ran, and finding nothing in the wrong place
+// must not pass for success. What is there may as well be somebody's copy, so it is only named.
+func (s *targetSet) lookBeyond(ctx context.Context, doc *plan.Document) {
+	for i, target := range s.targets {
+		coverage := s.coverages[i]
+		var gaps []Gap
+		if s.mayBeElsewhere(coverage, doc) {
+			gaps = coverage.Gaps
 		}
-		for _, details := range async.Map(regions, func(r *region) []string { return s.findBeyond(ctx, r, doc) }) {
-			for _, detail := range details {
-				problems = append(problems, plan.Problem{Target: target.Name, Detail: detail})
-			}
+		regions, unreached := s.regionsBeyond(ctx, target, coverage, doc)
+		for _, gap := range slices.Concat(gaps, unreached) {
+			s.noteGap(target.Name, gap)
+		}
+		listings := async.Map(regions, func(r *region) cloud.Inventory { return r.look(ctx, s.in.Policy.Include) })
+		for j, r := range regions {
+			s.noteBeyond(ctx, r, listings[j], doc)
 		}
 	}
-	return problems
 }
 
-func (s *targetSet) regionsBeyond(ctx context.Context, target Target) ([]*region, error) {
-	var starts, beyond []*region
-	own := slices.DeleteFunc(slices.Clone(s.regions), func(r *region) bool { return r.Place.Target != target.Name })
-	if !target.Chosen {
-		starts = own
+func (s *targetSet) regionsBeyond(ctx context.Context, target Target, coverage Coverage, doc *plan.Document) (beyond []*region, gaps []Gap) {
+	// Only a controller's complete list shows a leak.
+	seeksLeaks := s.in.Purpose.Sweeps() && slices.ContainsFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.Complete && !c.Aside })
+	if s.job.Saved != nil || !(s.in.Purpose.Ends() || seeksLeaks) {
+		return nil, nil
 	}
-	add := func(providers []cloud.Provider) {
+	add := func(area Area) {
+		r := newRegion(target.Name, area)
+		if !slices.ContainsFunc(s.regions, r.isSame) && !slices.ContainsFunc(beyond, r.isSame) {
+			beyond = append(beyond, r)
+		}
+	}
+	if coverage.Beyond != nil && s.mayBeElsewhere(coverage, doc) {
+		var areas []Area
+		areas, gaps = coverage.Beyond(ctx)
+		for _, area := range areas {
+			add(area)
+		}
+	}
+	if target.ProjectsChosen {
+		return beyond, gaps
+	}
+	asked := map[string]bool{}
+	for _, r := range slices.Concat(s.regions, beyond) {
+		if r.neighbourly == nil || r.Place.Target != target.Name || asked[r.Place.Account] {
+			continue
+		}
+		asked[r.Place.Account] = true
+		providers, err := r.neighbourly.Neighbours(ctx)
+		if err != nil {
+			gaps = append(gaps, Gap{InUse: s.in.Purpose.Ends(),
+				Detail: fmt.Sprintf("a model may be in another project, and those cannot be listed: %v; say where to look, as in %s", err, r.flags())})
+		}
 		for _, provider := range providers {
-			r := newRegion(target.Name, provider)
-			isSame := func(other *region) bool { return other.Contains(r.Place.Key(cloud.Ref{})) }
-			if !slices.ContainsFunc(s.regions, isSame) && !slices.ContainsFunc(beyond, isSame) {
-				beyond = append(beyond, r)
-			}
+			add(Area{Provider: provider, Credential: r.area.Credential})
 		}
 	}
-	if s.questions.Unseen && target.Reach != nil && len(own) > 0 {
-		for _, place := range s.otherPlacesInUse(target) {
-			providers, err := target.Reach(ctx, own[0].Place.Cloud, place)
-			if err != nil {
-				return nil, fmt.Errorf("nothing was found, but the controller also uses %s %s, which cannot be searched (%w): say where to look, as in %s",
-					place.Cloud, place.Region, err, flagsFor(own[0].Place))
-			}
-			add(providers)
-		}
-		starts = append(starts, beyond...)
-	}
-	if i := slices.IndexFunc(starts, func(r *region) bool { return r.neighbourly != nil }); i >= 0 {
-		providers, err := starts[i].neighbourly.Neighbours(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("the model may be in another project, and those cannot be listed: %w; say where to look, as in %s", err, flagsFor(starts[i].Place))
-		}
-		add(providers)
-	}
-	return beyond, nil
+	return beyond, gaps
 }
 
-// otherPlacesInUse returns where the command's controllers and their models run, and the command does not look.
-func (s *targetSet) otherPlacesInUse(target Target) []plan.Place {
-	places := list.AppendNew(nil, target.Homes...)
-	for _, c := range s.in.Record.Controllers {
-		for _, model := range s.in.Record.Models {
-			if !c.Aside && model.ControllerUUID == c.UUID {
-				places = list.AppendNew(places, plan.Place{Cloud: model.Provider, Region: model.Region})
-			}
+// noteBeyond takes in what one such place showed.
+func (s *targetSet) noteBeyond(ctx context.Context, r *region, listed cloud.Inventory, doc *plan.Document) {
+	for _, kind := range []cloud.Kind{cloud.Instance, cloud.Volume} {
+		if err := listed.Unread[kind]; err != nil {
+			s.noteUnlisted(r, err)
+			return
 		}
 	}
-	return slices.DeleteFunc(places, func(place plan.Place) bool {
-		return slices.ContainsFunc(s.places(), func(own plan.Place) bool {
-			return own.Cloud == place.Cloud && strings.EqualFold(own.Region, place.Region)
-		})
+	in := s.in
+	in.Views = []plan.View{{Inventory: listed}}
+	in.Memory = plan.Memory{Gone: in.Memory.Gone} // which tells a copy of what reaper has deleted
+	if s.in.Purpose.Sweeps() {
+		s.blind.doubts = append(s.blind.doubts, s.findLeaks(r, in, doc)...)
+		return
+	}
+	for _, detail := range s.findSelected(ctx, r, in, doc) {
+		s.blind.fail(r.Place.Target, detail)
+	}
+}
+
+func (s *targetSet) noteUnlisted(r *region, err error) {
+	place := r.Place
+	detail := fmt.Sprintf("%s %s may hold a model, and could not be listed: %v; say where to look, as in %s", place.Cloud, place.Region, err, s.regions[0].flags())
+	// Many accounts are barred from all regions but a few, and then so is Juju.
+	barred := r.area.Unused && cloud.ClassOf(err) == cloud.Forbidden
+	mayBeTheModels := s.in.Purpose.Ends() && (s.questions.Unseen || !r.area.Unused)
+	if mayBeTheModels && !barred {
+		s.blind.fail(place.Target, detail)
+	} else {
+		s.blind.warnings = append(s.blind.warnings, detail)
+	}
+}
+
+// findLeaks names the models that have something in one such place, and that their controller does not list.
+func (s *targetSet) findLeaks(r *region, in plan.Input, doc *plan.Document) (found []string) {
+	for _, m := range planner.Build(in).Models {
+		_, listed := s.in.Record.Listed(m.UUID)
+		wouldList := slices.ContainsFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.UUID == m.ControllerUUID && c.Complete && !c.Aside })
+		// A model that is younger than the list may be alive.
+		leaked := wouldList && !listed && m.Created.Before(s.asked.Add(s.skew))
+		keptOnPurpose := m.Hold != nil || m.Reason == plan.ReasonProtected
+		if leaked && m.Usage.Resources > 0 && !keptOnPurpose && !isPlaced(m.UUID, doc) {
+			found = append(found, about(m, "is no longer on controller %s, and has resources in %s %s, which this command does not cover: run reaper sweep %s",
+				m.Controller, r.Place.Cloud, r.Place.Region, r.flags()))
+		}
+	}
+	return found
+}
+
+// isPlaced reports whether the plan knows where a model is, so that a second set of the same marks is a copy.
+func isPlaced(uuid string, doc *plan.Document) bool {
+	return slices.ContainsFunc(doc.Models, func(m plan.Model) bool {
+		located := m.Usage.Resources > 0 || m.Project != ""
+		return m.UUID == uuid && located
 	})
 }
 
-// findBeyond names what the selection would take in one such place, and the plan lacks.
-func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Document) (found []string) {
-	in := s.in
-	in.Views = []plan.View{{Inventory: r.look(ctx, in.Policy.Include)}}
-	in.Memory = plan.Memory{Gone: in.Memory.Gone} // which tells a copy of what reaper has deleted
-	place := r.Place
-	for kind, err := range in.Views[0].Unread {
-		if kind == cloud.Instance || kind == cloud.Volume {
-			return []string{fmt.Sprintf("%s %s may hold the model, and could not be listed: %v; say where to look, as in %s", place.Cloud, place.Region, err, flagsFor(place))}
-		}
-	}
+// findSelected names what the selection would take in one such place, and the plan lacks.
+func (s *targetSet) findSelected(ctx context.Context, r *region, in plan.Input, doc *plan.Document) (found []string) {
 	byTagAlone := s.questions.Unseen && len(in.Selection.Tags) > 0
-	if byTagAlone {
+	if byTagAlone && len(in.Views[0].Resources) > 0 {
 		in.Record = s.ReadRecord(ctx, in) // what is there may have its tags only in a config that nobody has read yet
 	}
 	there := planner.Build(in)
@@ -105,33 +141,36 @@ func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Documen
 	if s.questions.Unseen && !slices.ContainsFunc(there.Models, func(m plan.Model) bool { return m.UUID != "" }) {
 		for _, problem := range there.Errors {
 			if !slices.ContainsFunc(doc.Errors, func(own plan.Problem) bool { return own.Detail == problem.Detail }) {
-				found = append(found, "with "+flagsFor(place)+": "+problem.Detail)
+				found = append(found, "with "+r.flags()+": "+problem.Detail)
 			}
 		}
 	}
 	for _, m := range there.Models {
-		// What a controller lists is where that says, and a second set of the same marks is a copy.
-		placed := slices.ContainsFunc(doc.Models, func(own plan.Model) bool {
-			located := own.Usage.Resources > 0 || own.Project != ""
-			return own.UUID == m.UUID && located
-		})
+		// What a controller lists is where that says.
 		_, listed := s.in.Record.Listed(m.UUID)
 		// A name is no reason to think that another controller's model is meant.
 		namesake := m.State == plan.StateForeign && slices.ContainsFunc(in.Selection.Models, func(ref plan.ModelRef) bool { return ref.Name != "" })
-		explained := placed || namesake || (listed && !byTagAlone)
+		explained := isPlaced(m.UUID, doc) || namesake || (listed && !byTagAlone)
 		// Usage leaves out what only --include takes. A project may show another's profiles, which the plan then has.
 		optedIn := slices.ContainsFunc(there.Resources, func(item plan.Item) bool {
 			planned := slices.ContainsFunc(doc.Resources, func(own plan.Item) bool { return own.Ref() == item.Ref() })
 			return item.ModelUUID == m.UUID && item.Action == plan.Delete && !planned
 		})
 		if (m.Usage.Resources > 0 || optedIn) && !explained {
-			found = append(found, about(m, "has resources in %s %s, which this command does not cover: run it with %s", place.Cloud, place.Region, flagsFor(place)))
+			found = append(found, about(m, "has resources in %s %s, which this command does not cover: run it with %s", r.Place.Cloud, r.Place.Region, r.flags()))
 		}
 	}
 	return found
 }
 
-// flagsFor returns the flags that point reaper at a place.
-func flagsFor(place plan.Place) string {
-	return cloud.Command("--cloud", place.Cloud, rules.TraitsOf(place.Cloud).RegionFlag, place.Region)
+// flags returns those that point reaper at the region.
+func (r *region) flags() string {
+	words := []string{"--cloud", r.Place.Cloud}
+	if r.area.Credential != "" {
+		words = []string{"--juju-credential", r.area.Credential}
+	}
+	if flag := rules.TraitsOf(r.Place.Cloud).RegionFlag; flag != "" {
+		words = append(words, flag, r.Place.Region)
+	}
+	return cloud.Command(words...)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
 )
@@ -15,7 +14,7 @@ type Job struct {
 	Selection plan.Selection
 	// Saved is the plan of "kill --plan", which takes the place of Selection.
 	Saved *plan.Document
-	// AllProjects lets a status take in the projects that follow each target's own.
+	// AllProjects means that signing in lists every project.
 	AllProjects bool
 
 	Wait bool
@@ -39,16 +38,11 @@ type Job struct {
 // Target is one project or account, with the controllers and policy for it.
 type Target struct {
 	Name string
-	// Connect signs in, and returns a provider for each region.
-	Connect func(context.Context) ([]cloud.Provider, error)
-	// Chosen means that the operator named the regions, so that no others need be looked at.
-	Chosen bool
-	// Reach, if set, signs in to another cloud or region, unless the operator has chosen
-	// against it. own is the target's type of cloud. Nothing is changed there.
-	Reach func(ctx context.Context, own string, place plan.Place) ([]cloud.Provider, error)
-	// Homes are where the Controllers themselves run.
-	Homes       []plan.Place
-	Controllers []Controller
+	// Connect signs in.
+	Connect func(context.Context) (Coverage, error)
+	// ProjectsChosen means that the operator named the projects, so that no others need be looked at.
+	ProjectsChosen bool
+	Controllers    []Controller
 	// Aside are the Juju client's other controllers, which are asked when they may know
 	// something that matters. Unasked are those that the operator has said not to ask.
 	Aside   []Controller

@@ -10,8 +10,7 @@ import (
 // region is one place of a target, with what the survey keeps of it.
 type region struct {
 	*execute.Region
-	// outOfReach marks another project than the credentials' own, which only a status looks at.
-	outOfReach bool
+	area Area
 	// neighbourly is nil unless the sign-in may see other such regions.
 	neighbourly cloud.Neighbourly
 
@@ -21,9 +20,11 @@ type region struct {
 	glance     cloud.Inventory
 }
 
-func newRegion(target string, provider cloud.Provider) *region {
-	r := &region{Region: execute.NewRegion(target, provider), glanceOnce: new(sync.Once)}
-	r.neighbourly, _ = provider.(cloud.Neighbourly)
-	r.workload, _ = provider.(cloud.WorkloadLister)
+func newRegion(target string, area Area) *region {
+	r := &region{Region: execute.NewRegion(target, area.Provider), area: area, glanceOnce: new(sync.Once)}
+	r.neighbourly, _ = area.Provider.(cloud.Neighbourly)
+	r.workload, _ = area.Provider.(cloud.WorkloadLister)
 	return r
 }
+
+func (r *region) isSame(other *region) bool { return other.Contains(r.Place.Key(cloud.Ref{})) }

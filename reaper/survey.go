@@ -1,6 +1,7 @@
 package reaper
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -56,9 +57,9 @@ func (s *targetSet) planConnected(ctx context.Context) *plan.Document {
 	if s.parentOutlivesItsDelete(doc) && async.Sleep(ctx, s.job.Settle) {
 		doc = s.survey(ctx)
 	}
-	if !s.in.Selection.Empty() && (s.in.Purpose == plan.Kill || s.in.Purpose == plan.Wait) {
-		doc.Errors = append(doc.Errors, s.lookBeyond(ctx, doc)...)
-	}
+	s.lookBeyond(ctx, doc)
+	s.noteWidening(doc)
+	s.blind.addTo(doc)
 	return doc
 }
 
@@ -82,9 +83,19 @@ func (s *targetSet) survey(ctx context.Context) *plan.Document {
 	return s.plan(ctx)
 }
 
+// look is the start of one listing of every region.
+type look struct {
+	at     time.Time
+	moment cloud.Moment
+}
+
+func newLook() *look { return &look{at: time.Now(), moment: cloud.NextMoment()} }
+
 func (s *targetSet) takeInventory(ctx context.Context) {
-	s.seen = time.Now()
-	s.in.Views = async.Map(s.regions, func(r *region) plan.View { return s.Look(ctx, r.Place) })
+	began := cmp.Or(s.signInLook, newLook())
+	s.signInLook = nil
+	s.seen = began.at
+	s.in.Views = async.Map(s.regions, func(r *region) plan.View { return s.Look(cloud.InLook(ctx, began.moment), r.Place) })
 	var earliest time.Time
 	for _, view := range s.in.Views {
 		if !view.Clock.IsZero() && (earliest.IsZero() || view.Clock.Before(earliest)) {
@@ -148,6 +159,9 @@ func (s *targetSet) plan(ctx context.Context) *plan.Document {
 	}
 	doc.Errors = slices.Concat(doc.Errors, s.problems, lockProblems)
 	doc.Warnings = append(doc.Warnings, unglanced(s.regions)...)
+	if !s.in.Underway {
+		s.blind.addTo(doc)
+	}
 	if s.journalErr != nil {
 		doc.Warnings = append(doc.Warnings, "earlier runs are not taken into account: "+s.journalErr.Error())
 	}
@@ -238,7 +252,7 @@ func (s *targetSet) latest() execute.Survey {
 // Look lists one of the regions.
 func (s *targetSet) Look(ctx context.Context, place plan.Place) plan.View {
 	r := s.regionOf(place.Key(cloud.Ref{}))
-	return plan.View{Target: r.Place.Target, OutOfReach: r.outOfReach, Inventory: r.look(ctx, s.in.Policy.Include)}
+	return plan.View{Target: r.Place.Target, FollowedFor: r.area.FollowedFor, OtherProject: r.area.OtherProject, Inventory: r.look(ctx, s.in.Policy.Include)}
 }
 
 // ReadJournal returns what runs have set out to do in the regions.

@@ -22,6 +22,13 @@ type targetSet struct {
 	started time.Time
 	emit    func(Event)
 
+	// coverages has one for each target.
+	coverages []Coverage
+	// blind is what the first survey found of the places that it does not cover.
+	blind blindSpots
+	// signInLook, if set, is the look that signing in began, and that the first survey completes.
+	signInLook *look
+
 	regions     []*region
 	controllers []Controller
 	aside       []Controller
@@ -103,33 +110,33 @@ func strictest(targets []Target) plan.Policy {
 // the targets cannot be used.
 func (s *targetSet) connect(ctx context.Context) *plan.Document {
 	type connection struct {
-		providers []cloud.Provider
-		err       error
+		Coverage
+		err error
+	}
+	if s.job.AllProjects {
+		s.signInLook = newLook()
 	}
 	connections := async.Map(s.targets, func(t Target) connection {
-		providers, err := t.Connect(ctx)
-		return connection{providers, err}
+		coverage, err := t.Connect(ctx)
+		return connection{coverage, err}
 	})
 	doc := plan.NewDocument(s.in.Purpose, time.Now())
-	seesAll := s.job.AllProjects && s.in.Purpose == plan.Status
 	var regions []*region
 	for i, target := range s.targets {
 		if err := connections[i].err; err != nil {
 			doc.Errors = append(doc.Errors, plan.Problem{Target: target.Name, Detail: err.Error()})
 		}
-		for _, provider := range connections[i].providers {
-			scope := provider.Scope()
-			outOfReach := seesAll && scope.Account != connections[i].providers[0].Scope().Account
-			pinned := target.Policy.Account
-			wrongAccount := pinned != "" && !strings.EqualFold(pinned, scope.Account)
-			if wrongAccount && !outOfReach {
+		s.coverages = append(s.coverages, connections[i].Coverage)
+		for _, area := range connections[i].Areas {
+			// A pin says whose the credentials are, whatever else they can reach.
+			account, pinned := area.Scope().Account, target.Policy.Account
+			wrongAccount := pinned != "" && !strings.EqualFold(pinned, account)
+			if wrongAccount && !area.OtherProject {
 				doc.Refusals = append(doc.Refusals, plan.Refusal{Reason: plan.ReasonWrongAccount, Target: target.Name,
-					Detail: fmt.Sprintf("the credentials are for %s, not for --account %s: check which are loaded", scope.Account, pinned)})
+					Detail: fmt.Sprintf("the credentials are for %s, not for --account %s: check which are loaded", account, pinned)})
 				break
 			}
-			r := newRegion(target.Name, provider)
-			r.outOfReach = outOfReach
-			if !slices.ContainsFunc(regions, func(other *region) bool { return other.Contains(r.Place.Key(cloud.Ref{})) }) {
+			if r := newRegion(target.Name, area); !slices.ContainsFunc(regions, r.isSame) {
 				regions = append(regions, r)
 			}
 		}
@@ -137,11 +144,17 @@ func (s *targetSet) connect(ctx context.Context) *plan.Document {
 	if s.job.Saved != nil && !hasTrouble(doc) {
 		regions = s.followSaved(regions, doc)
 	}
-	if hasTrouble(doc) {
-		return doc
+	if !hasTrouble(doc) {
+		s.regions = regions
+		return nil
 	}
-	s.regions = regions
-	return nil
+	// The account or the scope that is missed may be on a cloud that could not be signed in to.
+	for _, coverage := range s.coverages {
+		for _, gap := range coverage.Gaps {
+			doc.Warnings = append(doc.Warnings, gap.Detail)
+		}
+	}
+	return doc
 }
 
 // followSaved keeps to a saved plan's scopes, and refuses credentials for others.
@@ -154,11 +167,14 @@ func (s *targetSet) followSaved(regions []*region, doc *plan.Document) []*region
 			continue
 		}
 		// Each target of a sweep answers only for its own scopes.
-		if saved.Purpose == plan.Kill || !s.job.hasOtherTarget(s.targets[0].Name, scope.Target) {
-			doc.Refusals = append(doc.Refusals, plan.Refusal{Reason: plan.ReasonWrongAccount, Target: s.targets[0].Name,
-				Detail: fmt.Sprintf("the plan is for %s %s/%s, which these credentials and regions do not reach: use those that made it",
-					scope.Cloud, scope.Account, scope.Region)})
+		if saved.Purpose != plan.Kill && s.job.hasOtherTarget(s.targets[0].Name, scope.Target) {
+			continue
 		}
+		detail := fmt.Sprintf("the plan is for %s %s/%s, which these credentials and regions do not reach: use those that made it", scope.Cloud, scope.Account, scope.Region)
+		if scope.OtherProject && !s.job.AllProjects {
+			detail = "the plan is for all projects, and a file gives no consent to that: pass --all-projects"
+		}
+		doc.Refusals = list.AppendNew(doc.Refusals, plan.Refusal{Reason: plan.ReasonWrongAccount, Target: s.targets[0].Name, Detail: detail})
 	}
 	s.in.Policy = s.in.Policy.Following(saved)
 	if len(shared) > 0 {

@@ -38,7 +38,7 @@ func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 	regions := slices.Clone(opts.Regions)
 	if len(regions) == 0 {
 		if cfg.Region == "" {
-			return nil, cloud.Errorf(cloud.Failed, "no AWS region is set: give --region (a name, or all), or set AWS_REGION")
+			return nil, cloud.Errorf(cloud.Failed, "no AWS region is set: give --region (a name, or all), or set AWS_REGION").WithCode(cloud.NoRegion)
 		}
 		regions = []string{cfg.Region}
 	}

@@ -30,7 +30,7 @@ func credentialsError(err error) error {
 	text := err.Error()
 	if strings.Contains(text, "no EC2 IMDS role found") {
 		return cloud.Errorf(cloud.Unauthenticated, "no AWS credentials found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
-			"or give --profile or --juju-credential")
+			"or give --profile or --juju-credential").WithCode(cloud.NoCredentials)
 	}
 	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
 		return cloud.Errorf(cloud.Unauthenticated, "the AWS profile's credential_process gave no credentials: run it by hand to see why")

@@ -69,7 +69,15 @@ type serverInfo struct {
 		Name        string `json:"server_name"`
 		Product     string `json:"server"`
 		Version     string `json:"server_version"`
+		// Addresses are those that it listens on.
+		Addresses []string `json:"addresses"`
 	} `json:"environment"`
+}
+
+// IsAt knows the server by the address that it was reached at, and by those that it listens on.
+func (s *server) IsAt(endpoint string) bool {
+	isIt := func(address string) bool { return cloud.SameServer(address, endpoint, "8443") }
+	return isIt(s.root) || slices.ContainsFunc(s.info.Environment.Addresses, isIt)
 }
 
 func (s *server) isIncus() bool { return s.info.Environment.Product == "incus" }

@@ -1,11 +1,12 @@
 package lxd
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
 )
 
 // usualSockets are those of LXD's snap and package, and then Incus's.
@@ -29,7 +30,7 @@ func namedSocket() (path, variable string) {
 func findSocket() (path, source string, err error) {
 	if path, variable := namedSocket(); path != "" {
 		if !maybeSocket(path) {
-			return path, variable, fmt.Errorf("there is no LXD socket at %s: start LXD, or correct %s", path, variable)
+			return path, variable, noServer("there is no LXD socket at %s: start LXD, or correct %s", path, variable)
 		}
 		return path, path + " (from " + variable + ")", nil
 	}
@@ -38,7 +39,11 @@ func findSocket() (path, source string, err error) {
 			return path, path, nil
 		}
 	}
-	return "", "", fmt.Errorf("there is no LXD socket at %s: start LXD, set LXD_DIR, or pass --lxd-remote", strings.Join(usualSockets, ", "))
+	return "", "", noServer("there is no LXD socket at %s: start LXD, set LXD_DIR, or pass --lxd-remote", strings.Join(usualSockets, ", "))
+}
+
+func noServer(format string, args ...any) error {
+	return cloud.Errorf(cloud.Failed, format, args...).WithCode(cloud.NoCredentials)
 }
 
 func socketIsIncus() bool {

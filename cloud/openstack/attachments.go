@@ -77,7 +77,7 @@ func (p *provider) addAllAttachments(ctx context.Context, r *cloud.Resource) err
 func (p *provider) attachmentsOf(ctx context.Context, volumeID string) ([]attachment, error) {
 	var all []attachment
 	seen := map[string]bool{}
-	query := url.Values{"volume_id": {volumeID}}
+	query := p.inAnyProject(url.Values{"volume_id": {volumeID}})
 	for range maxAttachmentPages {
 		var next []attachment
 		err := p.services[cinder].call(ctx, request{

@@ -92,17 +92,17 @@ func (p *provider) listBalancers(ctx context.Context) ([]item, error) {
 	if p.services[octavia].absent() {
 		return nil, p.checkNoOctavia(ctx)
 	}
-	all, err := p.list(ctx, balancers, p.inProject())
+	all, err := p.listProject(ctx, balancers)
 	if cloud.ClassOf(err) == cloud.Forbidden {
 		err = fmt.Errorf("%w; grant these credentials the role %s", err, balancerRole)
 	}
-	return slices.DeleteFunc(all.items, func(it item) bool { return it.deleted || it.project != p.scope.Account }), err
+	return slices.DeleteFunc(all, func(it item) bool { return it.deleted || it.project != p.scope.Account }), err
 }
 
 // checkNoOctavia does not take the catalog's word, since a VIP port would disprove it.
 func (p *provider) checkNoOctavia(ctx context.Context) error {
-	all, err := p.list(ctx, ports, p.neutronQuery(ports))
-	if slices.ContainsFunc(all.items, func(it item) bool { return p.owns(ports, it) && len(it.Linked(cloud.PartOf)) > 0 }) {
+	all, err := p.listProject(ctx, ports)
+	if slices.ContainsFunc(all, func(it item) bool { return p.owns(ports, it) && len(it.Linked(cloud.PartOf)) > 0 }) {
 		return errors.New("there are balancers' ports, but the catalog has no Octavia for this region: " +
 			"give its address as load_balancer_endpoint_override in clouds.yaml, or in OS_LOAD_BALANCER_ENDPOINT_OVERRIDE")
 	}

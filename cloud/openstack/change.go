@@ -38,9 +38,6 @@ func (p *provider) Delete(ctx context.Context, batch []cloud.Deletion) []error {
 }
 
 func (p *provider) delete(ctx context.Context, r cloud.Resource) error {
-	if p.census != nil {
-		return errReadOnly
-	}
 	req := request{method: http.MethodDelete}
 	if r.Kind == cloud.LoadBalancer {
 		req.query = url.Values{"cascade": {"true"}} // its listeners, pools and members
@@ -53,9 +50,6 @@ func (p *provider) delete(ctx context.Context, r cloud.Resource) error {
 }
 
 func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Change) error {
-	if p.census != nil {
-		return errReadOnly
-	}
 	if change.Op == cloud.PutTags || change.Op == cloud.RemoveTags {
 		return p.retag(ctx, r, change)
 	}

@@ -29,8 +29,10 @@ type Options struct {
 	// Warn hears of each setting that would choose a project or an endpoint, and is passed over.
 	Warn func(string)
 	// AllProjects adds to each region's provider one for every other project that
-	// has anything there. They all read only, from one listing made at sign-in.
+	// has anything there. They share their listings.
 	AllProjects bool
+	// Likely are the ids of projects that get one too, even if they have nothing left.
+	Likely []string
 }
 
 // Credential is a password and its cloud, as Juju stores them.
@@ -76,7 +78,7 @@ func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 		own := newProvider(session, region, e.in(region))
 		found := []cloud.Provider{own}
 		if opts.AllProjects {
-			if found, err = own.everyProject(ctx, e.in(region)); err != nil {
+			if found, err = own.everyProject(ctx, e.in(region), opts.Likely); err != nil {
 				return nil, err
 			}
 		}
@@ -121,7 +123,7 @@ func (c *connection) regions(ctx context.Context) ([]string, error) {
 	case len(known) == 0:
 		return nil, errors.New("the catalog has no compute service for this project")
 	case len(wanted) == 0 && len(known) > 1:
-		return nil, fmt.Errorf("the cloud has several regions: choose among %q with --region, or pass --region all", known)
+		return nil, cloud.Errorf(cloud.Failed, "the cloud has several regions: choose among %q with --region, or pass --region all", known).WithCode(cloud.NoRegion)
 	}
 	return known, nil
 }

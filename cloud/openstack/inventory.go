@@ -88,21 +88,30 @@ func (p *provider) listProject(ctx context.Context, c *collection) ([]item, erro
 	if p.services[c.api].absent() {
 		return nil, nil
 	}
-	if listed := p.census[c.kind]; listed != nil {
-		return listed.byProject[p.scope.Account], listed.err
-	}
-	var query url.Values
-	if c.api == neutron {
-		query = p.neutronQuery(c)
-	}
-	all, err := p.list(ctx, c, query)
+	items, cost, err := p.listOwn(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.listingCost[c.kind] = costOf(all.pages, len(all.items))
-	return all.items, nil
+	p.listingCost[c.kind] = cost
+	return items, nil
+}
+
+func (p *provider) listOwn(ctx context.Context, c *collection) (items []item, cost int, err error) {
+	if p.census != nil {
+		return p.census.of(ctx, c, p.scope.Account)
+	}
+	var query url.Values
+	switch c.api {
+	case neutron:
+		query = p.neutronQuery(c)
+	case octavia:
+		query = p.inProject()
+	case nova, cinder: // they keep to the token's project
+	}
+	all, err := p.list(ctx, c, query)
+	return all.items, costOf(all.pages, len(all.items)), err
 }
 
 // unlistedServers asks for each server that a link names and the listing omits.

@@ -123,7 +123,7 @@ func (p *provider) changedServers(ctx context.Context, wanted pending) ([]item, 
 	if since.IsZero() || len(wanted) <= cost {
 		return nil, nil
 	}
-	changed, err := p.list(ctx, servers, url.Values{"changes-since": {since.Add(-clockMargin).UTC().Format(time.RFC3339)}})
+	changed, err := p.list(ctx, servers, p.inAnyProject(url.Values{"changes-since": {since.Add(-clockMargin).UTC().Format(time.RFC3339)}}))
 	if err != nil {
 		return nil, err
 	}

@@ -23,8 +23,8 @@ type provider struct {
 	scope    cloud.Scope
 	services [len(apis)]*service
 
-	// census, if set, stands in for every listing of the project.
-	census census
+	// census, if set, makes every listing of the project.
+	census *census
 
 	// sawVolumes is set once a server has been listed with one.
 	sawVolumes atomic.Bool
@@ -61,6 +61,17 @@ func newProvider(session *session, region string, s settings) *provider {
 }
 
 func (p *provider) Scope() cloud.Scope { return p.scope }
+
+// IsAt knows Keystone by the address that was signed in at, and by all those in its catalog.
+func (p *provider) IsAt(address string) bool {
+	own := []endpoint{{URL: p.session.keystone.root}}
+	for _, entry := range p.session.token.Catalog {
+		if entry.Type == "identity" {
+			own = append(own, entry.Endpoints...)
+		}
+	}
+	return slices.ContainsFunc(own, func(e endpoint) bool { return cloud.SameServer(e.URL, address, "") })
+}
 
 // inParallel calls do for 0 to n-1, and stops at the first failure.
 func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
 )
 
 const maxNamesShown = 50
@@ -40,13 +42,15 @@ func loadEntry(opts Options) (e entry, source string, err error) {
 	case name != "" && name == env["cloud_name"]:
 		return fromVariables, "the OS_* variables", nil
 	case path == "" && name == "":
-		err = errors.New("no OpenStack credentials: OS_AUTH_URL is not set and there is no clouds.yaml; source an openrc file")
+		err = noCredentials("no OpenStack credentials: OS_AUTH_URL is not set and there is no clouds.yaml; source an openrc file")
 	case path == "":
 		err = fmt.Errorf("unknown cloud %q: there is no clouds.yaml in %s; name one in OS_CLIENT_CONFIG_FILE", name, strings.Join(cloudsDirs(), ", "))
+	case len(names) == 0 && name == "":
+		err = noCredentials("%s defines no cloud: add one under the key \"clouds\", or source an openrc file", path)
 	case len(names) == 0:
-		err = fmt.Errorf("%s defines no cloud: add one under the key \"clouds\", or source an openrc file", path)
+		err = fmt.Errorf("unknown cloud %q: %s defines no cloud", name, path)
 	case name == "":
-		err = fmt.Errorf("%s has several clouds: choose one of %q with --os-cloud", path, names[:min(len(names), maxNamesShown)])
+		err = noCredentials("%s has several clouds: choose one of %q with --os-cloud", path, names[:min(len(names), maxNamesShown)])
 	default:
 		err = fmt.Errorf("unknown cloud %q: %s has %q", name, path, names[:min(len(names), maxNamesShown)])
 	}
@@ -59,6 +63,10 @@ func loadEntry(opts Options) (e entry, source string, err error) {
 	}
 	e.env = env
 	return e, source, err
+}
+
+func noCredentials(format string, args ...any) error {
+	return cloud.Errorf(cloud.Failed, format, args...).WithCode(cloud.NoCredentials)
 }
 
 // entry lays secure.yaml over clouds.yaml.

@@ -53,6 +53,8 @@ func (p *planner) scopeOf(region *rules.Region) plan.Scope {
 		return !countsForModel(r) && !r.Kind.OfWorkload() && r.Manager == ""
 	})
 	scope := plan.Scope{Place: region.Place, AccountName: region.Scope.AccountName, Unread: region.UnreadKinds, Other: usageOf(others)}
+	scope.Followed = len(region.FollowedFor) > 0
+	scope.OtherProject = region.OtherProject
 	if p.Purpose == plan.Status && p.Selection.Empty() {
 		scope.Clusters = region.Workload.Unplaced()
 		scope.Others = list.Map(others, func(r *rules.Resource) plan.Other {

@@ -17,8 +17,9 @@ import (
 
 // modelRules say whether a model may go whole or, for Surplus, lose what it does not need.
 var modelRules = []rule[*Model]{
-	// It is in a project that the credentials are for, on a type of cloud that reaper can look at.
-	{"in-reach", modelInReach, "use credentials for its project"},
+	// In a place that only a controller led to, it is that controller's, or a kill has its UUID.
+	{"in-reach", modelInReach, "name it by its UUID, or name its cloud and region"},
+	// It is on a type of cloud that reaper can look at.
 	{"supported", modelSupported, "remove it with juju destroy-model"},
 	// No --protect covers any of its names, and neither that nor reaper-keep is in its config's resource-tags.
 	// To a sweep, a nameless model with an instance or a volume matches every name.
@@ -30,6 +31,8 @@ var modelRules = []rule[*Model]{
 	// It is not being migrated, has not been, and is in one project. Its resources name
 	// one controller, unless a kill has its UUID or a controller lists it.
 	{"in-one-place", modelInOnePlace, "wait for the migration to end, or name the model by its UUID"},
+	// With --all-projects, all that is proven its own is in one project.
+	{"in-one-project", modelInOneProject, "remove its tags from the copies, or sign in to its project"},
 	// For a sweep, until begun: every kind that Juju makes was listed.
 	{"fully-listed", cloudFullyListed, "run it again when the cloud answers"},
 	// For a kill's first plan: something shows that the model is in the account and region searched.
@@ -87,7 +90,8 @@ var waitRules = []rule[*Model]{
 
 // resourceRules judge each resource whose owner may go. Whose it is was settled by Index: see findOwners.
 var resourceRules = []rule[*Resource]{
-	{"in-reach", resourceInReach, "use credentials for its project"},
+	// With --all-projects, it is in the same project as its model.
+	{"in-models-project", resourceInOwnersProject, "delete it by hand"},
 	// No service of the cloud's owns it, and no tag or --protect covers it.
 	{"not-managed", resourceNotManaged, "remove it through the service that made it"},
 	{"not-protected", resourceNotProtected, "remove the pattern or the tag"},

@@ -46,7 +46,6 @@ var (
 )
 
 var modelRows = []row{
-	stops("in-reach", theShop, orphan, outOfReach),
 	stops("supported", theShop, killed, record(provider("maas"))),
 
 	stops("not-protected", theShop, killed, protect("shop"), record(config("reaper-keep", "true"))),
@@ -158,7 +157,7 @@ var groundsRows = []row{
 		all(ttlTags, shopMachine("second", "1"), set("second", tag(plan.TagTTL, "1h")))),
 	stops("grounds", theShop, byTag, func(s *scene) { s.Policy.TTLTags = false }, set("server", tag(plan.TagTTL, "soon"))),
 	stops("grounds", theShop, all(live, ttlTags, expire, set("server", tag(plan.TagTTL, "24h"))), shopMachine("second", "1")),
-	stops("", whether(func(d *rules.Decision) bool { return d.Expired(d.Model(shopUUID)) }), expired, outOfReach),
+	stops("", whether(func(d *rules.Decision) bool { return d.Expired(d.Model(shopUUID)) }), all(shop, ttl, expire), outOfReach),
 	stops("grounds", theController, allExpired, set("data", aged(23*hour)), all(set("data", undated), blog), set("brain", undated), set("brain", aged(23*hour))),
 	stops("grounds", theController, all(allExpired, blog, intend(blogUUID, plan.ReasonExpired)), set("blog", undated), set("blog", aged(23*hour))),
 	goesDespite(theShop, all(expired, blog), set("blog", young)),

@@ -36,7 +36,6 @@ func isReleased(id string) question {
 }
 
 var resourceRows = []row{
-	stops("in-reach", theStray, all(orphan, region("RegionTwo"), add(cloud.Volume, "stray", of(shopUUID))), outOfReach),
 	stops("not-managed", theGroup, killed, set("group", func(r *cloud.Resource) { r.Manager = "neutron" })),
 	stops("not-protected", theData, killed, set("data", protected), protect("data")),
 	stops("no-doubt", theTwin, all(killed, shopMachine("twin", "0")), set("twin", aged(24*hour))),

@@ -71,7 +71,8 @@ func region(name string) edit {
 func (s *scene) view() *plan.View { return &s.Views[len(s.Views)-1] }
 
 func onCloud(name string) edit { return func(s *scene) { s.view().Scope.Cloud = name } }
-func outOfReach(s *scene)      { s.view().OutOfReach = true }
+func outOfReach(s *scene)      { s.view().FollowedFor = []string{otherLabUUID} }
+func followedForLab(s *scene)  { s.view().FollowedFor = []string{labUUID} }
 func unread(kind cloud.Kind) edit {
 	return func(s *scene) { s.view().Unread[kind] = errors.New("503") }
 }

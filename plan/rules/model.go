@@ -128,9 +128,16 @@ func (m *Model) Unsupported() bool {
 	return m.Record.Provider != "" && !Knows(m.Record.Provider)
 }
 
-// OutOfReach reports whether all of m is in projects that are only looked at.
+// OutOfReach reports whether m is another controller's than those that led to every place where it has anything.
 func (m *Model) OutOfReach() bool {
-	return len(m.Resources) > 0 && !slices.ContainsFunc(m.Resources, func(r *Resource) bool { return !r.Region.OutOfReach })
+	listedByThem := m.Listed && !m.IsAside()
+	if listedByThem || m.UUID == "" || len(m.Resources) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(m.Resources, func(r *Resource) bool {
+		leaders := r.Region.FollowedFor
+		return len(leaders) == 0 || slices.ContainsFunc(m.Controllers, func(uuid string) bool { return slices.Contains(leaders, uuid) })
+	})
 }
 
 // listIsComplete reports whether m's controller would have listed it.
@@ -257,6 +264,9 @@ func (m *Model) Label() string {
 func (m *Model) Command(words ...string) string {
 	if m.Target != "" {
 		words = append(words, "--target", m.Target)
+	}
+	if slices.ContainsFunc(m.Resources, func(r *Resource) bool { return r.Region.OtherProject }) {
+		words = append(words, "--all-projects")
 	}
 	return "reaper " + cloud.Command(words...)
 }

@@ -15,13 +15,6 @@ import (
 // begun reports whether this run's own changes may have erased m's dates and tags.
 func (m *Model) begun() bool { return m.Begun || m.Told }
 
-func modelInReach(_ *Decision, m *Model) *Verdict {
-	if m.OutOfReach() {
-		return keep(plan.ReasonWrongProject, "a sweep with these credentials does not reach its project")
-	}
-	return nil
-}
-
 func modelSupported(_ *Decision, m *Model) *Verdict { return m.whyUnsupported() }
 
 func modelNotProtected(d *Decision, m *Model) *Verdict {

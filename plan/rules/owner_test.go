@@ -157,7 +157,7 @@ func TestWhatFollowsFromAModelsRecord(t *testing.T) {
 	aside := consults(plan.Controller{UUID: labUUID, Answered: true, Aside: true})
 	bobs, noConfig := func(m *plan.RecordedModel) { m.Owner = "bob" }, func(m *plan.RecordedModel) { m.Tags = nil }
 	azure := func(m *plan.RecordedModel) { m.Provider = "azure" }
-	outOfReach := func(in *plan.Input) { lastView(in).OutOfReach = true }
+	outOfReach := func(in *plan.Input) { lastView(in).FollowedFor = []string{otherLabUUID} }
 	port := put(cloud.Port, "port", of(shopUUID), tagged(TagController, labUUID))
 	expect(t, traits, asItIs, outcomes{
 		"listed":                  {"complete", both(consults(lab), listing(shopUUID))},

@@ -9,13 +9,6 @@ import (
 	"github.com/juju-reaper/reaper/plan/list"
 )
 
-func resourceInReach(_ *Decision, r *Resource) *Verdict {
-	if r.Region.OutOfReach {
-		return keep(plan.ReasonWrongProject, "a sweep with these credentials does not reach its project")
-	}
-	return nil
-}
-
 func resourceNotManaged(_ *Decision, r *Resource) *Verdict {
 	if r.Manager != "" {
 		return keep(plan.ReasonManaged, "it belongs to "+r.Manager)

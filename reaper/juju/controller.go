@@ -45,6 +45,7 @@ func (p profile) standing() plan.Controller {
 // source is a way to reach a controller: its API, or the juju command.
 type source interface {
 	list(ctx context.Context) (plan.Controller, []plan.RecordedModel)
+	clouds(ctx context.Context) ([]Cloud, error)
 	describe(ctx context.Context, model *plan.RecordedModel) error
 	config(ctx context.Context, uuid string) (wire.Config, error)
 	moved(ctx context.Context, uuid string) (bool, error)
@@ -63,7 +64,7 @@ type destruction struct{ releaseStorage, drop bool }
 // caches no answer but the models' configs. Removing what is already gone succeeds.
 type Controller struct {
 	name, uuid string
-	home       plan.Place
+	home       plan.RecordedModel
 	source     source
 	stages     *stageClock
 	// configs holds the latest modelConfig of each model, by UUID.
@@ -78,7 +79,8 @@ func newController(p profile, options Options) *Controller {
 		options.Run = execJuju
 	}
 	options.Log = options.Log.With("controller", p.name)
-	c := &Controller{name: p.name, uuid: p.UUID, home: plan.Place{Cloud: p.CloudType, Region: p.Region}, configs: new(sync.Map), stages: &stageClock{first: map[modelStage]time.Time{}}}
+	c := &Controller{name: p.name, uuid: p.UUID, configs: new(sync.Map), stages: &stageClock{first: map[modelStage]time.Time{}}}
+	c.home = plan.RecordedModel{IsController: true, Provider: p.CloudType, Cloud: p.Cloud, Region: p.Region}
 	d := dialer{profile: p, Options: options}
 	if p.Password == "" || p.OIDC {
 		c.source = &cli{dialer: d}
@@ -94,8 +96,8 @@ func (c *Controller) Name() string { return c.name }
 // UUID returns the controller's UUID as the client store has it.
 func (c *Controller) UUID() string { return c.uuid }
 
-// Home returns the type of cloud, and the region, in which the controller itself runs.
-func (c *Controller) Home() plan.Place { return c.home }
+// Home returns what the client store tells of the controller's own model: its cloud and region.
+func (c *Controller) Home() plan.RecordedModel { return c.home }
 
 // Close drops the connection, once any call on it has returned.
 func (c *Controller) Close() { c.source.close() }

@@ -57,7 +57,7 @@ func (s *Store) Credential(cloudSlashName string, builtIn map[string]Credential)
 	if err != nil {
 		return Credential{}, err
 	}
-	c, err := s.findCloud(cloud, builtIn)
+	c, err := s.Cloud(cloud, builtIn)
 	if err != nil {
 		return Credential{}, err
 	}
@@ -83,18 +83,45 @@ func (c Credential) PEM(key string) (string, error) {
 	return string(data), nil
 }
 
-func (s *Store) findCredential(cloud, name string) (stored map[string]string, defaultRegion string, err error) {
+// CredentialNames returns those that the client has for a cloud, sorted, and
+// the one that the juju command would take, if it would take any.
+func (s *Store) CredentialNames(cloud string) (names []string, preferred string, err error) {
+	entries, settings, err := s.readCredentials(cloud)
+	names = slices.Sorted(maps.Keys(entries))
+	if len(names) == 1 {
+		return names, names[0], nil
+	}
+	if slices.Contains(names, settings["default-credential"]) {
+		preferred = settings["default-credential"]
+	}
+	return names, preferred, err
+}
+
+// readCredentials sets apart the settings, such as default-region, that sit beside a cloud's credentials.
+func (s *Store) readCredentials(cloud string) (entries map[string]yaml.Node, settings map[string]string, err error) {
 	var file struct {
 		Clouds map[string]map[string]yaml.Node `yaml:"credentials"`
 	}
 	if err := readStoreFile(s.dir, "credentials.yaml", &file); err != nil {
-		return stored, "", err
+		return nil, nil, err
+	}
+	entries, settings = map[string]yaml.Node{}, map[string]string{}
+	for name, node := range file.Clouds[cloud] {
+		if node.Kind == yaml.ScalarNode {
+			settings[name] = node.Value
+		} else {
+			entries[name] = node
+		}
+	}
+	return entries, settings, nil
+}
+
+func (s *Store) findCredential(cloud, name string) (stored map[string]string, defaultRegion string, err error) {
+	entries, settings, err := s.readCredentials(cloud)
+	if err != nil {
+		return nil, "", err
 	}
 	path := filepath.Join(s.dir, "credentials.yaml")
-	// Settings such as default-region sit beside the credentials, as strings.
-	entries := file.Clouds[cloud]
-	defaultRegion = entries["default-region"].Value
-	maps.DeleteFunc(entries, func(_ string, n yaml.Node) bool { return n.Kind == yaml.ScalarNode })
 	node, ok := entries[name]
 	if !ok {
 		return stored, "", fmt.Errorf("%s has no credential %q for cloud %q: it has %s", path, name, cloud, listOrNone(slices.Sorted(maps.Keys(entries))))
@@ -102,11 +129,11 @@ func (s *Store) findCredential(cloud, name string) (stored map[string]string, de
 	if err := node.Decode(&stored); err != nil {
 		return stored, "", damagedStoreFile(path, err)
 	}
-	return stored, defaultRegion, nil
+	return stored, settings["default-region"], nil
 }
 
-// findCloud returns a Credential with only the cloud's part filled in.
-func (s *Store) findCloud(name string, builtIn map[string]Credential) (Credential, error) {
+// Cloud returns a Credential with only the cloud's part filled in.
+func (s *Store) Cloud(name string, builtIn map[string]Credential) (Credential, error) {
 	for _, fileName := range []string{"clouds.yaml", "public-clouds.yaml"} {
 		var file struct {
 			Clouds map[string]storedCloud `yaml:"clouds"`

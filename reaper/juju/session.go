@@ -23,7 +23,7 @@ const (
 
 // newestFacades are the highest versions whose messages are known.
 var newestFacades = map[string]int{
-	"Application": 22, "ApplicationOffers": 6, "Block": 2, "Client": 8,
+	"Application": 22, "ApplicationOffers": 6, "Block": 2, "Client": 8, "Cloud": 7,
 	"Controller": 14, "MachineManager": 11, "ModelConfig": 4, "ModelManager": 11, "Storage": 7,
 }
 

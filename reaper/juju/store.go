@@ -35,7 +35,8 @@ type storedController struct {
 	CACert    string   `yaml:"ca-cert"`
 	Version   string   `yaml:"agent-version"`
 	OIDC      bool     `yaml:"oidc-login"`
-	// CloudType and Region are where the controller itself runs.
+	// Cloud, CloudType and Region are where the controller itself runs.
+	Cloud     string `yaml:"cloud"`
 	CloudType string `yaml:"type"`
 	Region    string `yaml:"region"`
 	// Proxy is set when the endpoints cannot be reached directly.

@@ -97,11 +97,15 @@ func (p *pass) giveResources(byKey map[plan.Key]*task) {
 }
 
 func (p *pass) openBatchers() {
+	slots := map[plan.Place]chan struct{}{}
 	for _, region := range p.options.Regions {
-		var shared chan struct{}
-		if p.options.Concurrency > 0 {
-			shared = make(chan struct{}, p.options.Concurrency)
+		// The projects of one region share its services, and so its limit.
+		place := region.Place
+		place.Account = ""
+		if p.options.Concurrency > 0 && slots[place] == nil {
+			slots[place] = make(chan struct{}, p.options.Concurrency)
 		}
+		shared := slots[place]
 		for _, kind := range cloud.Kinds() {
 			tasks := slices.DeleteFunc(slices.Clone(p.tasks), func(t *task) bool {
 				return t.item.Kind != kind || !region.Contains(t.item.Key())

@@ -31,7 +31,7 @@ type client struct {
 }
 
 var commands = map[string]func(*client) error{
-	"version": (*client).printVersion, "models": (*client).printModels, "status": (*client).printStatus,
+	"version": (*client).printVersion, "clouds": (*client).printClouds, "models": (*client).printModels, "status": (*client).printStatus,
 	"machines": (*client).printMachines, "offers": (*client).printOffers, "disabled-commands": (*client).printBlocks,
 	"model-config": (*client).printConfig, "show-status-log": (*client).printHistory, "destroy-model": (*client).destroyModel,
 	"remove-machine": (*client).removeMachine, "remove-saas": (*client).removeSaas, "remove-offer": (*client).removeOffer,

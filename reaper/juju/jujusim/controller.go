@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
 // Controller is a simulated controller. Its methods may be called at any time,
@@ -28,6 +29,7 @@ type Controller struct {
 	// mu is never held over I/O, a call to the Cloud or a caller's Intercept.
 	mu        sync.Mutex
 	models    []*record
+	clouds    map[string]wire.Cloud
 	migrated  map[string]Model
 	destroyed map[string]bool
 	calls     []Call
@@ -55,7 +57,7 @@ func New(options Options) *Controller {
 	options = options.withDefaults()
 	c := &Controller{
 		options: options, uuid: options.UUID, address: memoryAddress(options.UUID),
-		migrated: map[string]Model{}, destroyed: map[string]bool{},
+		clouds: map[string]wire.Cloud{}, migrated: map[string]Model{}, destroyed: map[string]bool{},
 		conns: map[net.Conn]bool{}, provisioner: make(chan struct{}, 1),
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
@@ -90,10 +92,15 @@ func (c *Controller) AddModel(m plan.RecordedModel) string {
 	m.Owner, m.Life = cmp.Or(m.Owner, o.User), cmp.Or(m.Life, "alive")
 	m.UUID = cmp.Or(m.UUID, uuidOf(o.UUID+m.Owner+"/"+m.Name))
 	m.ControllerName, m.ControllerUUID = o.Name, o.UUID
+	// No cloud has two types.
+	if m.Cloud == "" && m.Provider != "" && m.Provider != o.Provider {
+		m.Cloud = m.Provider
+	}
 	m.Provider, m.Cloud, m.Region = cmp.Or(m.Provider, o.Provider), cmp.Or(m.Cloud, o.CloudName), cmp.Or(m.Region, o.Region)
 	if m.Since.IsZero() {
 		m.Since = time.Now()
 	}
+	c.AddCloud(m.Cloud, m.Provider, "", m.Region)
 	r := &record{launched: map[string]bool{}}
 	r.Model = Model{RecordedModel: m, Shared: m.Owner == o.User, ConsumedDying: m.Life != "alive"}.clone()
 	c.locked(func() {

@@ -13,11 +13,11 @@ import (
 
 // facadeVersions are those of Juju 2.9, 3.x and 4.0.
 var facadeVersions = map[string][3]int{
-	"Admin": {3, 3, 3}, "Application": {15, 22, 22}, "ApplicationOffers": {4, 5, 6}, "Block": {2, 2, 2}, "Client": {6, 8, 8},
+	"Admin": {3, 3, 3}, "Application": {15, 22, 22}, "ApplicationOffers": {4, 5, 6}, "Block": {2, 2, 2}, "Client": {6, 8, 8}, "Cloud": {7, 7, 7},
 	"Controller": {11, 12, 14}, "MachineManager": {9, 10, 11}, "ModelConfig": {3, 3, 4}, "ModelManager": {9, 10, 11}, "Storage": {6, 7, 7},
 }
 
-var controllerFacades = []string{"ApplicationOffers", "Controller", "ModelManager"}
+var controllerFacades = []string{"ApplicationOffers", "Cloud", "Controller", "ModelManager"}
 
 var errDenied = &wire.Error{Message: "permission denied", Code: wire.CodeUnauthorized}
 
@@ -82,6 +82,7 @@ var handlers = map[string]handler{
 	"Block.List":                              handle((*exchange).listBlocks),
 	"Client.FullStatus":                       handle((*exchange).fullStatus),
 	"Client.StatusHistory":                    handle((*exchange).history),
+	"Cloud.Clouds":                            handle((*exchange).listClouds),
 	"Controller.ListBlockedModels":            handle((*exchange).blockedModels),
 	"ModelManager.ModelStatus":                handle((*exchange).inventories),
 	"Controller.AllModels":                    handle((*exchange).allModels),

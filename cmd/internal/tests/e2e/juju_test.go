@@ -225,7 +225,8 @@ func TestAccountVouchesForTheProjectButNotForAnotherCloud(t *testing.T) {
 		away.record.Provider, away.record.Cloud, away.record.Region = "ec2", "aws", "eu-west-1"
 		c.AddModel(here.record)
 		c.AddModel(away.record)
-		w.run(3, "kill", "away", "--yes", "--account", w.account).wantRefusal(plan.ReasonWrongProject, "eu-west-1")
+		wantText(t, w.run(1, "kill", "away", "--yes", "--account", w.account).stderr, "cloud aws", "no credentials")
+		w.run(3, "kill", "away", "--yes", "--account", w.account, "--cloud", "openstack").wantRefusal(plan.ReasonWrongProject, "eu-west-1")
 		w.wantNoChange()
 		w.run(0, "kill", "here", "--yes", "--wait", "--account", w.account)
 		wantForgotten(t, c, here)

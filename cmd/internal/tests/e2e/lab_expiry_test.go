@@ -95,11 +95,10 @@ func TestLabAloneStatusTellsQuotasOfEveryProject(t *testing.T) {
 	for name, value := range own.AdminEnv() {
 		t.Setenv(name, value)
 	}
-	time.Sleep(2 * time.Second)
-	r := w.run(0, "status", "--all-projects", "--account", w.account, "--ttl", "1s", "--match", "*", "--older-than", "1s")
+	r := w.run(0, "status", "--all-projects", "--account", w.account)
 	wantUsed(r, w.account, mineUses)
 	wantUsed(r, neighbour.Account(), map[string]int{"instances": 1, "volumes": 0, "floating_ips": 0, "ports": 2})
-	if m := r.model(theirs.uuid); m.Account != neighbour.Account() || m.Usage.Instances != 1 || m.Next != "" || !slices.Equal(r.deletions(), mine.all) {
-		t.Errorf("their model is %+v, and a sweep would take %v", m, r.deletions())
+	if m := r.model(theirs.uuid); m.Account != neighbour.Account() || m.Usage.Instances != 1 {
+		t.Errorf("their model is %+v", m)
 	}
 }

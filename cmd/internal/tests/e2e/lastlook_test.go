@@ -54,7 +54,7 @@ func TestNothingFoundInAGuessedCloudIsNoSuccess(t *testing.T) {
 		defer lab.Close()
 		w.must(lab.WriteStore(filepath.Join(os.Getenv("XDG_DATA_HOME"), "juju")))
 		w.controllers = append(w.controllers, lab)
-		wantText(w.t, w.run(1, "kill", "shop", "--yes", "--wait").stderr, "LXD", "--cloud")
+		wantText(w.t, w.run(1, "kill", "shop", "--yes", "--wait").stderr, "lxd", "--cloud")
 		w.run(0, "kill", "shop", "--yes", "--wait", "--cloud", "ec2")
 	})
 }

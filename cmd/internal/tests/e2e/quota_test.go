@@ -80,10 +80,10 @@ func TestStatusForeseesExactlyWhatASweepTakes(t *testing.T) {
 }
 
 // wantForecast holds what a status says that a sweep takes to that sweep's plan, and returns it.
-func (w *world) wantForecast(flags []string, statusOnly ...string) []cloud.Ref {
+func (w *world) wantForecast(flags []string) []cloud.Ref {
 	w.t.Helper()
 	planned := w.run(0, append([]string{"plan", "--sweep"}, flags...)...).deletions()
-	if diff := cmp.Diff(sorted(planned), sorted(w.run(0, slices.Concat([]string{"status"}, flags, statusOnly)...).deletions())); diff != "" {
+	if diff := cmp.Diff(sorted(planned), sorted(w.run(0, slices.Concat([]string{"status"}, flags)...).deletions())); diff != "" {
 		w.t.Errorf("%v (-plan +status):\n%s", flags, diff)
 	}
 	return planned
@@ -143,7 +143,7 @@ func TestStatusDoesNotOfferUpAModelThatMayHaveMigrated(t *testing.T) {
 	})
 }
 
-func TestNoSweepIsSaidToFreeAnythingOfAnotherProject(t *testing.T) {
+func TestStatusForeseesASweepOfAllProjects(t *testing.T) {
 	simulate(t, sim.Options{Admin: true, Octavia: true}, func(w *world) {
 		w.controller(jujusim.Options{})
 		own, theirs := usual(w.model("own")).furnish(), w.model("theirs")
@@ -155,7 +155,7 @@ func TestNoSweepIsSaidToFreeAnythingOfAnotherProject(t *testing.T) {
 		abroad(own.model.made().Volume(7))
 		balancer := abroad(cloud.Resource{Kind: cloud.LoadBalancer, Name: (&cluster{model: theirs}).integratorName()})
 		for _, flags := range [][]string{{}, bothWords} {
-			if len(w.wantForecast(flags, "--all-projects")) == 0 {
+			if len(w.wantForecast(append(flags, "--all-projects"))) == 0 {
 				t.Error("the sweep takes nothing")
 			}
 		}
@@ -179,11 +179,10 @@ func TestAnAdministratorSeesAllProjectsAndChangesNothing(t *testing.T) {
 			}
 			r := w.run(0, "status", "--all-projects", "--by", "project", "--account", w.account)
 			neighbour := r.Scopes[slices.IndexFunc(r.Scopes, func(s plan.Scope) bool { return s.AccountName == "neighbour" })]
-			if m := r.model(theirs.uuid); m.Account != neighbour.Account || m.Action != plan.Keep || m.State != plan.StateGone || m.Next != "" ||
+			if m := r.model(theirs.uuid); m.Account != neighbour.Account || m.Action != plan.Delete || m.State != plan.StateGone || !strings.Contains(m.Next, "--all-projects") ||
 				r.model(own.uuid).Action != plan.Delete || r.Totals[0].Name != "neighbour" || neighbour.Quotas[0].Used != 8 {
 				t.Errorf("the status is %s", r.stdout)
 			}
-			w.run(1, "sweep", "--all-projects", "--yes")
 			w.wantNoChange()
 		})
 	}

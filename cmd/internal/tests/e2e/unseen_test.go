@@ -67,6 +67,7 @@ func TestAForgottenModelInAnotherOfTheControllersRegionsIsNoSuccess(t *testing.T
 				w.scenery = w.sim.Region("us-west-2")
 				m := w.model("shop")
 				m.instance(0, tag("ci-run", "4711"))
+				w.t.Setenv("REAPER_CLOUD", w.cloud) // which keeps it from following the controller
 
 				w.denyRegion("eu-west-1")
 				for _, command := range [][]string{{"kill", m.uuid, "--yes", "--wait"}, {"kill", "--tag", "ci-run=4711", "--yes"}, {"wait", m.uuid}} {

@@ -1,0 +1,263 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper"
+	"github.com/juju-reaper/reaper/reaper/juju"
+)
+
+// follower settles where one target's command works: where the settings say, or
+// else where its controllers' models are.
+type follower struct {
+	*wiring
+	t           config.Target
+	controllers []*juju.Controller
+	// asks is false where only the client's files may tell of the controllers.
+	asks bool
+	// usual is the type of cloud that the settings and the environment alone lead to, if
+	// they do. If not, unusual says why.
+	usual   string
+	unusual error
+	// named means that the command is only for models that the controllers list.
+	named bool
+}
+
+// newFollower fails at once where there is nothing to follow, and no cloud either.
+func (w *wiring) newFollower(t config.Target, consulted []*juju.Controller) (*follower, error) {
+	if w.cfg.AllProjects && t.Cloud == "" && t.JujuCredential == "" {
+		t.Cloud = config.OpenStack
+	}
+	f := &follower{wiring: w, t: t, controllers: consulted, asks: len(consulted) > 0}
+	f.usual, f.unusual = w.usualCloud(t)
+	if _, open := errors.AsType[noOneCloud](f.unusual); f.unusual != nil && !open {
+		return nil, f.unusual
+	}
+	if !f.asks {
+		f.controllers = f.unaskedControllers()
+	}
+	if len(f.controllers) == 0 && f.unusual != nil {
+		return nil, f.unusual
+	}
+	return f, nil
+}
+
+// unaskedControllers returns those whose own cloud a command covers although it asks none. So the
+// kill with --no-juju, which is advised for a dead controller, looks where the first one did.
+func (f *follower) unaskedControllers() (controllers []*juju.Controller) {
+	names := f.selection.allOf
+	byUUID := slices.ContainsFunc(f.selection.models, func(ref plan.ModelRef) bool { return ref.UUID != "" })
+	if len(names) == 0 && (byUUID || f.usual == "" || f.t.Cloud != "") {
+		defaults, _ := f.defaultControllers() // with none to ask, a damaged client stops nothing
+		for _, want := range defaults {
+			names = append(names, want.name)
+		}
+	}
+	for _, name := range f.expandAll(names) {
+		if controller, err := f.controller(name); err == nil {
+			controllers = append(controllers, controller)
+		}
+	}
+	return controllers
+}
+
+func (f *follower) uuids() (uuids []string) {
+	for _, c := range f.controllers {
+		uuids = append(uuids, c.UUID())
+	}
+	return uuids
+}
+
+// cover signs in.
+func (f *follower) cover(ctx context.Context) (reaper.Coverage, error) {
+	namesCredentials := f.t.NamesCredentials()
+	if f.t.Cloud == "" && !namesCredentials {
+		return f.follow(ctx, f.unusual)
+	}
+	coverage, err := f.stay(ctx)
+	// A type of cloud alone leaves the rest open.
+	leftOpen := cloud.CodeOf(err) == cloud.NoCredentials || cloud.CodeOf(err) == cloud.NoRegion
+	if leftOpen && !namesCredentials {
+		f.usual = ""
+		return f.follow(ctx, err)
+	}
+	return coverage, err
+}
+
+// stay covers only what the settings and the environment name.
+func (f *follower) stay(ctx context.Context) (reaper.Coverage, error) {
+	in, err := f.signInAsSet(ctx)
+	if err != nil {
+		return reaper.Coverage{}, err
+	}
+	beyond := func(ctx context.Context) ([]reaper.Area, []reaper.Gap) {
+		if !f.asks || !f.mayHaveOtherRegions(in) {
+			return nil, nil
+		}
+		known := f.askForSites(ctx)
+		in.sites = slices.DeleteFunc(known.sites, func(s site) bool { return !in.isAt(s) })
+		areas, gaps := f.otherRegions(ctx, in)
+		return areas, append(gaps, known.gaps...)
+	}
+	return reaper.Coverage{Areas: f.areasOf(in), Beyond: beyond, Chosen: true}, nil
+}
+
+// follow covers each cloud of the controllers. Where they have none that reaper can
+// look at, it stays, unless there is an error that says why it cannot.
+func (f *follower) follow(ctx context.Context, cannotStay error) (reaper.Coverage, error) {
+	known := f.askForSites(ctx)
+	sites := f.narrow(known.sites)
+	if len(sites) == 0 && cannotStay != nil {
+		return reaper.Coverage{}, cannotStay
+	}
+	if len(sites) == 0 {
+		return f.stay(ctx)
+	}
+	if own := f.ofNamedModels(sites); len(own) > 0 {
+		sites = own
+		f.named = true
+		known.gaps = nil
+	}
+	entered, gaps := f.enterAll(ctx, sites)
+	if len(entered) == 0 {
+		return reaper.Coverage{}, errorOf(gaps)
+	}
+	coverage := reaper.Coverage{Gaps: append(gaps, known.gaps...)}
+
+	// A pin keeps the command to that account. One that fits none is refused in the run.
+	var aside []*signIn
+	isPinned := func(in *signIn) bool { return strings.EqualFold(in.providers[0].Scope().Account, f.t.Policy.Account) }
+	coverage.Chosen = slices.ContainsFunc(entered, isPinned)
+	for _, in := range entered {
+		if coverage.Chosen && !isPinned(in) {
+			aside = append(aside, in)
+		} else {
+			coverage.Areas = append(coverage.Areas, f.areasOf(in)...)
+		}
+	}
+	if f.named {
+		return coverage, nil
+	}
+	coverage.Beyond = func(ctx context.Context) (areas []reaper.Area, gaps []reaper.Gap) {
+		for _, in := range aside {
+			areas = append(areas, f.areasOf(in)...)
+		}
+		for _, in := range entered {
+			more, unreached := f.otherRegions(ctx, in)
+			areas = append(areas, more...)
+			gaps = append(gaps, unreached...)
+		}
+		return areas, append(gaps, f.lateGaps(ctx, known)...)
+	}
+	return coverage, nil
+}
+
+// lateGaps tells of the clouds of a controller that has only now begun to answer.
+func (f *follower) lateGaps(ctx context.Context, known atlas) (gaps []reaper.Gap) {
+	if !known.partial {
+		return nil
+	}
+	for _, s := range f.narrow(f.askForSites(ctx).sites) {
+		wasKnown := slices.ContainsFunc(known.sites, func(old site) bool { return old.Name == s.Name && len(old.regions()) >= len(s.regions()) })
+		if !wasKnown {
+			gaps = append(gaps, reaper.Gap{InUse: len(s.models) > 0, Detail: s.String() + " was not searched in full, since the controller did not answer at first: run the command again"})
+		}
+	}
+	return gaps
+}
+
+// enterAll signs in to each site, and to the environment's own cloud if that may matter.
+func (f *follower) enterAll(ctx context.Context, sites []site) (entered []*signIn, gaps []reaper.Gap) {
+	for _, s := range sites {
+		ins, err := f.enter(ctx, s)
+		entered = append(entered, ins...)
+		if err != nil {
+			// With none to ask, the current controller's cloud is only a guess beside the environment's.
+			isGuess := !f.asks && f.usual != "" && len(f.selection.allOf) == 0
+			gaps = append(gaps, reaper.Gap{InUse: len(s.models) > 0 && !isGuess, Detail: fmt.Sprintf("%s cannot be searched: %v", s, err)})
+		}
+	}
+	covered := slices.ContainsFunc(entered, func(in *signIn) bool { return in.kind == f.usual && in.credential == "" })
+	if f.usual == "" || covered || !f.mayMeanStrangers() {
+		return entered, gaps
+	}
+	in, err := f.signInAsSet(ctx)
+	if err == nil {
+		return slices.Insert(entered, 0, in), gaps
+	}
+	told := slices.ContainsFunc(gaps, func(gap reaper.Gap) bool { return gap.InUse }) && len(entered) == 0
+	if !told && !adapters[f.usual].incidental {
+		gaps = append(gaps, reaper.Gap{InUse: !f.asks, Detail: "the environment's cloud cannot be searched: " + err.Error()})
+	}
+	return entered, gaps
+}
+
+// mayMeanStrangers reports whether the command may be for a model that none of the controllers
+// has had. The environment is then all that tells where such a one is.
+func (f *follower) mayMeanStrangers() bool {
+	if f.named {
+		return false
+	}
+	byUUID := slices.ContainsFunc(f.selection.models, func(ref plan.ModelRef) bool { return ref.UUID != "" })
+	bySelection := byUUID || len(f.selection.tags) > 0 || f.saved != nil
+	byPolicy := f.t.Policy.Expires() || len(f.t.Policy.DeadControllers) > 0
+	return !f.asks || bySelection || byPolicy || len(f.t.Records) > 0
+}
+
+func errorOf(gaps []reaper.Gap) error {
+	var details []string
+	for _, gap := range gaps {
+		details = append(details, gap.Detail)
+	}
+	return errors.New(strings.Join(details, "; and "))
+}
+
+// areasOf marks each region that only the controllers have led to.
+func (f *follower) areasOf(in *signIn) (areas []reaper.Area) {
+	for _, provider := range in.providers {
+		scope := provider.Scope()
+		area := reaper.Area{Provider: provider, Credential: in.credential, OtherProject: scope.Account != in.providers[0].Scope().Account}
+		if !slices.Contains(in.usualRegions, scope.Region) {
+			area.FollowedFor = f.uuids()
+			// LXD is on many machines whose users never meant reaper for it.
+			area.Widens = f.usual != "" && !adapters[f.usual].incidental
+		}
+		areas = append(areas, area)
+	}
+	return areas
+}
+
+func (f *follower) mayHaveOtherRegions(in *signIn) bool {
+	return adapters[in.kind].regional && len(f.t.Regions) == 0
+}
+
+// otherRegions signs in to the regions of a sign-in's sites that it leaves out.
+func (f *follower) otherRegions(ctx context.Context, in *signIn) (areas []reaper.Area, gaps []reaper.Gap) {
+	var left, used []string
+	for _, s := range in.sites {
+		left = append(left, s.regions()...)
+		used = append(used, s.usedRegions()...)
+	}
+	left = slices.DeleteFunc(left, func(name string) bool { return hasRegion(regionsOf(in.providers), name) })
+	if len(left) == 0 || !f.mayHaveOtherRegions(in) {
+		return nil, nil
+	}
+	// Juju knows of regions that an account has never opted into.
+	providers, err := in.connect(ctx, []string{config.All})
+	if err != nil {
+		return nil, []reaper.Gap{{Detail: fmt.Sprintf("the other regions of %s cannot be searched: %v; say where to look with --region", in.sites[0], err)}}
+	}
+	for _, provider := range providers {
+		if region := provider.Scope().Region; hasRegion(left, region) {
+			areas = append(areas, reaper.Area{Provider: provider, Credential: in.credential, Unused: !hasRegion(used, region)})
+		}
+	}
+	return areas, nil
+}

@@ -1,0 +1,52 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
+)
+
+// Following a controller, and --all-projects, bring places into view that nobody has named.
+// These rules keep that from widening a delete.
+
+// modelInReach keeps a tag or a name from taking another team's model in a region that only
+// a controller led to. TermOf does the same for a TTL.
+func modelInReach(d *Decision, m *Model) *Verdict {
+	if d.intents[m] != plan.ReasonRequested || !m.OutOfReach() {
+		return nil
+	}
+	byUUID := d.FollowsModels() || slices.ContainsFunc(d.Selection.Models, func(ref plan.ModelRef) bool { return ref.UUID == m.UUID })
+	if byUUID {
+		return nil
+	}
+	return keep(plan.ReasonForeign, "it is in "+m.Resources[0].Region.Label()+", where reaper looks only for the models of the controller that it follows: "+
+		"if it is meant, run "+m.Command("kill", m.UUID))
+}
+
+// modelInOneProject keeps a model of which a volume was transferred, or a backup restored, into another project.
+// Both keep Juju's tags, and nothing tells which part is the model's.
+func modelInOneProject(_ *Decision, m *Model) *Verdict {
+	apart := list.First(m.Proven, (*Resource).isApartFromOwner)
+	if apart == nil {
+		return nil
+	}
+	return keep(plan.ReasonAmbiguous, "it has resources in both "+m.Proven[0].Region.Label()+" and "+apart.Region.Label()+
+		", so some were copied or given away: remove the model's tags from those, or sign in to its own project and drop --all-projects")
+}
+
+func resourceInOwnersProject(_ *Decision, r *Resource) *Verdict {
+	if r.isApartFromOwner() {
+		return keep(plan.ReasonWrongProject, "it is in another project than its model")
+	}
+	return nil
+}
+
+// isApartFromOwner reports whether --all-projects has found r in another project than the first thing that is proven its owner's.
+func (r *Resource) isApartFromOwner() bool {
+	if r.Owner == nil || !r.Owner.Present() {
+		return false
+	}
+	home := r.Owner.Proven[0].Region
+	return r.Region.Place.Account != home.Place.Account && (r.Region.OtherProject || home.OtherProject)
+}
