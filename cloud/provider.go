@@ -58,6 +58,12 @@ type Neighbourly interface {
 	Neighbours(ctx context.Context) ([]Provider, error)
 }
 
+// Directory is a Provider whose resources have a Creator.
+type Directory interface {
+	// UserNames returns the names of those users that the credentials may know.
+	UserNames(ctx context.Context, ids []string) map[string]string
+}
+
 // Scope is where a Provider acts, as the cloud itself confirmed at sign-in.
 type Scope struct {
 	Cloud       string // "openstack", "ec2" or "lxd"

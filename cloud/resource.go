@@ -58,6 +58,8 @@ type Resource struct {
 	// Created is zero when the cloud does not say. A restart does not renew it.
 	Created time.Time
 	Size    Size
+	// Creator is the id of the cloud's user who made it, if the cloud says. It proves nothing.
+	Creator string
 	// Image is what an instance was launched from: an id, FromVolume, or empty if the cloud does not say.
 	Image string
 	// IPs are an instance's addresses, private and public.

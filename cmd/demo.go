@@ -9,48 +9,54 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cmd/view"
 	"github.com/juju-reaper/reaper/config"
 )
 
-var nightlySweep = []string{"sweep", "--ttl-tags", "--grace", "24h", "--yes", "--wait"}
-
-// tour is what the demo says and runs.
-var tour = []struct {
+// stop is one command of the demo, and what is said before it.
+type stop struct {
 	say  string
 	args []string
 	// before, if set, changes the scene first.
 	before func(*sandbox)
-}{
-	{say: "Who uses what, and where do Juju and the cloud disagree?", args: []string{"status"}},
-	{say: "Model old-ci is stuck in destroying. What would it take to end it?", args: []string{"plan", "old-ci", "--break-offers"}},
-	{say: "Carry that out, and wait until the cloud confirms it.", args: []string{"kill", "old-ci", "--break-offers", "--yes", "--wait"}},
-	{say: "Sweep up the leaked model, the duplicate and the ghost.", args: []string{"sweep", "--include", "ghosts", "--yes", "--wait"}},
-	{say: "Two models are past their tag reaper-ttl. The nightly sweep only warns their owners.", args: nightlySweep},
-	{say: "One of them is needed for another week.", args: []string{"keep", "perf", "--for", "7d", "--reason", "release benchmarks"}},
-	{say: "What expires when?", args: []string{"status", "--ttl-tags"}},
+}
+
+// leakTour fits about two screens, and so does expiryTour.
+var leakTour = []stop{
+	{say: "Who fills the quota, and what would free it?", args: []string{"status"}},
+	{say: "Sweep up the leaked model, the duplicate and the ghost.", args: []string{"sweep", "--include", "ghosts", "--yes", "--wait", "--quiet"}},
+	{say: "An offer holds old-ci in destroying. End it, and wait for the cloud's word.", args: []string{"kill", "old-ci", "--break-offers", "--yes", "--wait", "--quiet"}},
+}
+
+var nightlySweep = []string{"sweep", "--ttl-tags", "--grace", "24h", "--yes", "--wait", "--quiet"}
+
+var expiryTour = []stop{
+	{say: "Two models are past their tag reaper-ttl. The nightly sweep only warns.", args: nightlySweep},
+	{say: "One of them is needed for another week.", args: []string{"keep", "perf", "--for", "7d", "--reason", "benchmarks", "--quiet"}},
 	{say: "A day later, the same sweep takes the model that nobody kept.", args: nightlySweep, before: (*sandbox).passADay},
-	{say: "What happened, and who did it?", args: []string{"history"}},
-	{say: "The live models and the bystanders still stand.", args: []string{"status"}},
+	{say: "What happened to it, and who did it?", args: []string{"history", "try-it"}},
 }
 
 func (a *app) demoCommand() *cobra.Command {
 	command := withFlags(&cobra.Command{
-		Use:   "demo",
+		Use:   "demo [expiry]",
 		Short: "Try the real commands on a simulated cloud",
-		Long: `Run status, plan, kill and sweep on a simulated cloud and controller that have a
-leaked model, a duplicate instance, a ghost machine and a stuck model. Then see
-two models fall due: both are announced, one is held, and the other goes. It
-uses loopback only, and none of your credentials, config, Juju client or
-journal.`,
+		Long: `Run status, sweep and kill on a simulated cloud and controller that have a
+leaked model, a duplicate instance, a ghost machine and a stuck model. It uses
+loopback only, and none of your credentials, config, Juju client or journal.`,
 		Example: `  reaper demo
+  reaper demo expiry     # two models fall due: one is held, and the other goes
   reaper demo --cloud ec2
   reaper demo --serve    # then paste what it prints into another shell`,
-		Args:              noArguments,
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgs: []string{"expiry"},
 	}, []string{"cloud"})
 	command.Flag("cloud").Usage = "the `TYPE` of cloud to simulate: openstack (the default), ec2 or lxd"
 	serve := command.Flags().Bool("serve", false, "keep it up until interrupted, and print how to reach it")
-	command.RunE = func(*cobra.Command, []string) error {
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		expiry := slices.Equal(args, []string{"expiry"})
+		if len(args) > 0 && !expiry {
+			return usagef("demo takes the word expiry or none, and was given %q", strings.Join(args, " "))
+		}
 		kinds := slices.Concat([]string{config.OpenStack}, config.Given(command.Flags(), "cloud"))
 		box, err := openSandbox(kinds[len(kinds)-1])
 		if err != nil {
@@ -60,12 +66,16 @@ journal.`,
 		if *serve {
 			return a.serveDemo(command.Context(), box)
 		}
-		return a.showDemo(command.Context(), box)
+		if expiry {
+			box.tidy()
+			return a.showDemo(command.Context(), box, expiryTour)
+		}
+		return a.showDemo(command.Context(), box, leakTour)
 	}
 	return command
 }
 
-func (a *app) showDemo(ctx context.Context, box *sandbox) error {
+func (a *app) showDemo(ctx context.Context, box *sandbox, tour []stop) error {
 	restore, err := box.enter()
 	defer restore()
 	if err != nil {
@@ -85,9 +95,11 @@ func (a *app) showDemo(ctx context.Context, box *sandbox) error {
 		if code := inside.run(ctx, stop.args); code != 0 {
 			return exitStatus(code)
 		}
-		fmt.Fprint(a.Stdout, box.newChat())
+		for _, message := range box.newChat() {
+			view.Aside(a.Stdout, "In the team's chat: "+message, a.out.options(&config.Config{}))
+		}
 	}
-	_, err = fmt.Fprintln(a.Stdout, "\n# Try your own commands on it: reaper demo --serve\n# Check a real cloud: reaper doctor")
+	_, err = fmt.Fprintln(a.Stdout, "\n# Also try: reaper demo expiry, reaper demo --serve, and reaper doctor.")
 	return err
 }
 

@@ -160,14 +160,29 @@ func (b *sandbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // newChat returns what has been posted since it was last called.
-func (b *sandbox) newChat() (lines string) {
+func (b *sandbox) newChat() []string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, text := range b.chat {
-		lines += fmt.Sprintf("\n# In the team's chat: %s\n", text)
-	}
+	posted := b.chat
 	b.chat = nil
-	return lines
+	return posted
+}
+
+// tidy takes away what an ordinary sweep would, so that only the TTLs are left to tell of.
+func (b *sandbox) tidy() {
+	recorded := map[string]bool{}
+	for _, model := range b.controller.Models() {
+		for _, machine := range model.Machines {
+			recorded[machine.InstanceID] = true
+		}
+	}
+	for _, r := range b.cloud.Resources() {
+		leaked := r.Tags[rules.TagModel] == demoLeak || strings.Contains(r.Name, demoLeak)
+		surplus := r.Kind == cloud.Instance && r.Tags[rules.TagModel] != "" && !recorded[r.ID]
+		if leaked || surplus {
+			b.cloud.Remove(r.Ref())
+		}
+	}
 }
 
 // passADay backdates the marks, since nobody would sit through a grace.

@@ -15,13 +15,17 @@ import (
 const (
 	day            = 24 * time.Hour
 	demoController = "6f2a8c14-90b3-4d57-8e61-7c3b5a19d0e2"
+	demoLeak       = "5a61d9f7-2c83-4e0b-97f4-d3b8a67e41c9"
+	// demoUser is the id of bob, in the cloud.
+	demoUser = "b0b7c2e94a1d4f6385e0d97a3c51f288"
 )
 
 // demoScene is a project that has seen a few teardowns go wrong.
 func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 	region := map[string]string{config.OpenStack: "RegionOne", config.EC2: "us-east-1", config.LXD: "default"}[kind]
 	c := sim.New(sim.Options{
-		Cloud: kind, Regions: []string{region}, Quotas: map[string]int{"vcpus": 64},
+		Cloud: kind, Regions: []string{region}, Quotas: map[string]int{"vcpus": 52},
+		Admin: true, Users: map[string]string{demoUser: "bob"},
 		DeleteTime: func(cloud.Resource) time.Duration { return 150 * time.Millisecond },
 	})
 	controller := jujusim.New(jujusim.Options{Name: "lab", UUID: demoController, Cloud: c, Provider: kind, CloudName: "demo", Region: region})
@@ -60,7 +64,7 @@ func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 	})
 
 	// Juju has forgotten this one.
-	leaked := deploy(plan.RecordedModel{Name: "zaza-91c2", UUID: "5a61d9f7-2c83-4e0b-97f4-d3b8a67e41c9"}, 3*day, "ceph-osd", 3)
+	leaked := deploy(plan.RecordedModel{Name: "zaza-91c2", UUID: demoLeak}, 3*day, "ceph-osd", 3)
 	leaked.addVolume(0)
 	leaked.addVolume(1)
 
@@ -96,6 +100,9 @@ type deployment struct {
 
 func (d *deployment) add(r cloud.Resource, size cloud.Size) cloud.Ref {
 	r.Created, r.Size = d.created, size
+	if d.UUID == demoLeak {
+		r.Creator = demoUser
+	}
 	return cloud.Ref{Kind: r.Kind, ID: d.cloud.Add(r)}
 }
 

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
@@ -48,9 +49,14 @@ func expectEmpty(t *testing.T, dirs ...string) {
 func TestDemoTouchesNothingOfTheUsers(t *testing.T) {
 	state, temporary := trapUser(t)
 	before := os.Environ()
-	got := invoke(t, Host{}, "demo")
-	for _, want := range []string{"duplicate", "ghost", "stuck", "gone", "$ reaper sweep", "will be deleted from", "held 7d", "has been deleted", "$ reaper history"} {
-		got.expect(t, 0, want, "")
+	for line, wants := range map[string][]string{
+		"demo":        {"The fullest quota is", "duplicate", "ghost", "stuck", "leaked", "$ reaper sweep", "confirmed gone"},
+		"demo expiry": {"will be deleted from", "held until", "has been deleted", "$ reaper history"},
+	} {
+		got := invoke(t, Host{}, strings.Fields(line)...)
+		for _, want := range wants {
+			got.expect(t, 0, want, "")
+		}
 	}
 	assertEqual(t, before, os.Environ())
 	expectEmpty(t, state, temporary)
@@ -69,8 +75,14 @@ func TestDemoLeavesOnlyTheLiving(t *testing.T) {
 		}
 		t.Cleanup(box.close)
 		var output strings.Builder
-		if err := newApp(Host{Stdout: &output, Stderr: &output}).showDemo(t.Context(), box); err != nil {
-			t.Fatalf("%v\n%s", err, &output)
+		a := newApp(Host{Stdout: &output, Stderr: &output})
+		a.out, a.err = screen{terminal: true, width: helpWidth}, screen{terminal: true, width: helpWidth}
+		for _, tour := range [][]stop{leakTour, expiryTour} {
+			output.Reset()
+			if err := a.showDemo(t.Context(), box, tour); err != nil {
+				t.Fatalf("%v\n%s", err, &output)
+			}
+			expectTwoScreens(t, output.String())
 		}
 		var instances, models []string
 		for _, r := range box.cloud.Resources() {
@@ -83,6 +95,18 @@ func TestDemoLeavesOnlyTheLiving(t *testing.T) {
 		}
 		assertEqual(t, want, instances)
 		assertEqual(t, []string{"controller", "k8s", "perf"}, models)
+	}
+}
+
+func expectTwoScreens(t *testing.T, shown string) {
+	t.Helper()
+	const mostRows = 60
+	rows := 0
+	for line := range strings.Lines(shown) {
+		rows += 1 + max(utf8.RuneCountInString(line)-2, 0)/helpWidth
+	}
+	if rows > mostRows {
+		t.Errorf("the demo takes %d rows, over %d:\n%s", rows, mostRows, shown)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/juju-reaper/reaper/cmd/view"
 	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper"
 )
 
@@ -52,4 +53,15 @@ func (d *dialogue) approve(ctx context.Context, doc *plan.Document) bool {
 	fmt.Fprintln(d.Stderr)
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return err == nil && ctx.Err() == nil && (answer == "y" || answer == "yes")
+}
+
+func isDeclined(refusal plan.Refusal) bool { return refusal.Reason == plan.ReasonDeclined }
+
+// reportDeclined repeats nothing that the person has just read. A program still gets its document.
+func (a *app) reportDeclined(cfg *config.Config, doc *plan.Document) error {
+	if cfg.Format != "tabular" {
+		_ = view.Render(a.Stdout, doc, a.out.options(cfg)) // the command has failed already
+	}
+	view.Diagnostics(a.Stderr, &plan.Document{Refusals: list.Filter(doc.Refusals, isDeclined), Errors: doc.Errors}, a.err.options(cfg))
+	return exitStatus(doc.ExitCode(false))
 }

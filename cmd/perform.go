@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 	"time"
 
@@ -68,11 +69,17 @@ func (a *app) perform(ctx context.Context, r request) error {
 	if interrupted && cfg.Format == config.JUnit {
 		doc.Errors = append(doc.Errors, plan.Problem{Detail: "the check was interrupted"})
 	}
-	if cfg.Quiet && cfg.Format != config.JUnit && doc.Idle() && !interrupted && doc.ExitCode(cfg.Check) == plan.ExitDone {
+	changed := doc.Run != nil && doc.Run.Changed
+	uneventful := doc.Idle() && !changed && !interrupted && doc.ExitCode(cfg.Check) == plan.ExitDone
+	if cfg.Quiet && cfg.Format != config.JUnit && uneventful {
 		view.Diagnostics(a.Stderr, &plan.Document{Warnings: doc.Doubts}, a.err.options(cfg))
 		return nil
 	}
+	if slices.ContainsFunc(doc.Refusals, isDeclined) {
+		return a.reportDeclined(cfg, doc)
+	}
 	options := a.out.options(cfg)
+	options.Quiet = cfg.Quiet
 	options.Next, options.By = r.next, r.by
 	// A reader that has seen enough, as head has, does not change the result.
 	if err := view.Render(a.Stdout, doc, options); err != nil && !errors.Is(err, syscall.EPIPE) {

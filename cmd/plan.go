@@ -87,6 +87,10 @@ func commandLine(name string, args []string, flags *pflag.FlagSet, without ...st
 			}
 		}
 	}
+	deletes := name == "kill" || name == "sweep"
+	if deletes && !flags.Changed("wait") {
+		words = append(words, "--wait")
+	}
 	line := cloud.Command(words...)
 	// Left out, they would make a sweep that tells nobody.
 	for _, secret := range secrets {

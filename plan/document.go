@@ -28,7 +28,7 @@ type Document struct {
 	Models      []Model      `json:"models"`
 	Resources   []Item       `json:"resources"`
 	Findings    []Finding    `json:"findings"`
-	// Totals adds up the models of a status, by owner or by project, if that was asked for.
+	// Totals adds up the models of a status, by owner, project or tag, if that was asked for.
 	Totals []Total `json:"totals,omitempty"`
 	// Refusals are the safeguards that said no.
 	Refusals []Refusal `json:"refusals"`
@@ -132,7 +132,7 @@ type Other struct {
 	Tags map[string]string `json:"tags,omitempty"`
 }
 
-// Total adds up the models of one owner or project. Name is empty if nothing tells it.
+// Total adds up the models of one owner, project or value of a tag. Name is empty if nothing tells it.
 type Total struct {
 	Name   string `json:"name"`
 	Models int    `json:"models"`
@@ -173,6 +173,11 @@ type Model struct {
 	ControllerUUID string     `json:"controller_uuid,omitempty"`
 	IsController   bool       `json:"is_controller,omitempty"`
 	State          ModelState `json:"state"`
+	// Creator is the cloud's user who made it, by name or else by id. It is set only if Juju tells no Owner,
+	// and in a status it is then the Owner too.
+	Creator string `json:"creator,omitempty"`
+	// Tags are, in a status, the resource-tags in its config.
+	Tags map[string]string `json:"tags,omitempty"`
 	// Units counts those on its machines. It is nil if they were not read.
 	Units *int `json:"units,omitempty"`
 	// Action is Delete for the whole model, Prune for parts of it, or Keep.
@@ -192,6 +197,8 @@ type Model struct {
 	Account string `json:"account,omitempty"`
 	// Expires is when it falls due, if it ever does, counting any hold.
 	Expires time.Time `json:"expires,omitzero"`
+	// Spared says, in a status, why no sweep would take it although it has a TTL. Expires is then zero.
+	Spared Reason `json:"spared,omitempty"`
 	// Hold and Mark are set while they stand.
 	Hold *Hold `json:"hold,omitempty"`
 	Mark *Mark `json:"mark,omitempty"`

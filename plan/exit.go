@@ -48,6 +48,8 @@ func (d *Document) anyLeft() bool {
 }
 
 func (d *Document) drifts() bool {
-	return len(d.Findings) > 0 || d.HasWork() || d.anyLeft() ||
+	// A leaked model counts by what a sweep would take of it, so one that is held or protected does not.
+	found := slices.ContainsFunc(d.Findings, func(f Finding) bool { return f.Kind != FindingLeaked })
+	return found || d.HasWork() || d.anyLeft() ||
 		slices.ContainsFunc(d.Resources, func(i Item) bool { return i.Reason == ReasonYoung || i.Reason == ReasonRefused })
 }

@@ -120,6 +120,7 @@ type FindingKind string
 
 // The kinds of finding.
 const (
+	FindingLeaked       FindingKind = "leaked"
 	FindingGhost        FindingKind = "ghost"
 	FindingUnhealthy    FindingKind = "unhealthy"
 	FindingDuplicate    FindingKind = "duplicate"

@@ -13,6 +13,8 @@ type region struct {
 	area Area
 	// neighbourly is nil unless the sign-in may see other such regions.
 	neighbourly cloud.Neighbourly
+	// directory is nil unless the cloud tells who made a resource.
+	directory cloud.Directory
 
 	// workload is nil for a provider that has none of those kinds.
 	workload   cloud.WorkloadLister
@@ -24,6 +26,7 @@ func newRegion(target string, area Area) *region {
 	r := &region{Region: execute.NewRegion(target, area.Provider), area: area, glanceOnce: new(sync.Once)}
 	r.neighbourly, _ = area.Provider.(cloud.Neighbourly)
 	r.workload, _ = area.Provider.(cloud.WorkloadLister)
+	r.directory, _ = area.Provider.(cloud.Directory)
 	return r
 }
 

@@ -150,6 +150,7 @@ func (s *targetSet) plan(ctx context.Context) *plan.Document {
 
 	doc := planner.BuildFrom(facts)
 	spoilPlan(s.in, doc)
+	s.nameCreators(ctx, doc)
 	if s.in.Purpose == plan.Status {
 		// Only its forecast needs the locks.
 		for _, problem := range lockProblems {

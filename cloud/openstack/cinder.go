@@ -54,6 +54,7 @@ func (s stored) itemOf(kind cloud.Kind, project string, noun ...string) item {
 type volume struct {
 	stored
 	Project     string `json:"os-vol-tenant-attr:tenant_id"`
+	User        string `json:"user_id"`
 	Source      string `json:"source_volid"`
 	Snapshot    string `json:"snapshot_id"`
 	Attachments []struct {
@@ -64,6 +65,7 @@ type volume struct {
 
 func (v volume) item() item {
 	it := v.itemOf(cloud.Volume, v.Project, "volume")
+	it.Creator = v.User
 	it.CopySign = v.copySign()
 	if v.Status == "in-use" || isMidAttachment(v.Status) {
 		reset := remedy(cloud.ResetState, resetAfter, "volume", "set", "--state", "available", "--detached", v.ID)

@@ -26,6 +26,7 @@ var servers = &collection{
 type server struct {
 	ID          string            `json:"id"`
 	Project     string            `json:"tenant_id"`
+	User        string            `json:"user_id"`
 	Name        string            `json:"name"`
 	Description string            `json:"description"`
 	Status      string            `json:"status"`
@@ -54,7 +55,7 @@ type server struct {
 func (s server) item() item {
 	r := cloud.Resource{
 		Kind: cloud.Instance, ID: s.ID, Name: s.Name, Description: s.Description, Status: s.Status,
-		Tags: tagsOf(s.Metadata, s.Tags), Created: timeOf(s.Created), Lock: s.lock(),
+		Tags: tagsOf(s.Metadata, s.Tags), Created: timeOf(s.Created), Creator: s.User, Lock: s.lock(),
 		Size: cloud.Size{VCPUs: s.Flavor.VCPUs, RAMMiB: s.Flavor.RAM, DiskGiB: s.Flavor.Ephemeral},
 	}
 	r.State, r.Remedies = s.state()

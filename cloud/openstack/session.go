@@ -33,7 +33,8 @@ type token struct {
 		Name string `json:"name"`
 	} `json:"project"`
 	User struct {
-		ID string `json:"id"`
+		ID   string `json:"id"`
+		Name string `json:"name"`
 	} `json:"user"`
 	Roles []struct {
 		Name string `json:"name"`

@@ -46,6 +46,7 @@ func (q *osRequest) showStorage(it *item) storage {
 type cinderVolume struct {
 	storage
 	Project     string             `json:"os-vol-tenant-attr:tenant_id"`
+	UserID      string             `json:"user_id"`
 	Source      *string            `json:"source_volid"`
 	Attachments []volumeAttachment `json:"attachments"`
 }
@@ -67,7 +68,7 @@ func attachmentStatus(volume *item) string {
 }
 
 func (q *osRequest) showVolume(it *item) cinderVolume {
-	v := cinderVolume{q.showStorage(it), it.owner, nil, []volumeAttachment{}}
+	v := cinderVolume{q.showStorage(it), it.owner, creatorOf(it), nil, []volumeAttachment{}}
 	if it.CopySign != "" {
 		v.Source = new(clonedVolume)
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -22,6 +23,7 @@ var keystoneRoutes = map[string]func(*osRequest) reply{
 		return q.describeToken(http.StatusOK, token, true)
 	},
 	"GET catalog": func(q *osRequest) reply { return wrapped("catalog", q.catalog()) },
+	"GET users":   (*osRequest).showUser,
 	"GET projects": func(q *osRequest) reply {
 		if !q.opts.Admin {
 			return q.forbid()
@@ -58,6 +60,24 @@ func (q *osRequest) project() entity {
 }
 
 var user = entity{userID, userName, &defaultDomain}
+
+// creatorOf takes what was added with no Creator for the credentials' own.
+func creatorOf(it *item) string { return cmp.Or(it.Creator, userID) }
+
+// showUser tells a member of nobody but themselves.
+func (q *osRequest) showUser() reply {
+	if q.id == userID {
+		return wrapped("user", user)
+	}
+	if !q.opts.Admin {
+		return q.forbid()
+	}
+	name, known := q.opts.Users[q.id]
+	if !known {
+		return q.refuse(http.StatusNotFound, "NotFound", "Could not find user: "+q.id+".")
+	}
+	return wrapped("user", entity{q.id, name, &defaultDomain})
+}
 
 type signInRequest struct {
 	Auth struct {

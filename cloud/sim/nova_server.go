@@ -16,6 +16,7 @@ type server struct {
 }
 
 type serverDetails struct {
+	UserID      string                     `json:"user_id"`
 	Name        string                     `json:"name"`
 	Description *string                    `json:"description"`
 	Metadata    map[string]string          `json:"metadata"`
@@ -66,7 +67,7 @@ func (q *osRequest) showServer(it *item) server {
 	}
 	s.Status = it.Status
 	s.serverDetails = &serverDetails{
-		Name: it.Name, Description: nullable(it.Description),
+		UserID: creatorOf(it), Name: it.Name, Description: nullable(it.Description),
 		Metadata: metadataOf(it), Tags: it.quirks.stringTags(), Locked: q.since(9, it.Lock == cloud.Locked),
 		Image: json.RawMessage(`{"id":"` + it.Image + `"}`), Flavor: q.showFlavor(it.Size),
 		Addresses: map[string][]serverAddress{}, Volumes: []serverVolume{},

@@ -62,6 +62,8 @@ type Options struct {
 	SoftDelete bool
 	// Quotas replaces default limits, by cloud.Quota's names. None is enforced.
 	Quotas map[string]int
+	// Users names, by id, those that a Creator may mean besides the credentials' own.
+	Users map[string]string
 	// TokenLifetime defaults to an hour.
 	TokenLifetime time.Duration
 

@@ -35,7 +35,7 @@ func (s *screen) scopeFacts(scope plan.Scope) []string {
 	facts := present(labelled("target", scope.Target), scope.Cloud, labelled(regionWord(scope), scope.Region), account(scope))
 	if s.doc.Purpose == plan.Status {
 		for _, quota := range scope.Quotas {
-			if quota.Limit >= 0 {
+			if s.showsQuota(scope, quota) {
 				facts = append(facts, quotaFact(quota))
 			}
 		}
@@ -50,6 +50,15 @@ func (s *screen) scopeFacts(scope plan.Scope) []string {
 func account(scope plan.Scope) string {
 	noun := cmp.Or(map[string]string{"openstack": "project", "lxd": "server"}[scope.Cloud], "account")
 	return noun + " " + nameAndID(scope.AccountName, scope.Account)
+}
+
+// showsQuota leaves out the one that the answer has, and those that are not half full.
+func (s *screen) showsQuota(scope plan.Scope, quota cloud.Quota) bool {
+	if s.opts.Verbose {
+		return quota.Limit >= 0
+	}
+	answered := s.fullest != nil && s.fullest.scope != nil && s.fullest.scope.Place == scope.Place && s.fullest.Name == quota.Name
+	return fullness(quota) >= 0.5 && !answered
 }
 
 func quotaFact(q cloud.Quota) string {
@@ -85,12 +94,20 @@ func (s *screen) searched() string {
 	case 0:
 		return ""
 	case 1:
-		scope := scopes[0]
-		scope.Account, scope.AccountName = cmp.Or(scope.AccountName, scope.Account), ""
-		return " in " + join(", ", account(scope), labelled(regionWord(scope), scope.Region))
+		return " in " + placeOf(scopes[0])
 	default:
+		if s.opts.Quiet {
+			return " in " + count(len(scopes), regionWord(scopes[0]))
+		}
 		return " in the " + count(len(scopes), regionWord(scopes[0])) + " below"
 	}
+}
+
+// placeOf names a scope in a sentence.
+func placeOf(scope plan.Scope) string {
+	scope.Account = cmp.Or(scope.AccountName, scope.Account)
+	scope.AccountName = ""
+	return join(", ", account(scope), labelled(regionWord(scope), scope.Region))
 }
 
 // subject names a model in a list, with the region where there are several.

@@ -38,17 +38,22 @@ func (s *screen) holdPage() page {
 
 // holdsSection says who holds what, and whose time is running.
 func (s *screen) holdsSection() section {
-	sec := section{title: "Holds and marks", tone: strong}
+	sec := section{title: "Holds and expiry", tone: strong}
 	for _, m := range s.models {
 		switch {
 		case m.Hold != nil:
 			sec.groups = append(sec.groups, group{title: join(": ", s.subject(m, ""), m.Hold.String())})
+		case m.Spared != "":
+			sec.groups = append(sec.groups, group{title: join(": ", s.subject(m, ""), "no sweep takes it by its TTL", phrase(reasonPhrases, m.Spared))})
 		case m.Mark != nil:
 			sec.groups = append(sec.groups, group{title: join(": ", s.subject(m, ""), "announced "+moment(m.Mark.At)+", and goes from "+moment(m.Mark.Due))})
 		}
 	}
 	return sec
 }
+
+// isMarked reports whether a model's grace is running.
+func isMarked(m *model) bool { return m.Mark != nil && m.Spared == "" }
 
 // expiryCell counts from the document's time, which is the cloud's.
 func (s *screen) expiryCell(m *model) cell {
@@ -58,8 +63,12 @@ func (s *screen) expiryCell(m *model) cell {
 		return cell{text: "held"}
 	case m.Hold != nil:
 		return cell{text: "held " + span(m.Hold.Until.Sub(now))}
-	case m.Reason == plan.ReasonProtected && !m.Expires.IsZero():
+	case m.Action == plan.Delete && (m.Spared != "" || !m.Expires.IsZero()):
+		return cell{"due", bad}
+	case m.Spared == plan.ReasonProtected:
 		return cell{text: "protected"}
+	case m.Spared != "":
+		return cell{text: "kept"}
 	case m.Mark != nil && m.Mark.Due.After(now):
 		return cell{"marked " + span(m.Mark.Due.Sub(now)), caution}
 	case m.Expires.After(now):

@@ -6,6 +6,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // listCap is how many ordinary resources of one kind a group lists.
@@ -131,9 +132,23 @@ func whyStays(item *plan.Item) string {
 	return "not deleted"
 }
 
+// isHealthy reports whether all that there is to say of a model is that it is alive.
+func isHealthy(m *model) bool {
+	remarkable := slices.ContainsFunc(m.items[kept], func(item *plan.Item) bool { return item.Reason != plan.ReasonAlive })
+	return m.Action == plan.Keep && m.Reason == plan.ReasonAlive && m.Detail == "" && !remarkable
+}
+
 func (s *screen) keptSection(title string) section {
 	sec := section{title: title, tone: strong}
+	healthy := list.Filter(s.models, isHealthy)
+	summed := len(healthy) > fewModels && !s.opts.Verbose
+	if summed {
+		sec.groups = append(sec.groups, group{title: count(len(healthy), "model") + " that Juju still has; -v lists them"})
+	}
 	for _, m := range s.everyModel() {
+		if summed && isHealthy(m) {
+			continue
+		}
 		first := len(sec.groups)
 		for _, b := range buckets(m.items[kept], whyStays) {
 			if s.listsIDs() {

@@ -94,7 +94,7 @@ func markdownTable(tab table) string {
 		if c.numeric {
 			rule = "--:"
 		}
-		titles, rules = append(titles, c.title), append(rules, rule)
+		titles, rules = append(titles, markdownProse(c.title)), append(rules, rule)
 	}
 	if tab.remark != "" {
 		titles, rules = append(titles, tab.remark), append(rules, "---")

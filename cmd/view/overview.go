@@ -2,10 +2,9 @@ package view
 
 import (
 	"cmp"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
@@ -13,69 +12,16 @@ import (
 
 var stateTones = map[plan.ModelState]tone{plan.StateGone: bad, plan.StateStuck: bad, plan.StateDying: caution}
 
-// byUsage puts the largest first.
-var byUsage = map[string]func(a, b plan.Usage) int{
-	"instances": func(a, b plan.Usage) int { return b.Instances - a.Instances },
-	"vcpu":      func(a, b plan.Usage) int { return b.VCPUs - a.VCPUs },
-	"ram":       func(a, b plan.Usage) int { return b.RAMMiB - a.RAMMiB },
-	"disk":      func(a, b plan.Usage) int { return b.DiskGiB - a.DiskGiB },
-}
+// ownerOf falls back on the cloud's user. A terminal shows the start of one whose name the cloud does not tell.
+func (s *screen) ownerOf(m *plan.Model) string { return s.userName(cmp.Or(m.Owner, m.Creator)) }
 
-var byModel = map[string]func(a, b plan.Model) int{
-	"name":    func(a, b plan.Model) int { return cmp.Compare(a.Name, b.Name) },
-	"owner":   func(a, b plan.Model) int { return cmp.Compare(a.Owner, b.Owner) },
-	"age":     func(a, b plan.Model) int { return earliestFirst(a.Created, b.Created) },
-	"expires": func(a, b plan.Model) int { return earliestFirst(a.Expires, b.Expires) },
-}
+var userID = regexp.MustCompile(`^[0-9a-f]{32,}$`)
 
-// earliestFirst puts a time that is not known last.
-func earliestFirst(a, b time.Time) int {
-	if a.IsZero() || b.IsZero() {
-		return b.Compare(a)
+func (s *screen) userName(user string) string {
+	if s.opts.Width > 0 && !s.opts.Verbose && userID.MatchString(user) {
+		return user[:8] + "…"
 	}
-	return a.Compare(b)
-}
-
-// SortKeys returns what Arrange can sort by.
-func SortKeys() []string {
-	return append(slices.Sorted(maps.Keys(byModel)), slices.Sorted(maps.Keys(byUsage))...)
-}
-
-// Arrange sorts a status by one of SortKeys, and adds it up by "owner" or "project".
-// Either may be empty.
-func Arrange(doc *plan.Document, by, key string) {
-	if order := byModel[key]; order != nil {
-		slices.SortStableFunc(doc.Models, order)
-	} else if order := byUsage[key]; order != nil {
-		slices.SortStableFunc(doc.Models, func(a, b plan.Model) int { return order(a.Usage, b.Usage) })
-	}
-	if by == "" {
-		return
-	}
-	for _, m := range doc.Models {
-		name := m.Owner
-		if by == "project" {
-			name = projectName(doc, m.Account)
-		}
-		i := slices.IndexFunc(doc.Totals, func(t plan.Total) bool { return t.Name == name })
-		if i < 0 {
-			i, doc.Totals = len(doc.Totals), append(doc.Totals, plan.Total{Name: name})
-		}
-		doc.Totals[i].Models++
-		doc.Totals[i].Usage = doc.Totals[i].Usage.Plus(m.Usage)
-	}
-	if order := byUsage[cmp.Or(key, "vcpu")]; order != nil {
-		slices.SortStableFunc(doc.Totals, func(a, b plan.Total) int { return order(a.Usage, b.Usage) })
-	} else if key == "name" || key == "owner" {
-		slices.SortStableFunc(doc.Totals, func(a, b plan.Total) int { return cmp.Compare(a.Name, b.Name) })
-	}
-}
-
-func projectName(doc *plan.Document, account string) string {
-	if i := slices.IndexFunc(doc.Scopes, func(s plan.Scope) bool { return s.Account == account }); i >= 0 {
-		return cmp.Or(doc.Scopes[i].AccountName, account)
-	}
-	return account
+	return user
 }
 
 // overview has a row for each model, and the columns that tell them apart.
@@ -86,31 +32,107 @@ func (s *screen) overview() table {
 	projects := slices.ContainsFunc(s.doc.Scopes, func(scope plan.Scope) bool {
 		return scope.Target == s.doc.Scopes[0].Target && scope.Account != s.doc.Scopes[0].Account
 	})
-	expiry := slices.ContainsFunc(s.models, func(m *model) bool { return !m.Expires.IsZero() || m.Hold != nil || m.Mark != nil })
+	expiry := slices.ContainsFunc(s.models, func(m *model) bool {
+		return !m.Expires.IsZero() || m.Spared != "" || m.Hold != nil || m.Mark != nil
+	})
 	tab := table{columns: slices.Concat(s.modelColumns(), ifShown(projects, column{title: "PROJECT", literal: true}),
-		[]column{{title: "OWNER", literal: true}, {title: "STATE"}, {title: "AGE", numeric: true}}, ifShown(expiry, column{title: "EXPIRES"}), usageColumns)}
-	if !s.doc.Selected {
-		tab.remark = "NEXT"
-	}
+		[]column{{title: "OWNER", literal: true}, {title: "STATE"}, {title: "AGE", numeric: true}}, ifShown(expiry, column{title: "EXPIRES"}), s.quotaColumns())}
 	for _, m := range s.models {
-		about := []cell{{text: cmp.Or(m.Owner, "?")}, {string(m.State), stateTones[m.State]}, {text: age(m.Created, s.opts.Now)}}
-		usage := usageCells(m.Usage)
+		usage := s.quotaCells(m.Usage, s.counted(m))
+		r := row{}
 		if m.Unsupported != "" {
 			usage = slices.Repeat(cells("?"), len(usage))
+			tab.remark, r.remark = "NOTE", "on "+m.Unsupported+", unseen"
 		}
-		r := row{cells: slices.Concat(s.modelCells(m.label, m.Target), ifShown(projects, cell{text: projectName(s.doc, m.Account)}),
-			about, ifShown(expiry, s.expiryCell(m)), usage)}
-		if !s.doc.Selected {
-			r.remark, r.command = findingCounts(m.findings), m.Next
-		}
-		if m.Unsupported != "" {
-			tab.remark, r.remark = cmp.Or(tab.remark, "NOTE"), "on "+m.Unsupported+", unseen"
-		}
+		r.cells = slices.Concat(s.modelCells(m.label, m.Target), ifShown(projects, cell{text: s.projectName(m.Account)}),
+			[]cell{{text: cmp.Or(s.ownerOf(m.Model), "?")}, {string(m.State), stateTones[m.State]}, {text: age(m.Created, s.opts.Now)}}, ifShown(expiry, s.expiryCell(m)), usage)
 		tab.rows = append(tab.rows, r)
 	}
 	for _, other := range s.notJujus() {
-		tab.rows = append(tab.rows, row{cells: slices.Concat(s.modelCells("not Juju's", other.Target), ifShown(projects, cell{text: projectName(s.doc, other.Account)}),
-			cells("", "", ""), ifShown(expiry, cell{}), usageCells(other.Other))})
+		tab.rows = append(tab.rows, row{cells: slices.Concat(s.modelCells("not Juju's", other.Target), ifShown(projects, cell{text: s.projectName(other.Account)}),
+			cells("", "", ""), ifShown(expiry, cell{}), s.quotaCells(other.Other, s.countedOthers(other)))})
+	}
+	return tab
+}
+
+// countsAKind reports whether the fullest quota is one that the usual columns lack.
+func (s *screen) countsAKind() bool { return s.fullest != nil && s.fullest.heading != "" }
+
+// ramColumn gives its place to such a quota, since a terminal has no room for both.
+const ramColumn = 2
+
+func (s *screen) quotaColumns() []column {
+	if !s.countsAKind() {
+		return usageColumns
+	}
+	return append(slices.Delete(slices.Clone(usageColumns), ramColumn, ramColumn+1), column{title: s.fullest.heading, numeric: true})
+}
+
+func (s *screen) quotaCells(usage plan.Usage, counted int) []cell {
+	if !s.countsAKind() {
+		return usageCells(usage)
+	}
+	return append(slices.Delete(usageCells(usage), ramColumn, ramColumn+1), cell{text: number(counted)})
+}
+
+// counted is how many of that kind a model has, in any region.
+func (s *screen) counted(m *model) (n int) {
+	for _, item := range slices.Concat(m.items[:]...) {
+		if s.countsAKind() && isHeld(item) {
+			n += s.fullest.of(item.Kind, item.Size)
+		}
+	}
+	return n
+}
+
+// countedOthers leaves out an address that is on a model's instance, which counts for that model.
+func (s *screen) countedOthers(scope plan.Scope) (n int) {
+	if !s.countsAKind() {
+		return 0
+	}
+	ofModels := map[cloud.Ref]bool{}
+	for i := range s.doc.Resources {
+		if item := &s.doc.Resources[i]; item.Account == scope.Account && isHeld(item) {
+			ofModels[item.Ref()] = true
+		}
+	}
+	for _, other := range scope.Others {
+		if !ofModels[other.Ref] {
+			n += s.fullest.of(other.Kind, other.Size)
+		}
+	}
+	return n
+}
+
+// attention has a row for each model with findings or a command. Many that read the same share one.
+func (s *screen) attention() table {
+	type advice struct{ target, findings, command string }
+	var order []advice
+	labels := map[advice][]string{}
+	for _, m := range s.models {
+		a := advice{m.Target, findingCounts(m.findings), m.Next}
+		if len(m.findings) == 1 && m.findings[0].Kind == plan.FindingLeaked {
+			a.findings = "leaked" + onlyIf(m.Action == plan.Keep, ", and kept ("+phrase(reasonPhrases, m.Reason)+")")
+		} else if len(m.findings) == 0 && m.Next != "" {
+			a.findings = phrase(reasonPhrases, m.Reason)
+		}
+		if a.findings == "" {
+			continue
+		}
+		if labels[a] == nil {
+			order = append(order, a)
+		}
+		labels[a] = append(labels[a], m.label)
+	}
+	tab := table{columns: s.modelColumns(), remark: "NEEDS ATTENTION"}
+	for _, a := range order {
+		shown := labels[a]
+		if len(shown) > fewModels && !s.opts.Verbose {
+			shown = []string{count(len(shown), "model")}
+		}
+		for _, label := range shown {
+			tab.rows = append(tab.rows, row{cells: s.modelCells(label, a.target), remark: a.findings, command: a.command})
+		}
 	}
 	return tab
 }
@@ -131,20 +153,33 @@ func (s *screen) notJujus() (sums []plan.Scope) {
 			sums = append(sums, scope)
 		default:
 			sums[i].Other = sums[i].Other.Plus(scope.Other)
+			sums[i].Others = slices.Concat(sums[i].Others, scope.Others)
 		}
 	}
 	return sums
 }
 
 func (s *screen) totalsBy() table {
-	tab := table{columns: append([]column{{title: strings.ToUpper(s.opts.By), literal: true}, {title: "MODELS", numeric: true}}, usageColumns...)}
+	title, nameless := strings.ToUpper(s.opts.By), "?"
+	if key, byTag := strings.CutPrefix(s.opts.By, ByTag); byTag {
+		title, nameless = "TAG "+key, "untagged"
+	}
+	counted := map[string]int{}
+	for _, m := range s.models {
+		counted[s.totalName(m)] += s.counted(m)
+	}
+	tab := table{columns: append([]column{{title: title, literal: true}, {title: "MODELS", numeric: true}}, s.quotaColumns()...)}
 	for _, total := range s.doc.Totals {
-		tab.rows = append(tab.rows, row{cells: append(cells(cmp.Or(total.Name, "?"), number(total.Models)), usageCells(total.Usage)...)})
+		name := cmp.Or(total.Name, nameless)
+		if s.opts.By == "owner" {
+			name = s.userName(name)
+		}
+		tab.rows = append(tab.rows, row{cells: append(cells(name, number(total.Models)), s.quotaCells(total.Usage, counted[total.Name])...)})
 	}
 	others := s.notJujus()
 	for _, other := range others {
-		label := "not Juju's" + onlyIf(len(others) > 1, ", in "+projectName(s.doc, other.Account))
-		tab.rows = append(tab.rows, row{cells: append(cells(label, ""), usageCells(other.Other)...)})
+		label := "not Juju's" + onlyIf(len(others) > 1, ", in "+s.projectName(other.Account))
+		tab.rows = append(tab.rows, row{cells: append(cells(label, ""), s.quotaCells(other.Other, s.countedOthers(other))...)})
 	}
 	return tab
 }

@@ -32,8 +32,10 @@ const (
 
 // section is a table or a list. One with neither rows nor groups is not shown.
 type section struct {
-	title  string
-	tone   tone
+	title string
+	tone  tone
+	// tight means that no blank line comes before it.
+	tight  bool
 	table  table
 	groups []group
 }

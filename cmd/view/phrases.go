@@ -114,6 +114,7 @@ var outcomePhrases = map[plan.Outcome]string{
 
 // findingNouns can be counted.
 var findingNouns = map[plan.FindingKind]string{
+	plan.FindingLeaked:       "leaked model",
 	plan.FindingGhost:        "ghost",
 	plan.FindingUnhealthy:    "unhealthy machine",
 	plan.FindingDuplicate:    "duplicate",

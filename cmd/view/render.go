@@ -17,11 +17,13 @@ type Options struct {
 	Color bool
 	// Verbose lists every resource.
 	Verbose bool
+	// Quiet shows only what changed or failed.
+	Quiet bool
 	// Now is what ages are counted from. Zero is the document's own time.
 	Now time.Time
 	// Next is the command that would carry a plan out, already shell-safe.
 	Next string
-	// By is "owner" or "project" for a status that shows the document's totals.
+	// By is "owner", "project" or ByTag and a key, for a status that shows the document's totals.
 	By string
 	// Check has Diagnostics say why --check fails, if it does.
 	Check bool

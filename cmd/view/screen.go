@@ -42,6 +42,8 @@ type screen struct {
 	items          tally
 	manyTargets    bool
 	vetoed         bool
+	// fullest is set for a status of all models, if anything is in use.
+	fullest *fullest
 }
 
 func newScreen(doc *plan.Document, opts Options) *screen {
@@ -72,6 +74,9 @@ func newScreen(doc *plan.Document, opts Options) *screen {
 	for i := range doc.Findings {
 		m := s.model(doc.Findings[i].Target, doc.Findings[i].ModelUUID)
 		m.findings = append(m.findings, &doc.Findings[i])
+	}
+	if doc.Purpose == plan.Status && !doc.Selected {
+		s.fullest = findFullest(doc)
 	}
 	return s
 }
@@ -138,6 +143,10 @@ func (s *screen) page() page {
 	default:
 		p = s.reportPage()
 	}
-	p.header = s.header()
+	if !s.opts.Quiet {
+		p.header = s.header()
+	} else if s.doc.Purpose.Ends() || s.doc.Purpose == plan.Sweep {
+		p.sections = s.quietSections()
+	}
 	return p
 }

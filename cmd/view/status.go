@@ -11,14 +11,25 @@ import (
 
 // statusPage is the overview, or the machines and findings of selected models.
 func (s *screen) statusPage() page {
-	p := page{tone: strong, sections: []section{{table: s.overview()}}}
+	if len(s.models) == 0 && len(s.doc.Refusals) > 0 {
+		return page{answer: sentence("Refused:", s.refusalReasons()), tone: bad}
+	}
+	p := page{tone: strong, remarks: s.sweepForecast()}
 	p.answer = count(len(s.models), "model") + ", " + cmp.Or(some(len(s.doc.Findings), "finding"), "no findings") + "."
 	if len(s.models) == 0 {
 		p.answer = "No " + onlyIf(s.doc.Selected, "such ") + "Juju model" + s.searched() + "."
 	}
-	p.remarks = append(s.sweepForecast(), present(s.partlyRefused(), onlyIf(s.incomplete(), incompleteView))...)
-	if len(s.models) == 0 && len(s.doc.Refusals) > 0 {
-		return page{answer: sentence("Refused:", s.refusalReasons()), tone: bad}
+	overview := section{table: s.overview()}
+	if s.fullest != nil && !s.opts.Quiet {
+		overview.title = join(" ", p.answer, sentence("A sweep frees", s.sweepFrees()))
+		p.answer, p.tone, p.remarks = s.quotaAnswer()
+	}
+	p.remarks = append(p.remarks, present(s.partlyRefused(), onlyIf(s.incomplete(), incompleteView))...)
+	if !s.opts.Quiet {
+		p.sections = append(p.sections, overview)
+	}
+	if !s.doc.Selected {
+		p.sections = append(p.sections, section{table: s.attention()})
 	}
 
 	findings := section{title: "Findings", tone: caution}
@@ -29,14 +40,18 @@ func (s *screen) statusPage() page {
 	for _, m := range detailed {
 		findings.groups = append(findings.groups, s.findingGroups(m, m.findings)...)
 	}
+	if s.doc.Selected {
+		p.next = s.modelCommands()
+	}
+	if s.opts.Quiet {
+		p.sections = append(p.sections, findings)
+		return p
+	}
 	p.sections = append(p.sections, section{table: s.machines()}, s.holdsSection(), findings)
 	if s.opts.Verbose {
 		p.sections = append(p.sections, s.othersSection(), s.deletesSection("A sweep deletes", going), s.keptSection("A sweep keeps"))
 	}
 	p.sections = append(p.sections, s.unplacedSection(), s.workloadSection())
-	if s.doc.Selected {
-		p.next = s.modelCommands()
-	}
 	return p
 }
 
@@ -45,17 +60,21 @@ func (s *screen) statusPage() page {
 func (s *screen) sweepForecast() []string {
 	var undecided plan.Usage
 	for _, m := range s.models {
-		if m.Action == plan.Keep && m.State != plan.StateAlive && m.Reason != plan.ReasonYoung && m.Next != "" {
+		if needsADecision(m) {
 			undecided = undecided.Plus(m.Usage)
 		}
 	}
-	freed := usageOf(s.items[going])
-	frees := cmp.Or(capacity(freed.Size), some(freed.Resources, "resource"))
+	frees := s.sweepFrees()
 	waits := cmp.Or(capacity(cloud.Size{VCPUs: undecided.VCPUs}), some(undecided.Resources, "resource"))
 	if frees != "" {
 		waits = labelled("another", waits)
 	}
 	return present(sentence("A sweep frees", frees), sentence("Your decision could free", waits))
+}
+
+func (s *screen) sweepFrees() string {
+	freed := usageOf(s.items[going])
+	return cmp.Or(capacity(freed.Size), some(freed.Resources, "resource"))
 }
 
 // machines sets each machine beside its instances, one instance to a row.

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"io"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -65,7 +66,9 @@ func (t *terminal) section(s section) {
 	if s.empty() {
 		return
 	}
-	t.WriteByte('\n')
+	if !s.tight {
+		t.WriteByte('\n')
+	}
 	t.prose(0, 0, s.tone, s.title)
 	if len(s.table.rows) > 0 {
 		t.table(s.table)
@@ -152,4 +155,12 @@ func (t *terminal) paint(tone tone, text string) string {
 		return text
 	}
 	return styles[tone].Render(text)
+}
+
+// Aside writes a comment between commands, as a shell would take it.
+func Aside(w io.Writer, text string, opts Options) {
+	t := terminal{opts: opts}
+	for _, line := range fill(strings.Fields(Clean(text)), " ", t.room(len("# ")), t.room(len("# "))) {
+		fmt.Fprintln(w, "#", line)
+	}
 }

@@ -24,7 +24,7 @@ func (s *screen) workloadSection() section {
 			if m.Target != "" {
 				command = append(command, "--target", m.Target)
 			}
-			g.command = "reaper " + cloud.Command(append(command, "--include", words)...)
+			g.command = "reaper " + cloud.Command(append(command, "--include", words, "--wait")...)
 		}
 		sec.groups = append(sec.groups, g)
 	}

@@ -151,7 +151,7 @@ func (p *planner) refuseNamesake(ref plan.ModelRef, m *rules.Model) {
 	}
 	if m.Record == nil && m.State != plan.StateGone {
 		p.halt(m, plan.ReasonNamesake, "%s is known only from the cloud, and no controller that reaper asked proves it gone, so it may be "+
-			"another model with the same name: if it is the one you mean, run reaper kill %s", m.Label(), m.UUID)
+			"another model with the same name: if it is the one you mean, run %s", m.Label(), m.Command("kill", m.UUID))
 	}
 }
 

@@ -18,6 +18,7 @@ func (p *planner) reportDrift() {
 		return
 	}
 	for _, m := range p.chosen {
+		p.reportLeak(m)
 		if m.Record == nil || m.State == plan.StateGone || m.State == plan.StateMigrating {
 			continue
 		}
@@ -31,6 +32,22 @@ func (p *planner) reportDrift() {
 		}
 	}
 	p.warnOfUnshownCopies()
+}
+
+// reportLeak is for a status. A sweep's plan is about little else.
+func (p *planner) reportLeak(m *rules.Model) {
+	if p.Purpose != plan.Status || m.State != plan.StateGone {
+		return
+	}
+	left := len(list.Filter(m.Resources, countsForModel))
+	if left == 0 {
+		return
+	}
+	detail := "controller " + m.Controller.Name + " no longer has the model, and the cloud still holds " + say.Count(left, "resource")
+	if v := p.decision.OnModel(m); !v.Allowed && v.Detail != "" {
+		detail += "; a sweep keeps it: " + v.Detail
+	}
+	p.report(m, plan.Finding{Kind: plan.FindingLeaked, Detail: detail})
 }
 
 // reportDying reports a model that is stuck, and the offers that may hold it.

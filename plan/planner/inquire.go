@@ -16,9 +16,11 @@ func Inquire(f *rules.Facts) plan.Questions {
 		return plan.Questions{}
 	}
 	p.decide()
+	p.foresee()
 	p.reportVerdicts()
 
 	q := plan.Questions{Unmatched: p.unmatched, Unseen: p.unseen, Inspect: p.toInspect()}
+	q.Locks = p.locksToForesee()
 	q.Nameless = list.Map(p.unchosenNameless(), func(m *rules.Model) string { return m.UUID })
 	q.WithClusters = list.Map(list.AppendNew(p.withClusterSigns(), list.Filter(p.Models, p.mayStillBeLeft)...), (*rules.Model).Label)
 	for _, m := range p.chosen {

@@ -64,7 +64,7 @@ func TestAMissingGrantIsNamedBeforeAnyChange(t *testing.T) {
 
 func TestAModelThatIsDyingForAnUnknownTimeIsLeftToAPerson(t *testing.T) {
 	doc := build(all(liveShop, include(plan.Include{Stuck: true}), record(func(m *plan.RecordedModel) { m.Life = "dying" })))
-	if doc.HasWork() || doc.Models[0].Next != "reaper kill shop" || len(doc.Findings) != 1 || !strings.Contains(doc.Findings[0].Detail, "unknown time") {
+	if doc.HasWork() || doc.Models[0].Next != "reaper kill shop --wait" || len(doc.Findings) != 1 || !strings.Contains(doc.Findings[0].Detail, "unknown time") {
 		t.Errorf("%+v", doc)
 	}
 }
@@ -104,7 +104,7 @@ func TestAGhostGoesWithItsOwnGroup(t *testing.T) {
 }
 
 func TestNoKillIsSuggestedWhileTheControllerIsDown(t *testing.T) {
-	for answered, want := range map[bool]string{true: "reaper kill " + shopUUID, false: ""} {
+	for answered, want := range map[bool]string{true: "reaper kill " + shopUUID + " --wait", false: ""} {
 		doc := build(all(shop, withLab, lab(func(c *plan.Controller) { c.Answered, c.Complete = answered, false })))
 		if doc.Models[0].Next != want || len(doc.Errors)+len(doc.Warnings) != 1 {
 			t.Errorf("answered %t: %+v", answered, doc)

@@ -22,6 +22,10 @@ type planner struct {
 	unmatched, unseen bool
 
 	decision *rules.Decision
+	// foreseen is set for a status with a TTL: see foresee.
+	foreseen *rules.Decision
+	// hasFindings holds the models that have been reported.
+	hasFindings map[*rules.Model]bool
 	// halted means that nothing at all may be changed.
 	halted bool
 }
@@ -38,6 +42,7 @@ func BuildFrom(f *rules.Facts) *plan.Document {
 		return doc
 	}
 	p.decide()
+	p.foresee()
 	p.reportDrift()
 	p.reportVerdicts()
 	p.failBesideAbandoned()
@@ -54,7 +59,7 @@ func choose(f *rules.Facts) *planner {
 	if !knownPurpose || len(f.Regions) < len(f.Views) {
 		return nil
 	}
-	p := &planner{Facts: f, doc: plan.NewDocument(f.Purpose, f.Now), isChosen: map[*rules.Model]bool{}}
+	p := &planner{Facts: f, doc: plan.NewDocument(f.Purpose, f.Now), isChosen: map[*rules.Model]bool{}, hasFindings: map[*rules.Model]bool{}}
 	p.doc.Warnings = list.AppendNew(nil, p.Warnings...)
 	p.chooseModels()
 	return p
@@ -148,6 +153,7 @@ func (p *planner) halt(m *rules.Model, reason plan.Reason, format string, args .
 }
 
 func (p *planner) report(m *rules.Model, finding plan.Finding) {
+	p.hasFindings[m] = true
 	finding.ModelUUID = m.UUID
 	finding.Target = cmp.Or(m.Target, p.FirstTarget())
 	p.doc.Findings = append(p.doc.Findings, finding)

@@ -29,7 +29,14 @@ func (p *planner) modelOf(m *rules.Model) plan.Model {
 	if m.Unsupported() {
 		out.Unsupported = m.Record.Provider
 	}
+	if out.Owner == "" {
+		out.Creator = creatorOf(m)
+	}
+	if p.Purpose == plan.Status {
+		out.Tags = m.ConfigTags()
+	}
 	p.describeTerm(&out, m)
+	p.withdrawExpiry(&out, m)
 
 	if p.goesWhole(m) {
 		p.describeDelete(&out, m)
@@ -138,7 +145,7 @@ func (p *planner) nextCommand(m *rules.Model, out plan.Model) string {
 	if needsPerson && out.Hold == nil {
 		return p.killCommand(m)
 	}
-	if !p.doc.Selected && slices.ContainsFunc(p.doc.Findings, func(f plan.Finding) bool { return f.ModelUUID == m.UUID }) {
+	if !p.doc.Selected && p.hasFindings[m] {
 		return m.Command("status", p.Handle(m))
 	}
 	if out.Action == plan.Prune {

@@ -260,13 +260,16 @@ func (m *Model) Label() string {
 	return m.Record.Owner + "/" + m.Name + " (" + m.UUID + ")"
 }
 
-// Command returns a reaper command for m's target.
+// Command returns a reaper command for m's target. One that deletes also waits for proof.
 func (m *Model) Command(words ...string) string {
 	if m.Target != "" {
 		words = append(words, "--target", m.Target)
 	}
 	if slices.ContainsFunc(m.Resources, func(r *Resource) bool { return r.Region.OtherProject }) {
 		words = append(words, "--all-projects")
+	}
+	if words[0] == "kill" || words[0] == "sweep" {
+		words = append(words, "--wait")
 	}
 	return "reaper " + cloud.Command(words...)
 }

@@ -87,7 +87,7 @@ func modelInOnePlace(d *Decision, m *Model) *Verdict {
 	}
 	detail := "its resources name more than one controller (" + strings.Join(m.Controllers, ", ") + "), so it may be alive on any of them"
 	if d.Purpose != plan.Status {
-		detail += "; to remove it all the same, run reaper kill " + m.UUID
+		detail += "; to remove it all the same, run " + m.Command("kill", m.UUID)
 	}
 	return keep(plan.ReasonMigrating, detail)
 }
