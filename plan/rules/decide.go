@@ -7,9 +7,9 @@ import (
 // This file has every condition of a delete, apart from the gate's own: approval and freshness. Each
 // list is in order. The first rule that objects gives the verdict, and only what none objects to may go.
 //
-//   - A model has "begun" once this run has had one of its instances deleted (or anything, if it had none),
-//     or has told Juju to destroy it. That erases dates and tags, so the rules that read those apply only
-//     until then. All others apply until the last change.
+//   - A model has "begun" once this run has had one of its instances deleted (or anything, if it had none and
+//     has gained none), or has told Juju to destroy it. That erases dates and tags, so the rules that read those apply
+//     only until then. All others apply until the last change.
 //   - "Protected" is by the tag reaper-keep or by --protect. A "hold" is only what reaper keep places.
 //   - An "approval" is the answer to a prompt, or a saved plan. --yes is none: there, what lands late may go too.
 //   - A "duplicate" is an instance of a machine for which Juju records another, and a "ghost" a machine whose

@@ -208,6 +208,7 @@ var tagRows = []row{
 	keepsDespite("own-tags", putMark(noticeOf(ago(hour))), expired),
 	keepsDespite("own-tags", onTag(cloud.PutTags, "group", plan.TagMark, "garbled"), expired),
 	stops("own-tags", putMark(rules.Due{Ended: now}), live, set("group", protected)),
+	stops("own-tags", onTag(cloud.RemoveTags, "group", plan.TagClaim, ""), expired, unread(cloud.SecurityGroup)),
 	stops("not-held", putClaim, orphan, set("data", held)),
 
 	stops("", showHold, live, set("data", untagged), set("data", released), set("data", state(cloud.Busy)), set("data", func(r *cloud.Resource) {

@@ -156,6 +156,8 @@ var groundsRows = []row{
 		all(ttlTags, record(config(plan.TagTTL, "soon"))), all(remove("server", "group"), set("data", tag(plan.TagHold, "until=forever;model="+blogUUID)))),
 	goesDespite(theShop, expired, match("admin/sh*"), partialList, record(config(plan.TagTTL, "100h")), all(set("group", young), begun(shopUUID)),
 		all(ttlTags, shopMachine("second", "1"), set("second", tag(plan.TagTTL, "1h")))),
+	stops("grounds", theShop, all(expired, remove("server"), planned, underway, begun(shopUUID)), all(shopMachine("new", "1"), set("new", young))),
+	goesDespite(theShop, all(expired, planned, underway, begun(shopUUID)), all(shopMachine("new", "1"), set("new", young))),
 	stops("grounds", theShop, byTag, func(s *scene) { s.Policy.TTLTags = false }, set("server", tag(plan.TagTTL, "soon"))),
 	stops("grounds", theShop, all(live, ttlTags, expire, set("server", tag(plan.TagTTL, "24h"))), shopMachine("second", "1")),
 	stops("", whether(func(d *rules.Decision) bool { return d.Expired(d.Model(shopUUID)) }), expired, outOfReach),

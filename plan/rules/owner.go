@@ -285,6 +285,10 @@ func (f *Facts) addPlaceholders() {
 func (f *Facts) sumUp(m *Model) {
 	m.Progress = f.Progress[m.UUID]
 	m.Proven = list.Filter(m.Resources, (*Resource).Proven)
+	// Juju replaces the instances that reaper deletes. In a model that had none, a new one is somebody's work.
+	if planned := f.Approved(m); planned.Action == plan.Delete && planned.Usage.Instances == 0 && len(m.Instances()) > 0 {
+		m.Begun = false
+	}
 	if len(m.Resources) > 0 {
 		m.Target = m.Resources[0].Region.Target
 	}

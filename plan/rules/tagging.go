@@ -53,6 +53,9 @@ func (d *Decision) whyNotTag(m *Model, r *Resource, op cloud.Op, key, value stri
 	if !isMark && !spells(key, plan.TagClaim) {
 		return keep(plan.ReasonRefused, key+" is no tag that this command may change")
 	}
+	if r.Region.Unread[r.Kind] != nil {
+		return unread(TheRegion, "it could not be listed again")
+	}
 	if op == cloud.RemoveTags {
 		return nil // which can only put a delete off
 	}
