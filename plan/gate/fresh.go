@@ -37,26 +37,16 @@ var freshness = map[plan.Op]needs{
 	plan.Op(cloud.RemoveTags): {subject: unneeded, record: unneeded},
 }
 
-// needsOf adds three exceptions to the table.
-func (g *Gate) needsOf(r Request, subject *rules.Resource) needs {
+// needsOf adds two exceptions to the table.
+func (g *Gate) needsOf(r Request) needs {
 	n := freshness[r.Op]
 	// A hold is placed whatever Juju says, and without Juju there is nobody to ask again.
 	if g.in.Purpose.SetsHolds() || len(g.in.Record.Controllers) == 0 {
 		n.record = unneeded
 	}
-	if r.Op != plan.OpDelete || subject == nil {
-		return n
-	}
 	// No cloud refuses to delete a balancer that has just been given someone's address.
-	if subject.Kind == cloud.LoadBalancer {
+	if r.Op == plan.OpDelete && r.Subject.Kind == cloud.LoadBalancer {
 		n.listing = sinceLast
-	}
-	// This saves a long kill its listings. A volume or a group takes nothing along, and shows any
-	// new hold itself. A sweep also goes by the age of all else that the model has.
-	model := g.models[r.Model]
-	standsAlone := !subject.IsInstance() && model.Reason == plan.ReasonRequested && !model.IsController
-	if standsAlone && subject.WouldShowHold() {
-		n.listing = unneeded
 	}
 	return n
 }
@@ -74,7 +64,7 @@ func (g *Gate) checkFreshness(d *rules.Decision, r Request, now time.Time) Verdi
 		return now.Sub(read) >= Window || (n == sinceLast && read.Before(r.Since))
 	}
 	subject := d.Resource(r.Subject)
-	n := g.needsOf(r, subject)
+	n := g.needsOf(r)
 	unseen := n.subject != unneeded && (subject == nil || subject.ContentsUnread())
 	for _, region := range d.Regions {
 		if bearsOn(region, r, d.Model(r.Model), subject) && isStale(n.listing, g.listings[region.Place].read) {

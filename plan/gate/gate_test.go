@@ -137,15 +137,8 @@ func TestEachChangeNeedsFreshReads(t *testing.T) {
 }
 
 func TestTheExceptionsToFreshness(t *testing.T) {
-	only := func(id string) event { return all(after(gate.Window), reread(id), reask) }
-	// A volume or a group that would show a hold needs no listing in a kill, unless it is a controller's.
-	turns(t, allowed, readRegion, deleteOf("data"), all(orphan, approve), only("data"))
-	turns(t, allowed, allowed, deleteOf("data"), all(killed, approve), only("data"))
-	turns(t, allowed, allowed, deleteOf("group"), all(killed, approve), only("group"))
-	turns(t, allowed, readRegion, request{op: plan.OpForceDelete, subject: "data"}, all(killed, approve), only("data"))
-	turns(t, allowed, readRegion, deleteOf("data"), all(expired, approve), only("data"))
-	turns(t, allowed, readRegion, deleteOf("port"), all(killed, add(cloud.Port, "port", of(shopUUID)), approve), only("port"))
-	turns(t, allowed, readRegion, request{plan.OpDelete, "disk", blogUUID}, all(killed, withController, add(cloud.Volume, "disk", of(blogUUID)), approve), only("disk"))
+	// A volume is none: it may have refused the tag of a hold that another resource has.
+	turns(t, allowed, readRegion, deleteOf("data"), all(killed, approve), all(after(gate.Window), reread("data"), reask))
 
 	// A balancer needs a new listing, and a look inside that no listing makes up for.
 	balanced := all(killed, remove("server"), balancer, approve)

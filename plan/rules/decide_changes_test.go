@@ -192,7 +192,6 @@ func noticeOf(at time.Time) rules.Due { return rules.Due{Notice: plan.Mark{At: a
 var (
 	holding  = all(live, purpose(plan.Holding))
 	putClaim = onTag(cloud.PutTags, "group", plan.TagClaim, rules.ClaimValue("me", now))
-	showHold = whether(func(d *rules.Decision) bool { return find(d, "data").WouldShowHold() })
 )
 
 var tagRows = []row{
@@ -210,10 +209,4 @@ var tagRows = []row{
 	stops("own-tags", putMark(rules.Due{Ended: now}), live, set("group", protected)),
 	stops("own-tags", onTag(cloud.RemoveTags, "group", plan.TagClaim, ""), expired, unread(cloud.SecurityGroup)),
 	stops("not-held", putClaim, orphan, set("data", held)),
-
-	stops("", showHold, live, set("data", untagged), set("data", released), set("data", state(cloud.Busy)), set("data", func(r *cloud.Resource) {
-		for i := range 48 {
-			r.Tags[fmt.Sprint(i)] = ""
-		}
-	})),
 }

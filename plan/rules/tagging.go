@@ -22,16 +22,6 @@ func (m *Model) isTaggable(r *Resource) bool {
 	return r.Owner == m && r.Manager == "" && r.Region.cloud.isTaggable(r, m)
 }
 
-// mostTags is how many the strictest cloud allows on one resource.
-const mostTags = 50
-
-// WouldShowHold reports whether a hold placed on r's model would have been written on r.
-// One that is broken, busy or full may have refused it.
-func (r *Resource) WouldShowHold() bool {
-	takesTags := r.State == cloud.Ready && len(r.Tags) < mostTags
-	return r.Owner != nil && r.Owner.isTaggable(r) && takesTags
-}
-
 // OnTag says whether one of reaper's own tags may be put on one of m's resources, or removed.
 func (d *Decision) OnTag(m *Model, r *Resource, change cloud.Change) Verdict {
 	if !m.isTaggable(r) {
