@@ -56,6 +56,16 @@ func (s *targetSet) regionsBeyond(ctx context.Context, target Target) ([]*region
 			}
 			add(providers)
 		}
+		// A default region is nobody's choice, and no controller need know where the model ran.
+		providers, err := target.Reach(ctx, own[0].Place.Cloud, plan.Place{Cloud: own[0].Place.Cloud, Region: "all"})
+		if err != nil {
+			return nil, fmt.Errorf("nothing was found, and the other regions cannot be searched (%w): say where to look, as in %s", err, flagsFor(own[0].Place))
+		}
+		inUse := len(beyond)
+		add(providers)
+		for _, r := range beyond[inUse:] {
+			r.mayBeBarred = true
+		}
 		starts = append(starts, beyond...)
 	}
 	if i := slices.IndexFunc(starts, func(r *region) bool { return r.neighbourly != nil }); i >= 0 {
@@ -91,6 +101,9 @@ func (s *targetSet) findBeyond(ctx context.Context, r *region, doc *plan.Documen
 	in.Views = []plan.View{{Inventory: r.look(ctx, in.Policy.Include)}}
 	in.Memory = plan.Memory{Gone: in.Memory.Gone} // which tells a copy of what reaper has deleted
 	place := r.Place
+	if r.mayBeBarred && cloud.ClassOf(in.Views[0].Unread[cloud.Instance]) == cloud.Forbidden {
+		return nil
+	}
 	for kind, err := range in.Views[0].Unread {
 		if kind == cloud.Instance || kind == cloud.Volume {
 			return []string{fmt.Sprintf("%s %s may hold the model, and could not be listed: %v; say where to look, as in %s", place.Cloud, place.Region, err, flagsFor(place))}

@@ -12,6 +12,8 @@ type region struct {
 	*execute.Region
 	// outOfReach marks another project than the credentials' own, which only a status looks at.
 	outOfReach bool
+	// mayBeBarred marks a region that nothing points to. Many accounts are barred from all but a few.
+	mayBeBarred bool
 	// neighbourly is nil unless the sign-in may see other such regions.
 	neighbourly cloud.Neighbourly
 
