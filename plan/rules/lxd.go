@@ -220,10 +220,21 @@ func claimProfiles(f *Facts, region *Region) {
 				if m.Name == "" {
 					m.aliases = list.AppendNew(m.aliases, name.Model)
 				} else if m.Name == name.Model && m.mayHave(r) && !isAnothers {
-					r.Ownership = Ownership{Owner: m, Evidence: plan.EvidenceName}
+					claimProfile(f, r, m)
 				}
 			}
 		}
+	}
+}
+
+// claimProfile asks more of a charm's profile than its name, since a copy called "…-backup-2" has such
+// a name too. One of the model's containers must use it, or have done so when a run set out to delete it.
+func claimProfile(f *Facts, r *Resource, m *Model) {
+	r.Ownership = Ownership{Owner: m, Evidence: plan.EvidenceName}
+	isCharms := r.Name != "juju-"+m.Name+"-"+firstDigits(m.UUID)
+	used := slices.ContainsFunc(r.Users(), func(user *Resource) bool { return user.Owner == m })
+	if isCharms && !used && !f.wasPlanned(r) {
+		r.Ownership = Ownership{}
 	}
 }
 

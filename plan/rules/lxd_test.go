@@ -107,7 +107,8 @@ func TestAProfileIsAModelsByItsNameAndDigits(t *testing.T) {
 	held := func(uuid string) step { return alter("profile", tagged(plan.TagHold, "until=forever;model="+uuid)) }
 	expect(t, whose("profile"), both(container, ownProfile), outcomes{
 		"the model's own":          {"shop name", asItIs},
-		"a charm's":                {"shop name", alter("profile", called("juju-shop-3f6a9c-db-7"))},
+		"a charm's":                {"shop name", alter("profile", called("juju-shop-3f6a9c-db-7"), linked(cloud.AttachedTo, cloud.Instance, "box"))},
+		"a charm's, or a copy":     {"shop short-name", alter("profile", called("juju-shop-3f6a9c-db-7"))},
 		"a copy":                   {"", alter("profile", called("juju-shop-3f6a9c-backup"))},
 		"from before the digits":   {"shop short-name", alter("profile", called("juju-shop"))},
 		"and a charm's":            {"shop short-name", alter("profile", called("juju-shop-db-7"))},

@@ -30,7 +30,7 @@ func WorthRemembering(item *plan.Item) bool {
 		return linked
 	}
 	if row.signed {
-		ofInstance := item.Kind == cloud.Instance || item.Via.Kind == cloud.Instance
+		ofInstance := item.Kind == cloud.Instance || item.Kind == cloud.Profile || item.Via.Kind == cloud.Instance
 		return item.Action == plan.Delete && (ofInstance || item.Reason == plan.ReasonGhost)
 	}
 	stillOwed := item.Left || item.Reason == plan.ReasonProtected

@@ -330,7 +330,7 @@ func TestSweepOnLXD(t *testing.T) {
 
 		w.run(0, "kill", "leaked", "--yes", "--wait", "--include", "name-matches")
 		w.wantGone(oldStyle)
-		w.run(0, "sweep", "--yes", "--wait", "--ttl", "24h", "--match", "live", "--account", w.account)
+		w.run(0, "sweep", "--yes", "--wait", "--ttl", "24h", "--match", "live", "--account", w.account, "--include", "name-matches")
 		live.wantCleared()
 	})
 }
