@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 )
@@ -70,6 +71,8 @@ type Resource struct {
 	// CopySign is set when the cloud shows that the resource is a copy, clone
 	// or restore of another, whose tags it may bear. It says what shows that.
 	CopySign string
+	// DataDisk is set for a volume that is attached, and not as the root device.
+	DataDisk bool
 	Links    []Link
 	// Snapshots counts the snapshots or backups that die with it and are no Resource themselves.
 	Snapshots int
@@ -84,6 +87,9 @@ type Resource struct {
 
 // FromVolume is the Image of a Nova server that boots from a volume.
 const FromVolume = "a volume"
+
+// RootDevice matches the names under which Nova and EC2 attach a root disk.
+var RootDevice = regexp.MustCompile(`^(/dev/)?(s|h|v|xv)da1?$`)
 
 // Ref returns the resource's kind and id.
 func (r Resource) Ref() Ref { return Ref{Kind: r.Kind, ID: r.ID} }
@@ -138,7 +144,7 @@ type Link struct {
 	// ID is the cloud's id for the link itself, where it has one: an
 	// attachment, an association or a rule.
 	ID string
-	// Command is a shell command that would undo a RuleNames link.
+	// Command is a shell command that would undo a RuleNames or LosesRule link.
 	Command string
 }
 
@@ -161,7 +167,7 @@ const (
 	// MemberOf runs from a port, an instance or a balancer to a group that it keeps alive.
 	MemberOf
 	// RuleNames runs from a group to another group that one of its rules keeps
-	// alive. A cloud that deletes such rules by itself reports none.
+	// alive. Where the cloud would delete such rules by itself, the link is LosesRule.
 	RuleNames
 	// AssociatedWith runs from an address to its port.
 	AssociatedWith
@@ -179,6 +185,8 @@ const (
 	ListensOn
 	// Uses runs from an instance to its profile, and from a profile to its role.
 	Uses
+	// LosesRule runs from a group to another whose delete would take along one of its rules.
+	LosesRule
 )
 
 // Linked returns the far ends of the resource's links of the given types.

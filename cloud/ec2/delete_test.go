@@ -187,7 +187,7 @@ func TestPacingMeetsNoThrottle(t *testing.T) {
 			if locks, err := p.ReadLocks(w.t.Context(), ids); err != nil || len(locks) != len(ids) {
 				w.t.Errorf("ReadLocks read %d: %v", len(locks), err)
 			}
-			w.expectPaced(time.Since(start), 10*time.Second)
+			w.expectPaced(time.Since(start), 25*time.Second)
 		})
 	})
 }
@@ -199,7 +199,7 @@ func TestPacingEndsAtTheDeadline(t *testing.T) {
 		defer cancel()
 		locks, err := p.ReadLocks(ctx, ids)
 		w.expect(err, cloud.Transient, "deadline exceeded")
-		if time.Since(start) != time.Second || len(locks) < 100 || len(locks) > 120 {
+		if time.Since(start) != time.Second || len(locks) < 50 || len(locks) > 60 {
 			w.t.Errorf("%d locks in %s of virtual time", len(locks), time.Since(start))
 		}
 	})

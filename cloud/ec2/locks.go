@@ -13,7 +13,10 @@ import (
 
 func (p *provider) ReadLocks(ctx context.Context, ids []string) (map[string]cloud.Lock, error) {
 	protected, errs := cloud.InParallel(concurrency, ids, func(id string) (bool, error) {
-		return p.isProtected(ctx, id, types.InstanceAttributeNameDisableApiTermination)
+		if set, err := p.isProtected(ctx, id, types.InstanceAttributeNameDisableApiTermination); err != nil || set {
+			return set, err
+		}
+		return p.isProtected(ctx, id, types.InstanceAttributeNameDisableApiStop) // which refuses a termination too
 	})
 	locks := make(map[string]cloud.Lock, len(ids))
 	for i, id := range ids {

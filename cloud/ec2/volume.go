@@ -43,6 +43,7 @@ func (p *provider) convertVolume(volume types.Volume) entry {
 		default:
 			// A volume's attachment has no id but that of its instance.
 			r.Links = append(r.Links, attachment(a.InstanceId, a.DeleteOnTermination, instance))
+			r.DataDisk = !cloud.RootDevice.MatchString(aws.ToString(a.Device))
 			r.Remedies = append(r.Remedies, p.forcedDetach(r.ID, instance))
 			if a.State != types.VolumeAttachmentStateAttached {
 				r.State = cloud.Busy

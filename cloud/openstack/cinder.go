@@ -59,6 +59,7 @@ type volume struct {
 	Attachments []struct {
 		ID     string `json:"attachment_id"` // "id" is the volume's
 		Server string `json:"server_id"`
+		Device string `json:"device"`
 	} `json:"attachments"`
 }
 
@@ -71,6 +72,7 @@ func (v volume) item() item {
 	}
 	for _, a := range v.Attachments {
 		addAttachment(&it.Resource, attachment{ID: a.ID, Server: a.Server})
+		it.DataDisk = !cloud.RootDevice.MatchString(a.Device)
 	}
 	return it
 }

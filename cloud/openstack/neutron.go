@@ -84,16 +84,29 @@ func (p port) item() item {
 
 var groups = &collection{
 	kind: cloud.SecurityGroup, api: neutron, path: "security-groups", plural: "security_groups", missing: "SecurityGroupNotFound",
+	fields: []string{"security_group_rules"},
 	decode: decodeAs[group],
 }
 
-// group has no rules: Neutron deletes those that name a group along with it.
-type group struct{ networked }
+type group struct {
+	networked
+	Rules []struct {
+		ID     string `json:"id"`
+		Remote string `json:"remote_group_id"`
+	} `json:"security_group_rules"`
+}
 
 func (g group) item() item {
 	it := g.itemOf(cloud.SecurityGroup)
 	if g.Name == "default" {
 		it.Manager = "Neutron, as the project's default group"
+	}
+	for _, rule := range g.Rules {
+		if rule.Remote != "" && rule.Remote != g.ID {
+			named := link(cloud.LosesRule, cloud.SecurityGroup, rule.Remote)
+			named.Command = cloud.Command("openstack", "security", "group", "rule", "delete", rule.ID)
+			it.Links = append(it.Links, named)
+		}
 	}
 	return it
 }

@@ -56,6 +56,7 @@ type volumeAttachment struct {
 	AttachmentID string `json:"attachment_id"`
 	VolumeID     string `json:"volume_id"`
 	ServerID     string `json:"server_id"`
+	Device       string `json:"device"`
 }
 
 // attachmentStatus is that of each of a volume's attachments.
@@ -73,7 +74,7 @@ func (q *osRequest) showVolume(it *item) cinderVolume {
 	}
 	if attachmentStatus(it) == "attached" {
 		for _, link := range it.links(attachmentTypes...) {
-			v.Attachments = append(v.Attachments, volumeAttachment{it.ID, link.ID, it.ID, link.To.ID})
+			v.Attachments = append(v.Attachments, volumeAttachment{it.ID, link.ID, it.ID, link.To.ID, it.device(link)})
 		}
 	}
 	return v

@@ -24,6 +24,7 @@ type ec2Attachment struct {
 	InstanceID          string `xml:"instanceId,omitempty"`
 	InstanceOwnerID     string `xml:"instanceOwnerId,omitempty"`
 	Status              string `xml:"status"`
+	Device              string `xml:"device,omitempty"`
 	DeviceIndex         *int   `xml:"deviceIndex"`
 	AttachTime          string `xml:"attachTime,omitempty"`
 	DeleteOnTermination bool   `xml:"deleteOnTermination"`
@@ -50,7 +51,9 @@ func (q *ec2Request) showVolume(it *item) []ec2Volume {
 	}
 	for _, link := range it.links(attachmentTypes...) {
 		// On EC2 it is the attachment that is attaching or detaching, not the volume.
-		v.Status, v.Attachments = "in-use", append(v.Attachments, showAttachment(it, link))
+		attachment := showAttachment(it, link)
+		attachment.Device = it.device(link)
+		v.Status, v.Attachments = "in-use", append(v.Attachments, attachment)
 	}
 	return []ec2Volume{v}
 }

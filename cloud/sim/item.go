@@ -204,3 +204,11 @@ func (c *Cloud) pageLimit(limit, asked int) int {
 	}
 	return limit
 }
+
+// device is where a volume is attached. One that dies with its instance is the root disk, unless it is a DataDisk.
+func (it *item) device(attachment cloud.Link) string {
+	if attachment.Type == cloud.DiesWith && !it.DataDisk {
+		return "/dev/xvda"
+	}
+	return "/dev/xvdf"
+}

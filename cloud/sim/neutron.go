@@ -11,7 +11,7 @@ import (
 var neutronRoutes = map[string]func(*osRequest) reply{
 	"GET ports":                   (*osRequest).getPorts,
 	"DELETE ports":                onItem((*osRequest).deleteNetworking),
-	"GET security-groups":         collection("security_group", (*osRequest).showNetworking),
+	"GET security-groups":         collection("security_group", (*osRequest).showSecurityGroup),
 	"DELETE security-groups":      onItem((*osRequest).deleteNetworking),
 	"GET security-groups tags":    onItem((*osRequest).showStringTags),
 	"PUT security-groups tags":    onItem((*osRequest).putStringTag),
@@ -43,6 +43,19 @@ func (q *osRequest) showNetworking(it *item) networking {
 	}
 	slices.Sort(tags)
 	return networking{it.ID, &it.Name, it.Description, it.Status, it.owner, it.owner, tags, q.opts.isoTime(it.Created)}
+}
+
+type neutronGroup struct {
+	networking
+	Rules []map[string]string `json:"security_group_rules"`
+}
+
+func (q *osRequest) showSecurityGroup(it *item) neutronGroup {
+	g := neutronGroup{q.showNetworking(it), []map[string]string{}}
+	for _, link := range it.links(cloud.RuleNames) {
+		g.Rules = append(g.Rules, map[string]string{"id": link.ID, "remote_group_id": link.To.ID})
+	}
+	return g
 }
 
 type neutronPort struct {

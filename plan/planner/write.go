@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/internal/say"
 	"github.com/juju-reaper/reaper/plan/list"
@@ -119,7 +120,8 @@ func (p *planner) isLeft(r *rules.Resource, reason plan.Reason) bool {
 	}
 	// What a sweep keeps, it keeps on purpose, unless the cloud will not let go of it.
 	if p.Purpose == plan.Sweep {
-		return reason == plan.ReasonManaged || p.sweepFallsShortOf(r)
+		namedByRule := reason == plan.ReasonInUse && len(r.LinkedFrom(cloud.LosesRule)) > 0
+		return reason == plan.ReasonManaged || namedByRule || p.sweepFallsShortOf(r)
 	}
 	return p.Purpose.Ends()
 }

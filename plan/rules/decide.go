@@ -43,7 +43,7 @@ var modelRules = []rule[*Model]{
 	// For a sweep, until begun: nothing of it is younger than --older-than, or lacks its date.
 	{"old-enough", modelOldEnough, "wait, or lower --older-than"},
 	// A TTL takes a model whole or not at all: no instance is protected, locked without --unlock, has snapshots
-	// that are not included, or would take along something protected. Until begun, every lock was read.
+	// that are not included, or would take along something protected or a data volume that stays. Until begun, every lock was read.
 	{"expires-whole", modelExpiresWhole, "remove the protection, or kill the model"},
 	// For a listed model that goes whole, as are the next three: the account may destroy it, or its controller goes too.
 	{"granted", destroyGranted, "grant the Juju account admin on the model"},
@@ -127,6 +127,8 @@ var needRules = []rule[*Resource]{
 	{"cluster-goes", clusterGoes, "remove what it is tied to"},
 	// Nothing that is kept would die with it. A port of the user's own counts only if it is protected or was renamed.
 	{"takes-nothing-kept", takesNothingKept, "detach what is kept"},
+	// No group that stays would lose a rule with it.
+	{"drops-no-rule", dropsNoKeptRule, "delete the rule that names it"},
 	// It is attached to nothing that stays. A group is also kept by an instance of its own model that stays.
 	// A stranger in a group does not keep it: the group may go, and waits in vain (see not-held-up).
 	{"serves-nothing-kept", servesNothingKept, "detach it, or remove what uses it"},

@@ -120,11 +120,15 @@ var needRows = []row{
 	lifts("", isReleased("claim"), clustered, keepStorage),
 	stops("cluster-goes", theIdentity, all(onEC2, identity, workloads, region("RegionTwo"), onCloud("ec2")), unread(cloud.Instance)),
 
-	stops("takes-nothing-kept", theServer, all(killed, port, rootDisk), set("port", protected), set("root", protected), set("root", of(blogUUID))),
+	stops("takes-nothing-kept", theServer, all(killed, port, rootDisk), set("port", protected), set("root", protected), set("root", of(blogUUID)),
+		set("root", untagged, func(r *cloud.Resource) { r.DataDisk = true })),
 	goesDespite(theServer, all(killed, port), set("data", protected), set("port", named("mine"))),
 	stops("takes-nothing-kept", theServer, all(killed, port, set("port", named("mine"))), set("port", protected)),
 	stops("takes-nothing-kept", theServer, all(killed, port, journalled), set("port", named("mine"))),
 	goesDespite(theServer, all(killed, shopMachine("second", "1"), add(cloud.Port, "port", boundTo("second")), journalled), set("port", named("mine"), unlinked, boundTo("server"))),
+
+	stops("drops-no-rule", theGroup, all(killed, add(cloud.SecurityGroup, "naming", of(shopUUID), link(cloud.LosesRule, cloud.SecurityGroup, "group"))),
+		set("naming", protected), set("naming", untagged)),
 
 	stops("serves-nothing-kept", theData, all(killed, stranger), set("server", protected), set("data", attachedTo("stranger"))),
 	stops("serves-nothing-kept", theBackup, all(killed, backup, withSnapshots), set("data", protected)),

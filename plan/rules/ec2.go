@@ -57,7 +57,8 @@ func (ec2) claim(f *Facts, region *Region) {
 }
 
 func isRootDisk(r *Resource) bool {
-	if r.State == cloud.Deleting || len(r.hosts()) > 0 || len(r.Linked(cloud.DiesWith)) > 0 {
+	diesAsRoot := len(r.Linked(cloud.DiesWith)) > 0 && !r.DataDisk
+	if r.State == cloud.Deleting || len(r.hosts()) > 0 || diesAsRoot {
 		return true
 	}
 	return slices.ContainsFunc(r.Users(), func(user *Resource) bool { return r.Name == user.Name+"-root" })

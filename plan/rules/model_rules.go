@@ -308,8 +308,14 @@ func (d *Decision) whyInstanceOutlastsTTL(instance *Resource) string {
 		return "it has snapshots or backups, which need --include snapshots"
 	}
 	for _, e := range instance.in {
-		if MayDieWith(e.near.Resource, instance.Resource) && d.Protects(e.near) {
+		if !MayDieWith(e.near.Resource, instance.Resource) {
+			continue
+		}
+		if d.Protects(e.near) {
 			return "it would take along " + e.near.Label() + ", which is protected"
+		}
+		if e.near.DataDisk && (e.near.Owner != instance.Owner || d.Policy.KeepStorage) {
+			return "it would take along " + e.near.Label() + ", which is kept"
 		}
 	}
 	return ""

@@ -55,7 +55,8 @@ func takesNothingKept(d *Decision, r *Resource) *Verdict {
 	}
 	for _, e := range r.in {
 		part := e.near
-		if d.Goes(part) || !MayDieWith(part.Resource, r.Resource) {
+		toBeReleased := d.Policy.KeepStorage && part.isStorage()
+		if (d.Goes(part) && !toBeReleased) || !MayDieWith(part.Resource, r.Resource) {
 			continue
 		}
 		usersOwn := e.farMayGo && !d.wasRenamedOn(part, r)
@@ -74,6 +75,15 @@ func (d *Decision) wasRenamedOn(part, r *Resource) bool {
 	}
 	// A run forgets the link as soon as a listing shows the new name.
 	return earlier.Via == r.Ref() || earlier.Via == cloud.Ref{}
+}
+
+func dropsNoKeptRule(d *Decision, r *Resource) *Verdict {
+	for _, e := range r.in {
+		if e.link.Type == cloud.LosesRule && d.stays(e.near) {
+			return d.keepFor(e.near, plan.ReasonInUse, "a rule of "+e.near.Label()+" names it, and would go with it; to free it, run "+e.link.Command)
+		}
+	}
+	return nil
 }
 
 func servesNothingKept(d *Decision, r *Resource) *Verdict {

@@ -60,6 +60,9 @@ func (r *Resource) connect(link *cloud.Link) {
 	if link.Type == cloud.BoundTo && isUsersOwn(r.Region.cloud, r.Resource, e.far.Resource) {
 		e.linkRow = links[cloud.AttachedTo]
 	}
+	if e.near.DataDisk && e.far.IsInstance() {
+		e.inherits = "" // anyone can attach a volume with delete-on-termination, and Juju makes only the root disk so
+	}
 	e.near.out = append(e.near.out, e)
 	e.far.in = append(e.far.in, e)
 }

@@ -133,6 +133,7 @@ var links = map[cloud.LinkType]linkRow{
 	cloud.TakesAlong:     {first: farEnd, inherits: plan.EvidenceInstance, reversed: true},
 	cloud.MemberOf:       {first: nearEnd, nearMayGo: true},
 	cloud.RuleNames:      {first: revoked, nearMayGo: true},
+	cloud.LosesRule:      {first: eitherEnd, nearMayGo: true, farMayGo: true},
 	cloud.AssociatedWith: {first: farEnd, inherits: plan.EvidenceAddress, farMayGo: true},
 	cloud.CopyOf:         {first: eitherEnd, inherits: plan.EvidenceSnapshot, farMayGo: true},
 	cloud.Pins:           {first: nearEnd, inherits: plan.EvidenceSnapshot},

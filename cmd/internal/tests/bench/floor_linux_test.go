@@ -145,9 +145,11 @@ func ec2Floor(buckets map[string]bucket) func(testing.TB, arena) {
 		}
 
 		together(list("DescribeInstances"), list("DescribeVolumes"), list("DescribeSecurityGroups"))
-		f.each(func(m machine) floorReply {
-			return call("DescribeInstanceAttribute", url.Values{"InstanceId": {m.instance}, "Attribute": {"disableApiTermination"}})
-		})
+		for _, protection := range []string{"disableApiTermination", "disableApiStop"} {
+			f.each(func(m machine) floorReply {
+				return call("DescribeInstanceAttribute", url.Values{"InstanceId": {m.instance}, "Attribute": {protection}})
+			})
+		}
 		instances := url.Values{}
 		for i, m := range f.machines {
 			instances.Set(fmt.Sprint("InstanceId.", i+1), m.instance)

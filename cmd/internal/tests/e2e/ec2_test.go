@@ -77,13 +77,13 @@ func TestProtectionThatCannotBeReadKeepsTheInstance(t *testing.T) {
 	})
 }
 
-func TestStopProtectionIsFoundLateAndRespected(t *testing.T) {
+func TestStopProtectionThatIsSetAfterThePlanIsRespected(t *testing.T) {
 	simulate(t, ec2, func(w *world) {
 		shop := w.model("shop")
 		protected, free := shop.machine(0), shop.machine(1)
 		c := w.controller(lab)
 		c.AddModel(shop.record)
-		w.sim.SetQuirks(protected, sim.Quirks{StopProtection: true})
+		w.beforeFirstChange(func() { w.sim.SetQuirks(protected, sim.Quirks{StopProtection: true}) })
 		w.run(4, "kill", "shop", "--yes", "--wait").wantItem(protected, plan.ReasonLocked, plan.Kept)
 		w.wantGone(free)
 		w.wantStanding(protected)

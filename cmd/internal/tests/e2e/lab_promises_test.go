@@ -25,15 +25,13 @@ func TestLabWhatIsRescuedAfterTheLookStays(t *testing.T) {
 			w := onLab(t, lab)
 			shop := w.model("shop")
 			server := shop.instance(0)
-			port, disk := w.portNamedAfter(server), w.add(cloud.Volume, "", link(cloud.DiesWith, server))
+			port := w.portNamedAfter(server)
 			stranger := w.add(cloud.Port, "vip")
 			rescue := func() {
 				// Nova accepts a detach at once, and carries it out later.
 				w.awaitStatus(port, "ACTIVE")
 				lab.Send(http.MethodDelete, server, "/os-interface/"+port.ID, "")
-				lab.Send(http.MethodDelete, server, "/os-volume_attachments/"+disk.ID, "")
 				w.awaitStatus(port, "DOWN")
-				w.awaitStatus(disk, "available")
 				lab.Send(http.MethodPut, port, "", `{"port":{"name":"mine"}}`)
 			}
 			switch way {
@@ -59,7 +57,7 @@ func TestLabWhatIsRescuedAfterTheLookStays(t *testing.T) {
 				w.run(0, "kill", "shop", "--yes", "--wait")
 			}
 			w.wantGone(server)
-			w.wantStanding(port, disk, stranger)
+			w.wantStanding(port, stranger)
 		})
 	}
 }
@@ -268,11 +266,16 @@ func TestLabMotoWhatIsRescuedOrTheUsersStays(t *testing.T) {
 			w := onLab(t, moto)
 			shop := w.model("shop")
 			instance, holder, copied := shop.instance(0), shop.instance(1), tag("juju-model-uuid", shop.uuid)
-			disk, kept := w.add(cloud.Volume, "data", link(cloud.DiesWith, instance)), cloud.Ref{}
+			disk, kept := w.add(cloud.Volume, "root"), cloud.Ref{}
+			send := moto.(interface{ Send(string, ...string) }).Send
+			setDeleteOnTermination := func(value string) {
+				send("ModifyInstanceAttribute", "InstanceId", instance.ID, "BlockDeviceMapping.1.DeviceName", "/dev/xvda", "BlockDeviceMapping.1.Ebs.DeleteOnTermination", value)
+			}
+			send("AttachVolume", "VolumeId", disk.ID, "InstanceId", instance.ID, "Device", "/dev/xvda")
+			setDeleteOnTermination("true")
 			snapshot, address := w.add(cloud.Snapshot, "backup", copied, link(cloud.CopyOf, shop.volume(0))), w.add(cloud.Address, "", copied)
 			rescue := func() {
-				moto.(interface{ Send(string, ...string) }).Send("ModifyInstanceAttribute", "InstanceId", instance.ID,
-					"BlockDeviceMapping.1.DeviceName", "/dev/"+disk.ID, "BlockDeviceMapping.1.Ebs.DeleteOnTermination", "false")
+				setDeleteOnTermination("false")
 				kept = w.add(cloud.Volume, "ledger", tag("reaper-keep", "yes"), link(cloud.DiesWith, holder))
 			}
 			if way == "saved plan" {

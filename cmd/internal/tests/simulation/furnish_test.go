@@ -181,12 +181,10 @@ func (m *model) addStuckVolume() {
 	m.addStorage(r.Status+" volume", r).jammed = r.Status == "error_deleting" && !w.cloudOptions.Admin
 }
 
-// nameInRule has a rule of one group name another, which on EC2 holds that one.
+// nameInRule has a rule of one group name another, which holds that one.
 func (m *model) nameInRule(group, named *thing) {
 	group.region.Update(group.Ref, func(r *cloud.Resource) { r.Links = append(r.Links, link(cloud.RuleNames, named)...) })
-	if m.w.isEC2() {
-		named.heldBy = append(named.heldBy, group)
-	}
+	named.heldBy = append(named.heldBy, group)
 }
 
 // holdGroup has something that is not the model's use one of its groups.
