@@ -14,9 +14,6 @@ import (
 // addresses takes no token: EC2 does not page them.
 func (p *provider) addresses(ctx context.Context, filters []types.Filter, _ *string) ([]entry, *string, error) {
 	out, err := call(ctx, p.session, describeAddresses, p.api.DescribeAddresses, &sdk.DescribeAddressesInput{Filters: filters})
-	if err != nil {
-		return nil, nil, err
-	}
 	var entries []entry
 	for _, address := range out.Addresses {
 		// One without an allocation id is of EC2-Classic, which only emulators still have.
@@ -25,7 +22,7 @@ func (p *provider) addresses(ctx context.Context, filters []types.Filter, _ *str
 			entries = append(entries, convertAddress(address))
 		}
 	}
-	return entries, nil, nil
+	return entries, nil, err
 }
 
 func convertAddress(address types.Address) entry {

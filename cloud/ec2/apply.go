@@ -21,10 +21,8 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 		return p.unlock(ctx, r.ID)
 	case change.Op == cloud.Unlock && r.Kind == cloud.LoadBalancer && !isClassic(r.ID):
 		return p.unlockBalancer(ctx, r.ID)
-	case change.Op == cloud.SetTags && r.Kind == cloud.Volume, change.Op == cloud.PutTags:
-		return p.setTags(ctx, r.ID, change.Tags)
-	case change.Op == cloud.RemoveTags:
-		return p.removeTags(ctx, r.ID, change.Tags)
+	case change.Op == cloud.SetTags && r.Kind == cloud.Volume, change.Op == cloud.PutTags, change.Op == cloud.RemoveTags:
+		return p.retag(ctx, r.ID, change)
 	case change.Op == cloud.RevokeRule && r.Kind == cloud.SecurityGroup && change.Arg != "":
 		return p.revokeRules(ctx, r.ID, change.Arg)
 	case change.Op == cloud.ClearAttachment && r.Kind == cloud.Volume && change.Arg != "":
@@ -33,26 +31,19 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 	return cloud.Errorf(cloud.Failed, "EC2 cannot apply %s to %s", change.Op, r.Ref())
 }
 
-func (p *provider) setTags(ctx context.Context, id string, tags map[string]string) error {
-	if len(tags) == 0 {
-		return nil
-	}
-	in := &sdk.CreateTagsInput{Resources: []string{id}}
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		in.Tags = append(in.Tags, types.Tag{Key: &key, Value: aws.String(tags[key])})
-	}
-	return perform(ctx, p.session, createTags, p.api.CreateTags, in)
-}
-
-func (p *provider) removeTags(ctx context.Context, id string, tags map[string]string) error {
-	if len(tags) == 0 {
+func (p *provider) retag(ctx context.Context, id string, change cloud.Change) error {
+	if len(change.Tags) == 0 {
 		return nil // a call that names no key would remove them all
 	}
-	in := &sdk.DeleteTagsInput{Resources: []string{id}}
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		in.Tags = append(in.Tags, types.Tag{Key: &key})
+	var keys, pairs []types.Tag
+	for _, key := range slices.Sorted(maps.Keys(change.Tags)) {
+		keys = append(keys, types.Tag{Key: &key})
+		pairs = append(pairs, types.Tag{Key: &key, Value: aws.String(change.Tags[key])})
 	}
-	return perform(ctx, p.session, deleteTags, p.api.DeleteTags, in)
+	if change.Op == cloud.RemoveTags {
+		return perform(ctx, p.session, deleteTags, p.api.DeleteTags, &sdk.DeleteTagsInput{Resources: []string{id}, Tags: keys})
+	}
+	return perform(ctx, p.session, createTags, p.api.CreateTags, &sdk.CreateTagsInput{Resources: []string{id}, Tags: pairs})
 }
 
 // clearAttachment looks for itself that the instance is gone: EC2 would tear

@@ -97,9 +97,6 @@ func (p *provider) classicBalancers(ctx context.Context) ([]cloud.Resource, erro
 	return allPages(func(marker *string) (found []cloud.Resource, _ *string, _ error) {
 		out, err := call(ctx, p.session, describeLoadBalancers, p.classic.DescribeLoadBalancers,
 			&elb.DescribeLoadBalancersInput{Marker: marker, PageSize: aws.Int32(balancersPerPage)})
-		if err != nil {
-			return nil, nil, err
-		}
 		for _, b := range out.LoadBalancerDescriptions {
 			name := aws.ToString(b.LoadBalancerName)
 			r := cloud.Resource{Kind: cloud.LoadBalancer, ID: name, Name: name, State: cloud.Ready, Lock: cloud.Unlocked,
@@ -109,7 +106,7 @@ func (p *provider) classicBalancers(ctx context.Context) ([]cloud.Resource, erro
 			}
 			found = append(found, r)
 		}
-		return found, out.NextMarker, nil
+		return found, out.NextMarker, err
 	})
 }
 
@@ -118,13 +115,10 @@ func (p *provider) networkBalancers(ctx context.Context) ([]cloud.Resource, erro
 	return allPages(func(marker *string) (found []cloud.Resource, _ *string, _ error) {
 		out, err := call(ctx, p.session, describeLoadBalancers, p.network.DescribeLoadBalancers,
 			&elbv2.DescribeLoadBalancersInput{Marker: marker, PageSize: aws.Int32(balancersPerPage)})
-		if err != nil {
-			return nil, nil, err
-		}
 		for _, b := range out.LoadBalancers {
 			found = append(found, convertBalancer(b))
 		}
-		return found, out.NextMarker, nil
+		return found, out.NextMarker, err
 	})
 }
 
@@ -199,9 +193,6 @@ func withTags(ctx context.Context, all []cloud.Resource, wanted func(string) boo
 
 func (p *provider) classicTags(ctx context.Context, names []string) (tagSets, error) {
 	out, err := call(ctx, p.session, describeBalancerTags, p.classic.DescribeTags, &elb.DescribeTagsInput{LoadBalancerNames: names})
-	if err != nil {
-		return nil, err
-	}
 	sets := tagSets{}
 	for _, described := range out.TagDescriptions {
 		tags := map[string]string{}
@@ -210,14 +201,11 @@ func (p *provider) classicTags(ctx context.Context, names []string) (tagSets, er
 		}
 		sets[aws.ToString(described.LoadBalancerName)] = tags
 	}
-	return sets, nil
+	return sets, err
 }
 
 func (p *provider) networkTags(ctx context.Context, arns []string) (tagSets, error) {
 	out, err := call(ctx, p.session, describeBalancerTags, p.network.DescribeTags, &elbv2.DescribeTagsInput{ResourceArns: arns})
-	if err != nil {
-		return nil, err
-	}
 	sets := tagSets{}
 	for _, described := range out.TagDescriptions {
 		tags := map[string]string{}
@@ -226,7 +214,7 @@ func (p *provider) networkTags(ctx context.Context, arns []string) (tagSets, err
 		}
 		sets[aws.ToString(described.ResourceArn)] = tags
 	}
-	return sets, nil
+	return sets, err
 }
 
 // completeBalancer has nothing to add to a classic one.
@@ -283,9 +271,6 @@ func (p *provider) untaggedTargetGroups(ctx context.Context) ([]cloud.Resource, 
 	return allPages(func(marker *string) (found []cloud.Resource, _ *string, _ error) {
 		out, err := call(ctx, p.session, describeTargetGroups, p.network.DescribeTargetGroups,
 			&elbv2.DescribeTargetGroupsInput{Marker: marker, PageSize: aws.Int32(balancersPerPage)})
-		if err != nil {
-			return nil, nil, err
-		}
 		for _, group := range out.TargetGroups {
 			r := cloud.Resource{Kind: cloud.TargetGroup, ID: aws.ToString(group.TargetGroupArn), Name: aws.ToString(group.TargetGroupName),
 				State: cloud.Ready, Lock: cloud.Unlocked}
@@ -294,21 +279,18 @@ func (p *provider) untaggedTargetGroups(ctx context.Context) ([]cloud.Resource, 
 			}
 			found = append(found, r)
 		}
-		return found, out.NextMarker, nil
+		return found, out.NextMarker, err
 	})
 }
 
 func (p *provider) completeTargetGroup(ctx context.Context, r *cloud.Resource) error {
 	out, err := call(ctx, p.session, describeTargetHealth, p.network.DescribeTargetHealth, &elbv2.DescribeTargetHealthInput{TargetGroupArn: &r.ID})
-	if err != nil {
-		return err
-	}
 	for _, health := range out.TargetHealthDescriptions {
 		if health.Target != nil {
 			r.Contents.Members = append(r.Contents.Members, targetOf(health.Target.Id))
 		}
 	}
-	return nil
+	return err
 }
 
 func (p *provider) deleteTargetGroup(ctx context.Context, r cloud.Resource) error {

@@ -28,9 +28,7 @@ var (
 // Connect signs in and returns one provider for each region, sorted by name. A
 // region's own failure shows in its Inventory, not here.
 func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
-	if opts.Log == nil {
-		opts.Log = slog.New(slog.DiscardHandler)
-	}
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	cfg, err := loadConfig(ctx, opts)
 	if err != nil {
 		return nil, err

@@ -46,9 +46,6 @@ func (p *provider) taggedBalancing(ctx context.Context) ([]cloud.Resource, error
 		out, err := call(ctx, p.session, getResources, p.tagging.GetResources, &tagging.GetResourcesInput{
 			PaginationToken: token, ResourcesPerPage: aws.Int32(taggedPerPage), ResourceTypeFilters: types,
 		})
-		if err != nil {
-			return nil, nil, err
-		}
 		for _, mapping := range out.ResourceTagMappingList {
 			if r, ok := readBalancingARN(aws.ToString(mapping.ResourceARN)); ok {
 				for _, tag := range mapping.Tags {
@@ -57,7 +54,7 @@ func (p *provider) taggedBalancing(ctx context.Context) ([]cloud.Resource, error
 				found = append(found, r)
 			}
 		}
-		return found, out.PaginationToken, nil
+		return found, out.PaginationToken, err
 	})
 }
 

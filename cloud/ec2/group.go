@@ -18,10 +18,7 @@ func (p *provider) groups(ctx context.Context, filters []types.Filter, token *st
 	out, err := call(ctx, p.session, describeSecurityGroups, p.api.DescribeSecurityGroups, &sdk.DescribeSecurityGroupsInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize),
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return convertAll(out.SecurityGroups, p.convertGroup), out.NextToken, nil
+	return convertAll(out.SecurityGroups, p.convertGroup), out.NextToken, err
 }
 
 func (p *provider) convertGroup(group types.SecurityGroup) entry {
@@ -110,10 +107,7 @@ func (p *provider) revokeListedRules(ctx context.Context, group, named string) e
 		out, err := call(ctx, p.session, describeSecurityGroupRules, p.api.DescribeSecurityGroupRules, &sdk.DescribeSecurityGroupRulesInput{
 			Filters: filter("group-id", group), NextToken: token, MaxResults: aws.Int32(pageSize),
 		})
-		if err != nil {
-			return nil, nil, err
-		}
-		return out.SecurityGroupRules, out.NextToken, nil
+		return out.SecurityGroupRules, out.NextToken, err
 	})
 	if err != nil {
 		return err

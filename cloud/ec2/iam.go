@@ -81,9 +81,6 @@ func (p *provider) profiles(ctx context.Context, wanted func(string) bool) ([]cl
 	return wantedPages(wanted, func(marker *string) (found []cloud.Resource, _ *string, _ error) {
 		out, err := call(ctx, p.session, listInstanceProfiles, p.iam.ListInstanceProfiles,
 			&iam.ListInstanceProfilesInput{Marker: marker, MaxItems: aws.Int32(pageSize)})
-		if err != nil {
-			return nil, nil, err
-		}
 		for _, profile := range out.InstanceProfiles {
 			name := aws.ToString(profile.InstanceProfileName)
 			r := identityOf(cloud.InstanceProfile, name, name, profile.Path, profile.CreateDate)
@@ -92,16 +89,14 @@ func (p *provider) profiles(ctx context.Context, wanted func(string) bool) ([]cl
 			}
 			found = append(found, r)
 		}
-		return found, out.Marker, nil
+		return found, out.Marker, err
 	})
 }
 
 func (p *provider) completeProfile(ctx context.Context, r *cloud.Resource) error {
 	out, err := call(ctx, p.session, getInstanceProfile, p.iam.GetInstanceProfile, &iam.GetInstanceProfileInput{InstanceProfileName: &r.ID})
-	if err != nil {
-		return err
-	} else if out.InstanceProfile == nil {
-		return lacks(getInstanceProfile, "profile")
+	if out.InstanceProfile == nil {
+		return cmp.Or(err, lacks(getInstanceProfile, "profile"))
 	}
 	r.Tags = iamTags(out.InstanceProfile.Tags)
 	return nil
@@ -152,23 +147,18 @@ func stands(err error) bool { return err != nil && cloud.ClassOf(err) != cloud.N
 func (p *provider) roles(ctx context.Context, wanted func(string) bool) ([]cloud.Resource, error) {
 	return wantedPages(wanted, func(marker *string) (found []cloud.Resource, _ *string, _ error) {
 		out, err := call(ctx, p.session, listRoles, p.iam.ListRoles, &iam.ListRolesInput{Marker: marker, MaxItems: aws.Int32(pageSize)})
-		if err != nil {
-			return nil, nil, err
-		}
 		for _, role := range out.Roles {
 			name := aws.ToString(role.RoleName)
 			found = append(found, identityOf(cloud.Role, name, name, role.Path, role.CreateDate))
 		}
-		return found, out.Marker, nil
+		return found, out.Marker, err
 	})
 }
 
 func (p *provider) completeRole(ctx context.Context, r *cloud.Resource) error {
 	out, err := call(ctx, p.session, getRole, p.iam.GetRole, &iam.GetRoleInput{RoleName: &r.ID})
-	if err != nil {
-		return err
-	} else if out.Role == nil {
-		return lacks(getRole, "role")
+	if out.Role == nil {
+		return cmp.Or(err, lacks(getRole, "role"))
 	}
 	r.Tags = iamTags(out.Role.Tags)
 	return nil
@@ -177,10 +167,7 @@ func (p *provider) completeRole(ctx context.Context, r *cloud.Resource) error {
 func (p *provider) deleteInlinePolicies(ctx context.Context, role string) error {
 	names, err := allPages(func(marker *string) ([]string, *string, error) {
 		out, err := call(ctx, p.session, listRolePolicies, p.iam.ListRolePolicies, &iam.ListRolePoliciesInput{RoleName: &role, Marker: marker})
-		if err != nil {
-			return nil, nil, err
-		}
-		return out.PolicyNames, out.Marker, nil
+		return out.PolicyNames, out.Marker, err
 	})
 	if err != nil {
 		return err
@@ -205,10 +192,7 @@ func (p *provider) deleteRole(ctx context.Context, r cloud.Resource) error {
 	attached, err := allPages(func(marker *string) ([]types.AttachedPolicy, *string, error) {
 		out, err := call(ctx, p.session, listAttachedRolePolicies, p.iam.ListAttachedRolePolicies,
 			&iam.ListAttachedRolePoliciesInput{RoleName: &r.ID, Marker: marker})
-		if err != nil {
-			return nil, nil, err
-		}
-		return out.AttachedPolicies, out.Marker, nil
+		return out.AttachedPolicies, out.Marker, err
 	})
 	if err != nil {
 		return err
@@ -226,29 +210,21 @@ func (p *provider) policies(ctx context.Context, wanted func(string) bool) ([]cl
 	return wantedPages(wanted, func(marker *string) (found []cloud.Resource, _ *string, _ error) {
 		out, err := call(ctx, p.session, listPolicies, p.iam.ListPolicies,
 			&iam.ListPoliciesInput{Scope: types.PolicyScopeTypeLocal, Marker: marker, MaxItems: aws.Int32(pageSize)})
-		if err != nil {
-			return nil, nil, err
-		}
 		for _, policy := range out.Policies {
 			found = append(found, identityOf(cloud.Policy, aws.ToString(policy.Arn), aws.ToString(policy.PolicyName), nil, policy.CreateDate))
 		}
-		return found, out.Marker, nil
+		return found, out.Marker, err
 	})
 }
 
 func (p *provider) completePolicy(ctx context.Context, r *cloud.Resource) error {
 	out, err := call(ctx, p.session, getPolicy, p.iam.GetPolicy, &iam.GetPolicyInput{PolicyArn: &r.ID})
-	if err != nil {
-		return err
-	} else if out.Policy == nil {
-		return lacks(getPolicy, "policy")
+	if out.Policy == nil {
+		return cmp.Or(err, lacks(getPolicy, "policy"))
 	}
 	r.Tags = iamTags(out.Policy.Tags)
 	r.Contents.Members, err = allPages(func(marker *string) (members []cloud.Member, _ *string, _ error) {
 		out, err := call(ctx, p.session, listEntitiesForPolicy, p.iam.ListEntitiesForPolicy, &iam.ListEntitiesForPolicyInput{PolicyArn: &r.ID, Marker: marker})
-		if err != nil {
-			return nil, nil, err
-		}
 		for _, role := range out.PolicyRoles {
 			members = append(members, cloud.Member{Ref: cloud.Ref{Kind: cloud.Role, ID: aws.ToString(role.RoleName)}})
 		}
@@ -258,7 +234,7 @@ func (p *provider) completePolicy(ctx context.Context, r *cloud.Resource) error 
 		for _, group := range out.PolicyGroups {
 			members = append(members, cloud.Member{Name: "group " + aws.ToString(group.GroupName)})
 		}
-		return members, out.Marker, nil
+		return members, out.Marker, err
 	})
 	return err
 }

@@ -24,14 +24,11 @@ func (p *provider) instances(ctx context.Context, filters []types.Filter, token 
 	out, err := call(ctx, p.session, describeInstances, p.api.DescribeInstances, &sdk.DescribeInstancesInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), IncludeManagedResources: aws.Bool(true),
 	})
-	if err != nil {
-		return nil, nil, err
-	}
 	var entries []entry
 	for _, reservation := range out.Reservations {
 		entries = append(entries, convertAll(reservation.Instances, convertInstance)...)
 	}
-	return entries, out.NextToken, nil
+	return entries, out.NextToken, err
 }
 
 func convertInstance(instance types.Instance) entry {

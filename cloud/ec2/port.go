@@ -21,10 +21,7 @@ func (p *provider) ports(ctx context.Context, filters []types.Filter, token *str
 	out, err := call(ctx, p.session, describeNetworkInterfaces, p.api.DescribeNetworkInterfaces, &sdk.DescribeNetworkInterfacesInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), IncludeManagedResources: aws.Bool(true),
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return convertAll(out.NetworkInterfaces, p.convertPort), out.NextToken, nil
+	return convertAll(out.NetworkInterfaces, p.convertPort), out.NextToken, err
 }
 
 func (p *provider) convertPort(port types.NetworkInterface) entry {

@@ -45,6 +45,7 @@ func (s *session) configure(cfg aws.Config) aws.Config {
 
 // call makes one request through op, a method of an SDK client. The SDK's own
 // retries are off, so that each attempt is paced and no retry quota runs out.
+// With an error comes an empty reply, never nil.
 func call[In, Out, Opt any](ctx context.Context, s *session, a action,
 	op func(context.Context, *In, ...Opt) (*Out, error), in *In,
 ) (*Out, error) {
@@ -71,7 +72,10 @@ func call[In, Out, Opt any](ctx context.Context, s *session, a action,
 			cache.Invalidate()
 		}
 	})
-	return out, err
+	if err != nil {
+		return new(Out), err
+	}
+	return out, nil
 }
 
 // perform is call for a request whose reply tells nothing more than its success.

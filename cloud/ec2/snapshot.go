@@ -21,16 +21,13 @@ func (p *provider) snapshots(ctx context.Context, filters []types.Filter, token 
 	out, err := call(ctx, p.session, describeSnapshots, p.api.DescribeSnapshots, &sdk.DescribeSnapshotsInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), OwnerIds: []string{"self"},
 	})
-	if err != nil {
-		return nil, nil, err
-	}
 	var entries []entry
 	for _, snapshot := range out.Snapshots {
 		if p.otherOwner(snapshot.OwnerId) == "" {
 			entries = append(entries, convertSnapshot(snapshot))
 		}
 	}
-	return entries, out.NextToken, nil
+	return entries, out.NextToken, err
 }
 
 func convertSnapshot(snapshot types.Snapshot) entry {

@@ -22,10 +22,7 @@ func (p *provider) volumes(ctx context.Context, filters []types.Filter, token *s
 	out, err := call(ctx, p.session, describeVolumes, p.api.DescribeVolumes, &sdk.DescribeVolumesInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(volumePageSize), IncludeManagedResources: aws.Bool(true),
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return convertAll(out.Volumes, p.convertVolume), out.NextToken, nil
+	return convertAll(out.Volumes, p.convertVolume), out.NextToken, err
 }
 
 func (p *provider) convertVolume(volume types.Volume) entry {
