@@ -24,7 +24,8 @@ type collection struct {
 	fields []string
 	// missing is the type of Neutron's 404 for this kind.
 	missing string
-	decode  func(*json.Decoder) (item, error)
+	// decode reads a JSON array of them.
+	decode func([]byte) ([]item, error)
 }
 
 var collections = map[cloud.Kind]*collection{
@@ -63,16 +64,18 @@ type item struct {
 // reply is a service's JSON for one resource.
 type reply interface{ item() item }
 
-func decodeAs[R reply](dec *json.Decoder) (item, error) {
-	var r R
-	if err := dec.Decode(&r); err != nil {
-		return item{}, err
+func decodeAs[R reply](array []byte) ([]item, error) {
+	var replies []R
+	if err := json.Unmarshal(array, &replies); err != nil {
+		return nil, err
 	}
-	it := r.item()
-	if it.ID == "" {
-		return item{}, errors.New("a resource has no id")
+	items := make([]item, len(replies))
+	for i, r := range replies {
+		if items[i] = r.item(); items[i].ID == "" {
+			return nil, errors.New("a resource has no id")
+		}
 	}
-	return it, nil
+	return items, nil
 }
 
 // pathTo refuses an id that would name the collection, or something above it.
@@ -90,14 +93,19 @@ func (p *provider) get(ctx context.Context, c *collection, id string) (item, err
 		return item{}, err
 	}
 	var it item
-	decode := func(dec *json.Decoder) (err error) {
-		if it, err = c.decode(dec); err == nil && !strings.EqualFold(it.ID, id) {
+	err = p.services[c.api].call(ctx, request{method: http.MethodGet, path: path, read: func(body io.Reader) error {
+		members, err := readObject(body, c.singular)
+		if err != nil {
+			return err
+		}
+		one, err := c.decode(fmt.Appendf(nil, "[%s]", members[c.singular]))
+		if err != nil {
+			return err
+		}
+		if it = one[0]; !strings.EqualFold(it.ID, id) {
 			return errors.New("it tells of another resource")
 		}
-		return err
-	}
-	err = p.services[c.api].call(ctx, request{method: http.MethodGet, path: path, read: func(body io.Reader) error {
-		return readObject(body, c.singular, decoders{c.singular: decode})
+		return nil
 	}})
 	switch {
 	case cloud.ClassOf(err) == cloud.NotFound:

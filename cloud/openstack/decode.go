@@ -10,78 +10,30 @@ import (
 	"time"
 )
 
-// decoders read the members of a JSON object, by key.
-type decoders map[string]func(*json.Decoder) error
-
-// readObject reads a reply as it arrives, and fails unless it is whole and has
-// the required key: "{}" from a proxy is not an empty list.
-func readObject(body io.Reader, required string, members decoders) error {
-	dec := json.NewDecoder(body)
-	if err := expect(dec, '{'); err != nil {
-		return err
+// readObject returns a reply's members. It fails unless the reply is whole and has
+// the required one: "{}" from a proxy is not an empty list.
+func readObject(body io.Reader, required string) (map[string]json.RawMessage, error) {
+	var members map[string]json.RawMessage
+	if json.NewDecoder(body).Decode(&members) != nil {
+		return nil, errors.New("it is not the JSON that was expected, or is cut short")
 	}
-	found := false
-	for dec.More() {
-		token, err := dec.Token()
-		if err != nil {
-			return err
-		}
-		key, _ := token.(string)
-		found = found || key == required
-		if decode, ok := members[key]; ok {
-			err = decode(dec)
-		} else {
-			err = dec.Decode(new(json.RawMessage))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := expect(dec, '}'); err != nil {
-		return err
-	}
-	if !found {
-		return fmt.Errorf("it has no %q", required)
+	if value, found := members[required]; !found || string(value) == "null" {
+		return nil, fmt.Errorf("it has no %q", required)
 	}
 	// Reading to the end frees the connection for the next request.
 	_, err := io.Copy(io.Discard, body)
-	return err
-}
-
-// readArray calls each for every element.
-func readArray(dec *json.Decoder, each func() error) error {
-	if err := expect(dec, '['); err != nil {
-		return err
-	}
-	for dec.More() {
-		if err := each(); err != nil {
-			return err
-		}
-	}
-	return expect(dec, ']')
-}
-
-func expect(dec *json.Decoder, delim json.Delim) error {
-	if token, err := dec.Token(); err != nil || token != delim {
-		return errors.New("it is not the JSON that was expected, or is cut short")
-	}
-	return nil
+	return members, err
 }
 
 // member returns a reader for one required member of a reply.
 func member[T any](key string, into *T) func(io.Reader) error {
 	return func(body io.Reader) error {
-		return readObject(body, key, decoders{key: func(dec *json.Decoder) error {
-			var value *T
-			if err := dec.Decode(&value); err != nil {
-				return err
-			}
-			if value == nil {
-				return fmt.Errorf("its %q is null", key)
-			}
-			*into = *value
-			return nil
-		}})
+		members, err := readObject(body, key)
+		if err != nil {
+			return err
+		}
+		*into = *new(T) // an earlier attempt may have filled a part
+		return json.Unmarshal(members[key], into)
 	}
 }
 

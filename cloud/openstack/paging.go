@@ -102,19 +102,17 @@ func (p *provider) readPage(ctx context.Context, c *collection, query url.Values
 		path += "/detail"
 	}
 	var got page
-	members := decoders{
-		c.plural + "_links": func(dec *json.Decoder) error { return dec.Decode(&got.links) },
-		c.plural: func(dec *json.Decoder) error {
-			return readArray(dec, func() error {
-				it, err := c.decode(dec)
-				got.items = append(got.items, it)
-				return err
-			})
-		},
-	}
 	err := p.services[c.api].call(ctx, request{method: http.MethodGet, path: path, query: query, read: func(body io.Reader) error {
+		members, err := readObject(body, c.plural)
+		if err != nil {
+			return err
+		}
 		got = page{}
-		return readObject(body, c.plural, members)
+		got.items, err = c.decode(members[c.plural])
+		if links, paged := members[c.plural+"_links"]; paged && err == nil {
+			return json.Unmarshal(links, &got.links)
+		}
+		return err
 	}})
 	return got, err
 }

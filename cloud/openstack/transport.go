@@ -111,12 +111,9 @@ func systemRoots() *x509.CertPool {
 }
 
 func keyPair(certPath, keyPath string) (tls.Certificate, error) {
-	cert, err := readSmallFile(certPath)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	key, err := readSmallFile(keyPath)
-	if err != nil {
+	cert, certErr := readSmallFile(certPath)
+	key, keyErr := readSmallFile(keyPath)
+	if err := cmp.Or(certErr, keyErr); err != nil {
 		return tls.Certificate{}, err
 	}
 	return tls.X509KeyPair(cert, key)
