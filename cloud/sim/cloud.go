@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/juju-reaper/reaper/cloud"
 )
 
 // Cloud is one simulated project or account. It is safe for concurrent use,
 // from an Intercept callback too.
 type Cloud struct {
+	// The Cloud's own Add, Get, Update and the like are those of its first region.
+	*firstRegion
 	opts    Options
 	account string
 	// neighbour is the project that owns what AddForeign adds.
@@ -31,6 +31,8 @@ type Cloud struct {
 	onlooking bool
 }
 
+type firstRegion = Region
+
 // New returns an empty cloud. It panics if Options.Cloud names no known one.
 func New(opts Options) *Cloud {
 	c := &Cloud{opts: opts.withDefaults(), listings: map[string]Listing{}}
@@ -48,6 +50,7 @@ func New(opts Options) *Cloud {
 	for i, name := range c.opts.Regions {
 		c.regions = append(c.regions, newRegion(c, name, uint64(i)+1))
 	}
+	c.firstRegion = c.regions[0]
 	switch c.opts.Cloud {
 	case "openstack":
 		c.face = newOpenStack(c)
@@ -118,27 +121,6 @@ func (c *Cloud) Region(name string) *Region {
 	}
 	return nil
 }
-
-// Add is Region.Add in the first region.
-func (c *Cloud) Add(r cloud.Resource) string { return c.regions[0].Add(r) }
-
-// AddForeign is Region.AddForeign in the first region.
-func (c *Cloud) AddForeign(r cloud.Resource) string { return c.regions[0].AddForeign(r) }
-
-// Remove is Region.Remove in the first region.
-func (c *Cloud) Remove(ref cloud.Ref) { c.regions[0].Remove(ref) }
-
-// Resources is Region.Resources in the first region.
-func (c *Cloud) Resources() []cloud.Resource { return c.regions[0].Resources() }
-
-// Get is Region.Get in the first region.
-func (c *Cloud) Get(ref cloud.Ref) (cloud.Resource, bool) { return c.regions[0].Get(ref) }
-
-// Update is Region.Update in the first region.
-func (c *Cloud) Update(ref cloud.Ref, edit func(*cloud.Resource)) { c.regions[0].Update(ref, edit) }
-
-// SetQuirks is Region.SetQuirks in the first region.
-func (c *Cloud) SetQuirks(ref cloud.Ref, q Quirks) { c.regions[0].SetQuirks(ref, q) }
 
 // Intercept has f called before each request, to choose its fault. Requests
 // may call it concurrently. It replaces any earlier f; nil ends all faults.

@@ -63,7 +63,7 @@ var ec2Actions = map[string]ec2Action{
 	"DescribeSecurityGroupRules": {cloud.SecurityGroup, "", reads, describe("securityGroupRuleSet", (*ec2Request).showRules)},
 	"DescribeInstanceAttribute":  {cloud.Instance, "InstanceId", reads, onNamed((*ec2Request).describeProtection)},
 
-	"TerminateInstances":         {cloud.Instance, "InstanceId", commonDeletes, (*ec2Request).terminate},
+	"TerminateInstances":         {cloud.Instance, "InstanceId", commonDeletes, onAllNamed((*ec2Request).terminate)},
 	"ModifyInstanceAttribute":    {cloud.Instance, "InstanceId", otherChanges, onNamed((*ec2Request).modifyProtection)},
 	"DeleteVolume":               {cloud.Volume, "VolumeId", commonDeletes, onNamed((*ec2Request).delete)},
 	"DeleteSnapshot":             {cloud.Snapshot, "SnapshotId", commonDeletes, onNamed((*ec2Request).delete)},
@@ -73,8 +73,8 @@ var ec2Actions = map[string]ec2Action{
 	"DetachVolume":               {cloud.Volume, "VolumeId", otherChanges, onNamed((*ec2Request).detachVolume)},
 	"RevokeSecurityGroupIngress": {cloud.SecurityGroup, "GroupId", otherChanges, onNamed((*ec2Request).revoke)},
 	"RevokeSecurityGroupEgress":  {cloud.SecurityGroup, "GroupId", otherChanges, onNamed((*ec2Request).revoke)},
-	"CreateTags":                 {"", "ResourceId", tagChanges, (*ec2Request).retag},
-	"DeleteTags":                 {"", "ResourceId", tagChanges, (*ec2Request).retag},
+	"CreateTags":                 {"", "ResourceId", tagChanges, onAllNamed((*ec2Request).retag)},
+	"DeleteTags":                 {"", "ResourceId", tagChanges, onAllNamed((*ec2Request).retag)},
 }
 
 func (e *ec2) parse(req *http.Request, body []byte) (Call, func(Fault) reply) {
@@ -248,18 +248,33 @@ func (q *ec2Request) lingers(it *item) bool {
 	return it.Kind == cloud.Instance && it.gone() && q.now.Sub(it.goneAt) < q.opts.TerminatedLinger
 }
 
-// onNamed makes an action on the one resource that the request names.
-func onNamed(handle func(*ec2Request, *item) reply) func(*ec2Request) reply {
+// onAllNamed makes an action on the resources that the request names. One that is unknown fails it whole.
+func onAllNamed(handle func(*ec2Request, []*item) reply) func(*ec2Request) reply {
 	return func(q *ec2Request) reply {
-		if len(q.ids) != 1 {
+		if len(q.ids) == 0 {
 			return q.missing(q.spec.idParam)
 		}
-		ref := cloud.Ref{Kind: q.spec.kind, ID: q.ids[0]}
-		if it := q.known(ref); it != nil {
-			return handle(q, it)
+		var items []*item
+		for _, id := range q.ids {
+			ref := cloud.Ref{Kind: cmp.Or(q.spec.kind, q.refOf(id).Kind), ID: id}
+			it := q.known(ref)
+			if it == nil {
+				return q.notFound(ref)
+			}
+			items = append(items, it)
 		}
-		return q.notFound(ref)
+		return handle(q, items)
 	}
+}
+
+// onNamed is for an action that takes one.
+func onNamed(handle func(*ec2Request, *item) reply) func(*ec2Request) reply {
+	return onAllNamed(func(q *ec2Request, items []*item) reply {
+		if len(items) != 1 {
+			return q.missing(q.spec.idParam)
+		}
+		return handle(q, items[0])
+	})
 }
 
 func (q *ec2Request) missing(parameter string) reply {

@@ -71,11 +71,7 @@ func (q *ec2Request) authenticate(s signature, req *http.Request, body []byte) s
 }
 
 func (q *ec2Request) callerIdentity() reply {
-	account := q.face.cloud.account
-	return q.ok(element("GetCallerIdentityResult", struct {
-		Account, Arn string
-		UserID       string `xml:"UserId"`
-	}{account, "arn:aws:iam::" + account + ":user/" + userName, accessKey}))
+	return q.result(element("Account", q.face.cloud.account))
 }
 
 func (q *ec2Request) describeRegions() reply {

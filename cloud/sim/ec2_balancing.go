@@ -23,14 +23,14 @@ const (
 
 var besideEC2 = map[string]map[string]ec2Action{
 	classicAPI: {
-		"DescribeLoadBalancers": {cloud.LoadBalancer, "", reads, listAll("LoadBalancerDescriptions", "NextMarker", (*ec2Request).showClassic)},
-		"DescribeTags":          {cloud.LoadBalancer, "LoadBalancerNames.member", reads, (*ec2Request).describeTags},
+		"DescribeLoadBalancers": {cloud.LoadBalancer, "", reads, listAll("LoadBalancerDescriptions", "NextMarker", (*ec2Request).showBalancer)},
+		"DescribeTags":          {cloud.LoadBalancer, "LoadBalancerNames.member", reads, onAllNamed((*ec2Request).describeTags)},
 		"DeleteLoadBalancer":    {cloud.LoadBalancer, "LoadBalancerName", otherChanges, (*ec2Request).deleteBalancer},
 	},
 	balancingAPI: {
-		"DescribeLoadBalancers":          {cloud.LoadBalancer, "", reads, listAll("LoadBalancers", "NextMarker", (*ec2Request).showNetwork)},
+		"DescribeLoadBalancers":          {cloud.LoadBalancer, "", reads, listAll("LoadBalancers", "NextMarker", (*ec2Request).showBalancer)},
 		"DescribeTargetGroups":           {cloud.TargetGroup, "", reads, listAll("TargetGroups", "NextMarker", (*ec2Request).showTargetGroup)},
-		"DescribeTags":                   {"", "ResourceArns.member", reads, (*ec2Request).describeTags},
+		"DescribeTags":                   {"", "ResourceArns.member", reads, onAllNamed((*ec2Request).describeTags)},
 		"DescribeTargetHealth":           {cloud.TargetGroup, "TargetGroupArn", reads, onNamed((*ec2Request).describeTargets)},
 		"DescribeLoadBalancerAttributes": {cloud.LoadBalancer, "LoadBalancerArn", reads, onNamed((*ec2Request).balancerAttributes)},
 		"ModifyLoadBalancerAttributes":   {cloud.LoadBalancer, "LoadBalancerArn", otherChanges, onNamed((*ec2Request).balancerAttributes)},
@@ -96,22 +96,19 @@ type awsElasticIP struct {
 	ID string `xml:"LoadBalancerAddresses>member>AllocationId"`
 }
 
-func (q *ec2Request) showClassic(it *item) []awsBalancer {
-	if !isClassic(it) {
+// showBalancer shows each to its own API only.
+func (q *ec2Request) showBalancer(it *item) []awsBalancer {
+	if isClassic(it) != (q.form.Get("Version") == classicAPI) {
 		return nil
 	}
 	b := awsBalancer{Name: it.Name, Created: q.opts.isoTime(it.Created), Groups: linkedIDs(it, cloud.MemberOf)}
-	for _, member := range it.Contents.Members {
-		b.Instances = append(b.Instances, awsTarget{Instance: member.Ref.ID})
-	}
-	return []awsBalancer{b}
-}
-
-func (q *ec2Request) showNetwork(it *item) []awsBalancer {
 	if isClassic(it) {
-		return nil
+		for _, member := range it.Contents.Members {
+			b.Instances = append(b.Instances, awsTarget{Instance: member.Ref.ID})
+		}
+		return []awsBalancer{b}
 	}
-	b := awsBalancer{Name: it.Name, ARN: it.ID, Created: q.opts.isoTime(it.Created), Groups: linkedIDs(it, cloud.MemberOf)}
+	b.ARN = it.ID
 	for _, port := range q.holding(it, cloud.Port, cloud.PartOf) {
 		for _, address := range q.holding(port, cloud.Address, cloud.AssociatedWith) {
 			b.Addresses = append(b.Addresses, awsElasticIP{address.ID})
@@ -153,7 +150,7 @@ func keyValues(it *item) []keyValue {
 	return pairs
 }
 
-func (q *ec2Request) describeTags() reply {
+func (q *ec2Request) describeTags(items []*item) reply {
 	type described struct {
 		Name string     `xml:"LoadBalancerName"`
 		ARN  string     `xml:"ResourceArn"`
@@ -163,11 +160,7 @@ func (q *ec2Request) describeTags() reply {
 		return q.refuse("ValidationError", "Member must have length less than or equal to 20")
 	}
 	var all []described
-	for _, id := range q.ids {
-		it := q.known(q.refOf(id))
-		if it == nil {
-			return q.notFound(q.refOf(id))
-		}
+	for _, it := range items {
 		all = append(all, described{it.Name, it.ID, keyValues(it)})
 	}
 	return q.result(element("TagDescriptions", memberSet[described]{all}))

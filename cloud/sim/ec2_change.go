@@ -50,17 +50,9 @@ func (q *ec2Request) obstacle(it *item) (code, reason string) {
 }
 
 // retag serves CreateTags and DeleteTags.
-func (q *ec2Request) retag() reply {
-	if len(q.ids) == 0 || !q.form.Has("Tag.1.Key") {
-		return q.missing("ResourceId and Tag")
-	}
-	var items []*item
-	for _, id := range q.ids {
-		it := q.known(q.refOf(id))
-		if it == nil {
-			return q.notFound(q.refOf(id))
-		}
-		items = append(items, it)
+func (q *ec2Request) retag(items []*item) reply {
+	if !q.form.Has("Tag.1.Key") {
+		return q.missing("Tag")
 	}
 	for _, it := range items {
 		it.Tags = maps.Clone(metadataOf(it))

@@ -15,30 +15,21 @@ type reservation struct {
 }
 
 type ec2Instance struct {
-	ID         string           `xml:"instanceId"`
-	Image      string           `xml:"imageId,omitempty"`
-	State      instanceState    `xml:"instanceState"`
-	LaunchTime string           `xml:"launchTime"`
-	Zone       string           `xml:"placement>availabilityZone"`
-	Cores      int              `xml:"cpuOptions>coreCount"`
-	Threads    int              `xml:"cpuOptions>threadsPerCore"`
-	PrivateIP  string           `xml:"privateIpAddress,omitempty"`
-	PublicIP   string           `xml:"ipAddress,omitempty"`
-	Groups     []groupRef       `xml:"groupSet>item"`
-	Devices    []blockDevice    `xml:"blockDeviceMapping>item"`
-	Interfaces []ec2Interface   `xml:"networkInterfaceSet>item"`
-	Tags       []tag            `xml:"tagSet>item"`
-	Operator   *operator        `xml:"operator"`
-	Profile    *instanceProfile `xml:"iamInstanceProfile"`
-}
-
-type instanceProfile struct {
-	ARN string `xml:"arn"`
-}
-
-type instanceState struct {
-	Code int    `xml:"code"`
-	Name string `xml:"name"`
+	ID         string         `xml:"instanceId"`
+	Image      string         `xml:"imageId,omitempty"`
+	State      string         `xml:"instanceState>name"`
+	LaunchTime string         `xml:"launchTime"`
+	Zone       string         `xml:"placement>availabilityZone"`
+	Cores      int            `xml:"cpuOptions>coreCount"`
+	Threads    int            `xml:"cpuOptions>threadsPerCore"`
+	PrivateIP  string         `xml:"privateIpAddress,omitempty"`
+	PublicIP   string         `xml:"ipAddress,omitempty"`
+	Groups     []groupRef     `xml:"groupSet>item"`
+	Devices    []blockDevice  `xml:"blockDeviceMapping>item"`
+	Interfaces []ec2Interface `xml:"networkInterfaceSet>item"`
+	Tags       []tag          `xml:"tagSet>item"`
+	Operator   *operator      `xml:"operator"`
+	Profile    *string        `xml:"iamInstanceProfile>arn"`
 }
 
 type blockDevice struct {
@@ -59,22 +50,15 @@ func operatorOf(it *item) *operator {
 	return &operator{true, it.Manager}
 }
 
-var stateCodes = map[string]int{"pending": 0, "running": 16, "shutting-down": 32, "terminated": 48, "stopping": 64, "stopped": 80}
-
-func (q *ec2Request) stateOf(it *item) instanceState {
-	name := it.Status
-	if it.gone() && !q.listed(it) {
-		name = "terminated"
-	}
-	return instanceState{stateCodes[name], name}
-}
-
 func (q *ec2Request) zoneOf(it *item) string { return cmp.Or(it.quirks.Zone, q.name+"a") }
 
 func (q *ec2Request) showInstance(it *item) []reservation {
 	shown := ec2Instance{
-		ID: it.ID, Image: it.Image, State: q.stateOf(it), LaunchTime: q.opts.isoTime(it.Created), Zone: q.zoneOf(it),
+		ID: it.ID, Image: it.Image, State: it.Status, LaunchTime: q.opts.isoTime(it.Created), Zone: q.zoneOf(it),
 		Cores: it.Size.VCPUs, Threads: 1, Tags: tagsOf(it), Operator: operatorOf(it),
+	}
+	if it.gone() && !q.listed(it) {
+		shown.State = "terminated"
 	}
 	if started := it.quirks.LastStarted; !started.IsZero() {
 		shown.LaunchTime = q.opts.isoTime(started)
@@ -91,7 +75,7 @@ func (q *ec2Request) showInstance(it *item) []reservation {
 func (q *ec2Request) showAttached(it *item, shown *ec2Instance) {
 	shown.PrivateIP = it.ip()
 	for _, profile := range it.Linked(cloud.Uses) {
-		shown.Profile = &instanceProfile{"arn:aws:iam::" + it.owner + ":instance-profile/" + profile.ID}
+		shown.Profile = new("arn:aws:iam::" + it.owner + ":instance-profile/" + profile.ID)
 	}
 	if len(it.IPs) > 1 {
 		shown.PublicIP = it.IPs[1]
@@ -110,40 +94,28 @@ func (q *ec2Request) showAttached(it *item, shown *ec2Instance) {
 	}
 }
 
-func (q *ec2Request) terminate() reply {
-	if len(q.ids) == 0 {
-		return q.missing("InstanceId")
-	} else if len(q.ids) > maxTerminateBatch {
+func (q *ec2Request) terminate(batch []*item) reply {
+	if len(batch) > maxTerminateBatch {
 		return q.refuse("InvalidParameterValue", "No more than 1000 instances can be terminated at once.")
 	}
-	var batch []*item
 	var protected *item
 	sparedZones := map[string]bool{}
-	for _, id := range q.ids {
-		ref := cloud.Ref{Kind: cloud.Instance, ID: id}
-		it := q.known(ref)
-		if it == nil {
-			return q.notFound(ref)
-		}
+	for _, it := range batch {
 		if !it.gone() && (it.Lock == cloud.Locked || it.quirks.StopProtection) {
 			protected, sparedZones[q.zoneOf(it)] = it, true
 		}
-		batch = append(batch, it)
 	}
 
 	type stateChange struct {
-		ID       string        `xml:"instanceId"`
-		Previous instanceState `xml:"previousState"`
-		Current  instanceState `xml:"currentState"`
+		ID string `xml:"instanceId"`
 	}
 	var changes []stateChange
 	// Protection fails the call, yet spares only the zones that have some.
 	for _, it := range slices.DeleteFunc(batch, func(it *item) bool { return sparedZones[q.zoneOf(it)] }) {
-		previous := q.stateOf(it)
 		if !it.gone() {
 			q.acceptDelete(it)
 		}
-		changes = append(changes, stateChange{it.ID, previous, q.stateOf(it)})
+		changes = append(changes, stateChange{it.ID})
 	}
 	if protected != nil {
 		attribute := "disableApiTermination"

@@ -22,23 +22,10 @@ type serverDetails struct {
 	Tags        []string                   `json:"tags"`
 	Locked      *bool                      `json:"locked,omitempty"`
 	Image       json.RawMessage            `json:"image"`
-	Flavor      flavor                     `json:"flavor"`
+	Flavor      map[string]int             `json:"flavor,omitempty"`
 	Addresses   map[string][]serverAddress `json:"addresses"`
 	TaskState   *string                    `json:"OS-EXT-STS:task_state"`
 	Volumes     []serverVolume             `json:"os-extended-volumes:volumes_attached"`
-}
-
-// flavor is an id before microversion 2.47, and the sizes from then on.
-type flavor struct {
-	ID string `json:"id,omitempty"`
-	*flavorSizes
-}
-
-type flavorSizes struct {
-	VCPUs     int `json:"vcpus"`
-	RAM       int `json:"ram"`
-	Disk      int `json:"disk"`
-	Ephemeral int `json:"ephemeral"`
 }
 
 type serverAddress struct {
@@ -68,8 +55,11 @@ func (q *osRequest) showServer(it *item) server {
 	s.serverDetails = &serverDetails{
 		Name: it.Name, Description: nullable(it.Description),
 		Metadata: metadataOf(it), Tags: it.quirks.stringTags(), Locked: q.since(9, it.Lock == cloud.Locked),
-		Image: json.RawMessage(`{"id":"` + it.Image + `"}`), Flavor: q.showFlavor(it.Size),
+		Image:     json.RawMessage(`{"id":"` + it.Image + `"}`),
 		Addresses: map[string][]serverAddress{}, Volumes: []serverVolume{},
+	}
+	if q.micro >= 47 { // until then a flavor tells no sizes
+		s.Flavor = map[string]int{"vcpus": it.Size.VCPUs, "ram": it.Size.RAMMiB, "disk": it.Size.DiskGiB}
 	}
 	if it.Image == cloud.FromVolume {
 		s.Image = json.RawMessage(`""`)
@@ -86,13 +76,6 @@ func (q *osRequest) showServer(it *item) server {
 		q.showDevices(it, s.serverDetails)
 	}
 	return s
-}
-
-func (q *osRequest) showFlavor(size cloud.Size) flavor {
-	if q.micro < 47 {
-		return flavor{ID: "1"}
-	}
-	return flavor{flavorSizes: &flavorSizes{VCPUs: size.VCPUs, RAM: size.RAMMiB, Disk: size.DiskGiB}}
 }
 
 func (q *osRequest) showDevices(it *item, d *serverDetails) {

@@ -93,13 +93,10 @@ func (q *osRequest) listMembers() reply {
 
 func (q *osRequest) listParts(key string, all []part) reply {
 	all = all[slices.IndexFunc(all, func(p part) bool { return p.ID == q.query.Get("marker") })+1:]
-	links := []osLink{}
 	if limit := q.limit(); len(all) >= limit {
-		all = all[:limit]
-		links = append(links, osLink{"next", q.url.Path + "?marker=" + all[limit-1].ID})
+		return pageReply(key, all[:limit], q.url.Path+"?marker="+all[limit-1].ID)
 	}
-	return newReply(http.StatusOK, "application/json",
-		fmt.Appendf(nil, `{%q:%s,%q:%s}`, key, jsonReply(0, append([]part{}, all...)).body, key+"_links", jsonReply(0, links).body))
+	return pageReply(key, append([]part{}, all...), "")
 }
 
 func (q *osRequest) deleteBalancer(it *item) reply {

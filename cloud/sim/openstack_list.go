@@ -15,11 +15,6 @@ import (
 // osMaxLimit is Nova's and Cinder's page size. Neutron has none.
 const osMaxLimit = 1000
 
-type osLink struct {
-	Rel  string `json:"rel"`
-	Href string `json:"href"`
-}
-
 // collection makes the route that reads a kind which has no filters of its own.
 func collection[T any](key string, show func(*osRequest, *item) T) func(*osRequest) reply {
 	return func(q *osRequest) reply { return read(q, key, show, q.listed) }
@@ -45,10 +40,7 @@ func read[T any](q *osRequest, key string, show func(*osRequest, *item) T, visib
 	items := page(q.candidates(q.kind(), ids), from, limit, func(it *item) bool {
 		return q.inScope(it) && visible(it)
 	})
-	body := map[string]json.RawMessage{}
-	if href := q.nextLink(items, limit); href != "" {
-		body[key+"s_links"] = jsonReply(0, []osLink{{"next", href}}).body
-	}
+	next := q.nextLink(items, limit)
 	if q.service == nova {
 		items = append(items, q.stubs(limit-len(items))...)
 	}
@@ -56,7 +48,14 @@ func read[T any](q *osRequest, key string, show func(*osRequest, *item) T, visib
 	for i, it := range items {
 		shown[i] = show(q, it)
 	}
-	body[key+"s"] = jsonReply(0, shown).body
+	return pageReply(key+"s", shown, next)
+}
+
+func pageReply[T any](key string, shown []T, next string) reply {
+	body := map[string]json.RawMessage{key: jsonReply(0, shown).body}
+	if next != "" {
+		body[key+"_links"] = jsonReply(0, []map[string]string{{"rel": "next", "href": next}}).body
+	}
 	return jsonReply(http.StatusOK, body)
 }
 

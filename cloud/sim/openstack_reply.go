@@ -30,16 +30,11 @@ type osError struct {
 
 // refuse is an error in the service's own form.
 func (q *osRequest) refuse(status int, code, message string) (out reply) {
-	type neutronError struct {
-		Type    string `json:"type"`
-		Message string `json:"message"`
-		Detail  string `json:"detail"`
-	}
 	switch q.service {
 	case keystone:
 		out = jsonReply(status, map[string]osError{"error": {status, http.StatusText(status), message}})
 	case neutron:
-		out = jsonReply(status, map[string]neutronError{"NeutronError": {Type: code, Message: message}})
+		out = jsonReply(status, map[string]map[string]string{"NeutronError": {"type": code, "message": message, "detail": ""}})
 	case octavia:
 		out = jsonReply(status, map[string]string{"faultcode": "Client", "faultstring": message})
 	default:
