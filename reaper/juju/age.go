@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/internal/printed"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
@@ -12,7 +13,7 @@ const historySize = 20
 
 // since reads the dates of juju status, of juju status --utc and of the API.
 // Any other, such as "2 minutes ago", is unknown.
-func (s state) since() time.Time {
+func since(s printed.State) time.Time {
 	for _, layout := range []string{"02 Jan 2006 15:04:05Z07:00", "2006-01-02 15:04:05Z07:00", time.RFC3339} {
 		if t, err := time.Parse(layout, s.Since); err == nil {
 			return t

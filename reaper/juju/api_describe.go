@@ -3,15 +3,13 @@ package juju
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/rules"
+	"github.com/juju-reaper/reaper/reaper/juju/internal/printed"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
@@ -81,11 +79,12 @@ func readStatus(ctx context.Context, s *session, model *plan.RecordedModel) (con
 	if full.Model.Name == "" {
 		return errors.New("its status is empty"), nil
 	}
-	found := fromAPI(full, s.ServerVersion)
+	found := printed.StatusOf(full, time.RFC3339Nano)
+	found.Model.Version = s.ServerVersion
 	if !query.IncludeStorage {
 		found.Storage = nil
 	}
-	found.fill(model)
+	fill(model, found)
 	if !query.IncludeStorage && storage == nil {
 		storage = listVolumes(ctx, s, model)
 	}
@@ -102,120 +101,25 @@ func dyingSince(ctx context.Context, s *session, uuid string) time.Time {
 	return lastDestroying(reply.Results[0].History.Statuses)
 }
 
-// fromAPI puts a status into the form that the juju command prints.
-func fromAPI(full wire.FullStatus, version string) status {
-	s := status{
-		Model:        statusHead{Version: version},
-		Machines:     machinesFromAPI(full.Machines),
-		Applications: map[string]application{},
-		Consumed:     map[string]fallible{},
-		Offers:       map[string]offerCount{},
-	}
-	for name, app := range full.Applications {
-		s.Applications[name] = application{fallible: failed(app.Err), Units: unitsFromAPI(app.Units)}
-	}
-	for name, remote := range full.Consumed {
-		s.Consumed[name] = failed(remote.Err)
-	}
-	for name, offer := range full.Offers {
-		s.Offers[name] = offerCount{fallible: failed(offer.Err), Total: json.Number(strconv.Itoa(offer.Total))}
-	}
-	s.Storage = &storage{Volumes: volumesFromAPI(full.Volumes), Filesystems: filesystemsFromAPI(full.Filesystems), Instances: storageFromAPI(full.Storage)}
-	return s
-}
-
-func failed(errs ...*wire.Error) fallible {
-	if err := cmp.Or(errs...); err != nil {
-		return fallible{Err: cmp.Or(err.Error(), "unknown error")}
-	}
-	return fallible{}
-}
-
-func machinesFromAPI(in map[string]wire.Machine) map[string]machine {
-	out := make(map[string]machine, len(in))
-	for id, m := range in {
-		out[id] = machine{
-			fallible: failed(m.Agent.Err, m.Instance.Err), InstanceID: m.InstanceID, DNSName: m.DNSName, IPs: m.IPs,
-			Agent:      state{Current: m.Agent.Status, Since: m.Agent.Since.Format(time.RFC3339Nano), Life: m.Agent.Life},
-			Instance:   state{Since: m.Instance.Since.Format(time.RFC3339Nano)},
-			Containers: machinesFromAPI(m.Containers),
-		}
-	}
-	return out
-}
-
-func unitsFromAPI(in map[string]wire.Unit) map[string]unit {
-	out := make(map[string]unit, len(in))
-	for name, u := range in {
-		out[name] = unit{fallible: failed(u.Agent.Err, u.Workload.Err), Machine: u.Machine, Subordinates: unitsFromAPI(u.Subordinates)}
-	}
-	return out
-}
-
-func storageFromAPI(in []wire.Storage) map[string]storageInstance {
-	out := make(map[string]storageInstance, len(in))
-	for _, found := range in {
-		instance := storageInstance{Life: found.Life}
-		if found.OwnerTag != "" {
-			instance.Attachments.Units = map[string]struct{}{found.OwnerTag: {}}
-		}
-		id := strings.TrimPrefix(found.Tag, "storage-")
-		if i := strings.LastIndex(id, "-"); i >= 0 {
-			id = id[:i] + "/" + id[i+1:]
-		}
-		out[id] = instance
-	}
-	return out
-}
-
-func volumesFromAPI(in []wire.Volume) map[string]volume {
-	out := make(map[string]volume, len(in))
-	for _, v := range in {
-		out[strings.ReplaceAll(strings.TrimPrefix(v.Tag, "volume-"), "-", "/")] = volume{ProviderID: v.Info.ID}
-	}
-	return out
-}
-
-func filesystemsFromAPI(in []wire.Filesystem) map[string]filesystem {
-	out := make(map[string]filesystem, len(in))
-	for _, f := range in {
-		out[strings.ReplaceAll(strings.TrimPrefix(f.Tag, "filesystem-"), "-", "/")] = filesystem{ProviderID: f.Info.ID, Volume: f.VolumeTag}
-	}
-	return out
-}
-
 // listVolumes serves controllers whose status has no storage.
 func listVolumes(ctx context.Context, s *session, model *plan.RecordedModel) error {
 	if mayHideVolumes(s.ServerVersion) {
 		return nil
 	}
-	volumes, err := listStorage[wire.Volume](ctx, s, "ListVolumes")
+	all := wire.VolumeQuery{Filters: []struct{}{{}}}
+	volumes, err := callForOne[[]wire.Volume](ctx, s, "Storage", "ListVolumes", all)
 	if err != nil {
 		return fmt.Errorf("listing volumes: %w", err)
 	}
-	found := storage{Volumes: volumesFromAPI(volumes)}
+	var filesystems []wire.Filesystem
 	if rules.TraitsOf(model.Provider).Filesystems {
-		filesystems, err := listStorage[wire.Filesystem](ctx, s, "ListFilesystems")
-		if err != nil {
+		if filesystems, err = callForOne[[]wire.Filesystem](ctx, s, "Storage", "ListFilesystems", all); err != nil {
 			return fmt.Errorf("listing filesystems: %w", err)
 		}
-		found.Filesystems = filesystemsFromAPI(filesystems)
 	}
+	found := storage(printed.StorageOf(nil, volumes, filesystems))
 	model.Volumes, model.HasStorage = found.inCloud(), true
 	return nil
-}
-
-func listStorage[T any](ctx context.Context, s *session, method string) ([]T, error) {
-	reply, err := call[wire.Results[wire.Item[[]T]]](ctx, s, "Storage", method, wire.VolumeQuery{Filters: []struct{}{{}}})
-	switch {
-	case err != nil:
-		return nil, err
-	case len(reply.Results) != 1:
-		return nil, fmt.Errorf("%d results for one filter", len(reply.Results))
-	case reply.Results[0].Error != nil:
-		return nil, reply.Results[0].Error
-	}
-	return reply.Results[0].Result, nil
 }
 
 // listHeldVolumes asks only for ids, and so works while storage is half detached.
@@ -228,13 +132,13 @@ func listHeldVolumes(ctx context.Context, s *session, model *plan.RecordedModel)
 	if len(reply.Models) != 1 || reply.Models[0].Error != nil || reply.Models[0].Tag != tag {
 		return errors.New("ModelStatus did not describe that model")
 	}
-	found := storage{Volumes: map[string]volume{}, Filesystems: map[string]filesystem{}}
+	found := storage{Volumes: map[string]printed.Volume{}, Filesystems: map[string]printed.Volume{}}
 	for _, v := range reply.Models[0].Volumes {
-		found.Volumes[v.ID] = volume{ProviderID: v.ProviderID}
+		found.Volumes[v.ID] = printed.Volume{ProviderID: v.ProviderID}
 	}
 	for _, f := range reply.Models[0].Filesystems {
 		if rules.TraitsOf(model.Provider).Filesystems {
-			found.Filesystems[f.ID] = filesystem{ProviderID: f.ProviderID}
+			found.Filesystems[f.ID] = printed.Volume{ProviderID: f.ProviderID}
 		}
 	}
 	model.Volumes, model.HasStorage = found.inCloud(), true
@@ -273,9 +177,7 @@ func listBlocksAsSuperuser(ctx context.Context, s *session, uuid string) (blocks
 // blockName takes a block of an unknown type for the strictest.
 func blockName(blockType string) string { return cmp.Or(wire.BlockTypes[blockType], "all") }
 
-// listOffers returns the model's offers by name. Juju looks them up by the
-// model's name, so a namesake's are weeded out by UUID.
-func listOffers(ctx context.Context, s *session, model plan.RecordedModel) (map[string]plan.Offer, error) {
+func listOffers(ctx context.Context, s *session, model plan.RecordedModel) (map[string]printed.Offer, error) {
 	filter := wire.OfferFilter{Owner: model.Owner, Model: model.Name}
 	if s.version("ApplicationOffers") >= firstOffersWithQualifier {
 		filter = wire.OfferFilter{Qualifier: model.Owner, Model: model.Name}
@@ -284,19 +186,5 @@ func listOffers(ctx context.Context, s *session, model plan.RecordedModel) (map[
 	if err != nil {
 		return nil, fmt.Errorf("listing offers: %w", err)
 	}
-	offers := map[string]plan.Offer{}
-	for _, found := range reply.Results {
-		if found.ModelTag != "model-"+model.UUID {
-			continue
-		}
-		offer := plan.Offer{Name: found.Name, URL: found.URL}
-		for _, c := range found.Connections {
-			offer.Connections = append(offer.Connections, plan.Connection{
-				ConsumerUUID: strings.TrimPrefix(c.ModelTag, "model-"),
-				RelationID:   c.RelationID, Endpoint: c.Endpoint, User: c.User, Status: c.Status.Status,
-			})
-		}
-		offers[offer.Name] = offer
-	}
-	return offers, nil
+	return printed.OffersOf(reply.Results, model.UUID), nil
 }

@@ -2,6 +2,7 @@ package juju
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -72,16 +73,8 @@ func remove[P any](ctx context.Context, s *session, facade, method string, param
 	if err := cloud.CheckUnexpired(ctx); err != nil {
 		return err
 	}
-	reply, err := call[wire.Results[wire.Outcome]](ctx, s, facade, method, params)
-	switch {
-	case err != nil:
-		return err
-	case len(reply.Results) != 1:
-		return fmt.Errorf("%s.%s gave %d results for one request", facade, method, len(reply.Results))
-	case reply.Results[0].Error != nil:
-		return reply.Results[0].Error
-	}
-	return nil
+	_, err := callForOne[json.RawMessage](ctx, s, facade, method, params)
+	return err
 }
 
 // removed judges a removal in a model: what is already gone is no failure.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/internal/printed"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
@@ -67,10 +68,7 @@ func (c *cli) readBlocks(ctx context.Context, model *plan.RecordedModel) error {
 		return err
 	}
 	access{user: c.User, superuser: true, level: noAccess}.fill(model)
-	all, err := query[[]struct {
-		UUID string   `json:"model-uuid"`
-		Sets []string `json:"disabled-commands"`
-	}](ctx, c, "disabled-commands", "--model", c.model(model.UUID), "--all")
+	all, err := query[[]printed.BlockedModel](ctx, c, "disabled-commands", "--model", c.model(model.UUID), "--all")
 	for _, blocked := range all {
 		if blocked.UUID == model.UUID {
 			model.Blocks = blocked.Sets
@@ -95,28 +93,9 @@ func query[T any](ctx context.Context, c *cli, args ...string) (result T, err er
 }
 
 func (c *cli) readOffers(ctx context.Context, model *plan.RecordedModel) error {
-	listed, err := query[map[string]struct {
-		URL         string `json:"offer-url"`
-		Connections []struct {
-			Consumer   string `json:"source-model-uuid"`
-			User       string `json:"username"`
-			RelationID int    `json:"relation-id"`
-			Endpoint   string `json:"endpoint"`
-			State      state  `json:"status"`
-		} `json:"connections"`
-	}](ctx, c, "offers", "--model", c.model(model.UUID))
+	offers, err := query[map[string]printed.Offer](ctx, c, "offers", "--model", c.model(model.UUID))
 	if err != nil {
 		return err
-	}
-	offers := map[string]plan.Offer{}
-	for name, found := range listed {
-		offer := plan.Offer{Name: name, URL: found.URL}
-		for _, c := range found.Connections {
-			offer.Connections = append(offer.Connections, plan.Connection{
-				ConsumerUUID: c.Consumer, RelationID: c.RelationID, Endpoint: c.Endpoint, User: c.User, Status: c.State.Current,
-			})
-		}
-		offers[name] = offer
 	}
 	return addConnections(model, offers)
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/internal/printed"
 )
 
 var errNotJuju = errors.New("it is not the JSON or YAML of juju status, machines, storage, show-model or models, saved as UTF-8")
@@ -81,7 +82,7 @@ func (o *outputs) addDocument(doc document, base plan.RecordedModel) error {
 	case top["model"] != nil || top["environment"] != nil:
 		return o.addContent(doc, top, base)
 	case bytes.HasPrefix(top["models"], []byte("[")) || string(top["models"]) == "null":
-		var listed []modelInfo
+		var listed []printed.Model
 		if err := decode(top["models"], &listed); err != nil {
 			return err
 		}
@@ -103,34 +104,10 @@ func decode[T any](data []byte, into *T) error {
 	return err
 }
 
-// modelInfo is an entry of show-model or of models.
-type modelInfo struct {
-	Name           string `json:"name"`
-	ShortName      string `json:"short-name"`
-	UUID           string `json:"model-uuid"`
-	ControllerUUID string `json:"controller-uuid"`
-	ControllerName string `json:"controller-name"`
-	IsController   bool   `json:"is-controller"`
-	Owner          string `json:"owner"`
-	Cloud          string `json:"cloud"`
-	Region         string `json:"region"`
-	Provider       string `json:"type"`
-	Life           string `json:"life"`
-	State          state  `json:"status"`
-	Version        string `json:"agent-version"`
-	Access         string `json:"access"`
-	Type           string `json:"model-type"`
-	Credential     struct {
-		Name  string `json:"name"`
-		Owner string `json:"owner"`
-		Cloud string `json:"cloud"`
-	} `json:"credential"`
-}
-
-func shownModels(top map[string]json.RawMessage) ([]modelInfo, bool) {
-	var shown []modelInfo
+func shownModels(top map[string]json.RawMessage) ([]printed.Model, bool) {
+	var shown []printed.Model
 	for _, name := range slices.Sorted(maps.Keys(top)) {
-		var info modelInfo
+		var info printed.Model
 		if json.Unmarshal(top[name], &info) != nil || info.UUID+info.ShortName == "" {
 			return nil, false
 		}
@@ -139,7 +116,7 @@ func shownModels(top map[string]json.RawMessage) ([]modelInfo, bool) {
 	return shown, len(shown) > 0
 }
 
-func (o *outputs) addIdentities(infos []modelInfo, base plan.RecordedModel, shown bool) error {
+func (o *outputs) addIdentities(infos []printed.Model, base plan.RecordedModel, shown bool) error {
 	for _, info := range infos {
 		if !plan.IsUUID(info.UUID) || info.Life == "" {
 			return fmt.Errorf("model %q lacks its model-uuid or life, so the output is damaged or cut short: save it again with --format=json", info.Name)
@@ -160,7 +137,7 @@ func (o *outputs) addIdentities(infos []modelInfo, base plan.RecordedModel, show
 }
 
 func (o *outputs) addContent(doc document, top map[string]json.RawMessage, base plan.RecordedModel) error {
-	var s status
+	var s printed.Status
 	c := content{RecordedModel: base, onlyMachines: bytes.HasPrefix(top["model"], []byte(`"`))}
 	// lastKey is the last that Juju always prints.
 	var lastKey string
@@ -186,19 +163,19 @@ func (o *outputs) addContent(doc document, top map[string]json.RawMessage, base 
 		return errNotJuju
 	}
 	c.IgnoresRelease = ignoresRelease(s.Model.Version)
-	s.fill(&c.RecordedModel)
+	fill(&c.RecordedModel, s)
 	c.Owner, c.Name = splitOwner(s.Model.Name)
 	c.ControllerName, c.Cloud, c.Region = s.Model.Controller, s.Model.Cloud, s.Model.Region
 	c.Life = map[string]string{"available": "alive", "destroying": "dying"}[s.Model.State.Current]
 	if datesModelStatus(s.Model.Version) {
-		c.Since = s.Model.State.since()
+		c.Since = since(s.Model.State)
 	}
 	c.Migrating = s.Model.State.Current == migratingStatus
 	for _, m := range s.Machines {
 		if m.InstanceID == "" && m.Err == "" && doc.fromYAML {
 			return errTruncated
 		}
-		if found := jujuHostname.FindStringSubmatch(m.Hostname); found != nil && m.recorded("").Type == plan.CloudMachine {
+		if found := jujuHostname.FindStringSubmatch(m.Hostname); found != nil && recordedMachine("", m).Type == plan.CloudMachine {
 			c.uuidEndings = append(c.uuidEndings, found[1])
 		}
 	}

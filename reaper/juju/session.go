@@ -79,6 +79,20 @@ func call[R, P any](ctx context.Context, s *session, facade, method string, para
 	return invoke[R](ctx, s, wire.Request{Facade: facade, Version: version, Method: method}, params, timeout)
 }
 
+// callForOne makes a bulk call of one item, and returns that item's result or refusal.
+func callForOne[R, P any](ctx context.Context, s *session, facade, method string, params P) (result R, err error) {
+	reply, err := call[wire.Results[wire.Item[R]]](ctx, s, facade, method, params)
+	switch {
+	case err != nil:
+		return result, err
+	case len(reply.Results) != 1:
+		return result, fmt.Errorf("%s.%s gave %d results for one request", facade, method, len(reply.Results))
+	case reply.Results[0].Error != nil:
+		return result, reply.Results[0].Error
+	}
+	return reply.Results[0].Result, nil
+}
+
 func invoke[R, P any](ctx context.Context, s *session, request wire.Request, params P, timeout time.Duration) (result R, err error) {
 	name := request.Facade + "." + request.Method
 	if request.Params, err = json.Marshal(params); err != nil {

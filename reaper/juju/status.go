@@ -2,7 +2,6 @@ package juju
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,84 +9,17 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/internal/printed"
 )
 
 // migratingStatus is the status of a model while it is exported or imported.
 const migratingStatus = "busy"
 
-// status is a model's contents as the juju command prints them. Every source
-// goes through it, so that all judge a machine alike.
-type status struct {
-	Model        statusHead             `json:"-"`
-	Machines     map[string]machine     `json:"machines"`
-	Applications map[string]application `json:"applications"`
-	Services     map[string]application `json:"services"` // 1.x
-	Consumed     map[string]fallible    `json:"application-endpoints"`
-	Offers       map[string]offerCount  `json:"offers"`
-	Storage      *storage               `json:"storage"`
-}
-
-type statusHead struct {
-	Name       string `json:"name"`
-	Controller string `json:"controller"`
-	Cloud      string `json:"cloud"`
-	Region     string `json:"region"`
-	Version    string `json:"version"`
-	State      state  `json:"model-status"`
-}
-
-// fallible is anything that Juju may print an error in place of.
-type fallible struct {
-	Err string `json:"status-error"`
-}
-
-type state struct {
-	fallible
-	Current   string `json:"current"`
-	Since     string `json:"since"`
-	Life      string `json:"life"`
-	Message   string `json:"message"`
-	Migration string `json:"migration"`
-	Ended     string `json:"migration-end"`
-}
-
-type machine struct {
-	fallible
-	InstanceID string             `json:"instance-id"`
-	Hostname   string             `json:"hostname"`
-	DNSName    string             `json:"dns-name"`
-	IPs        []string           `json:"ip-addresses"`
-	Agent      state              `json:"juju-status"`
-	Instance   state              `json:"machine-status"`
-	OldAgent   string             `json:"agent-state"` // 1.x
-	Containers map[string]machine `json:"containers"`
-}
-
-type application struct {
-	fallible
-	State state           `json:"application-status"`
-	Units map[string]unit `json:"units"`
-}
-
-type unit struct {
-	fallible
-	Machine      string          `json:"machine"`
-	Agent        state           `json:"juju-status"`
-	Workload     state           `json:"workload-status"`
-	Subordinates map[string]unit `json:"subordinates"`
-}
-
-type offerCount struct {
-	fallible
-	// Total is a Number because YAML's scalars reach the decoder as strings.
-	Total json.Number `json:"total-connected-count"`
-}
-
 // fill sets the model's contents, and adds to its Problems.
-func (s status) fill(model *plan.RecordedModel) {
+func fill(model *plan.RecordedModel, s printed.Status) {
 	w := walk{units: map[string][]string{}}
 	w.note("model", s.Model.State.Err)
-	for _, applications := range []map[string]application{s.Applications, s.Services} {
+	for _, applications := range []map[string]printed.Application{s.Applications, s.Services} {
 		for name, app := range applications {
 			w.note("application "+name, app.Err, app.State.Err)
 			w.addUnits(app.Units, "")
@@ -105,10 +37,11 @@ func (s status) fill(model *plan.RecordedModel) {
 		model.Consumed = append(model.Consumed, name)
 	}
 	if s.Storage != nil {
-		model.Volumes = s.Storage.inCloud()
-		model.HasStorage = !mayHideVolumes(s.Model.Version) || s.Storage.showsVolumes() || s.Storage.empty()
+		stored := storage(*s.Storage)
+		model.Volumes = stored.inCloud()
+		model.HasStorage = !mayHideVolumes(s.Model.Version) || stored.showsVolumes() || stored.empty()
 		if ignoresRelease(s.Model.Version) {
-			s.Storage.judgeRelease(model)
+			stored.judgeRelease(model)
 		}
 	}
 	slices.Sort(w.problems)
@@ -131,7 +64,7 @@ func (w *walk) note(what string, errs ...string) bool {
 	return err != ""
 }
 
-func (w *walk) addUnits(units map[string]unit, principalMachine string) {
+func (w *walk) addUnits(units map[string]printed.Unit, principalMachine string) {
 	for name, u := range units {
 		w.note("unit "+name, u.Err, u.Agent.Err, u.Workload.Err)
 		machine := cmp.Or(u.Machine, principalMachine)
@@ -140,23 +73,23 @@ func (w *walk) addUnits(units map[string]unit, principalMachine string) {
 	}
 }
 
-func (w *walk) addMachines(machines map[string]machine) {
+func (w *walk) addMachines(machines map[string]printed.Machine) {
 	for _, id := range slices.SortedFunc(maps.Keys(machines), numerically) {
 		m := machines[id]
 		if w.note("machine "+id, m.Err, m.Agent.Err, m.Instance.Err) {
 			w.lostMachine = true
 		}
-		recorded := m.recorded(id)
+		recorded := recordedMachine(id, m)
 		recorded.Units = slices.Sorted(slices.Values(w.units[id]))
 		w.machines = append(w.machines, recorded)
 		w.addMachines(m.Containers)
 	}
 }
 
-func (m machine) recorded(id string) plan.Machine {
-	out := plan.Machine{ID: id, Agent: cmp.Or(m.Agent.Current, m.OldAgent), Since: m.Agent.since(), Dying: ending(m.Agent.Life)}
+func recordedMachine(id string, m printed.Machine) plan.Machine {
+	out := plan.Machine{ID: id, Agent: cmp.Or(m.Agent.Current, m.OldAgent), Since: since(m.Agent), Dying: ending(m.Agent.Life)}
 	// An agent is pending from the machine's creation, which may be long before its launch.
-	if launched := m.Instance.since(); out.Agent == "pending" && launched.After(out.Since) {
+	if launched := since(m.Instance); out.Agent == "pending" && launched.After(out.Since) {
 		out.Since = launched
 	}
 	addresses := append([]string{m.DNSName}, m.IPs...)
@@ -181,7 +114,7 @@ func (m machine) recorded(id string) plan.Machine {
 
 // addConnections replaces the offers that a status counted, if one was read. It
 // fails unless every counted connection is accounted for.
-func addConnections(model *plan.RecordedModel, detailed map[string]plan.Offer) error {
+func addConnections(model *plan.RecordedModel, detailed map[string]printed.Offer) error {
 	for _, counted := range model.Offers {
 		if offer, found := detailed[counted.Name]; !found || len(offer.Connections) < counted.Connected {
 			return fmt.Errorf("the connections of offer %q are not all shown: that takes admin access to the model", counted.Name)
@@ -189,8 +122,12 @@ func addConnections(model *plan.RecordedModel, detailed map[string]plan.Offer) e
 	}
 	model.Offers = nil
 	for _, name := range slices.Sorted(maps.Keys(detailed)) {
-		offer := detailed[name]
-		offer.Connected = len(offer.Connections)
+		offer := plan.Offer{Name: name, URL: detailed[name].URL, Connected: len(detailed[name].Connections)}
+		for _, c := range detailed[name].Connections {
+			offer.Connections = append(offer.Connections, plan.Connection{
+				ConsumerUUID: c.Consumer, RelationID: c.RelationID, Endpoint: c.Endpoint, User: c.User, Status: c.State.Current,
+			})
+		}
 		model.Offers = append(model.Offers, offer)
 	}
 	return nil

@@ -6,30 +6,10 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/reaper/juju/internal/printed"
 )
 
-// storage is the output of juju storage, which a status also holds.
-type storage struct {
-	Instances   map[string]storageInstance `json:"storage"`
-	Volumes     map[string]volume          `json:"volumes"`
-	Filesystems map[string]filesystem      `json:"filesystems"`
-}
-
-type storageInstance struct {
-	Life        string `json:"life"`
-	Attachments struct {
-		Units map[string]struct{} `json:"units"`
-	} `json:"attachments"`
-}
-
-type volume struct {
-	ProviderID string `json:"provider-id"`
-}
-
-type filesystem struct {
-	ProviderID string `json:"provider-id"`
-	Volume     string `json:"volume"`
-}
+type storage printed.Storage
 
 // inCloud returns the volumes, and the filesystems that are the cloud's volumes.
 // Those have an id of POOL:NAME, once they are made. All others are on a volume,
@@ -38,7 +18,7 @@ func (s storage) inCloud() []plan.RecordedVolume {
 	out := cloudVolumes(s.Volumes)
 	for _, id := range slices.SortedFunc(maps.Keys(s.Filesystems), numerically) {
 		f := s.Filesystems[id]
-		if pending := f == (filesystem{}) && !strings.Contains(id, "/"); pending || strings.Contains(f.ProviderID, ":") {
+		if pending := f == (printed.Volume{}) && !strings.Contains(id, "/"); pending || strings.Contains(f.ProviderID, ":") {
 			out = append(out, plan.RecordedVolume{ID: id, ProviderID: f.ProviderID})
 		}
 	}
@@ -84,7 +64,7 @@ func mayHideVolumes(version string) bool { return major(version) >= 4 }
 
 // cloudVolumes leaves out loop devices, which belong to a machine and are named
 // after their own id.
-func cloudVolumes(volumes map[string]volume) []plan.RecordedVolume {
+func cloudVolumes(volumes map[string]printed.Volume) []plan.RecordedVolume {
 	var out []plan.RecordedVolume
 	for _, id := range slices.SortedFunc(maps.Keys(volumes), numerically) {
 		providerID := volumes[id].ProviderID

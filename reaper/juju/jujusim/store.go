@@ -21,15 +21,6 @@ type storedController struct {
 	Version   string   `yaml:"agent-version"`
 }
 
-type storedAccount struct {
-	User     string `yaml:"user"`
-	Password string `yaml:"password"`
-}
-
-type storedModels struct {
-	Models map[string]storedModel `yaml:"models"`
-}
-
 type storedModel struct {
 	UUID string `yaml:"uuid"`
 	Type string `yaml:"type"`
@@ -42,17 +33,17 @@ func (c *Controller) WriteStore(dir string) error {
 		return err
 	}
 	o := c.options
-	cache := storedModels{Models: map[string]storedModel{}}
+	models := map[string]storedModel{}
 	for _, m := range c.Models() {
-		cache.Models[m.Owner+"/"+m.Name] = storedModel{UUID: m.UUID, Type: "iaas"}
+		models[m.Owner+"/"+m.Name] = storedModel{UUID: m.UUID, Type: "iaas"}
 	}
 	return errors.Join(
 		addEntry(filepath.Join(dir, "controllers.yaml"), o.Name, o.Name, storedController{
 			UUID: o.UUID, Endpoints: []string{c.Address()}, CACert: c.caCert,
 			Cloud: o.CloudName, Region: o.Region, Type: o.Provider, Version: o.Version,
 		}),
-		addEntry(filepath.Join(dir, "accounts.yaml"), o.Name, "", storedAccount{User: o.User, Password: o.Password}),
-		addEntry(filepath.Join(dir, "models.yaml"), o.Name, "", cache),
+		addEntry(filepath.Join(dir, "accounts.yaml"), o.Name, "", map[string]string{"user": o.User, "password": o.Password}),
+		addEntry(filepath.Join(dir, "models.yaml"), o.Name, "", map[string]map[string]storedModel{"models": models}),
 	)
 }
 
