@@ -12,17 +12,26 @@ import (
 // Staging is slow on a real cloud, so the steps share one scene and run in
 // order: first those that read, then those that take the scene apart.
 func Contract(t *testing.T, newStage func(*testing.T) Stage, connect func(*testing.T) cloud.Provider) {
-	stage := newStage(t)
-	Isolate(t, stage.Env())
-	s := &scene{t: t, stage: stage, staged: map[cloud.Ref]cloud.Resource{}}
-	build, steps := s.build, s.steps()
+	s := newScene(t, newStage(t))
 	if s.onLXD() {
-		build, steps = s.buildOnLXD, s.stepsOnLXD()
+		s.buildOnLXD()
+		s.play(connect(t), s.stepsOnLXD())
+		return
 	}
-	build()
-	s.provider = connect(t)
+	s.build()
+	s.play(connect(t), s.steps())
+}
+
+func newScene(t *testing.T, stage Stage) *scene {
+	Isolate(t, stage.Env())
+	return &scene{t: t, stage: stage, staged: map[cloud.Ref]cloud.Resource{}}
+}
+
+func (s *scene) play(provider cloud.Provider, steps []step) {
+	s.provider = provider
+	whole := s.t
 	for _, step := range steps {
-		t.Run(step.name, func(t *testing.T) {
+		whole.Run(step.name, func(t *testing.T) {
 			s.t = t
 			step.run()
 		})
@@ -47,7 +56,7 @@ func (s *scene) steps() []step {
 		{"no zero value stands for what was not read", s.checkZerosWhenUnread},
 		{"the inventory has the cloud's clock", s.checkClock},
 		{"reading has changed nothing", s.checkUnchanged},
-		{"changes that come too late are not sent", s.checkLateChanges},
+		{"changes that come too late are not sent", func() { s.checkLateChanges(s.stopped, s.snapshot, s.looseAddress, s.namingGroup) }},
 		{"deletes in the wrong order are refused", s.checkWrongOrder},
 		{"refusals have changed nothing", s.checkUnchanged},
 		{"set-tags leaves other tags", s.checkSetTags},

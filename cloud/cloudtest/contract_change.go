@@ -40,6 +40,10 @@ func (s *scene) checkSetTags() {
 	s.apply(s.data, cloud.Change{Op: cloud.SetTags, Tags: change})
 	maps.Copy(want, change)
 	maps.Copy(s.before[s.data].Tags, change)
+	if s.onLXD() { // it keeps no empty value
+		delete(want, "owner")
+		delete(s.before[s.data].Tags, "owner")
+	}
 	s.expectTruth(s.before)
 	if diff := cmp.Diff(want, s.current(s.data).Tags); diff != "" {
 		s.t.Errorf("the tags read back (-want +got):\n%s", diff)

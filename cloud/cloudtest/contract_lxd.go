@@ -2,7 +2,6 @@ package cloudtest
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"time"
 
@@ -44,14 +43,14 @@ func (s *scene) stepsOnLXD() []step {
 		{"quotas and diagnosis are well formed", s.checkQuotasAndDiagnosis},
 		{"no zero value stands for what was not read", s.checkZerosWhenUnread},
 		{"the inventory has the cloud's clock", s.checkClock},
-		{"changes that come too late are not sent", s.checkLateChangesOnLXD},
+		{"changes that come too late are not sent", func() { s.checkLateChanges(s.server, s.stopped, s.copied) }},
 		{"what is locked or in use is refused", func() {
 			s.expectRefused(s.locked, cloud.Protected)
 			s.expectRefused(s.data, cloud.InUse)
 			s.expectRefused(lxdProfile, cloud.InUse)
 		}},
 		{"nothing has changed, or stopped", s.checkUnchanged},
-		{"set-tags removes an empty tag and leaves others", s.checkSetTagsOnLXD},
+		{"set-tags removes an empty tag and leaves others", s.checkSetTags},
 		{"own tags are written and removed", s.checkOwnTags},
 		{"a profile takes own tags, and its instances show them as labels", s.checkTagsOnAProfile},
 		{"what has changed since it was read is left alone", s.checkChangedSince},
@@ -76,29 +75,6 @@ func (s *scene) checkDescriptionsOnLXD() {
 			}
 		}
 	}
-}
-
-func (s *scene) checkLateChangesOnLXD() {
-	late := cloud.SendOnceBy(s.t.Context(), time.Now().Add(-time.Second))
-	errs := []error{
-		s.provider.Apply(late, s.current(s.locked), cloud.Change{Op: cloud.Unlock}),
-		s.provider.Apply(late, s.current(s.data), cloud.Change{Op: cloud.SetTags, Tags: map[string]string{"late": "yes"}}),
-	}
-	for _, ref := range []cloud.Ref{s.server, s.stopped, s.copied} {
-		errs = append(errs, s.provider.Delete(late, []cloud.Deletion{{Resource: s.current(ref)}})...)
-	}
-	for i, err := range errs {
-		if !errors.Is(err, cloud.ErrExpired) {
-			s.t.Errorf("change %d came too late, and gave %v", i, err)
-		}
-	}
-}
-
-func (s *scene) checkSetTagsOnLXD() {
-	s.apply(s.data, cloud.Change{Op: cloud.SetTags, Tags: map[string]string{"owner": "", "added": "yes"}})
-	delete(s.before[s.data].Tags, "owner")
-	s.before[s.data].Tags["added"] = "yes"
-	s.expectTruth(s.before)
 }
 
 func (s *scene) checkTagsOnAProfile() {

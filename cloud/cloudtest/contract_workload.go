@@ -15,27 +15,16 @@ import (
 // WorkloadContract holds a provider to the comments of cloud.WorkloadLister, as
 // Contract does for the rest. An OpenStack stage must have Octavia.
 func WorkloadContract(t *testing.T, newStage func(*testing.T) Stage, connect func(*testing.T) cloud.Provider) {
-	stage := newStage(t)
-	Isolate(t, stage.Env())
-	w := &workloadScene{scene: &scene{t: t, stage: stage, staged: map[cloud.Ref]cloud.Resource{}}}
+	w := &workloadScene{scene: newScene(t, newStage(t))}
 	w.build()
-	w.provider = connect(t)
-	for _, step := range []struct {
-		name string
-		run  func()
-	}{
+	w.play(connect(t), []step{
 		{"a listing and a glance show what exists, and the inventory does not", w.checkListings},
 		{"contents say what is served", w.checkContents},
 		{"reading has changed nothing", w.checkUnchanged},
 		{"what is held is refused", w.checkHeld},
 		{"a member is vacant once its server has gone", w.checkVacancy},
 		{"deletes in the right order leave only the bystanders", w.checkTeardown},
-	} {
-		t.Run(step.name, func(t *testing.T) {
-			w.t = t
-			step.run()
-		})
-	}
+	})
 }
 
 type workloadScene struct {

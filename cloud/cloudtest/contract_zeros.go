@@ -69,7 +69,7 @@ func (s *scene) checkClock() {
 }
 
 // checkLateChanges is followed by a look at the cloud, which must be unchanged.
-func (s *scene) checkLateChanges() {
+func (s *scene) checkLateChanges(deletable ...cloud.Ref) {
 	late := cloud.SendOnceBy(s.t.Context(), time.Now().Add(-time.Second))
 	errs := []error{
 		s.provider.Apply(late, s.current(s.locked), cloud.Change{Op: cloud.Unlock}),
@@ -77,7 +77,7 @@ func (s *scene) checkLateChanges() {
 		s.provider.Apply(late, s.current(s.server), cloud.Change{Op: cloud.PutTags, Tags: map[string]string{"late": "yes"}}),
 		s.provider.Apply(late, s.current(s.data), cloud.Change{Op: cloud.RemoveTags, Tags: map[string]string{"owner": ""}}),
 	}
-	for _, ref := range []cloud.Ref{s.stopped, s.snapshot, s.looseAddress, s.namingGroup} {
+	for _, ref := range deletable {
 		errs = append(errs, s.provider.Delete(late, []cloud.Deletion{{Resource: s.current(ref)}})...)
 	}
 	for i, err := range errs {

@@ -1,8 +1,12 @@
 package cloudtest
 
 import (
+	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -60,4 +64,28 @@ func steersClient(name string) bool {
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
 	return slices.ContainsFunc([]string{"OS_", "AWS_", "LXD_", "LXC_", "INCUS_", "JUJU_", "REAPER_"}, hasPrefix) ||
 		slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}, name)
+}
+
+// runScript runs one of the scripts in lab/, and returns what it printed.
+func runScript(lab string, env []string, args ...string) (string, error) {
+	_, source, _, _ := runtime.Caller(0)
+	script := exec.Command(filepath.Join(filepath.Dir(source), "lab", lab), args...)
+	script.Env = append(os.Environ(), env...)
+	out, err := script.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("%w: %s", err, exit.Stderr)
+	}
+	return string(out), err
+}
+
+// readExports returns the variables that a script printed.
+func readExports(printed string) map[string]string {
+	vars := map[string]string{}
+	for line := range strings.Lines(printed) {
+		if assignment, ok := strings.CutPrefix(strings.TrimSpace(line), "export "); ok {
+			name, value, _ := strings.Cut(assignment, "=")
+			vars[name] = value
+		}
+	}
+	return vars
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -32,17 +31,12 @@ type LXDLab struct {
 func NewLXDLab(t testing.TB) *LXDLab {
 	t.Helper()
 	skipWithout(t, "lxd")
-	_, source, _, _ := runtime.Caller(0)
 	project := fmt.Sprintf("test-%08x", rand.Uint32())
-	out, err := exec.Command(filepath.Join(filepath.Dir(source), "lab", "lxd"), "project", project).Output()
+	exports, err := runScript("lxd", nil, "project", project)
 	if err != nil {
 		t.Fatalf("LXD does not answer; start it with cloud/cloudtest/lab/lxd up: %v", err)
 	}
-	l := &LXDLab{t: t, Vars: map[string]string{}, clientDir: t.TempDir()}
-	for line := range strings.Lines(string(out)) {
-		name, value, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(line, "export ")), "=")
-		l.Vars[name] = value
-	}
+	l := &LXDLab{t: t, Vars: readExports(exports), clientDir: t.TempDir()}
 	const config = "remotes:\n  local: {addr: 'unix://', project: %[1]s}\n  lab: {addr: %[2]q, auth_type: tls, project: %[1]s, protocol: lxd}\n"
 	l.must(os.WriteFile(filepath.Join(l.clientDir, "config.yml"), fmt.Appendf(nil, config, project, l.Vars["LAB_LXD_URL"]), 0o600))
 	l.must(os.Mkdir(filepath.Join(l.clientDir, "servercerts"), 0o700))

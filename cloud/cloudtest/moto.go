@@ -24,23 +24,37 @@ type motoLab struct {
 	client   *http.Client
 	endpoint string
 	account  string
-	keys     motoKeys
-	subnet   motoSubnet
+	// keys and subnet are as moto described them.
+	keys, subnet motoNode
 	// turn lets one request in at a time: moto's state has no locks.
 	turn sync.Mutex
 }
 
-type motoKeys struct {
-	ID     string `xml:"AssumeRoleResult>Credentials>AccessKeyId"`
-	Secret string `xml:"AssumeRoleResult>Credentials>SecretAccessKey"`
-	Token  string `xml:"AssumeRoleResult>Credentials>SessionToken"`
+// motoNode is an element of a reply.
+type motoNode struct {
+	XMLName  xml.Name
+	Text     string     `xml:",chardata"`
+	Children []motoNode `xml:",any"`
 }
 
-type motoSubnet struct {
-	ID   string `xml:"subnetId"`
-	VPC  string `xml:"vpcId"`
-	Zone string `xml:"availabilityZone"`
+// all returns the elements at a path below n, such as "volumeSet>item".
+func (n motoNode) all(path string) (found []motoNode) {
+	if path == "" {
+		return []motoNode{n}
+	}
+	name, below, _ := strings.Cut(path, ">")
+	for _, child := range n.Children {
+		if child.XMLName.Local == name {
+			found = append(found, child.all(below)...)
+		}
+	}
+	return found
 }
+
+// first is empty if nothing is at the path.
+func (n motoNode) first(path string) motoNode { return append(n.all(path), motoNode{})[0] }
+
+func (n motoNode) text(path string) string { return n.first(path).Text }
 
 // MotoLab returns a fresh account on moto, which holds only a default group. It
 // skips the test unless LAB_TESTS is 1 or "ec2", and is safe for concurrent use.
@@ -52,18 +66,14 @@ func MotoLab(t testing.TB) Stage {
 		client:   &http.Client{Timeout: time.Minute, Transport: &http.Transport{}}, // without a proxy
 		endpoint: "http://127.0.0.1:" + motoPort(),
 		account:  fmt.Sprint(200_000_000_000 + rand.Int64N(700_000_000_000)),
-		keys:     motoKeys{ID: "testing"},
 	}
 	t.Cleanup(m.client.CloseIdleConnections)
 	// moto makes an account for whichever number a role's ARN holds.
-	m.keys = motoRead[motoKeys](m, "AssumeRole", "RoleArn", "arn:aws:iam::"+m.account+":role/test", "RoleSessionName", "test")
-	subnets := motoRead[struct {
-		Items []motoSubnet `xml:"subnetSet>item"`
-	}](m, "DescribeSubnets").Items
-	if len(subnets) == 0 {
+	assumed := m.send("AssumeRole", "RoleArn", "arn:aws:iam::"+m.account+":role/test", "RoleSessionName", "test")
+	m.keys = assumed.first("AssumeRoleResult>Credentials")
+	if m.subnet = m.send("DescribeSubnets").first("subnetSet>item"); m.subnet.text("subnetId") == "" {
 		t.Fatal("moto's new account has no default subnet")
 	}
-	m.subnet = subnets[0]
 	return m
 }
 
@@ -80,9 +90,9 @@ func (m *motoLab) Env() map[string]string {
 	return map[string]string{
 		"AWS_ENDPOINT_URL":          m.endpoint,
 		"AWS_REGION":                motoRegion,
-		"AWS_ACCESS_KEY_ID":         m.keys.ID,
-		"AWS_SECRET_ACCESS_KEY":     m.keys.Secret,
-		"AWS_SESSION_TOKEN":         m.keys.Token,
+		"AWS_ACCESS_KEY_ID":         m.keys.text("AccessKeyId"),
+		"AWS_SECRET_ACCESS_KEY":     m.keys.text("SecretAccessKey"),
+		"AWS_SESSION_TOKEN":         m.keys.text("SessionToken"),
 		"AWS_EC2_METADATA_DISABLED": "true",
 	}
 }
@@ -91,7 +101,7 @@ func (m *motoLab) Env() map[string]string {
 func (m *motoLab) Send(action string, params ...string) { m.send(action, params...) }
 
 // send makes one query call, whose parameters are names and values in turn.
-func (m *motoLab) send(action string, params ...string) []byte {
+func (m *motoLab) send(action string, params ...string) motoNode {
 	m.t.Helper()
 	service, version := "ec2", "2016-11-15"
 	if action == "AssumeRole" {
@@ -110,7 +120,7 @@ func (m *motoLab) send(action string, params ...string) []byte {
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	// moto routes by the credential's scope, and checks no signature.
 	request.Header.Set("Authorization",
-		fmt.Sprintf("AWS4-HMAC-SHA256 Credential=%s/20200101/%s/%s/aws4_request", m.keys.ID, motoRegion, service))
+		fmt.Sprintf("AWS4-HMAC-SHA256 Credential=%s/20200101/%s/%s/aws4_request", cmp.Or(m.keys.text("AccessKeyId"), "testing"), motoRegion, service))
 
 	m.turn.Lock()
 	defer m.turn.Unlock()
@@ -120,17 +130,9 @@ func (m *motoLab) send(action string, params ...string) []byte {
 	}
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
-	if err != nil || reply.StatusCode != http.StatusOK {
+	var root motoNode
+	if err = cmp.Or(err, xml.Unmarshal(body, &root)); err != nil || reply.StatusCode != http.StatusOK {
 		m.t.Fatalf("moto %s: HTTP %d, %v: %.500s", action, reply.StatusCode, err, body)
 	}
-	return body
-}
-
-func motoRead[Reply any](m *motoLab, action string, params ...string) Reply {
-	m.t.Helper()
-	var reply Reply
-	if err := xml.Unmarshal(m.send(action, params...), &reply); err != nil {
-		m.t.Fatalf("moto %s: %v", action, err)
-	}
-	return reply
+	return root
 }

@@ -14,16 +14,6 @@ import (
 // motoImage is one of the images that moto comes with.
 const motoImage = "ami-12c6146b"
 
-// motoCreated holds the id that each of the creating calls returns.
-type motoCreated struct {
-	Instance string `xml:"instancesSet>item>instanceId"`
-	Volume   string `xml:"volumeId"`
-	Port     string `xml:"networkInterface>networkInterfaceId"`
-	Group    string `xml:"groupId"`
-	Address  string `xml:"allocationId"`
-	Snapshot string `xml:"snapshotId"`
-}
-
 func (m *motoLab) Add(r cloud.Resource) string {
 	m.t.Helper()
 	if r.Kind.OfWorkload() {
@@ -42,16 +32,16 @@ func (m *motoLab) Add(r cloud.Resource) string {
 		return m.addAddress(r)
 	case cloud.Snapshot:
 		if volumes := r.Linked(cloud.CopyOf, cloud.Pins); len(volumes) == 1 {
-			return m.create("CreateSnapshot", motoTags(1, "snapshot", r), "VolumeId", volumes[0].ID).Snapshot
+			return m.create("CreateSnapshot", motoTags(1, "snapshot", r), "VolumeId", volumes[0].ID).text("snapshotId")
 		}
 	}
 	m.t.Fatalf("moto cannot stage this %s: %+v", r.Kind, r)
 	return ""
 }
 
-func (m *motoLab) create(action string, tags []string, params ...string) motoCreated {
+func (m *motoLab) create(action string, tags []string, params ...string) motoNode {
 	m.t.Helper()
-	return motoRead[motoCreated](m, action, append(params, tags...)...)
+	return m.send(action, append(params, tags...)...)
 }
 
 // motoTags returns the nth tag specification of a creating call.
@@ -85,10 +75,10 @@ func (m *motoLab) addInstance(r cloud.Resource) string {
 	m.t.Helper()
 	id := m.create("RunInstances",
 		slices.Concat(motoTags(1, "instance", r), motoTags(2, "volume", cloud.Resource{Tags: r.Tags}), motoGroups("NetworkInterface.1.", r)),
-		"ImageId", motoImage, "MinCount", "1", "MaxCount", "1", "Placement.AvailabilityZone", m.subnet.Zone,
+		"ImageId", motoImage, "MinCount", "1", "MaxCount", "1", "Placement.AvailabilityZone", m.subnet.text("availabilityZone"),
 		// moto keeps the primary interface unless it is told what EC2 assumes.
-		"NetworkInterface.1.DeviceIndex", "0", "NetworkInterface.1.SubnetId", m.subnet.ID, "NetworkInterface.1.DeleteOnTermination", "true",
-	).Instance
+		"NetworkInterface.1.DeviceIndex", "0", "NetworkInterface.1.SubnetId", m.subnet.text("subnetId"), "NetworkInterface.1.DeleteOnTermination", "true",
+	).text("instancesSet>item>instanceId")
 	for _, volume := range r.Linked(cloud.TakesAlong) {
 		m.attachVolume(volume.ID, id, true)
 	}
@@ -106,12 +96,12 @@ func (m *motoLab) addInstance(r cloud.Resource) string {
 
 func (m *motoLab) addVolume(r cloud.Resource) string {
 	m.t.Helper()
-	params := []string{"AvailabilityZone", m.subnet.Zone, "Size", strconv.Itoa(max(r.Size.DiskGiB, 1))}
+	params := []string{"AvailabilityZone", m.subnet.text("availabilityZone"), "Size", strconv.Itoa(max(r.Size.DiskGiB, 1))}
 	if r.CopySign != "" {
 		source := m.addVolume(cloud.Resource{Kind: cloud.Volume, Name: "source"})
-		params = append(params, "SnapshotId", m.create("CreateSnapshot", nil, "VolumeId", source).Snapshot)
+		params = append(params, "SnapshotId", m.create("CreateSnapshot", nil, "VolumeId", source).text("snapshotId"))
 	}
-	id := m.create("CreateVolume", motoTags(1, "volume", r), params...).Volume
+	id := m.create("CreateVolume", motoTags(1, "volume", r), params...).text("volumeId")
 	for _, link := range r.Links {
 		m.attachVolume(id, link.To.ID, link.Type == cloud.DiesWith)
 	}
@@ -136,7 +126,7 @@ func (m *motoLab) addPort(r cloud.Resource) string {
 	if len(r.Linked(cloud.DiesWith)) > 0 {
 		m.t.Fatal("moto cannot make an interface that is attached later die with its instance")
 	}
-	id := m.create("CreateNetworkInterface", append(motoTags(1, "network-interface", r), motoGroups("", r)...), "SubnetId", m.subnet.ID).Port
+	id := m.create("CreateNetworkInterface", append(motoTags(1, "network-interface", r), motoGroups("", r)...), "SubnetId", m.subnet.text("subnetId")).text("networkInterface>networkInterfaceId")
 	for _, instance := range r.Linked(cloud.AttachedTo, cloud.BoundTo) {
 		m.send("AttachNetworkInterface", "NetworkInterfaceId", id, "InstanceId", instance.ID,
 			"DeviceIndex", strconv.Itoa(len(m.portsOf(instance.ID))))
@@ -144,17 +134,15 @@ func (m *motoLab) addPort(r cloud.Resource) string {
 	return id
 }
 
-func (m *motoLab) portsOf(instance string) []motoItem {
+func (m *motoLab) portsOf(instance string) []motoNode {
 	m.t.Helper()
-	return motoRead[struct {
-		Ports []motoItem `xml:"reservationSet>item>instancesSet>item>networkInterfaceSet>item"`
-	}](m, "DescribeInstances", "InstanceId.1", instance).Ports
+	return m.send("DescribeInstances", "InstanceId.1", instance).all("reservationSet>item>instancesSet>item>networkInterfaceSet>item")
 }
 
 func (m *motoLab) addGroup(r cloud.Resource) string {
 	m.t.Helper()
 	id := m.create("CreateSecurityGroup", motoTags(1, "security-group", cloud.Resource{Tags: r.Tags}),
-		"GroupName", cmp.Or(r.Name, rand.Text()), "GroupDescription", cmp.Or(r.Description, "staged"), "VpcId", m.subnet.VPC).Group
+		"GroupName", cmp.Or(r.Name, rand.Text()), "GroupDescription", cmp.Or(r.Description, "staged"), "VpcId", m.subnet.text("vpcId")).text("groupId")
 	for _, named := range r.Linked(cloud.RuleNames) {
 		m.send("AuthorizeSecurityGroupIngress", "GroupId", id, "IpPermissions.1.IpProtocol", "tcp",
 			"IpPermissions.1.FromPort", "22", "IpPermissions.1.ToPort", "22", "IpPermissions.1.Groups.1.GroupId", named.ID)
@@ -164,10 +152,10 @@ func (m *motoLab) addGroup(r cloud.Resource) string {
 
 func (m *motoLab) addAddress(r cloud.Resource) string {
 	m.t.Helper()
-	id := m.create("AllocateAddress", motoTags(1, "elastic-ip", r), "Domain", "vpc").Address
+	id := m.create("AllocateAddress", motoTags(1, "elastic-ip", r), "Domain", "vpc").text("allocationId")
 	for _, holder := range r.Linked(cloud.AssociatedWith) {
 		if holder.Kind == cloud.Instance {
-			holder.ID = m.portsOf(holder.ID)[0].Port
+			holder.ID = m.portsOf(holder.ID)[0].text("networkInterfaceId")
 		}
 		m.send("AssociateAddress", "AllocationId", id, "NetworkInterfaceId", holder.ID)
 	}

@@ -2,71 +2,48 @@ package cloudtest
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
 
-// motoItem is a member of any of the listings.
-type motoItem struct {
-	Instance  string `xml:"instanceId"`
-	Volume    string `xml:"volumeId"`
-	Port      string `xml:"networkInterfaceId"`
-	Group     string `xml:"groupId"`
-	Address   string `xml:"allocationId"`
-	Snapshot  string `xml:"snapshotId"`
-	GroupName string `xml:"groupName"`
-	PublicIP  string `xml:"publicIp"`
-	Status    string `xml:"status"`
-	State     string `xml:"instanceState>name"`
-	Tags      []struct {
-		Key   string `xml:"key"`
-		Value string `xml:"value"`
-	} `xml:"tagSet>item"`
-}
-
-type motoListing struct {
-	Instances []motoItem `xml:"reservationSet>item>instancesSet>item"`
-	Volumes   []motoItem `xml:"volumeSet>item"`
-	Ports     []motoItem `xml:"networkInterfaceSet>item"`
-	Groups    []motoItem `xml:"securityGroupInfo>item"`
-	Addresses []motoItem `xml:"addressesSet>item"`
-	Snapshots []motoItem `xml:"snapshotSet>item"`
-}
-
-func (item motoItem) resource(kind cloud.Kind, id string) cloud.Resource {
-	r := cloud.Resource{Kind: kind, ID: id, Status: cmp.Or(item.State, item.Status), Tags: map[string]string{}}
-	for _, tag := range item.Tags {
-		r.Tags[tag.Key] = tag.Value
-	}
-	r.Name = cmp.Or(item.GroupName, r.Tags["Name"], item.PublicIP)
-	return r
-}
-
-func (m *motoLab) Resources() []cloud.Resource {
+// Resources leaves out the tags of a workload's kinds.
+func (m *motoLab) Resources() (all []cloud.Resource) {
 	m.t.Helper()
-	var all []cloud.Resource
-	for _, item := range motoRead[motoListing](m, "DescribeInstances").Instances {
-		if item.State != "terminated" {
-			all = append(all, item.resource(cloud.Instance, item.Instance))
+	// add takes the elements of an item that hold its id and, unless a tag does, its name.
+	add := func(kind cloud.Kind, items []motoNode, id, name string) {
+		for _, item := range items {
+			r := cloud.Resource{Kind: kind, ID: item.text(id), Status: cmp.Or(item.text("instanceState>name"), item.text("status")), Tags: map[string]string{}}
+			for _, tag := range item.all("tagSet>item") {
+				r.Tags[tag.text("key")] = tag.text("value")
+			}
+			if r.Name = cmp.Or(r.Tags["Name"], item.text("publicIp")); name != "" {
+				r.Name = item.text(name)
+			}
+			if r.Status != "terminated" {
+				all = append(all, r)
+			}
 		}
 	}
-	for _, item := range motoRead[motoListing](m, "DescribeVolumes").Volumes {
-		all = append(all, item.resource(cloud.Volume, item.Volume))
-	}
-	for _, item := range motoRead[motoListing](m, "DescribeNetworkInterfaces").Ports {
-		all = append(all, item.resource(cloud.Port, item.Port))
-	}
-	for _, item := range motoRead[motoListing](m, "DescribeSecurityGroups").Groups {
-		all = append(all, item.resource(cloud.SecurityGroup, item.Group))
-	}
-	for _, item := range motoRead[motoListing](m, "DescribeAddresses").Addresses {
-		all = append(all, item.resource(cloud.Address, item.Address))
-	}
+	add(cloud.Instance, m.send("DescribeInstances").all("reservationSet>item>instancesSet>item"), "instanceId", "")
+	add(cloud.Volume, m.send("DescribeVolumes").all("volumeSet>item"), "volumeId", "")
+	add(cloud.Port, m.send("DescribeNetworkInterfaces").all("networkInterfaceSet>item"), "networkInterfaceId", "")
+	add(cloud.SecurityGroup, m.send("DescribeSecurityGroups").all("securityGroupInfo>item"), "groupId", "groupName")
+	add(cloud.Address, m.send("DescribeAddresses").all("addressesSet>item"), "allocationId", "")
 	// Without the filter come the snapshots of moto's built-in images.
-	for _, item := range motoRead[motoListing](m, "DescribeSnapshots", "Filter.1.Name", "owner-id", "Filter.1.Value.1", m.account).Snapshots {
-		all = append(all, item.resource(cloud.Snapshot, item.Snapshot))
+	add(cloud.Snapshot, m.send("DescribeSnapshots", "Filter.1.Name", "owner-id", "Filter.1.Value.1", m.account).all("snapshotSet>item"), "snapshotId", "")
+
+	members := func(action, set string, params ...string) []motoNode {
+		_, name, _ := strings.Cut(action, ":")
+		return m.send(action, params...).all(name + "Result>" + set + ">member")
 	}
-	return append(all, m.workloadResources()...)
+	add(cloud.LoadBalancer, members("elb:DescribeLoadBalancers", "LoadBalancerDescriptions"), "LoadBalancerName", "LoadBalancerName")
+	add(cloud.LoadBalancer, members("elbv2:DescribeLoadBalancers", "LoadBalancers"), "LoadBalancerArn", "LoadBalancerName")
+	add(cloud.TargetGroup, members("elbv2:DescribeTargetGroups", "TargetGroups"), "TargetGroupArn", "TargetGroupName")
+	add(cloud.InstanceProfile, members("iam:ListInstanceProfiles", "InstanceProfiles"), "InstanceProfileName", "InstanceProfileName")
+	add(cloud.Role, members("iam:ListRoles", "Roles"), "RoleName", "RoleName")
+	add(cloud.Policy, members("iam:ListPolicies", "Policies", "Scope", "Local"), "Arn", "PolicyName")
+	return all
 }
 
 func (m *motoLab) Remove(ref cloud.Ref) {
@@ -76,10 +53,8 @@ func (m *motoLab) Remove(ref cloud.Ref) {
 		m.send("ModifyInstanceAttribute", "InstanceId", ref.ID, "DisableApiTermination.Value", "false")
 		m.send("TerminateInstances", "InstanceId.1", ref.ID)
 	case cloud.Volume:
-		for _, attached := range motoRead[struct {
-			Items []motoItem `xml:"volumeSet>item>attachmentSet>item"`
-		}](m, "DescribeVolumes", "VolumeId.1", ref.ID).Items {
-			m.send("DetachVolume", "VolumeId", ref.ID, "InstanceId", attached.Instance, "Device", motoDevice(ref.ID))
+		for _, attached := range m.send("DescribeVolumes", "VolumeId.1", ref.ID).all("volumeSet>item>attachmentSet>item") {
+			m.send("DetachVolume", "VolumeId", ref.ID, "InstanceId", attached.text("instanceId"), "Device", motoDevice(ref.ID))
 		}
 		m.send("DeleteVolume", "VolumeId", ref.ID)
 	case cloud.Port:

@@ -18,86 +18,36 @@ var motoAPIs = map[string][2]string{
 
 const motoPolicy = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"s3:GetObject","Resource":"*"}]}`
 
-// motoMember is a member of any listing of these services.
-type motoMember struct {
-	BalancerName string `xml:"LoadBalancerName"`
-	BalancerARN  string `xml:"LoadBalancerArn"`
-	GroupName    string `xml:"TargetGroupName"`
-	GroupARN     string `xml:"TargetGroupArn"`
-	Profile      string `xml:"InstanceProfileName"`
-	Role         string `xml:"RoleName"`
-	Policy       string `xml:"PolicyName"`
-	ARN          string `xml:"Arn"`
-}
-
-type motoMembers struct {
-	Classic      []motoMember `xml:"DescribeLoadBalancersResult>LoadBalancerDescriptions>member"`
-	Network      []motoMember `xml:"DescribeLoadBalancersResult>LoadBalancers>member"`
-	TargetGroups []motoMember `xml:"DescribeTargetGroupsResult>TargetGroups>member"`
-	Profiles     []motoMember `xml:"ListInstanceProfilesResult>InstanceProfiles>member"`
-	Roles        []motoMember `xml:"ListRolesResult>Roles>member"`
-	Policies     []motoMember `xml:"ListPoliciesResult>Policies>member"`
-	NewBalancer  string       `xml:"CreateLoadBalancerResult>LoadBalancers>member>LoadBalancerArn"`
-	NewGroup     string       `xml:"CreateTargetGroupResult>TargetGroups>member>TargetGroupArn"`
-	NewPolicy    string       `xml:"CreatePolicyResult>Policy>Arn"`
-}
-
-// workloadResources leaves out the tags.
-func (m *motoLab) workloadResources() []cloud.Resource {
-	m.t.Helper()
-	var all []cloud.Resource
-	add := func(kind cloud.Kind, id, name string) {
-		all = append(all, cloud.Resource{Kind: kind, ID: id, Name: name})
-	}
-	for _, b := range motoRead[motoMembers](m, "elb:DescribeLoadBalancers").Classic {
-		add(cloud.LoadBalancer, b.BalancerName, b.BalancerName)
-	}
-	for _, b := range motoRead[motoMembers](m, "elbv2:DescribeLoadBalancers").Network {
-		add(cloud.LoadBalancer, b.BalancerARN, b.BalancerName)
-	}
-	for _, group := range motoRead[motoMembers](m, "elbv2:DescribeTargetGroups").TargetGroups {
-		add(cloud.TargetGroup, group.GroupARN, group.GroupName)
-	}
-	for _, profile := range motoRead[motoMembers](m, "iam:ListInstanceProfiles").Profiles {
-		add(cloud.InstanceProfile, profile.Profile, profile.Profile)
-	}
-	for _, role := range motoRead[motoMembers](m, "iam:ListRoles").Roles {
-		add(cloud.Role, role.Role, role.Role)
-	}
-	for _, policy := range motoRead[motoMembers](m, "iam:ListPolicies", "Scope", "Local").Policies {
-		add(cloud.Policy, policy.ARN, policy.Policy)
-	}
-	return all
-}
-
 // addWorkload takes the Description for a policy's document, and for the path of a role or a profile.
 func (m *motoLab) addWorkload(r cloud.Resource) string {
 	m.t.Helper()
-	create := func(action string, params ...string) motoMembers {
+	create := func(action string, params ...string) motoNode {
 		for i, key := range slices.Sorted(maps.Keys(r.Tags)) {
 			params = append(params, fmt.Sprintf("Tags.member.%d.Key", i+1), key, fmt.Sprintf("Tags.member.%d.Value", i+1), r.Tags[key])
 		}
 		for i, group := range r.Linked(cloud.MemberOf) {
 			params = append(params, fmt.Sprintf("SecurityGroups.member.%d", i+1), group.ID)
 		}
-		return motoRead[motoMembers](m, action, params...)
+		return m.send(action, params...)
 	}
 	id := r.Name
 	switch {
 	case r.Kind == cloud.LoadBalancer && r.Description == sim.NetworkBalancer:
-		id = create("elbv2:CreateLoadBalancer", "Name", r.Name, "Type", "network", "Subnets.member.1", m.subnet.ID).NewBalancer
+		id = create("elbv2:CreateLoadBalancer", "Name", r.Name, "Type", "network", "Subnets.member.1", m.subnet.text("subnetId")).
+			text("CreateLoadBalancerResult>LoadBalancers>member>LoadBalancerArn")
 		if r.Lock == cloud.Locked {
 			m.send("elbv2:ModifyLoadBalancerAttributes", "LoadBalancerArn", id,
 				"Attributes.member.1.Key", "deletion_protection.enabled", "Attributes.member.1.Value", "true")
 		}
 	case r.Kind == cloud.LoadBalancer:
-		create("elb:CreateLoadBalancer", "LoadBalancerName", id, "Subnets.member.1", m.subnet.ID, "Listeners.member.1.Protocol", "TCP",
+		create("elb:CreateLoadBalancer", "LoadBalancerName", id, "Subnets.member.1", m.subnet.text("subnetId"), "Listeners.member.1.Protocol", "TCP",
 			"Listeners.member.1.LoadBalancerPort", "80", "Listeners.member.1.InstancePort", "30080")
 		for _, member := range r.Contents.Members {
 			m.send("elb:RegisterInstancesWithLoadBalancer", "LoadBalancerName", id, "Instances.member.1.InstanceId", member.Ref.ID)
 		}
 	case r.Kind == cloud.TargetGroup:
-		id = create("elbv2:CreateTargetGroup", "Name", r.Name, "Protocol", "TCP", "Port", "30080", "VpcId", m.subnet.VPC).NewGroup
+		id = create("elbv2:CreateTargetGroup", "Name", r.Name, "Protocol", "TCP", "Port", "30080", "VpcId", m.subnet.text("vpcId")).
+			text("CreateTargetGroupResult>TargetGroups>member>TargetGroupArn")
 		for _, member := range r.Contents.Members {
 			m.send("elbv2:RegisterTargets", "TargetGroupArn", id, "Targets.member.1.Id", member.Ref.ID)
 		}
@@ -106,7 +56,7 @@ func (m *motoLab) addWorkload(r cloud.Resource) string {
 				"DefaultActions.member.1.Type", "forward", "DefaultActions.member.1.TargetGroupArn", id)
 		}
 	case r.Kind == cloud.Policy:
-		id = create("iam:CreatePolicy", "PolicyName", r.Name, "PolicyDocument", cmp.Or(r.Description, motoPolicy)).NewPolicy
+		id = create("iam:CreatePolicy", "PolicyName", r.Name, "PolicyDocument", cmp.Or(r.Description, motoPolicy)).text("CreatePolicyResult>Policy>Arn")
 		m.send("iam:CreatePolicyVersion", "PolicyArn", id, "PolicyDocument", motoPolicy, "SetAsDefault", "true")
 		for _, user := range r.Contents.Members {
 			m.send("iam:CreateUser", "UserName", user.Name)

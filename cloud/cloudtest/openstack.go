@@ -2,14 +2,9 @@ package cloudtest
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -31,7 +26,7 @@ type Lab struct {
 func OpenStackLab(t testing.TB) *Lab {
 	t.Helper()
 	skipWithout(t, "openstack")
-	exports, err := runOpenStackScript(nil, "project", "test-"+strings.ToLower(rand.Text()[:12]))
+	exports, err := runScript("openstack", nil, "project", "test-"+strings.ToLower(rand.Text()[:12]))
 	if err != nil {
 		t.Fatalf("the OpenStack lab is not up (run cloud/cloudtest/lab/openstack up): %v", err)
 	}
@@ -44,50 +39,15 @@ func OpenStackLab(t testing.TB) *Lab {
 // lab script printed for it. It leaves the project as it is when the test ends.
 func OpenStackProject(t testing.TB, exports string) *Lab {
 	t.Helper()
-	lab := &Lab{t: t, vars: map[string]string{}}
-	for line := range strings.Lines(exports) {
-		if assignment, ok := strings.CutPrefix(strings.TrimSpace(line), "export "); ok {
-			name, value, _ := strings.Cut(assignment, "=")
-			lab.vars[name] = value
-		}
-	}
-	delete(lab.vars, "OS_CLIENT_CONFIG_FILE")
-	if err := lab.signIn(); err != nil {
-		t.Fatalf("signing in to the OpenStack lab: %v", err)
-	}
-	return lab
-}
-
-func runOpenStackScript(env []string, args ...string) (string, error) {
-	_, source, _, _ := runtime.Caller(0)
-	script := exec.Command(filepath.Join(filepath.Dir(source), "lab", "openstack"), args...)
-	script.Env = append(os.Environ(), env...)
-	out, err := script.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = fmt.Errorf("%w: %s", err, exit.Stderr)
-	}
-	return string(out), err
-}
-
-// signIn also gives the lab's administrator the admin role in the project.
-func (l *Lab) signIn() (err error) {
-	if l.member, err = l.signInAs(l.vars["OS_USERNAME"], l.vars["OS_PROJECT_NAME"]); err != nil {
-		return err
-	}
-	root, err := l.signInAs("admin", "admin")
-	if err != nil {
-		return err
-	}
-	roles, err := root.list("identity", "roles?name=admin", "roles")
-	if err != nil || len(roles) == 0 {
-		return errors.Join(errors.New("no admin role"), err)
-	}
-	grant := fmt.Sprintf("projects/%s/users/%s/roles/%s", l.Account(), root.id, roles[0].ID)
-	if _, err := root.do(http.MethodPut, "identity", grant, ""); err != nil {
-		return err
-	}
-	l.admin, err = l.signInAs("admin", l.vars["OS_PROJECT_NAME"])
-	return err
+	l := &Lab{t: t, vars: readExports(exports)}
+	delete(l.vars, "OS_CLIENT_CONFIG_FILE")
+	l.member = l.signIn(l.vars["OS_USERNAME"], l.vars["OS_PROJECT_NAME"])
+	// The lab's administrator needs the admin role in the project.
+	root := l.signIn("admin", "admin")
+	role := root.first("identity", "roles?name=admin", "roles")
+	root.change(http.MethodPut, "identity", fmt.Sprintf("projects/%s/users/%s/roles/%s", l.Account(), root.id, role.ID), "")
+	l.admin = l.signIn("admin", l.vars["OS_PROJECT_NAME"])
+	return l
 }
 
 // Cloud is "openstack".
@@ -118,9 +78,8 @@ func (l *Lab) TokenEnv() map[string]string {
 // ApplicationCredentialEnv signs in with a new application credential of the member's.
 func (l *Lab) ApplicationCredentialEnv() map[string]string {
 	secret := rand.Text()
-	id, err := l.member.create("identity", "users/"+l.member.id+"/application_credentials", "application_credential",
+	id := l.member.create("identity", "users/"+l.member.id+"/application_credentials", "application_credential",
 		labJSON(`{"name":%s,"secret":%s}`, rand.Text(), secret))
-	l.check("making an application credential", err)
 	return map[string]string{
 		"OS_AUTH_URL": l.vars["OS_AUTH_URL"], "OS_AUTH_TYPE": "v3applicationcredential",
 		"OS_APPLICATION_CREDENTIAL_ID": id, "OS_APPLICATION_CREDENTIAL_SECRET": secret,
@@ -131,26 +90,23 @@ func (l *Lab) ApplicationCredentialEnv() map[string]string {
 func (l *Lab) Pause(service string) {
 	l.mustBeAlone()
 	l.t.Cleanup(func() { l.Resume(service) })
-	_, err := runOpenStackScript(nil, "pause", service)
-	l.check("pausing "+service, err)
+	l.script(nil, "pause", service)
 }
 
 // Resume lets a paused daemon run again.
-func (l *Lab) Resume(service string) {
-	_, err := runOpenStackScript(nil, "resume", service)
-	l.check("resuming "+service, err)
-}
+func (l *Lab) Resume(service string) { l.script(nil, "resume", service) }
 
 // SetPageSize caps the pages of every listing until the test's end. It restarts
 // the APIs, and resumes whatever is paused.
 func (l *Lab) SetPageSize(size int) {
 	l.mustBeAlone()
-	set := func(size int) {
-		_, err := runOpenStackScript([]string{"LAB_PAGE_SIZE=" + strconv.Itoa(size)}, "up")
-		l.check("setting the page size", err)
-	}
-	l.t.Cleanup(func() { set(0) })
-	set(size)
+	l.t.Cleanup(func() { l.script([]string{"LAB_PAGE_SIZE=0"}, "up") })
+	l.script([]string{"LAB_PAGE_SIZE=" + strconv.Itoa(size)}, "up")
+}
+
+func (l *Lab) script(env []string, args ...string) {
+	_, err := runScript("openstack", env, args...)
+	l.check(strings.Join(args, " "), err)
 }
 
 // mustBeAlone goes by the test's name, as lab/test does when it chooses what may run side by side.

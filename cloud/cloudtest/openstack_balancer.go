@@ -23,21 +23,14 @@ func OctaviaLab(t testing.TB) *Lab {
 }
 
 // addBalancer makes the whole tree in one call. The members go into the first listener's pool.
-func (l *Lab) addBalancer(r cloud.Resource) (string, error) {
-	subnets, err := l.member.list("network", "subnets?network_id="+l.vars["LAB_NETWORK_ID"], "subnets")
-	if err != nil || len(subnets) == 0 {
-		return "", fmt.Errorf("the project has no subnet: %w", err)
-	}
+func (l *Lab) addBalancer(r cloud.Resource) cloud.Ref {
+	subnet := l.member.first("network", "subnets?network_id="+l.vars["LAB_NETWORK_ID"], "subnets")
 	var members, listeners []string
 	for _, member := range r.Contents.Members {
 		if member.Ref.Kind == cloud.Instance {
-			ports, err := l.member.list("network", "ports?device_id="+member.Ref.ID, "ports")
-			if err != nil || len(ports) == 0 {
-				return "", fmt.Errorf("%s has no port: %w", member.Ref, err)
-			}
-			member.Address = ports[0].FixedIPs[0].Address
+			member.Address = l.member.first("network", "ports?device_id="+member.Ref.ID, "ports").FixedIPs[0].Address
 		}
-		members = append(members, labJSON(`{"name":%s,"address":%s,"subnet_id":%s,"protocol_port":30080}`, member.Name, member.Address, subnets[0].ID))
+		members = append(members, labJSON(`{"name":%s,"address":%s,"subnet_id":%s,"protocol_port":30080}`, member.Name, member.Address, subnet.ID))
 	}
 	pool := `,"default_pool":{"name":"pool","protocol":"TCP","lb_algorithm":"ROUND_ROBIN","members":[` + strings.Join(members, ",") + `]}`
 	for i, listener := range r.Contents.Listeners {
@@ -49,20 +42,21 @@ func (l *Lab) addBalancer(r cloud.Resource) (string, error) {
 	for _, key := range slices.Sorted(maps.Keys(r.Tags)) {
 		tags = append(tags, strings.TrimSuffix(key+"="+r.Tags[key], "="))
 	}
-	vip := labJSON(`"vip_subnet_id":%s`, subnets[0].ID)
+	vip := labJSON(`"vip_subnet_id":%s`, subnet.ID)
 	if len(r.Linked(cloud.ListensOn)) > 0 {
 		vip = eachLinked(r, `"vip_port_id":%s`, cloud.ListensOn)
 	}
 	r.Tags = nil
-	ref, err := l.create(r, vip, `"tags":`+labStrings(tags), `"listeners":[`+strings.Join(listeners, ",")+`]`)
-	if err != nil {
-		return ref.ID, err
+	ref := l.create(r, vip, `"tags":`+labStrings(tags), `"listeners":[`+strings.Join(listeners, ",")+`]`)
+	l.await(ref, "ACTIVE")
+	if groups := eachLinked(r, "%s", cloud.MemberOf); groups != "" {
+		l.changePortOf(ref, `"security_groups":[`+groups+`]`)
 	}
-	if err = l.await(ref, "ACTIVE"); err == nil && len(r.Linked(cloud.MemberOf)) > 0 {
-		groups := `{"port":{"security_groups":[` + eachLinked(r, "%s", cloud.MemberOf) + `]}}`
-		err = l.admin.send(http.MethodPut, l.portOf(ref), "", groups)
-	}
-	return ref.ID, err
+	return ref
+}
+
+func (l *Lab) changePortOf(balancer cloud.Ref, fields string) {
+	l.admin.change(http.MethodPut, "network", "ports/"+l.portOf(balancer).ID, `{"port":{`+fields+`}}`)
 }
 
 // ShapeAsOVN makes a balancer's VIP port look as the OVN provider's does. Its older releases write no owner.
@@ -71,8 +65,7 @@ func (l *Lab) ShapeAsOVN(balancer cloud.Ref, owner string) {
 	if owner == "" {
 		device = ""
 	}
-	port := labJSON(`{"port":{"name":%s,"device_owner":%s,"device_id":%s}}`, "ovn-lb-vip-"+balancer.ID, owner, device)
-	l.check("changing the port of "+balancer.String(), l.admin.send(http.MethodPut, l.portOf(balancer), "", port))
+	l.changePortOf(balancer, labJSON(`"name":%s,"device_owner":%s,"device_id":%s`, "ovn-lb-vip-"+balancer.ID, owner, device))
 }
 
 // portOf returns a balancer's VIP port, and any other reference as it is.

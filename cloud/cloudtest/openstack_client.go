@@ -1,6 +1,7 @@
 package cloudtest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +24,9 @@ var (
 )
 
 // labUser is a token, and the root of each service by its type in the catalog.
+// Its methods that return no error report it to the lab.
 type labUser struct {
+	lab       *Lab
 	id, token string
 	roots     map[string]string
 }
@@ -38,7 +41,8 @@ type labItem struct {
 	Owner    string            `json:"device_owner"`
 	Metadata map[string]string `json:"metadata"`
 	Tags     []string          `json:"tags"`
-	FixedIPs []struct {
+	// FixedIPs keeps only the first.
+	FixedIPs [1]struct {
 		Address string `json:"ip_address"`
 	} `json:"fixed_ips"`
 	Provisioning string `json:"provisioning_status"`
@@ -54,15 +58,12 @@ func labJSON(template string, values ...string) string {
 	return template
 }
 
-func (l *Lab) signInAs(user, project string) (*labUser, error) {
-	u := &labUser{roots: map[string]string{"identity": l.vars["OS_AUTH_URL"]}}
+func (l *Lab) signIn(user, project string) *labUser {
+	u := &labUser{lab: l, roots: map[string]string{"identity": l.vars["OS_AUTH_URL"]}}
 	body := labJSON(`{"auth":{
 		"identity":{"methods":["password"],"password":{"user":{"name":%s,"password":%s,"domain":{"id":"default"}}}},
 		"scope":{"project":{"name":%s,"domain":{"id":"default"}}}}}`, user, l.vars["OS_PASSWORD"], project)
 	reply, err := u.do(http.MethodPost, "identity", "auth/tokens", body)
-	if err != nil {
-		return nil, err
-	}
 	var token struct {
 		User    labItem
 		Catalog []struct {
@@ -70,15 +71,15 @@ func (l *Lab) signInAs(user, project string) (*labUser, error) {
 			Endpoints []struct{ URL string }
 		}
 	}
-	if err := json.Unmarshal(reply.members["token"], &token); err != nil {
-		return nil, err
+	if err := cmp.Or(err, json.Unmarshal(reply.members["token"], &token)); err != nil {
+		l.t.Fatalf("signing in to the OpenStack lab: %v", err)
 	}
 	u.id, u.token = token.User.ID, reply.header.Get("X-Subject-Token")
 	for _, service := range token.Catalog {
 		u.roots[service.Type] = service.Endpoints[0].URL
 	}
 	u.roots["network"] += "/v2.0"
-	return u, nil
+	return u
 }
 
 type labReply struct {
@@ -112,6 +113,11 @@ func (u *labUser) do(method, service, path, body string) (labReply, error) {
 	return reply, err
 }
 
+func (u *labUser) change(method, service, path, body string) {
+	_, err := u.do(method, service, path, body)
+	u.lab.check("changing "+path, err)
+}
+
 // item sends a request whose reply has one resource, under key.
 func (u *labUser) item(method, service, path, key, body string) (labItem, error) {
 	var item labItem
@@ -123,9 +129,20 @@ func (u *labUser) item(method, service, path, key, body string) (labItem, error)
 }
 
 // create posts fields under key, and returns the new resource's id.
-func (u *labUser) create(service, path, key, fields string) (string, error) {
+func (u *labUser) create(service, path, key, fields string) string {
 	item, err := u.item(http.MethodPost, service, path, key, `{"`+key+`":`+fields+`}`)
-	return item.ID, err
+	u.lab.check("adding to "+path, err)
+	return item.ID
+}
+
+// first is list for something that must exist.
+func (u *labUser) first(service, path, key string) labItem {
+	found, err := u.list(service, path, key)
+	if len(found) == 0 {
+		u.lab.check("listing "+path, cmp.Or(err, errLabAbsent))
+		return labItem{}
+	}
+	return found[0]
 }
 
 // list follows every page. Its path ends in "?" or a query.

@@ -36,8 +36,8 @@ func (l *Lab) Send(method string, ref cloud.Ref, below, body string) {
 	l.check(method+" "+ref.String()+below, l.member.send(method, ref, below, body))
 }
 
-func (u *labUser) act(ref cloud.Ref, body string) error {
-	return u.send(http.MethodPost, ref, "/action", body)
+func (u *labUser) act(ref cloud.Ref, body string) {
+	u.lab.check("acting on "+ref.String(), u.send(http.MethodPost, ref, "/action", body))
 }
 
 func (u *labUser) get(ref cloud.Ref) (labItem, error) {
@@ -45,21 +45,22 @@ func (u *labUser) get(ref cloud.Ref) (labItem, error) {
 	return u.item(http.MethodGet, kind.service, kind.path+"/"+ref.ID, kind.key, "")
 }
 
-func (l *Lab) itemsOf(of cloud.Kind) (items []labItem, err error) {
+func (l *Lab) itemsOf(of cloud.Kind) (items []labItem) {
 	kind := labKinds[of]
 	path := kind.path + "/detail?"
 	if l.member.roots[kind.service] == "" {
-		return nil, nil
+		return nil
 	}
 	if kind.service == "network" || of == cloud.LoadBalancer {
 		path = kind.path + "?project_id=" + l.Account()
 	}
 	// A page's marker may be deleted meanwhile.
-	err = labWait(func() error {
+	err := labWait(func() (err error) {
 		items, err = l.member.list(kind.service, path, kind.key+"s")
 		return err
 	})
-	return items, err
+	l.check("listing "+kind.path, err)
+	return items
 }
 
 // Resources is Stage.Resources. A fresh project has a default group and a
@@ -68,12 +69,7 @@ func (l *Lab) Resources() []cloud.Resource {
 	l.t.Helper()
 	var all []cloud.Resource
 	for _, kind := range cloud.Kinds() {
-		if kind == cloud.Profile {
-			continue
-		}
-		items, err := l.itemsOf(kind)
-		l.check("listing "+labKinds[kind].path, err)
-		for _, item := range items {
+		for _, item := range l.itemsOf(kind) {
 			if item.Status == "DELETED" && len(item.Metadata) == 0 {
 				continue // Nova lists a server for a moment after it has let go of everything
 			}
@@ -102,14 +98,9 @@ func (i labItem) isNeutrons() bool {
 // it ignores what is absent.
 func (l *Lab) Remove(ref cloud.Ref) {
 	l.t.Helper()
-	l.check("removing "+ref.String(), l.remove(ref))
-}
-
-// remove asks until the delete is accepted, since whatever holds the resource
-// may itself be on its way out.
-func (l *Lab) remove(ref cloud.Ref) error {
+	// It asks until the delete is accepted, since whatever holds the resource may itself be on its way out.
 	accepted := false
-	return labWait(func() error {
+	err := labWait(func() error {
 		if !accepted {
 			err := l.admin.send(http.MethodDelete, ref, map[cloud.Kind]string{cloud.LoadBalancer: "?cascade=true"}[ref.Kind], "")
 			if err != nil && !errors.Is(err, errLabAbsent) {
@@ -123,16 +114,15 @@ func (l *Lab) remove(ref cloud.Ref) error {
 		}
 		return cmp.Or(err, fmt.Errorf("it is still %s", item.Status))
 	})
+	l.check("removing "+ref.String(), err)
 }
 
 // empty leaves only the project's networking and its default group.
 func (l *Lab) empty() {
 	order := []cloud.Kind{cloud.Address, cloud.LoadBalancer, cloud.Snapshot, cloud.Instance, cloud.Trunk, cloud.Port, cloud.Volume, cloud.SecurityGroup}
 	for _, kind := range order {
-		items, err := l.itemsOf(kind)
-		l.check("listing "+labKinds[kind].path, err)
 		var wg sync.WaitGroup
-		for _, item := range items {
+		for _, item := range l.itemsOf(kind) {
 			if item.isNeutrons() || kind == cloud.SecurityGroup && item.Name == "default" {
 				continue
 			}
@@ -153,7 +143,7 @@ func (l *Lab) unstick(ref cloud.Ref) {
 	if ref.Kind == cloud.Volume {
 		body = `{"os-reset_status":{"status":"available","attach_status":"detached"}}`
 	}
-	if err := l.admin.act(ref, body); !errors.Is(err, errLabAbsent) {
+	if err := l.admin.send(http.MethodPost, ref, "/action", body); !errors.Is(err, errLabAbsent) {
 		l.check("resetting "+ref.String(), err)
 	}
 }

@@ -10,11 +10,7 @@ import (
 // Bind attaches an existing port to a server, as a trunk's parent must be.
 func (l *Lab) Bind(port, server cloud.Ref) {
 	l.t.Helper()
-	l.check("binding "+port.String(), l.bind(port, server))
-}
-
-func (l *Lab) bind(port, server cloud.Ref) error {
-	return l.member.send(http.MethodPost, server, "/os-interface", labJSON(`{"interfaceAttachment":{"port_id":%s}}`, port.ID))
+	l.Send(http.MethodPost, server, "/os-interface", labJSON(`{"interfaceAttachment":{"port_id":%s}}`, port.ID))
 }
 
 // ToldToDie reports whether Nova has accepted a server's delete.
@@ -31,5 +27,5 @@ func (l *Lab) SetLock(server cloud.Ref, locked bool) {
 	if locked {
 		action = `{"lock":null}`
 	}
-	l.check("setting the lock of "+server.String(), l.admin.act(server, action))
+	l.admin.act(server, action)
 }
