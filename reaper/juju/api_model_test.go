@@ -121,11 +121,11 @@ func TestListOutlastsAVanishingModel(t *testing.T) {
 func TestLargeStatus(t *testing.T) {
 	bubble(t, "megabytes", jujusim.Options{}, func(t *testing.T, s *scene) {
 		big := plan.RecordedModel{Name: "big"}
-		for i := range 4000 {
+		for i := range 12_000 {
 			big.Machines = append(big.Machines, plan.Machine{ID: strconv.Itoa(i), InstanceID: "i-" + strconv.Itoa(i)})
 		}
 		big.UUID = s.sim.AddModel(big)
-		same(t, len(s.Describe(t.Context(), big).Machines), 4000)
+		same(t, len(s.Describe(t.Context(), big).Machines), 12_000)
 		same(t, len(s.sim.Calls()[1].Response) > 2<<20, true)
 	})
 }

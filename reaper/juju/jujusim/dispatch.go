@@ -150,7 +150,7 @@ func (x *exchange) login(params wire.Login) (session wire.Session, refusal *wire
 		return session, errDenied
 	}
 	x.peer.user, x.peer.clientVersion = user, params.ClientVersion
-	session.User = wire.UserInfo{Identity: params.AuthTag, ControllerAccess: "login"}
+	session.User = wire.UserInfo{ControllerAccess: "login"}
 	if x.superuser(user) {
 		session.User.ControllerAccess = "superuser"
 	}

@@ -3,7 +3,6 @@ package jujusim
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -80,16 +79,13 @@ func (x *exchange) summaries(query wire.SummaryQuery) (list wire.Results[wire.It
 			Life: r.Life, Status: x.state(r), AgentVersion: x.options.Version, UserAccess: x.granted(r),
 		}
 		if r.Migrating {
-			summary.Migration = &wire.Migration{Status: "exporting model", Start: r.Since}
+			summary.Migration = &wire.Migration{}
 		}
 		if x.is4() && query.All {
 			summary.UserAccess = ""
 		}
 		if x.is4() && r.IsController {
 			summary.ProviderType = ""
-		}
-		if !x.is4() {
-			summary.SLA = &wire.SLA{Owner: r.Owner}
 		}
 		if !x.is4() && r.Credential != "" {
 			summary.CredentialTag = "cloudcred-" + r.Credential
@@ -115,9 +111,8 @@ func (x *exchange) listBlocks(struct{}) (list wire.Results[wire.Item[wire.Block]
 	if x.granted(x.model) == "" {
 		return list, errDenied
 	}
-	for i, name := range x.model.blockTypes() {
-		block := wire.Block{ID: strconv.Itoa(i), Tag: "model-" + x.model.UUID, Type: name}
-		list.Results = append(list.Results, wire.Item[wire.Block]{Result: block})
+	for _, name := range x.model.blockTypes() {
+		list.Results = append(list.Results, wire.Item[wire.Block]{Result: wire.Block{Type: name}})
 	}
 	return list, nil
 }
@@ -176,7 +171,7 @@ func (x *exchange) listOffers(query wire.OfferQuery) (list wire.Results[wire.Off
 			return list, errDenied
 		}
 		for _, offer := range r.Offers {
-			found := wire.Offer{Name: offer.Name, URL: r.offerURL(offer), UUID: uuidOf(r.UUID + offer.Name), ModelTag: "model-" + r.UUID}
+			found := wire.Offer{Name: offer.Name, URL: r.offerURL(offer), ModelTag: "model-" + r.UUID}
 			for _, c := range offer.Connections {
 				found.Connections = append(found.Connections, wire.Connection{
 					ModelTag: "model-" + c.ConsumerUUID, RelationID: c.RelationID, User: c.User, Endpoint: c.Endpoint,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
@@ -25,44 +24,24 @@ func (x *exchange) fullStatus(query wire.StatusQuery) (wire.FullStatus, *wire.Er
 	}
 	status := wire.FullStatus{
 		Model: wire.ModelStatus{
-			Name: r.Name, Type: "iaas", CloudTag: "cloud-" + r.Cloud, Region: r.Region,
+			Name: r.Name, CloudTag: "cloud-" + r.Cloud, Region: r.Region,
 			Version: x.options.Version, Status: wire.Detail{State: x.state(r)},
 		},
-		Machines: x.machinesOn("", byHost), Applications: x.applications(), Timestamp: time.Now(),
+		Machines: x.machinesOn("", byHost), Applications: x.applications(),
 		Consumed: map[string]wire.RemoteApplication{}, Offers: map[string]wire.OfferStatus{},
 	}
-	if !x.is4() {
-		status.Model.SLA, status.Model.Meter = "unsupported", &wire.Meter{}
-	}
 	for _, name := range r.Consumed {
-		status.Consumed[name] = wire.RemoteApplication{Name: name}
+		status.Consumed[name] = wire.RemoteApplication{}
 	}
 	for _, offer := range r.Offers {
 		if connected := max(offer.Connected, len(offer.Connections)); x.administers(r) {
-			status.Offers[offer.Name] = wire.OfferStatus{Name: offer.Name, Active: connected - joining(offer), Total: connected}
+			status.Offers[offer.Name] = wire.OfferStatus{Total: connected}
 		}
 	}
 	if query.IncludeStorage && !x.is2() {
 		status.Volumes, status.Filesystems, status.Storage = r.volumes(), r.filesystems(), r.storage()
 	}
 	return status, nil
-}
-
-func joining(offer plan.Offer) (n int) {
-	for _, c := range offer.Connections {
-		if c.Status == "joining" {
-			n++
-		}
-	}
-	return n
-}
-
-func (x *exchange) platform() (p wire.Platform) {
-	p.Base.Name, p.Base.Channel = "ubuntu", "22.04"
-	if x.is2() {
-		p.Series = "jammy"
-	}
-	return p
 }
 
 // hostOf returns "1" for "1/lxd/0", and "" for a machine that is no container.
@@ -74,7 +53,7 @@ func hostOf(id string) string {
 func (x *exchange) machinesOn(host string, byHost map[string][]plan.Machine) map[string]wire.Machine {
 	machines := map[string]wire.Machine{}
 	for _, m := range byHost[host] {
-		out := wire.Machine{ID: m.ID, InstanceID: m.InstanceID, IPs: m.Addresses, Platform: x.platform()}
+		out := wire.Machine{InstanceID: m.InstanceID, IPs: m.Addresses}
 		if len(m.Addresses) > 0 {
 			out.DNSName = m.Addresses[0]
 		}
@@ -102,11 +81,7 @@ func (x *exchange) applications() map[string]wire.Application {
 	applications := map[string]wire.Application{}
 	named := func(name string) wire.Application {
 		if _, exists := applications[name]; !exists {
-			app := wire.Application{Charm: name, Units: map[string]wire.Unit{}, Platform: x.platform()}
-			if !x.is4() {
-				app.Meters = &struct{}{}
-			}
-			applications[name] = app
+			applications[name] = wire.Application{Units: map[string]wire.Unit{}}
 		}
 		return applications[name]
 	}
@@ -131,7 +106,7 @@ func (r *record) volumes() []wire.Volume {
 	volumes := make([]wire.Volume, len(r.Volumes))
 	for i, v := range r.Volumes {
 		volumes[i].Tag = "volume-" + strings.ReplaceAll(v.ID, "/", "-")
-		volumes[i].Info.ID, volumes[i].Info.Persistent = v.ProviderID, true
+		volumes[i].Info.ID = v.ProviderID
 	}
 	return volumes
 }

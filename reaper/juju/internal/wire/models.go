@@ -21,8 +21,7 @@ type AllModels struct {
 
 // UserModel is an entry of AllModels.
 type UserModel struct {
-	Model          Model      `json:"model"`
-	LastConnection *time.Time `json:"last-connection"`
+	Model Model `json:"model"`
 }
 
 // SummaryQuery is the parameter of ModelManager.ListModelSummaries.
@@ -45,15 +44,6 @@ type Summary struct {
 	Migration      *Migration `json:"migration,omitempty"`
 	AgentVersion   string     `json:"agent-version"`
 	UserAccess     string     `json:"user-access"`
-	LastConnection *time.Time `json:"last-connection"`
-	Counts         []struct{} `json:"counts"`
-	SLA            *SLA       `json:"sla,omitempty"`
-}
-
-// SLA is part of a Summary before Juju 4.0.
-type SLA struct {
-	Level string `json:"level"`
-	Owner string `json:"owner"`
 }
 
 // State is a status and when it began.
@@ -65,15 +55,11 @@ type State struct {
 
 // Migration is a model's latest migration, which is under way until End.
 type Migration struct {
-	Status string    `json:"status"`
-	Start  time.Time `json:"start"`
-	End    time.Time `json:"end,omitzero"`
+	End time.Time `json:"end,omitzero"`
 }
 
 // Block is a disabled set of commands.
 type Block struct {
-	ID   string `json:"id"`
-	Tag  string `json:"tag"`
 	Type string `json:"type"`
 }
 
@@ -161,20 +147,15 @@ type OfferFilter struct {
 type Offer struct {
 	Name        string       `json:"offer-name"`
 	URL         string       `json:"offer-url"`
-	UUID        string       `json:"offer-uuid"`
 	ModelTag    string       `json:"source-model-tag"`
-	Application string       `json:"application-name"`
-	Description string       `json:"application-description"`
-	Charm       string       `json:"charm-url"`
 	Connections []Connection `json:"connections,omitempty"`
 }
 
 // Connection is a relation to an Offer. ModelTag is the consumer's.
 type Connection struct {
-	ModelTag   string   `json:"source-model-tag"`
-	RelationID int      `json:"relation-id"`
-	User       string   `json:"username"`
-	Endpoint   string   `json:"endpoint"`
-	Status     State    `json:"status"`
-	Subnets    []string `json:"ingress-subnets"`
+	ModelTag   string `json:"source-model-tag"`
+	RelationID int    `json:"relation-id"`
+	User       string `json:"username"`
+	Endpoint   string `json:"endpoint"`
+	Status     State  `json:"status"`
 }

@@ -93,8 +93,6 @@ type Facade struct {
 
 // UserInfo says who is logged in.
 type UserInfo struct {
-	Identity         string `json:"identity"`
-	DisplayName      string `json:"display-name"`
 	ControllerAccess string `json:"controller-access"`
 	ModelAccess      string `json:"model-access"`
 }

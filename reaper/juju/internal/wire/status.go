@@ -1,7 +1,5 @@
 package wire
 
-import "time"
-
 // StatusQuery is the parameter of Client.FullStatus.
 type StatusQuery struct {
 	Patterns []string `json:"patterns"`
@@ -19,86 +17,38 @@ type FullStatus struct {
 	Storage      []Storage                    `json:"storage,omitempty"`
 	Volumes      []Volume                     `json:"volumes,omitempty"`
 	Filesystems  []Filesystem                 `json:"filesystems,omitempty"`
-	Relations    []struct{}                   `json:"relations"`
-	Branches     struct{}                     `json:"branches"`
-	Timestamp    time.Time                    `json:"controller-timestamp"`
 }
 
-// ModelStatus heads a FullStatus. Juju 4.0 has no SLA and no Meter.
+// ModelStatus heads a FullStatus.
 type ModelStatus struct {
-	Name      string `json:"name"`
-	Type      string `json:"type"`
-	CloudTag  string `json:"cloud-tag"`
-	Region    string `json:"region,omitempty"`
-	Version   string `json:"version"`
-	Available string `json:"available-version"`
-	Status    Detail `json:"model-status"`
-	SLA       string `json:"sla,omitempty"`
-	Meter     *Meter `json:"meter-status,omitempty"`
-}
-
-// Meter is part of a ModelStatus.
-type Meter struct {
-	Color   string `json:"color"`
-	Message string `json:"message"`
+	Name     string `json:"name"`
+	CloudTag string `json:"cloud-tag"`
+	Region   string `json:"region,omitempty"`
+	Version  string `json:"version"`
+	Status   Detail `json:"model-status"`
 }
 
 // Detail is a State that may have failed to be read.
 type Detail struct {
 	State
-	Err     *Error   `json:"err,omitempty"`
-	Life    string   `json:"life"`
-	Kind    string   `json:"kind"`
-	Version string   `json:"version"`
-	Data    struct{} `json:"data"`
-}
-
-// Platform is an operating system. Only Juju 2.9 has a Series.
-type Platform struct {
-	Series string `json:"series,omitempty"`
-	Base   struct {
-		Name    string `json:"name"`
-		Channel string `json:"channel"`
-	} `json:"base"`
+	Err  *Error `json:"err,omitempty"`
+	Life string `json:"life"`
 }
 
 // Machine is a machine or a container.
 type Machine struct {
-	ID           string             `json:"id"`
-	InstanceID   string             `json:"instance-id"`
-	DNSName      string             `json:"dns-name"`
-	IPs          []string           `json:"ip-addresses,omitempty"`
-	Containers   map[string]Machine `json:"containers"`
-	Agent        Detail             `json:"agent-status"`
-	Instance     Detail             `json:"instance-status"`
-	Modification Detail             `json:"modification-status"`
-	DisplayName  string             `json:"display-name"`
-	Constraints  string             `json:"constraints"`
-	Hardware     string             `json:"hardware"`
-	Jobs         []string           `json:"jobs"`
-	HasVote      bool               `json:"has-vote"`
-	WantsVote    bool               `json:"wants-vote"`
-	Platform
+	InstanceID string             `json:"instance-id"`
+	DNSName    string             `json:"dns-name"`
+	IPs        []string           `json:"ip-addresses,omitempty"`
+	Containers map[string]Machine `json:"containers"`
+	Agent      Detail             `json:"agent-status"`
+	Instance   Detail             `json:"instance-status"`
 }
 
-// Application is a deployed charm. Juju 4.0 has no Meters.
+// Application is a deployed charm.
 type Application struct {
-	Err           *Error          `json:"err,omitempty"`
-	Units         map[string]Unit `json:"units"`
-	Status        Detail          `json:"status"`
-	Life          string          `json:"life"`
-	Charm         string          `json:"charm"`
-	CharmProfile  string          `json:"charm-profile"`
-	CharmVersion  string          `json:"charm-version"`
-	CanUpgradeTo  string          `json:"can-upgrade-to"`
-	Address       string          `json:"public-address"`
-	Version       string          `json:"workload-version"`
-	Exposed       bool            `json:"exposed"`
-	SubordinateTo []string        `json:"subordinate-to"`
-	Bindings      struct{}        `json:"endpoint-bindings"`
-	Relations     struct{}        `json:"relations"`
-	Meters        *struct{}       `json:"meter-statuses,omitempty"`
-	Platform
+	Err   *Error          `json:"err,omitempty"`
+	Units map[string]Unit `json:"units"`
 }
 
 // Unit is one copy of an Application. A subordinate names no Machine.
@@ -107,42 +57,24 @@ type Unit struct {
 	Subordinates map[string]Unit `json:"subordinates"`
 	Agent        Detail          `json:"agent-status"`
 	Workload     Detail          `json:"workload-status"`
-	Charm        string          `json:"charm"`
-	Address      string          `json:"public-address"`
-	Version      string          `json:"workload-version"`
-	Ports        []string        `json:"opened-ports"`
 }
 
 // RemoteApplication is a consumed offer.
 type RemoteApplication struct {
-	Err       *Error     `json:"err,omitempty"`
-	Name      string     `json:"offer-name"`
-	URL       string     `json:"offer-url"`
-	Life      string     `json:"life"`
-	Status    Detail     `json:"status"`
-	Endpoints []struct{} `json:"endpoints"`
-	Relations struct{}   `json:"relations"`
+	Err *Error `json:"err,omitempty"`
 }
 
 // OfferStatus counts an offer's connections.
 type OfferStatus struct {
-	Err         *Error   `json:"err,omitempty"`
-	Name        string   `json:"offer-name"`
-	Application string   `json:"application-name"`
-	Charm       string   `json:"charm"`
-	Active      int      `json:"active-connected-count"`
-	Total       int      `json:"total-connected-count"`
-	Endpoints   struct{} `json:"endpoints"`
+	Err   *Error `json:"err,omitempty"`
+	Total int    `json:"total-connected-count"`
 }
 
 // Storage is a storage instance, which a Volume may back.
 type Storage struct {
-	Tag        string `json:"storage-tag"`
-	OwnerTag   string `json:"owner-tag"`
-	Life       string `json:"life,omitempty"`
-	Kind       int    `json:"kind"`
-	Persistent bool   `json:"persistent"`
-	Status     State  `json:"status"`
+	Tag      string `json:"storage-tag"`
+	OwnerTag string `json:"owner-tag"`
+	Life     string `json:"life,omitempty"`
 }
 
 // VolumeQuery is the parameter of Storage.ListVolumes and ListFilesystems, which
@@ -155,11 +87,8 @@ type VolumeQuery struct {
 type Volume struct {
 	Tag  string `json:"volume-tag"`
 	Info struct {
-		ID         string `json:"volume-id"`
-		Size       uint64 `json:"size"`
-		Persistent bool   `json:"persistent"`
+		ID string `json:"volume-id"`
 	} `json:"info"`
-	Status State `json:"status"`
 }
 
 // Filesystem is mounted storage. On some clouds it has no volume, and Info.ID is the cloud's id for it.
