@@ -7,9 +7,9 @@ import (
 // This file has every condition of a delete, apart from the gate's own: approval and freshness. Each
 // list is in order. The first rule that objects gives the verdict, and only what none objects to may go.
 //
-//   - A model has "begun" once this run has had one of its instances deleted (or anything, if it had none),
-//     or has told Juju to destroy it. That erases dates and tags, so the rules that read those apply only
-//     until then. All others apply until the last change.
+//   - A model has "begun" once this run has had one of its instances deleted (or anything, if it had none and
+//     has gained none), or has told Juju to destroy it. That erases dates and tags, so the rules that read those apply
+//     only until then. All others apply until the last change.
 //   - "Protected" is by the tag reaper-keep or by --protect. A "hold" is only what reaper keep places.
 //   - An "approval" is the answer to a prompt, or a saved plan. --yes is none: there, what lands late may go too.
 //   - A "duplicate" is an instance of a machine for which Juju records another, and a "ghost" a machine whose
@@ -46,7 +46,7 @@ var modelRules = []rule[*Model]{
 	// For a sweep, until begun: nothing of it is younger than --older-than, or lacks its date.
 	{"old-enough", modelOldEnough, "wait, or lower --older-than"},
 	// A TTL takes a model whole or not at all: no instance is protected, locked without --unlock, has snapshots
-	// that are not included, or would take along something protected. Until begun, every lock was read.
+	// that are not included, or would take along something protected or a data volume that stays. Until begun, every lock was read.
 	{"expires-whole", modelExpiresWhole, "remove the protection, or kill the model"},
 	// For a listed model that goes whole, as are the next three: the account may destroy it, or its controller goes too.
 	{"granted", destroyGranted, "grant the Juju account admin on the model"},
@@ -131,6 +131,8 @@ var needRules = []rule[*Resource]{
 	{"cluster-goes", clusterGoes, "remove what it is tied to"},
 	// Nothing that is kept would die with it. A port of the user's own counts only if it is protected or was renamed.
 	{"takes-nothing-kept", takesNothingKept, "detach what is kept"},
+	// No group that stays would lose a rule with it.
+	{"drops-no-rule", dropsNoKeptRule, "delete the rule that names it"},
 	// It is attached to nothing that stays. A group is also kept by an instance of its own model that stays.
 	// A stranger in a group does not keep it: the group may go, and waits in vain (see not-held-up).
 	{"serves-nothing-kept", servesNothingKept, "detach it, or remove what uses it"},

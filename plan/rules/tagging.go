@@ -22,16 +22,6 @@ func (m *Model) isTaggable(r *Resource) bool {
 	return r.Owner == m && r.Manager == "" && r.Region.cloud.isTaggable(r, m)
 }
 
-// mostTags is how many the strictest cloud allows on one resource.
-const mostTags = 50
-
-// WouldShowHold reports whether a hold placed on r's model would have been written on r.
-// One that is broken, busy or full may have refused it.
-func (r *Resource) WouldShowHold() bool {
-	takesTags := r.State == cloud.Ready && len(r.Tags) < mostTags
-	return r.Owner != nil && r.Owner.isTaggable(r) && takesTags
-}
-
 // OnTag says whether one of reaper's own tags may be put on one of m's resources, or removed.
 func (d *Decision) OnTag(m *Model, r *Resource, change cloud.Change) Verdict {
 	if !m.isTaggable(r) {
@@ -52,6 +42,9 @@ func (d *Decision) whyNotTag(m *Model, r *Resource, op cloud.Op, key, value stri
 	isMark := spells(key, plan.TagMark)
 	if !isMark && !spells(key, plan.TagClaim) {
 		return keep(plan.ReasonRefused, key+" is no tag that this command may change")
+	}
+	if r.Region.Unread[r.Kind] != nil {
+		return unread(TheRegion, "it could not be listed again")
 	}
 	if op == cloud.RemoveTags {
 		return nil // which can only put a delete off
