@@ -66,7 +66,7 @@ type Directory interface {
 
 // Scope is where a Provider acts, as the cloud itself confirmed at sign-in.
 type Scope struct {
-	Cloud       string // "openstack", "ec2" or "lxd"
+	Cloud       string // "openstack", "ec2", "lxd" or "kubernetes"
 	Account     string // the project or account id
 	AccountName string
 	Region      string
@@ -104,6 +104,11 @@ const (
 	ForceDelete     Op = "force-delete"     // end a soft delete, or delete from a failed state
 	PutTags         Op = "put-tags"         // write Change.Tags on an instance, a volume, a group or a profile, leaving its other tags
 	RemoveTags      Op = "remove-tags"      // remove the keys of Change.Tags from one, if it has them
+
+	// These free a namespace that is being deleted.
+	EndPods          Op = "end-pods"          // end its pods, once no StatefulSet is left, and delete its claims
+	ForcePods        Op = "force-pods"        // delete Change.Parts, which are pods, without waiting for their node
+	RemoveFinalizers Op = "remove-finalizers" // take the finalizers off Change.Parts
 )
 
 // Change is an Op with its arguments.
@@ -111,6 +116,8 @@ type Change struct {
 	Op   Op
 	Arg  string
 	Tags map[string]string
+	// Parts holds the serial of each thing that Arg names, by its address in the cloud.
+	Parts map[string]string
 }
 
 // Remedy is a Change that may free a stuck resource. It is tried only when

@@ -23,7 +23,7 @@ const (
 
 // Kinds returns every kind, in the order that reports use.
 func Kinds() []Kind {
-	return append([]Kind{Instance, Volume, Port, SecurityGroup, Address, Snapshot, Trunk, Profile}, workloadKinds...)
+	return slices.Concat([]Kind{Instance, Volume, Port, SecurityGroup, Address, Snapshot, Trunk, Profile}, clusterKinds, workloadKinds)
 }
 
 // Ref names a resource within one Scope.
@@ -45,12 +45,12 @@ type Resource struct {
 	// An address with no name has its IP.
 	Name        string
 	Description string
-	// Tags holds EC2 tags, Nova and Cinder metadata, and Nova's and Neutron's
+	// Tags holds EC2 tags, Kubernetes' annotations, Nova and Cinder metadata, and Nova's and Neutron's
 	// string tags split at the first "=". An empty value differs from no key.
 	// A key that has several values has them all, joined by commas.
 	Tags map[string]string
-	// Labels are tags that can protect it, and can neither prove nor select it,
-	// such as those that an LXD instance has from its profiles.
+	// Labels are tags that can protect it, and cannot select it: Kubernetes'
+	// labels, and those that an LXD instance has from its profiles.
 	Labels map[string]string
 	// Status is the cloud's own word, for display. Decisions use State.
 	Status string
@@ -80,8 +80,18 @@ type Resource struct {
 	SharedWith []string
 	// Remedies are the ways out of the present State, gentlest first.
 	Remedies []Remedy
+	// Obstacle is what holds up its delete, and no remedy removes.
+	Obstacle Obstacle
+	// Retained means that a volume is meant to outlive what claims it.
+	Retained bool
 	// Contents is filled for the workload's kinds only.
 	Contents Contents
+}
+
+// Obstacle says why a delete does not finish, and for how long that may yet pass by itself.
+type Obstacle struct {
+	Why      string
+	Patience time.Duration
 }
 
 // FromVolume is the Image of a Nova server that boots from a volume.
@@ -181,6 +191,14 @@ const (
 	ListensOn
 	// Uses runs from an instance to its profile, and from a profile to its role.
 	Uses
+	// Inside runs from an object to its namespace, which would take it along.
+	Inside
+	// ClaimedIn runs from a persistent volume to the namespace of its claim, which it follows unless it is Retained.
+	ClaimedIn
+	// Calls runs from a webhook to the namespace of a service that it calls. For a URL, the ID is empty.
+	Calls
+	// Precedes runs from a cluster-wide object to a namespace that must outlast it.
+	Precedes
 )
 
 // Linked returns the far ends of the resource's links of the given types.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/ec2"
+	"github.com/juju-reaper/reaper/cloud/kubernetes"
 	"github.com/juju-reaper/reaper/cloud/lxd"
 	"github.com/juju-reaper/reaper/cloud/openstack"
 	"github.com/juju-reaper/reaper/config"
@@ -55,6 +56,7 @@ var adapters = map[string]adapter{
 		authType: "access-key", needs: []string{"access-key", "secret-key"}, regional: true, public: true},
 	config.LXD: {title: "LXD", configured: lxd.Configured, connector: (*wiring).lxd,
 		authType: "certificate", needs: []string{"client-cert", "client-key"}, incidental: true},
+	config.Kubernetes: {title: "Kubernetes", configured: kubernetes.Configured, connector: (*wiring).kubernetes, incidental: true},
 }
 
 // usualCloud returns the type of cloud that the settings and the environment alone lead to.
@@ -156,6 +158,15 @@ func (w *wiring) lxd(t config.Target, c *juju.Credential) connector {
 			options.Likely = slices.Concat(options.Likely, controller.Projects(ctx), journal.Projects(stateDir, controller.UUID()))
 		}
 		return lxd.Connect(ctx, options)
+	}
+}
+
+func (w *wiring) kubernetes(t config.Target, c *juju.Credential) connector {
+	return func(ctx context.Context) ([]cloud.Provider, error) {
+		if t.Sources["region"] == "--region" {
+			return nil, errors.New("a cluster has no regions: use --kube-context in place of --region")
+		}
+		return kubernetes.Connect(ctx, w.kubernetesOptions(t, c))
 	}
 }
 

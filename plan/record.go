@@ -88,6 +88,8 @@ type RecordedModel struct {
 	Region   string
 	// Credential names the model's cloud credential, with its cloud and owner.
 	Credential string
+	// ClusterHost is the host in its cluster's endpoint, if it is in a cluster and the controller tells.
+	ClusterHost string
 	// Project, where the cloud has those, and Tags are from the model's config. Project is empty,
 	// and Tags nil, if that was not read.
 	Project string
@@ -125,6 +127,9 @@ type RecordedModel struct {
 	// CannotRemove says the same of removing its machines and consumed offers.
 	CannotRemove string
 
+	// Applications are read with the Machines.
+	Applications []string
+
 	Machines []Machine
 	Volumes  []RecordedVolume
 	Offers   []Offer
@@ -134,9 +139,6 @@ type RecordedModel struct {
 	// or "all".
 	Blocks []string
 }
-
-// HasNoMachines reports whether the model is of Juju's other type, which runs its units in pods.
-func (m *RecordedModel) HasNoMachines() bool { return m.Provider == "kubernetes" }
 
 // MachineType says what stands behind a machine.
 type MachineType string

@@ -76,6 +76,7 @@ const (
 	EvidenceName       Evidence = "name"       // a name that holds the UUID in full
 	EvidenceRecord     Evidence = "record"     // the model's record lists its id
 	EvidenceInstance   Evidence = "instance"   // it is part of the model's instance
+	EvidenceNamespace  Evidence = "namespace"  // it is in the model's namespace, or was made for it
 	EvidenceJournal    Evidence = "journal"    // it did when the journal or a saved plan was written
 	EvidenceAddress    Evidence = "address"    // an address on the model's instance
 	EvidenceSnapshot   Evidence = "snapshot"   // a snapshot of the model's volume
@@ -138,13 +139,16 @@ const OpDelete = Op(Delete)
 
 // Steps in a cloud.
 const (
-	OpUnlock          = Op(cloud.Unlock)
-	OpRevokeRule      = Op(cloud.RevokeRule)      // Arg is the group that the rule names
-	OpClearAttachment = Op(cloud.ClearAttachment) // Arg is the attachment
-	OpRepeatDelete    = Op(cloud.RepeatDelete)
-	OpResetState      = Op(cloud.ResetState)
-	OpForceDelete     = Op(cloud.ForceDelete)
-	OpRelease         = Op("release") // empty a volume's UUID tags
+	OpUnlock           = Op(cloud.Unlock)
+	OpRevokeRule       = Op(cloud.RevokeRule)      // Arg is the group that the rule names
+	OpClearAttachment  = Op(cloud.ClearAttachment) // Arg is the attachment
+	OpRepeatDelete     = Op(cloud.RepeatDelete)
+	OpResetState       = Op(cloud.ResetState)
+	OpForceDelete      = Op(cloud.ForceDelete)
+	OpEndPods          = Op(cloud.EndPods)
+	OpForcePods        = Op(cloud.ForcePods)        // Arg names the pods
+	OpRemoveFinalizers = Op(cloud.RemoveFinalizers) // Arg names the objects
+	OpRelease          = Op("release")              // empty a volume's UUID tags
 )
 
 // Steps in Juju.

@@ -22,6 +22,8 @@ type Notes struct {
 	Controllers []string `json:"controllers,omitempty"`
 	// StorageKept means that it was removed with --keep-storage.
 	StorageKept bool `json:"storage_kept,omitempty"`
+	// OldLabels means that its namespace had labels with no UUID, which Juju's teardown goes by.
+	OldLabels bool `json:"old_labels,omitempty"`
 	// Addresses are its servers', which a balancer goes on naming.
 	Addresses []string `json:"addresses,omitempty"`
 }
@@ -34,6 +36,7 @@ func (n Notes) With(more Notes) Notes {
 		LikelyClusters: list.Set(n.LikelyClusters, more.LikelyClusters),
 		Controllers:    list.Set(n.Controllers, more.Controllers),
 		StorageKept:    n.StorageKept || more.StorageKept,
+		OldLabels:      n.OldLabels || more.OldLabels,
 		Addresses:      list.Set(n.Addresses, more.Addresses),
 	}
 }

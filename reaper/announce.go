@@ -285,7 +285,7 @@ func (a *announcer) farewell(ctx context.Context, m *plan.Model) {
 			notice.Usage.Add(item.Kind, item.Size)
 			continue
 		}
-		ownInstance := item.Kind == cloud.Instance && journal.ProvesItself(&item)
+		ownInstance := rules.RunsAgents(item.Kind) && journal.ProvesItself(&item)
 		if item.Left || item.Reason == plan.ReasonHeld || ownInstance {
 			remains = true
 		}

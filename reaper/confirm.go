@@ -91,7 +91,7 @@ func (r *run) absorb(doc *plan.Document) execute.Work {
 	if len(doc.Errors) == 0 {
 		r.in.Kept = slices.DeleteFunc(slices.Clone(doc.Resources), func(item plan.Item) bool { return item.Action != plan.Keep })
 	}
-	work := r.executor.Absorb(doc, r.latest())
+	work := r.executor.Absorb(r.partOf(doc), r.latest())
 	r.executor.NoteVanished(r.isGone())
 	r.lookErrors = list.AppendNew(r.lookErrors, doc.Errors...)
 	r.report.Refusals = list.AppendNew(r.report.Refusals, doc.Refusals...)

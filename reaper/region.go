@@ -16,6 +16,9 @@ type region struct {
 	// directory is nil unless the cloud tells who made a resource.
 	directory cloud.Directory
 
+	// lastLook, once set, takes the place of every further one.
+	lastLook *cloud.Inventory
+
 	// workload is nil for a provider that has none of those kinds.
 	workload   cloud.WorkloadLister
 	glanceOnce *sync.Once

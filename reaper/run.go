@@ -23,6 +23,8 @@ type run struct {
 	announcer *announcer
 	// lookErrors are those of the looks that the verdict rests on.
 	lookErrors []plan.Problem
+	// inPart tells the types of cloud that a mixed kill is at work in.
+	inPart func(cloudName string) bool
 }
 
 func newRun(s *targetSet, doc *plan.Document) *run {
@@ -30,6 +32,9 @@ func newRun(s *targetSet, doc *plan.Document) *run {
 	report.Models = slices.Clone(doc.Models)
 	s.follow(doc, s.in.Shrink)
 	s.in.Underway = true
+	if isMixed(doc) {
+		s.job.Wait = true
+	}
 	writer := s.newJournal()
 	return &run{targetSet: s, executor: s.newExecutor(writer), journal: writer, report: &report}
 }
@@ -51,6 +56,9 @@ func (s *targetSet) newExecutor(writer *journal.Writer) *execute.Run {
 func (r *run) carryOut(ctx context.Context) *plan.Document {
 	r.report.Run = &plan.Run{}
 	first := r.in.Earlier
+	if isMixed(first) {
+		return r.finish(ctx, r.clustersFirst(ctx))
+	}
 	if r.in.Purpose == plan.Sweep {
 		r.announcer = newAnnouncer(r)
 		r.announcer.open(ctx)

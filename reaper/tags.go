@@ -58,7 +58,7 @@ func (o retagging) failure() error {
 
 // nowhere says why no resource took a tag.
 func (o retagging) nowhere() error {
-	return cmp.Or(o.failure(), errors.New("it has no instance, volume, security group or profile of its own here"))
+	return cmp.Or(o.failure(), errors.New("it has no instance, volume, security group, profile or namespace of its own here"))
 }
 
 // put writes a tag on every taggable resource of a model, so that it outlives any one of them.

@@ -20,6 +20,9 @@ const glancePatience = 10 * time.Second
 // --include needs are listed each time. For the rest one glance serves until
 // forgetGlances, and its failure holds up no delete.
 func (r *region) look(ctx context.Context, include plan.Include) cloud.Inventory {
+	if r.lastLook != nil {
+		return *r.lastLook
+	}
 	var needed cloud.Inventory
 	var wg sync.WaitGroup
 	if kinds := rules.KindsFor(include); r.workload != nil {

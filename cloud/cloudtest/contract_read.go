@@ -138,7 +138,7 @@ func (s *scene) expectLinked(r cloud.Resource, how cloud.LinkType, want ...cloud
 }
 
 func (s *scene) checkObserve() {
-	for _, kind := range slices.DeleteFunc(cloud.Kinds(), cloud.Kind.OfWorkload) {
+	for _, kind := range slices.DeleteFunc(cloud.MachineKinds(), cloud.Kind.OfWorkload) {
 		if none, err := s.provider.Observe(s.t.Context(), kind, nil); err != nil || len(none) > 0 {
 			s.t.Errorf("Observe of no %s = %v, %v; want nothing", kind, none, err)
 		}

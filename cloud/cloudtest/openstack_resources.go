@@ -67,7 +67,7 @@ func (l *Lab) itemsOf(of cloud.Kind) (items []labItem, err error) {
 func (l *Lab) Resources() []cloud.Resource {
 	l.t.Helper()
 	var all []cloud.Resource
-	for _, kind := range cloud.Kinds() {
+	for _, kind := range cloud.MachineKinds() {
 		if kind == cloud.Profile {
 			continue
 		}

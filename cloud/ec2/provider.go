@@ -82,7 +82,7 @@ var kinds = map[cloud.Kind]kind{
 
 // offeredKinds returns the kinds that EC2 has, in the order of reports.
 func offeredKinds() []cloud.Kind {
-	return slices.DeleteFunc(cloud.Kinds(), func(k cloud.Kind) bool {
+	return slices.DeleteFunc(cloud.MachineKinds(), func(k cloud.Kind) bool {
 		_, offered := kinds[k]
 		return !offered
 	})

@@ -13,7 +13,7 @@ import (
 
 // offeredKinds returns the kinds of an Inventory, in the order of reports.
 func offeredKinds() []cloud.Kind {
-	return slices.DeleteFunc(cloud.Kinds(), func(kind cloud.Kind) bool { return kind.OfWorkload() || kind == cloud.Profile })
+	return slices.DeleteFunc(cloud.MachineKinds(), func(kind cloud.Kind) bool { return kind.OfWorkload() || kind == cloud.Profile })
 }
 
 func (p *provider) Inventory(ctx context.Context) cloud.Inventory {

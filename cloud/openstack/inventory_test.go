@@ -82,7 +82,7 @@ func TestAdministratorsAreHeldToTheProject(t *testing.T) {
 	for name, ignored := range map[string]bool{"filters work": false, "filters are ignored": true} {
 		onSim(t, name, sim.Options{Admin: true, IgnoreFilters: ignored}, func(t *testing.T, s *scene) {
 			s.addOneOfEach()
-			for _, kind := range slices.DeleteFunc(cloud.Kinds(), onlyOnLXD) {
+			for _, kind := range slices.DeleteFunc(cloud.MachineKinds(), onlyOnLXD) {
 				id := s.AddForeign(cloud.Resource{Kind: kind, Name: "theirs"})
 				r, seen := observe(t, s.p, cloud.Ref{Kind: kind, ID: id})
 				if seen != (kind == cloud.Instance) || seen && r.Manager == "" {
@@ -189,7 +189,7 @@ func TestCallBudgets(t *testing.T) {
 		for _, kind := range []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup} {
 			model[kind] = addMany(s, kind, 30)
 		}
-		if inventory(t, s.p); len(s.Calls()) != 1+len(slices.DeleteFunc(slices.DeleteFunc(cloud.Kinds(), cloud.Kind.OfWorkload), onlyOnLXD)) {
+		if inventory(t, s.p); len(s.Calls()) != 1+len(slices.DeleteFunc(slices.DeleteFunc(cloud.MachineKinds(), cloud.Kind.OfWorkload), onlyOnLXD)) {
 			t.Errorf("signing in and listing took %d calls", len(s.Calls()))
 		}
 		for kind, ids := range model {

@@ -55,6 +55,8 @@ func New(opts Options) *Cloud {
 		c.face = newEC2(c)
 	case "lxd":
 		c.face = &lxd{cloud: c}
+	case "kubernetes":
+		c.face = newCluster(c)
 	default:
 		panic(fmt.Sprintf("sim: unknown cloud %q", c.opts.Cloud))
 	}
@@ -65,7 +67,7 @@ func (c *Cloud) isEC2() bool { return c.opts.Cloud == "ec2" }
 
 func (c *Cloud) isLXD() bool { return c.opts.Cloud == "lxd" }
 
-// Name is "openstack", "ec2" or "lxd".
+// Name is "openstack", "ec2", "lxd" or "kubernetes".
 func (c *Cloud) Name() string { return c.opts.Cloud }
 
 // Account is the id of the project or account.
@@ -78,6 +80,9 @@ func (c *Cloud) Env(baseURL string) map[string]string {
 	baseURL = strings.TrimSuffix(baseURL, "/")
 	if c.isLXD() {
 		return map[string]string{"LXD_DIR": baseURL, "REAPER_CLOUD": "lxd"}
+	}
+	if c.Cluster() != nil {
+		return map[string]string{"REAPER_CLOUD": "kubernetes"} // see Cluster.Kubeconfig
 	}
 	if !c.isEC2() {
 		return map[string]string{

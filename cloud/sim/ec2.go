@@ -227,7 +227,7 @@ func (q *ec2Request) notFound(ref cloud.Ref) reply {
 
 // refOf finds an id's kind. One that was given to Add need not have a prefix.
 func (q *ec2Request) refOf(id string) cloud.Ref {
-	for _, kind := range cloud.Kinds() {
+	for _, kind := range cloud.MachineKinds() {
 		ref := cloud.Ref{Kind: kind, ID: id}
 		if strings.HasPrefix(id, ec2Prefixes[kind]+"-") || q.Region != nil && q.items[ref] != nil {
 			return ref

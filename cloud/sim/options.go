@@ -15,7 +15,7 @@ const Never = time.Duration(math.MaxInt64)
 // Options describes a Cloud. The zero value is an instant, consistent
 // OpenStack with one region, used by an ordinary member.
 type Options struct {
-	// Cloud is "openstack", "ec2" or "lxd".
+	// Cloud is "openstack", "ec2", "lxd" or "kubernetes". The last has a Cluster in place of resources.
 	Cloud string
 	// Regions defaults to "RegionOne", or "us-east-1". On LXD they are the
 	// projects, and the default is "default".

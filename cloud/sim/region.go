@@ -87,7 +87,7 @@ func (r *Region) Remove(ref cloud.Ref) {
 func (r *Region) Resources() []cloud.Resource {
 	defer r.enter()()
 	all := make([]cloud.Resource, 0, len(r.items))
-	for _, kind := range cloud.Kinds() {
+	for _, kind := range cloud.MachineKinds() {
 		for _, it := range r.byKind[kind] {
 			if !it.gone() && r.owns(it) {
 				all = append(all, r.export(it))

@@ -48,7 +48,7 @@ func (s *screen) scopeFacts(scope plan.Scope) []string {
 }
 
 func account(scope plan.Scope) string {
-	noun := cmp.Or(map[string]string{"openstack": "project", "lxd": "server"}[scope.Cloud], "account")
+	noun := cmp.Or(map[string]string{"openstack": "project", "lxd": "server", "kubernetes": "cluster"}[scope.Cloud], "account")
 	return noun + " " + nameAndID(scope.AccountName, scope.Account)
 }
 

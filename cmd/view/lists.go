@@ -70,7 +70,7 @@ func (s *screen) listed(m *model, b *bucket, describe func(*plan.Item) entry) gr
 
 func named(item *plan.Item) entry {
 	e := entry{kind: kindNoun(item.Kind), id: item.ID, name: item.Name}
-	if item.Cloud == "lxd" {
+	if item.Cloud == "lxd" || item.Cloud == "kubernetes" {
 		e.name = "" // its id holds it
 	}
 	return e

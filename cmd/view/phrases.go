@@ -69,6 +69,7 @@ var evidencePhrases = map[plan.Evidence]string{
 	plan.EvidenceName:       "named after the model's UUID",
 	plan.EvidenceRecord:     "listed in Juju's record",
 	plan.EvidenceInstance:   "part of the model's instances",
+	plan.EvidenceNamespace:  "in the model's namespace, or made for it",
 	plan.EvidenceJournal:    "seen earlier on the model's instances",
 	plan.EvidenceAddress:    "assigned to the model's instances",
 	plan.EvidenceSnapshot:   "taken of the model's volumes",
@@ -83,13 +84,16 @@ var evidencePhrases = map[plan.Evidence]string{
 
 // opPhrases are followed by the step's argument, where it has one.
 var opPhrases = map[plan.Op]string{
-	plan.OpUnlock:          "unlock",
-	plan.OpRevokeRule:      "revoke the rules that name group",
-	plan.OpClearAttachment: "clear the stale attachment",
-	plan.OpRepeatDelete:    "repeat the delete",
-	plan.OpResetState:      "reset the state",
-	plan.OpForceDelete:     "delete by force",
-	plan.OpRelease:         "release from the model, by emptying the UUID tags",
+	plan.OpUnlock:           "unlock",
+	plan.OpRevokeRule:       "revoke the rules that name group",
+	plan.OpClearAttachment:  "clear the stale attachment",
+	plan.OpRepeatDelete:     "repeat the delete",
+	plan.OpResetState:       "reset the state",
+	plan.OpForceDelete:      "delete by force",
+	plan.OpEndPods:          "end its pods, with no StatefulSet left to run a hook",
+	plan.OpForcePods:        "force out the pods of a dead node",
+	plan.OpRemoveFinalizers: "remove the finalizers that nothing has acted on for 30s",
+	plan.OpRelease:          "release from the model, by emptying the UUID tags",
 
 	plan.OpRemoveOffer:    "remove the offer",
 	plan.OpDestroyModel:   "destroy the model by force",

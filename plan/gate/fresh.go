@@ -29,6 +29,7 @@ var (
 var freshness = map[plan.Op]needs{
 	plan.OpDelete: inCloud, plan.OpRepeatDelete: inCloud, plan.OpForceDelete: inCloud, plan.OpRelease: inCloud,
 	plan.OpUnlock: inCloud, plan.OpResetState: inCloud, plan.OpClearAttachment: inCloud, plan.OpRevokeRule: inCloud,
+	plan.OpEndPods: inCloud, plan.OpForcePods: inCloud, plan.OpRemoveFinalizers: inCloud,
 
 	plan.OpRemoveOffer: inJuju, plan.OpDestroyModel: inJuju, plan.OpRemoveMachine: inJuju,
 	plan.OpRemoveConsumed: inJuju, plan.OpDropRecord: inJuju, plan.OpRemoveGhost: inJuju,
@@ -47,14 +48,14 @@ func (g *Gate) needsOf(r Request, subject *rules.Resource) needs {
 	if r.Op != plan.OpDelete || subject == nil {
 		return n
 	}
-	// No cloud refuses to delete a balancer that has just been given someone's address.
-	if subject.Kind == cloud.LoadBalancer {
+	// No cloud refuses to delete a balancer that has just been given someone's address, or a namespace that has just claimed a volume.
+	if subject.Kind == cloud.LoadBalancer || subject.Kind == cloud.Namespace {
 		n.listing = sinceLast
 	}
 	// This saves a long kill its listings. A volume or a group takes nothing along, and shows any
 	// new hold itself. A sweep also goes by the age of all else that the model has.
 	model := g.models[r.Model]
-	standsAlone := !subject.IsInstance() && model.Reason == plan.ReasonRequested && !model.IsController
+	standsAlone := !subject.RunsAgents() && model.Reason == plan.ReasonRequested && !model.IsController
 	if standsAlone && subject.WouldShowHold() {
 		n.listing = unneeded
 	}

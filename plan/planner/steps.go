@@ -22,6 +22,9 @@ func (p *planner) stepsFor(r *rules.Resource) (steps []plan.Step) {
 	for _, named := range list.Filter(r.NamedGroups(), p.decision.Unblocked) {
 		steps = append(steps, plan.Step{Op: plan.OpRevokeRule, Arg: named.ID})
 	}
+	if r.Kind == cloud.Namespace && r.State == cloud.Ready {
+		return []plan.Step{{Op: plan.OpEndPods}, {Op: plan.OpForcePods, IfStuck: true}, {Op: plan.OpRemoveFinalizers, IfStuck: true}}
+	}
 	// A volume in ordinary use is freed by its instance's deletion.
 	if r.State == cloud.Ready && len(r.Users()) > 0 {
 		return steps

@@ -71,7 +71,7 @@ func (p *planner) reportSwept(m *rules.Model) {
 // overTheCap returns how many instances a sweep would delete, if that is more than anyone expected.
 func (p *planner) overTheCap() (count int, over bool) {
 	for _, r := range p.Resources {
-		if r.IsInstance() && (p.decision.Goes(r) || p.awaitsLock(r)) {
+		if r.RunsAgents() && (p.decision.Goes(r) || p.awaitsLock(r)) {
 			count++
 		}
 	}

@@ -121,7 +121,8 @@ func (p *planner) isLeft(r *rules.Resource, reason plan.Reason) bool {
 	}
 	// What a sweep keeps, it keeps on purpose, unless the cloud will not let go of it.
 	if p.Purpose == plan.Sweep {
-		return reason == plan.ReasonManaged || p.sweepFallsShortOf(r)
+		retained := r.Retained && reason == plan.ReasonNotIncluded && p.goesWhole(r.Owner)
+		return reason == plan.ReasonManaged || retained || p.sweepFallsShortOf(r)
 	}
 	return p.Purpose.Ends()
 }

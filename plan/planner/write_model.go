@@ -104,7 +104,7 @@ func machineStatuses(m *rules.Model) (rows []plan.MachineStatus) {
 			addRow(machine)
 		}
 	}
-	for _, r := range m.Instances() {
+	for _, r := range list.Filter(m.Proven, (*rules.Resource).IsInstance) {
 		row, recorded := byInstance[r.ID]
 		if !recorded {
 			number := m.MachineOf(r)

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -46,7 +47,7 @@ type Cloud interface {
 }
 
 // clouds has each type of cloud, under Juju's name for it.
-var clouds = map[string]Cloud{openStackName: openStack{}, ec2Name: ec2{}, lxdName: lxd{}}
+var clouds = map[string]Cloud{openStackName: openStack{}, ec2Name: ec2{}, lxdName: lxd{}, kubernetesName: kubernetes{}}
 
 // Knows reports whether reaper can look at a type of cloud.
 func Knows(name string) bool { return clouds[name] != nil }
@@ -61,6 +62,8 @@ type Traits struct {
 	Projects bool
 	// Filesystems means that Juju records the cloud's volumes as filesystems.
 	Filesystems bool
+	// Pods means that it is a cluster, which has no machines, and which those of another cloud may run.
+	Pods bool
 }
 
 // TraitsOf returns zero for a type that reaper does not know.
@@ -112,12 +115,12 @@ func jujuKnows(m *Model, r *Resource) bool {
 }
 
 // isOlderThan reports whether m's controller is from before a release. An unknown version is old.
-func (m *Model) isOlderThan(major, minor int) bool {
+func (m *Model) isOlderThan(major, minor, patch int) bool {
 	var controller plan.Controller
 	if m.Controller != nil {
 		controller = *m.Controller
 	}
-	var itsMajor, itsMinor int
-	_, _ = fmt.Sscanf(controller.Version, "%d.%d", &itsMajor, &itsMinor) // what cannot be read stays 0
-	return itsMajor < major || (itsMajor == major && itsMinor < minor)
+	its := make([]int, 3)
+	_, _ = fmt.Sscanf(controller.Version, "%d.%d.%d", &its[0], &its[1], &its[2]) // what cannot be read stays 0
+	return slices.Compare(its, []int{major, minor, patch}) < 0
 }

@@ -48,6 +48,11 @@ var modelRules = []rule[*Model]{
 	// A TTL takes a model whole or not at all: no instance is protected, locked without --unlock, has snapshots
 	// that are not included, or would take along something protected. Until begun, every lock was read.
 	{"expires-whole", modelExpiresWhole, "remove the protection, or kill the model"},
+	// In a cluster: nothing of it is protected, bar a retained volume; after an approval it has gained
+	// no application; and its namespace stores no secrets of a model that stays.
+	{"namespace-goes-whole", namespaceGoesWhole, "remove the protection, or what else keeps the namespace"},
+	// None of its instances has the address of the cluster of a live model that stays.
+	{"hosts-no-cluster", hostsNoCluster, "remove the models of that cluster too"},
 	// For a listed model that goes whole, as are the next three: the account may destroy it, or its controller goes too.
 	{"granted", destroyGranted, "grant the Juju account admin on the model"},
 	// Until Juju is told: its blocks, offers and config were read. A dying model needs only
@@ -98,7 +103,7 @@ var resourceRules = []rule[*Resource]{
 	// Nothing suggests that it is a copy.
 	{"no-doubt", resourceBeyondDoubt, "delete it by hand, or remove its model tag"},
 	// A tag, a full name, the record, an instance or the journal proves it the model's. An address, a snapshot,
-	// a name with only part of the UUID, and what a workload made each need their --include word, as do snapshots that would go with it.
+	// a name with only part of the UUID, and what a workload made each need their --include word, as do snapshots that would go with it, and a retained volume.
 	{"included", resourceIncluded, "pass the --include word"},
 	// The record of no other model that stays lists it.
 	{"not-anothers", notRecordedByAnother, "remove it from the other model"},
@@ -150,6 +155,8 @@ var teardownRules = []rule[*Model]{
 var readyRules = []rule[*Resource]{
 	// The instance or port that it is on has gone. For what a workload made, so have all instances of its model.
 	{"parents-gone", parentsAreGone, "run the command again"},
+	// With --keep-storage, nothing in a cluster goes until each of its model's volumes would outlive its claim.
+	{"storage-retained", storageIsRetained, "grant the right to patch volumes"},
 	// Nothing that stays stands in its way, such as a snapshot of a root disk that only this instance
 	// proves. The cloud itself refuses to delete a group in use, so that delete is tried all the same.
 	{"not-held-up", nothingInTheWay, "remove what stands in its way"},

@@ -77,7 +77,7 @@ func (ec2) teardown(m *Model, resources []*Resource) []*Resource {
 		for _, user := range append(uses(r.Resource), r.Ref()) {
 			groupsOf[user] = append(groupsOf[user], r.Linked(cloud.MemberOf)...)
 		}
-		if r.Kind == cloud.SecurityGroup && r.Name == "juju-"+m.UUID && m.isOlderThan(3, 0) {
+		if r.Kind == cloud.SecurityGroup && r.Name == "juju-"+m.UUID && m.isOlderThan(3, 0, 0) {
 			modelGroups = append(modelGroups, r.Ref())
 		}
 	}

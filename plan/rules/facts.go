@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -166,7 +167,7 @@ func (r *Region) Resource(ref cloud.Ref) *Resource { return r.byRef[ref] }
 // Label names the region in a sentence.
 func (r *Region) Label() string {
 	if r.Scope.AccountName != "" {
-		return r.Scope.AccountName + " (" + r.Scope.Account + ")/" + r.Scope.Region
+		return strings.TrimSuffix(r.Scope.AccountName+" ("+r.Scope.Account+")/"+r.Scope.Region, "/")
 	}
 	return r.Scope.Account + "/" + r.Scope.Region
 }

@@ -87,6 +87,9 @@ func (f *Facts) WhyUnseen(m *Model) *Verdict {
 		return keep(plan.ReasonWrongProject, "it is in project "+m.Project()+", not in "+f.Searched()+
 			": point reaper at that server, and that project with "+TraitsOf(m.Record.Provider).RegionFlag)
 	}
+	if f.Elsewhere(m) && m.hasPods() {
+		return keep(plan.ReasonWrongProject, "it is in cluster "+m.Record.Cloud+", not in "+f.Searched()+": point reaper at that, with --cloud "+m.Record.Provider)
+	}
 	if f.Elsewhere(m) {
 		return keep(plan.ReasonWrongProject, "it is in cloud "+m.Record.Cloud+", region "+m.Record.Region+", not in "+f.Searched()+
 			": point reaper at that cloud and region")
@@ -99,6 +102,9 @@ func (f *Facts) WhyUnseen(m *Model) *Verdict {
 		m.Command("kill", m.UUID, "--account", f.Regions[0].Place.Account)
 	if len(m.Machines(plan.CloudMachine)) > 0 {
 		return keep(plan.ReasonWrongProject, "Juju records instances for it"+cure)
+	}
+	if m.hasPods() && (f.Purpose != plan.Wait || !m.Dying()) {
+		return keep(plan.ReasonWrongProject, "Juju made a namespace for it"+cure)
 	}
 	// A wait meets the last moments of a model, in which its status fails.
 	machinesUnread := m.Listed && !m.Record.HasMachines

@@ -52,7 +52,7 @@ func (m *Model) Life() Life {
 	life.readDates(m)
 	life.readTTL(m)
 	life.readMarks(m)
-	hasMachine := m.launching() || len(m.Instances()) > 0
+	hasMachine := m.launching() || slices.ContainsFunc(m.Proven, (*Resource).isAtWork)
 	for _, mark := range life.marks {
 		if !hasMachine {
 			life.recall(m, mark)
@@ -72,12 +72,15 @@ func (l *Life) readDates(m *Model) {
 	l.spent = true
 	ownDate := false
 	for _, r := range m.Proven {
+		if kinds[r.Kind].renewed {
+			continue
+		}
 		dated := !r.Created.IsZero()
 		if r.lacksDate() {
 			l.Undated = true
 		}
 		tellsAge := dated || r.lacksDate()
-		if r.IsInstance() || (r.Kind == cloud.Volume && tellsAge) {
+		if r.isAtWork() || (r.Kind == cloud.Volume && tellsAge) {
 			l.spent = false
 		}
 		if r.Created.After(l.Youngest) {
@@ -122,7 +125,7 @@ func (l *Life) readTTL(m *Model) {
 }
 
 // lifespansOfWhole returns those that speak for all of m: its config's, which may have changed since Juju
-// tagged anything. Where instances show no tags and no controller lists m, what all its volumes have counts.
+// tagged anything. Where instances show no tags and no controller lists m, what all its volumes or applications have counts.
 func (m *Model) lifespansOfWhole() []string {
 	if !m.Present() {
 		return nil
@@ -131,8 +134,8 @@ func (m *Model) lifespansOfWhole() []string {
 	if m.Listed || m.Proven[0].Region.TagsInstances() {
 		return lifespans
 	}
-	for _, volume := range m.volumes() {
-		tagged := valuesOf(volume.Tags, plan.TagTTL)
+	for _, r := range list.Filter(m.Proven, (*Resource).ShowsTags) {
+		tagged := valuesOf(r.Tags, plan.TagTTL)
 		if len(tagged) == 0 {
 			return nil
 		}

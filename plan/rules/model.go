@@ -154,8 +154,8 @@ func (m *Model) Machines(machineType plan.MachineType) []plan.Machine {
 	return list.Filter(m.Record.Machines, func(machine plan.Machine) bool { return machine.Type == machineType })
 }
 
-// Instances returns those that are proven m's.
-func (m *Model) Instances() []*Resource { return list.Filter(m.Proven, (*Resource).IsInstance) }
+// Instances returns those that are proven m's or, in a cluster, its namespace.
+func (m *Model) Instances() []*Resource { return list.Filter(m.Proven, (*Resource).RunsAgents) }
 
 // Consumers returns the UUIDs of the models that are connected to m's offers.
 func (m *Model) Consumers() []string {

@@ -58,7 +58,7 @@ func takesNothingKept(d *Decision, r *Resource) *Verdict {
 		if d.Goes(part) || !MayDieWith(part.Resource, r.Resource) {
 			continue
 		}
-		usersOwn := e.farMayGo && !d.wasRenamedOn(part, r)
+		usersOwn := part.Kind == cloud.Port && e.farMayGo && !d.wasRenamedOn(part, r)
 		if !usersOwn || d.Protects(part) {
 			return d.keepFor(part, plan.ReasonHoldsKept, "deleting it would take along "+part.Label()+", which is kept")
 		}

@@ -31,7 +31,7 @@ func (openStack) showsTags(kind cloud.Kind) bool {
 
 // teardown also takes, before 3.6, every group with a name like juju-*-<model>*.
 func (openStack) teardown(m *Model, resources []*Resource) []*Resource {
-	takesNamesakes := m.isOlderThan(3, 6)
+	takesNamesakes := m.isOlderThan(3, 6, 0)
 	return list.Filter(resources, func(r *Resource) bool {
 		namesake := r.Kind == cloud.SecurityGroup && strings.HasPrefix(r.Name, "juju-") && strings.Contains(r.Name, "-"+m.UUID)
 		return jujuKnows(m, r) || (namesake && takesNamesakes)

@@ -12,7 +12,7 @@ import (
 func (f *Facts) claimByWorkload() {
 	known := map[string]plan.Notes{}
 	for uuid, m := range f.byUUID {
-		m.Notes = f.approval.models[uuid].Workload.Notes
+		m.Notes = m.Notes.With(f.approval.models[uuid].Workload.Notes)
 		if m.Journal != nil {
 			m.Notes = m.Notes.With(m.Journal.Workload.Notes)
 		}

@@ -57,6 +57,9 @@ func MayDieWith(r, other *cloud.Resource) bool {
 		if linkType == cloud.BoundTo && madeBefore {
 			return false
 		}
+		if linkType == cloud.ClaimedIn {
+			return !r.Retained
+		}
 		row := links[linkType]
 		return !row.farMayGo && row.first != nearEnd && row.first != revoked
 	})

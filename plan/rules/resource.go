@@ -78,6 +78,12 @@ func (r *Resource) Label() string {
 // IsInstance reports whether r runs a machine.
 func (r *Resource) IsInstance() bool { return r.Kind == cloud.Instance }
 
+// RunsAgents reports whether r is an instance or a namespace.
+func (r *Resource) RunsAgents() bool { return RunsAgents(r.Kind) }
+
+// isAtWork reports whether r is an instance, or a namespace that still has its applications.
+func (r *Resource) isAtWork() bool { return r.IsInstance() || (r.RunsAgents() && !r.State.Leaving()) }
+
 // LinkedTo returns what r has a link of this type to.
 func (r *Resource) LinkedTo(linkType cloud.LinkType) []*Resource {
 	return r.farEnds(func(e edge) bool { return e.link.Type == linkType })

@@ -41,6 +41,9 @@ func resourceIncluded(d *Decision, r *Resource) *Verdict {
 		return keep(plan.ReasonNotIncluded, "it may be your own; --include "+evidence[r.Evidence].include+" deletes it")
 	}
 	toBeReleased := d.Policy.KeepStorage && r.isStorage()
+	if r.Retained && !d.Policy.Include.WorkloadVolumes && !toBeReleased {
+		return keep(plan.ReasonNotIncluded, "its reclaim policy keeps it; --include workload-volumes deletes it with its disk, and --keep-storage releases it")
+	}
 	if d.losesSnapshots(r) && !toBeReleased {
 		return keep(plan.ReasonNotIncluded, "its snapshots or backups would go with it; --include snapshots deletes both")
 	}
@@ -116,7 +119,7 @@ func (d *Decision) adopterOf(r *Resource) *Model {
 // MayAdopt reports whether m could have a manual machine that it needs.
 func (m *Model) MayAdopt() bool {
 	settled := m.Listed && !m.Dying() && !m.Record.Migrating
-	return settled && !m.Record.HasNoMachines()
+	return settled && !m.hasPods()
 }
 
 // MayBeAdopted reports whether r is an instance that another model could have as a

@@ -12,6 +12,10 @@ import (
 // kindRow says when resources of one kind may be deleted.
 type kindRow struct {
 	take bool
+	// runsAgents means that while one exists, Juju's destroy may run hooks.
+	runsAgents bool
+	// renewed means that Juju makes one anew now and then, so that its date tells nothing of the model's use.
+	renewed bool
 	// only is the evidence of a kind that Juju never makes. No tag improves on it.
 	only plan.Evidence
 	// parent is the kind whose delete would erase that evidence.
@@ -33,10 +37,13 @@ var (
 		[]cloud.Kind{cloud.Volume, cloud.Port, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk, cloud.Profile})
 	// ofWorkload has no take: only what a cluster made, with its --include word, goes.
 	ofWorkload = kindRow{mayLackDate: true, jujuSpares: true, despiteUnread: notInstances}
+	// Nothing in a cluster goes unless all of it was listed.
+	ofCluster        = kindRow{take: true, despiteUnread: []cloud.Kind{}}
+	renewedOfCluster = kindRow{take: true, renewed: true, despiteUnread: []cloud.Kind{}}
 )
 
 var kinds = map[cloud.Kind]kindRow{
-	cloud.Instance: {take: true, taggable: true,
+	cloud.Instance: {take: true, runsAgents: true, taggable: true,
 		despiteUnread: slices.Concat(identities, []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup, cloud.Address, cloud.Snapshot, cloud.Trunk, cloud.Profile})},
 	cloud.Volume: {take: true, taggable: true, despiteUnread: notInstances},
 	cloud.Port:   {take: true, mayLackDate: true, despiteUnread: notInstances},
@@ -47,8 +54,17 @@ var kinds = map[cloud.Kind]kindRow{
 	cloud.Profile:  {take: true, taggable: true, mayLackDate: true, despiteUnread: notInstances},
 	cloud.Trunk:    {take: true, mayLackDate: true, jujuSpares: true, despiteUnread: notInstances},
 
+	cloud.Namespace:   {take: true, runsAgents: true, taggable: true, despiteUnread: []cloud.Kind{}},
+	cloud.StatefulSet: ofCluster, cloud.ClusterRole: ofCluster, cloud.ClusterRoleBinding: ofCluster, cloud.StorageClass: ofCluster,
+	cloud.MutatingWebhook: renewedOfCluster, cloud.ValidatingWebhook: renewedOfCluster, cloud.Secret: renewedOfCluster,
+	cloud.ServiceAccount: renewedOfCluster, cloud.NamespaceRole: renewedOfCluster, cloud.RoleBinding: renewedOfCluster,
+	cloud.Definition: {despiteUnread: []cloud.Kind{}},
+
 	cloud.LoadBalancer: ofWorkload, cloud.TargetGroup: ofWorkload, cloud.InstanceProfile: ofWorkload, cloud.Role: ofWorkload, cloud.Policy: ofWorkload,
 }
+
+// RunsAgents reports whether Juju's agents run in a kind, which must have gone before Juju is told.
+func RunsAgents(kind cloud.Kind) bool { return kinds[kind].runsAgents }
 
 // evidenceRow says what one word of evidence is worth.
 type evidenceRow struct {
@@ -66,6 +82,7 @@ var evidence = map[plan.Evidence]evidenceRow{
 	plan.EvidenceName:      {proof: true, signed: true},
 	plan.EvidenceRecord:    {proof: true},
 	plan.EvidenceInstance:  {proof: true},
+	plan.EvidenceNamespace: {proof: true},
 	plan.EvidenceJournal:   {proof: true},
 	plan.EvidenceAddress:   {include: "addresses"},
 	plan.EvidenceSnapshot:  {include: "snapshots"},
@@ -141,4 +158,8 @@ var links = map[cloud.LinkType]linkRow{
 	cloud.PartOf:         {first: farEnd, farMayGo: true},
 	cloud.ListensOn:      {first: nearEnd, nearMayGo: true},
 	cloud.Uses:           {first: nearEnd, nearMayGo: true},
+	cloud.Inside:         {first: nearEnd, inherits: plan.EvidenceNamespace},
+	cloud.ClaimedIn:      {first: farEnd, inherits: plan.EvidenceNamespace, farMayGo: true},
+	cloud.Calls:          {first: eitherEnd, nearMayGo: true, farMayGo: true},
+	cloud.Precedes:       {first: nearEnd},
 }

@@ -11,7 +11,7 @@ import (
 
 func TestEveryKindAndLinkHasARow(t *testing.T) {
 	for _, kind := range cloud.Kinds() {
-		if row := kinds[kind]; row.despiteUnread == nil || row.take == kind.OfWorkload() {
+		if row := kinds[kind]; row.despiteUnread == nil || row.take == (kind.OfWorkload() || kind == cloud.Definition) {
 			t.Errorf("%s has the row %+v", kind, row)
 		}
 	}

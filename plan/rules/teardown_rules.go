@@ -127,7 +127,7 @@ func teardownMayStart(d *Decision, call JujuCall) *Verdict {
 	if v := d.OnTeardown(m); !v.Allowed {
 		return &v
 	}
-	for _, r := range list.Filter(m.Resources, (*Resource).IsInstance) {
+	for _, r := range list.Filter(m.Resources, (*Resource).RunsAgents) {
 		started := func(machine plan.Machine) bool { return machine.InstanceID == r.ID && machine.Agent == "started" }
 		if d.wasPlanned(r) || slices.ContainsFunc(m.Record.Machines, started) {
 			return keep(plan.ReasonInUse, r.Ref().String()+" is not gone, and its agent would run hooks")

@@ -69,6 +69,8 @@ type Controller struct {
 	stages     *stageClock
 	// configs holds the latest modelConfig of each model, by UUID.
 	configs *sync.Map
+	// hosts holds the host in the endpoint of each cloud, by its name.
+	hosts *sync.Map
 }
 
 func newController(p profile, options Options) *Controller {
@@ -79,7 +81,7 @@ func newController(p profile, options Options) *Controller {
 		options.Run = execJuju
 	}
 	options.Log = options.Log.With("controller", p.name)
-	c := &Controller{name: p.name, uuid: p.UUID, configs: new(sync.Map), stages: &stageClock{first: map[modelStage]time.Time{}}}
+	c := &Controller{name: p.name, uuid: p.UUID, configs: new(sync.Map), hosts: new(sync.Map), stages: &stageClock{first: map[modelStage]time.Time{}}}
 	c.home = plan.RecordedModel{IsController: true, Provider: p.CloudType, Cloud: p.Cloud, Region: p.Region}
 	d := dialer{profile: p, Options: options}
 	if p.Password == "" || p.OIDC {
@@ -115,6 +117,7 @@ func (c *Controller) List(ctx context.Context) (plan.Controller, []plan.Recorded
 		}
 	}
 	sortModels(models)
+	c.addClusterHosts(ctx, models)
 	for i := range models {
 		c.recallConfig(&models[i])
 	}
@@ -136,6 +139,7 @@ func metVanishingModel(message string) bool { return strings.Contains(message, "
 func (c *Controller) Describe(ctx context.Context, model plan.RecordedModel) plan.RecordedModel {
 	model.HasMachines, model.HasStorage, model.HasGuards = false, false, false
 	model.Machines, model.Volumes, model.Offers, model.AttachedStorage = nil, nil, nil, nil
+	model.Applications = nil
 	model.Consumed, model.Blocks, model.Problems, model.Gaps = nil, nil, nil, nil
 	if err := c.on(model.UUID, "read", func() error { return c.source.describe(ctx, &model) }); err != nil {
 		model.Problems = append(model.Problems, err.Error())

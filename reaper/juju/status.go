@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 )
 
 // migratingStatus is the status of a model while it is exported or imported.
@@ -92,6 +93,9 @@ func (s status) fill(model *plan.RecordedModel) {
 			w.note("application "+name, app.Err, app.State.Err)
 			w.addUnits(app.Units, "")
 		}
+	}
+	if rules.TraitsOf(model.Provider).Pods {
+		model.Applications = slices.Sorted(maps.Keys(s.Applications))
 	}
 	w.addMachines(s.Machines)
 	model.Machines, model.HasMachines = w.machines, !w.lostMachine

@@ -211,7 +211,8 @@ func (c *changer) callJuju(ctx context.Context, controller Controller, model pla
 	}
 	c.changed.Store(true)
 	ctx = cloud.SendOnceBy(ctx, v.Until)
-	releaseStorage := c.facts.survey.Input.Policy.KeepStorage
+	// In a cluster, Juju would delete a retained volume and leave its disk. The others follow their claims.
+	releaseStorage := c.facts.survey.Input.Policy.KeepStorage || rules.TraitsOf(model.Provider).Pods
 	switch step.Op {
 	case plan.OpRemoveOffer:
 		return controller.RemoveOffer(ctx, model, model.Offers[slices.IndexFunc(model.Offers, func(o plan.Offer) bool { return o.Name == step.Arg })])

@@ -103,6 +103,9 @@ func (t *task) advance(ctx context.Context) bool {
 		t.item.Command = remedies[len(remedies)-1].Command
 		return t.endForGood(plan.Blocked, "no remedy frees it: "+t.whereItStands())
 	}
+	if obstacle := t.latest.Obstacle; obstacle.Why != "" && time.Since(t.since) > obstacle.Patience {
+		return t.endForGood(plan.Blocked, t.whereItStands())
+	}
 	if !t.deletable() {
 		return true
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/gate"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
@@ -107,7 +108,7 @@ func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []
 	related := len(removal.model.Offers)+len(removal.model.Consumed) > 0
 	for _, t := range tasks {
 		concerned := t.modelUUID == removal.model.UUID || related
-		comesFirst := t.ref.Kind == cloud.Instance || t.isRelease
+		comesFirst := rules.RunsAgents(t.ref.Kind) || t.isRelease
 		mustWait := removal.entire && concerned && comesFirst
 		if mustWait && !async.Await(ctx, t.done) {
 			removal.failure = "Juju is not told to destroy it: " + t.ref.String() + " is not gone"

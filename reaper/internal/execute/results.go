@@ -6,6 +6,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
@@ -186,7 +187,8 @@ func (rs *results) noteVanished(isGone func(plan.Key) bool) {
 // this run was not to take does not count, since Juju's record knows nothing of it.
 func (rs *results) clean(modelUUID string) bool {
 	return !slices.ContainsFunc(rs.all, func(res *result) bool {
-		keptOfWorkload := res.item.Action == plan.Keep && res.item.Evidence.OfWorkload()
+		retained := res.item.Reason == plan.ReasonNotIncluded && rules.TraitsOf(res.item.Cloud).Pods
+		keptOfWorkload := res.item.Action == plan.Keep && (res.item.Evidence.OfWorkload() || retained)
 		left := res.item.Left && !keptOfWorkload
 		return left && res.item.ModelUUID == modelUUID
 	})

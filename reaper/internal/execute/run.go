@@ -113,6 +113,12 @@ func (r *Run) Absorb(doc *plan.Document, survey Survey) Work {
 	return work
 }
 
+// BeginPart has the next plan count as a first one, since it is about other models.
+func (r *Run) BeginPart() {
+	r.results.plans = 0
+	r.firstPassEnded = time.Time{}
+}
+
 // Items returns every resource that the run has met, as it stands now.
 func (r *Run) Items() []plan.Item { return r.results.items() }
 

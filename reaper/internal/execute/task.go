@@ -58,7 +58,8 @@ type task struct {
 
 func newTask(r *Run, res *result, allAsked <-chan struct{}) *task {
 	res.item.Outcome = ""
-	return &task{result: res, owner: r, changer: r.changer, allAsked: allAsked, ref: res.item.Ref(), modelUUID: res.item.ModelUUID, isRelease: res.item.Reason == plan.ReasonKeepStorage,
+	// A namespace is always watched, since its pods are ended after its delete.
+	return &task{awaited: res.item.Kind == cloud.Namespace, result: res, owner: r, changer: r.changer, allAsked: allAsked, ref: res.item.Ref(), modelUUID: res.item.ModelUUID, isRelease: res.item.Reason == plan.ReasonKeepStorage,
 		asked: make(chan struct{}), stepped: make(chan struct{}), done: make(chan struct{})}
 }
 
@@ -202,6 +203,9 @@ func (t *task) whereItStands() string {
 	}
 	if t.latest.Status != "" {
 		where += " (" + t.latest.Status + ")"
+	}
+	if why := t.latest.Obstacle.Why; why != "" {
+		where += ": " + why
 	}
 	if t.trouble != nil {
 		where += "; last error: " + t.trouble.Error()

@@ -58,6 +58,7 @@ func (x *exchange) destroyModels(params wire.DestroyModels) (outcomes, *wire.Err
 		}
 		if !r.Forced {
 			x.disturb(r, r.Machines)
+			x.condemned = append(x.condemned, r.clone())
 		}
 		if r.Life == "alive" {
 			r.Life, r.Since = "dying", time.Now()

@@ -50,6 +50,8 @@ type exchange struct {
 	model *record
 	// disturbed are the hooks that the call runs, if their instances are up.
 	disturbed []Hook
+	// condemned are the models whose pods run hooks, if they are still there.
+	condemned []Model
 	// changed are the models to advance once those hooks are counted.
 	changed []*record
 }
@@ -113,7 +115,7 @@ func (c *Controller) dispatch(p *peer, call Call) (response json.RawMessage, ref
 		}
 		response, refusal = run(x, call.Params)
 	})
-	hooks := c.stillRunning(x.disturbed)
+	hooks := append(c.stillRunning(x.disturbed), c.runningInPods(x.condemned)...)
 	c.locked(func() {
 		c.hooks = append(c.hooks, hooks...)
 		for _, r := range x.changed {

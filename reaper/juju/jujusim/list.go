@@ -13,7 +13,7 @@ import (
 
 func (x *exchange) named(r *record) wire.Model {
 	modelType := "iaas"
-	if r.Provider == "kubernetes" {
+	if r.Provider == kubernetes {
 		modelType = "caas"
 	}
 	if x.is4() {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/cloud/sim"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -28,6 +29,8 @@ type Options struct {
 	Version string // "2.9.47", "3.6.14" (the default), "4.0.12" or the like
 
 	Cloud Cloud
+	// Cluster is where the models live whose Provider is "kubernetes".
+	Cluster *sim.Cluster
 	// Provider ("openstack", "ec2" or "lxd"), CloudName and Region are those of a model
 	// that does not name its own. Provider decides the names in the Cloud.
 	Provider, CloudName, Region string
@@ -99,6 +102,8 @@ type Model struct {
 	HalfDetached bool
 	// Suspended means that its credential is invalid, which hides its own status.
 	Suspended bool
+	// OldLabels means that its namespace was made before 3.6.5.
+	OldLabels bool
 	// Forced is set by a forced destroy. Until then a dying model is stuck.
 	Forced bool
 	// ReleaseStorage is what the latest destroy asked for.

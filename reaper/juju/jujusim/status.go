@@ -110,6 +110,9 @@ func (x *exchange) applications() map[string]wire.Application {
 		}
 		return applications[name]
 	}
+	for _, name := range x.model.Applications {
+		named(name)
+	}
 	for _, m := range x.model.Machines {
 		for _, unit := range m.Units {
 			name, _, _ := strings.Cut(unit, "/")

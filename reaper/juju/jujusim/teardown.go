@@ -47,7 +47,9 @@ func (c *Controller) tearDown(r *record) {
 	if !due {
 		return
 	}
-	if c.options.Cloud != nil && c.options.Provider == lxd {
+	if c.options.Cluster != nil && model.Provider == kubernetes {
+		c.emptyCluster(model)
+	} else if c.options.Cloud != nil && c.options.Provider == lxd {
 		c.emptyLXD(model)
 	} else if c.options.Cloud != nil {
 		c.emptyCloud(model)

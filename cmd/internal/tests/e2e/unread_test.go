@@ -248,7 +248,7 @@ func TestAPatternProtectsAModelThatHasLostItsName(t *testing.T) {
 }
 
 func TestAModelOnACloudOutOfReapersSightIsRefused(t *testing.T) {
-	for _, provider := range []string{"kubernetes", "maas"} {
+	for _, provider := range []string{"gce", "maas"} {
 		simulate(t, sim.Options{}, func(w *world) {
 			lab := w.controller(jujusim.Options{})
 			own := w.model("controller")

@@ -114,7 +114,7 @@ func (w *world) checkLessNeverDeletesMore() {
 func (w *world) failedReads() trouble {
 	throughout := outage{from: 1, lasts: time.Hour}
 	choices := []trouble{
-		{brokenKind: vary(w, cloud.Kinds()...), brokenBy: vary(w, sim.Forbidden, sim.ProxyPage, sim.ProxyNotFound, sim.Truncate), cloudOutage: throughout},
+		{brokenKind: vary(w, cloud.MachineKinds()...), brokenBy: vary(w, sim.Forbidden, sim.ProxyPage, sim.ProxyNotFound, sim.Truncate), cloudOutage: throughout},
 		{cloudRate: 40},
 		{controllerRate: 30},
 		{controllerOutage: throughout},

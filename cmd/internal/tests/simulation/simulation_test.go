@@ -176,7 +176,7 @@ func (c coverage) String() string {
 
 func requiredCategories() []string {
 	var kinds []string
-	for _, kind := range cloud.Kinds() {
+	for _, kind := range cloud.MachineKinds() {
 		kinds = append(kinds, string(kind))
 	}
 	// What a deed finds depends on the order of requests, so the rare ones need more seeds.

@@ -80,7 +80,7 @@ func (w *world) planTrouble() trouble {
 	}
 	t := trouble{cloudRate: pick[uint64](w, 0, 0, 3, 12)}
 	if w.chance(25) {
-		t.brokenKind, t.brokenBy, t.cloudOutage = pick(w, cloud.Kinds()...), pick(w, cloudFaultList...), newOutage()
+		t.brokenKind, t.brokenBy, t.cloudOutage = pick(w, cloud.MachineKinds()...), pick(w, cloudFaultList...), newOutage()
 	}
 	t.controllerRate = pick[uint64](w, 0, 0, 0, 12)
 	if w.chance(12) {
