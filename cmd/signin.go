@@ -201,7 +201,7 @@ func (in *signIn) isAt(s site) bool {
 
 // showsController reports whether anything that the credentials see was made by one of the controllers.
 func (f *follower) showsController(ctx context.Context, in *signIn) bool {
-	isTheirs := func(r cloud.Resource) bool { return slices.Contains(f.uuids(), r.Tags[rules.TagController]) }
+	isTheirs := func(r cloud.Resource) bool { return slices.Contains(f.uuids(), rules.TaggedController(&r)) }
 	return slices.ContainsFunc(in.providers, func(p cloud.Provider) bool { return slices.ContainsFunc(p.Inventory(ctx).Resources, isTheirs) })
 }
 

@@ -23,6 +23,9 @@ type provider struct {
 // its account is the UID of kube-system, which cannot be deleted.
 func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 	config, source, err := restConfig(opts)
+	if err != nil && opts.Credential == nil && !Configured() {
+		return nil, cloud.Errorf(cloud.Unauthenticated, "%v", err).WithCode(cloud.NoCredentials)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +44,8 @@ func Connect(ctx context.Context, opts Options) ([]cloud.Provider, error) {
 }
 
 func (p *provider) Scope() cloud.Scope { return p.scope }
+
+func (p *provider) IsAt(endpoint string) bool { return cloud.SameServer(p.base, endpoint, "443") }
 
 func (p *provider) BatchSize(cloud.Kind) int { return 1 }
 

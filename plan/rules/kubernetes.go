@@ -173,14 +173,15 @@ func claimNamespaces(region *Region) map[string]*Resource {
 		housed[m] = true
 		m.learnName(name, fromMachineTag)
 		m.IsController = m.IsController || isControllers(r.Resource)
-		m.taggedFor = list.AppendNew(m.taggedFor, annotatedController(r))
+		m.taggedFor = list.AppendNew(m.taggedFor, TaggedController(r.Resource))
 		m.Notes.OldLabels = r.Labels[keyModel]+r.Labels[keyController] == ""
 	}
 	return homes
 }
 
-func annotatedController(r *Resource) string {
-	return cmp.Or(r.Tags[keyController], r.Tags["juju.io/controller"])
+// TaggedController returns the UUID of the controller that made r, on any cloud, if its tags tell.
+func TaggedController(r *cloud.Resource) string {
+	return cmp.Or(r.Tags[TagController], r.Tags[keyController], r.Tags["juju.io/controller"])
 }
 
 // judgeSigned learns from what has a model's UUID, and takes back what another model may be using.
@@ -190,7 +191,7 @@ func judgeSigned(r *Resource, homes map[string]*Resource) {
 		ofApplication = ""
 	}
 	m.learnName(cmp.Or(ofApplication, labelledName(r.Resource)), fromJournal)
-	m.onceTaggedFor = list.AppendNew(m.onceTaggedFor, annotatedController(r))
+	m.onceTaggedFor = list.AppendNew(m.onceTaggedFor, TaggedController(r.Resource))
 	if ofApplication != "" && ofApplication != m.Name {
 		r.disown(m, looksLikeCopy+"Juju would not give it that name")
 		return
@@ -317,7 +318,7 @@ func namespaceGoesWhole(d *Decision, m *Model) *Verdict {
 		if why := d.protection.Of(r.Resource, d.Now); why != "" && !r.Retained {
 			return keep(plan.ReasonProtected, "it is left whole for the sake of "+r.Label()+": "+why)
 		}
-		if r.Kind == cloud.StatefulSet && resourceApproved(d, r) != nil {
+		if r.Kind == cloud.StatefulSet && d.Purpose == plan.Kill && resourceApproved(d, r) != nil {
 			return keep(plan.ReasonNotInPlan, "it has gained "+r.Label()+" since the plan")
 		}
 	}
@@ -339,7 +340,7 @@ func hostsNoCluster(d *Decision, m *Model) *Verdict {
 		}
 		for _, guest := range d.Models {
 			if guest.Listed && slices.Contains(r.IPs, guest.Record.ClusterHost) && !guest.Dying() && !d.GoesWhole(guest) {
-				return keep(plan.ReasonInUse, r.Label()+" runs the cluster of "+guest.Label()+", which stays: remove that first, or name both, with a --target for each")
+				return keep(plan.ReasonInUse, r.Label()+" runs the cluster of "+guest.Label()+", which stays: remove that first, or name both")
 			}
 		}
 	}

@@ -312,12 +312,11 @@ func TestAMixedKillTakesTheClustersModelsFirst(t *testing.T) {
 			cluster.Intercept(func(sim.Call) sim.Fault { return faultIf(!w.exists(node), sim.ResetBefore) })
 
 			w.run(3, killing("nodes")...).wantRefusal(plan.ReasonInUse, "runs the cluster of", cos.UUID)
-			w.run(3, killing("cos")...).wantRefusal(plan.ReasonWrongProject, "--cloud kubernetes")
+			w.run(3, killing("cos", "--cloud", "openstack")...).wantRefusal(plan.ReasonWrongProject, "--cloud kubernetes")
 			w.run(0, "sweep", "--yes", "--account", w.account, "--ttl", "1d", "--match", "nodes")
 			w.wantNoChange()
 
-			both := []string{"kill", "nodes", "cos", "--yes", "--target", "all", "--config",
-				w.file("config.yaml", "targets:\n  machines: {cloud: openstack}\n  pods: {cloud: kubernetes}\n")}
+			both := []string{"kill", "nodes", "cos", "--yes"}
 			if stuck {
 				k.stranger("apiservices", "", "v1beta1.metrics.k8s.io")
 				wantText(t, fmt.Sprint(w.run(4, both...).Errors), "no machine was deleted")
