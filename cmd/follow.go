@@ -99,7 +99,7 @@ func (f *follower) stay(ctx context.Context) (reaper.Coverage, error) {
 	}
 	beyond := func(ctx context.Context) ([]reaper.Area, []reaper.Gap) {
 		if !f.asks || !f.mayHaveOtherRegions(in) {
-			return nil, nil
+			return f.otherRegions(ctx, in)
 		}
 		known := f.askForSites(ctx)
 		in.sites = slices.DeleteFunc(known.sites, func(s site) bool { return !in.isAt(s) })
@@ -238,7 +238,8 @@ func (f *follower) mayHaveOtherRegions(in *signIn) bool {
 	return adapters[in.kind].regional && len(f.t.Regions) == 0
 }
 
-// otherRegions signs in to the regions of a sign-in's sites that it leaves out.
+// otherRegions signs in to the regions of a sign-in's sites that it leaves out. A default
+// region is nobody's choice, so with no site to go by that is every other one.
 func (f *follower) otherRegions(ctx context.Context, in *signIn) (areas []reaper.Area, gaps []reaper.Gap) {
 	var left, used []string
 	for _, s := range in.sites {
@@ -246,16 +247,17 @@ func (f *follower) otherRegions(ctx context.Context, in *signIn) (areas []reaper
 		used = append(used, s.usedRegions()...)
 	}
 	left = slices.DeleteFunc(left, func(name string) bool { return hasRegion(regionsOf(in.providers), name) })
-	if len(left) == 0 || !f.mayHaveOtherRegions(in) {
+	unguided := len(in.sites) == 0
+	if (len(left) == 0 && !unguided) || !f.mayHaveOtherRegions(in) {
 		return nil, nil
 	}
 	// Juju knows of regions that an account has never opted into.
 	providers, err := in.connect(ctx, []string{config.All})
 	if err != nil {
-		return nil, []reaper.Gap{{Detail: fmt.Sprintf("the other regions of %s cannot be searched: %v; say where to look with --region", in.sites[0], err)}}
+		return nil, []reaper.Gap{{Detail: fmt.Sprintf("the other regions of %s cannot be searched: %v; say where to look with --region", adapters[in.kind].title, err)}}
 	}
 	for _, provider := range providers {
-		if region := provider.Scope().Region; hasRegion(left, region) {
+		if region := provider.Scope().Region; unguided || hasRegion(left, region) {
 			areas = append(areas, reaper.Area{Provider: provider, Credential: in.credential, Unused: !hasRegion(used, region)})
 		}
 	}

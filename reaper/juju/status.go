@@ -9,7 +9,11 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/plan"
+<<<<<<< HEAD
 	"github.com/juju-reaper/reaper/reaper/juju/internal/printed"
+=======
+	"github.com/juju-reaper/reaper/plan/rules"
+>>>>>>> b07a53d4f2787f6768003c79b7e6f12d08522b15
 )
 
 // migratingStatus is the status of a model while it is exported or imported.
@@ -24,6 +28,9 @@ func fill(model *plan.RecordedModel, s printed.Status) {
 			w.note("application "+name, app.Err, app.State.Err)
 			w.addUnits(app.Units, "")
 		}
+	}
+	if rules.TraitsOf(model.Provider).Pods {
+		model.Applications = slices.Sorted(maps.Keys(s.Applications))
 	}
 	w.addMachines(s.Machines)
 	model.Machines, model.HasMachines = w.machines, !w.lostMachine
