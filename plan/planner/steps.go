@@ -94,6 +94,11 @@ func (p *planner) whyControllerLives(m *rules.Model) string {
 }
 
 func (p *planner) callsThatDestroy(m *rules.Model) (steps []plan.Step) {
+	// Once a namespace has gone, Juju would only spend ten seconds to find that. Other models need it to end their relations.
+	related := len(m.Record.Offers)+len(m.Record.Consumed) > 0 || !m.Record.HasGuards
+	if rules.TraitsOf(m.Record.Provider).Pods && !related {
+		return []plan.Step{{Op: plan.OpDropRecord}}
+	}
 	for _, offer := range m.Record.Offers {
 		if offer.Connected > 0 || len(offer.Connections) > 0 {
 			steps = append(steps, plan.Step{Op: plan.OpRemoveOffer, Arg: offer.Name})

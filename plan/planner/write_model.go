@@ -20,7 +20,8 @@ func (p *planner) modelOf(m *rules.Model) plan.Model {
 	if m.Controller != nil {
 		out.Controller = m.Controller.Name
 	}
-	if m.Record != nil && m.Record.HasMachines && m.State != plan.StateGone {
+	machinesRead := m.Record != nil && m.Record.HasMachines && !rules.TraitsOf(m.Record.Provider).Pods
+	if machinesRead && m.State != plan.StateGone {
 		out.Units = new(0)
 		for _, machine := range m.Record.Machines {
 			*out.Units += len(machine.Units)

@@ -97,7 +97,7 @@ func (r *Run) beginRemovals(removals []*recordRemoval) {
 	}
 }
 
-// runJujuSteps takes a model's steps once its instances are gone, so that no agent is left to run a hook.
+// runJujuSteps takes a model's steps once its instances, or its objects in a cluster, are gone, so that no agent is left to run a hook.
 func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []*task) {
 	defer close(removal.done)
 	if r.survey.Input.Purpose == plan.Wait {
@@ -108,7 +108,7 @@ func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []
 	related := len(removal.model.Offers)+len(removal.model.Consumed) > 0
 	for _, t := range tasks {
 		concerned := t.modelUUID == removal.model.UUID || related
-		comesFirst := rules.RunsAgents(t.ref.Kind) || t.isRelease
+		comesFirst := t.ref.Kind == cloud.Instance || t.isRelease || rules.TraitsOf(t.batcher.region.Place.Cloud).Pods
 		mustWait := removal.entire && concerned && comesFirst
 		if mustWait && !async.Await(ctx, t.done) {
 			removal.failure = "Juju is not told to destroy it: " + t.ref.String() + " is not gone"
@@ -120,9 +120,10 @@ func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []
 		if step.IfStuck || removal.gone {
 			continue
 		}
+		destroys := step.Op == plan.OpDestroyModel || (step.Op == plan.OpDropRecord && removal.told.IsZero())
 		err := r.takeJujuStep(ctx, removal, i, readAfter)
 		if err == nil {
-			if step.Op == plan.OpDestroyModel {
+			if destroys {
 				removal.told = time.Now()
 				r.changer.facts.with(func(g *gate.Gate) { g.NoteTold(removal.model.UUID) })
 			}
@@ -140,7 +141,7 @@ func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []
 			return
 		}
 		// Any other step only eases the destroy, which may work without it.
-		if step.Op == plan.OpDestroyModel {
+		if destroys {
 			removal.failure = "Juju did not accept the destroy: " + err.Error()
 			return
 		}

@@ -75,11 +75,12 @@ func (x *exchange) destroyModels(params wire.DestroyModels) (outcomes, *wire.Err
 		drop := asked.Timeout != nil && *asked.Timeout == 0
 		// Juju 4.0 does not read the timeout, so it always passes over the cloud.
 		if x.is4() {
-			r.Life, r.Linger = "dead", r.Linger && !drop
-		} else if drop {
+			r.Life = "dead"
+		} else if drop && r.Provider != kubernetes { // there the removal of its applications races with the drop
 			x.forget(r.UUID)
 			return nil
 		}
+		r.Linger = r.Linger && !drop
 		x.changed = append(x.changed, r)
 		return nil
 	})

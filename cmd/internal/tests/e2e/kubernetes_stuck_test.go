@@ -154,7 +154,7 @@ func TestGoneMeansThatThePersistentVolumeHasGone(t *testing.T) {
 			t.Error("the volume was changed, which may leave its disk")
 		}
 		k.Update(volume, func(o *sim.Object) { o.Finalizers = nil })
-		k.run(0, "wait", shop.UUID)
+		k.run(0, killing("shop")...)
 		k.wantDisks()
 	})
 }

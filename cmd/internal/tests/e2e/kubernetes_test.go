@@ -333,8 +333,8 @@ func TestAMixedKillTakesTheClustersModelsFirst(t *testing.T) {
 
 func TestDoctorNamesTheRightThatAClusterWithholds(t *testing.T) {
 	onKubernetes(t, func(k *kube) {
-		wantText(t, k.exec(t.Context(), "doctor").stdout, "v1.34.3", k.account, "namespace, stateful-set")
+		wantText(t, k.exec(k.t.Context(), "doctor").stdout, "v1.34.3", k.account, "namespace, stateful-set")
 		k.sim.Intercept(func(call sim.Call) sim.Fault { return faultIf(strings.HasPrefix(call.Action, "POST"), sim.Forbidden) })
-		wantText(t, k.exec(t.Context(), "doctor").stdout, "grant delete on namespaces")
+		wantText(t, k.exec(k.t.Context(), "doctor").stdout, "grant delete on namespaces")
 	})
 }
