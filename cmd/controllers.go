@@ -129,7 +129,8 @@ func (w *wiring) wantedControllers(t config.Target) ([]wanted, error) {
 			needsDefault = true
 		} else {
 			// A saved file may name a controller that this machine does not know.
-			list = append(list, wanted{model.Controller, len(t.Records) > 0})
+			// Beside --no-juju, the controller before a UUID only says where to look.
+			list = append(list, wanted{model.Controller, len(t.Records) > 0 || (t.NoJuju && model.UUID != "")})
 		}
 	}
 	for _, name := range w.expandAll(t.Controllers) {

@@ -10,6 +10,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper"
 	"github.com/juju-reaper/reaper/reaper/juju"
 )
@@ -52,7 +53,12 @@ func (w *wiring) newFollower(t config.Target, consulted []*juju.Controller) (*fo
 // unaskedControllers returns those whose own cloud a command covers although it asks none. So the
 // kill with --no-juju, which is advised for a dead controller, looks where the first one did.
 func (f *follower) unaskedControllers() (controllers []*juju.Controller) {
-	names := f.selection.allOf
+	names := slices.Clone(f.selection.allOf)
+	for _, ref := range f.selection.models {
+		if ref.Controller != "" {
+			names = list.AppendNew(names, ref.Controller)
+		}
+	}
 	byUUID := slices.ContainsFunc(f.selection.models, func(ref plan.ModelRef) bool { return ref.UUID != "" })
 	if len(names) == 0 && (byUUID || f.usual == "" || f.t.Cloud != "") {
 		defaults, _ := f.defaultControllers() // with none to ask, a damaged client stops nothing

@@ -98,7 +98,7 @@ func TestManualListsEveryFlagWithItsCommands(t *testing.T) {
 	documented := map[string][]string{}
 	for line := range strings.Lines(manual) {
 		if rest, isRow := strings.CutPrefix(line, "| `--"); isRow {
-			takers := strings.Replace(strings.Split(rest, " | ")[1], "all", "plan, kill, sweep, status, wait, keep, unkeep, doctor", 1)
+			takers := strings.Replace(strings.Split(rest, " | ")[1], "all", "plan, kill, sweep, status, wait, keep, unkeep, doctor, why", 1)
 			documented[rest[:strings.IndexAny(rest, " `")]] = slices.Sorted(strings.SplitSeq(takers, ", "))
 		}
 	}

@@ -14,26 +14,30 @@ import (
 )
 
 func (a *app) killCommand() *cobra.Command {
-	return onModels(&cobra.Command{
+	command := onModels(&cobra.Command{
 		Use:        "kill MODEL...",
 		Short:      "Remove models from the cloud and from Juju, by force",
 		SuggestFor: []string{"destroy", "destroy-model", "delete", "remove", "rm"},
 		Long: `Remove the models' resources and their Juju records, without running a hook.
-Without --yes it shows the plan and asks first. Repeating it is safe, and
-finishes a run that was cut short. A glob with no owner means your own models,
-and '*/test-*' means everyone's.` + modelHelp,
+It shows the plan and asks first. Repeating it finishes a run that was cut
+short. A glob, --tag or --all-models skips what is held, protected or younger
+than --older-than. A glob means your own models, and '*/test-*' everyone's.` + modelHelp,
 		Example: `  reaper kill shop --wait
-  reaper kill k8s --include workload --wait
+  reaper kill 'jubilant-*' --older-than 1d --protect jubilant-demo --wait
   reaper kill --tag ci-run=4711 --yes --wait --timeout 4m
-  reaper kill -c ci --all-models --kill-controller --yes --wait
-  reaper kill --plan plan.json --yes`,
+  reaper kill -c ci --all-models --kill-controller --dry-run`,
 		Annotations: exits(exitsDone, exitsUnseen, exitsRefused, exitsLeft),
 		RunE:        a.kill,
-	}, commonFlags, selectionFlags, removalFlags, runFlags, []string{"plan"})
+	}, commonFlags, selectionFlags, removalFlags, runFlags, []string{"older-than", "plan"})
+	// The sweep's default is not a kill's.
+	command.Flag("older-than").DefValue = ""
+	command.Flag("older-than").Usage = "take only models with nothing younger than `DURATION`"
+	return command
 }
 
 func (a *app) kill(command *cobra.Command, args []string) error {
-	r := request{flags: command.Flags(), do: reaper.Kill, deletes: true}
+	r := request{do: reaper.Kill, deletes: true}
+	r.minAge, r.flags = takeMinAge(command.Flags())
 	began := time.Now()
 	paths := config.Given(r.flags, "plan")
 	var err error
@@ -42,8 +46,8 @@ func (a *app) kill(command *cobra.Command, args []string) error {
 		r.selection, err = requireSelection(r.flags, args)
 	case len(paths) > 1:
 		err = usagef("--plan takes one file: run once for each")
-	case len(args) > 0 || r.flags.Changed("tag") || r.flags.Changed("all-models"):
-		err = usagef("--plan says what to remove: give no MODEL, --tag or --all-models with it")
+	case len(args) > 0 || r.flags.Changed("tag") || r.flags.Changed("all-models") || r.minAge > 0:
+		err = usagef("--plan says what to remove: give no MODEL, --tag, --all-models or --older-than with it")
 	default:
 		if r.saved, err = readSaved(command.Context(), paths[0], config.Timeout(r.flags)); err == nil {
 			r.spent = time.Since(began)
@@ -56,7 +60,49 @@ func (a *app) kill(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	return a.perform(command.Context(), r)
+	r.amend = func(doc *plan.Document) { adviseOnDeadControllers(doc, command.Flags(), r.selection) }
+	return a.perform(command.Context(), r.orDryRun(reaper.Plan, command, args))
+}
+
+// adviseOnDeadControllers adds the command that gets past a controller at whose addresses nothing listens. That
+// passes by Juju's safeguards too, so it has no --yes. It goes by UUID, since only a controller tells namesakes apart.
+func adviseOnDeadControllers(doc *plan.Document, flags *pflag.FlagSet, s selection) {
+	if len(doc.Errors) == 0 || doc.Purpose != plan.Kill {
+		return
+	}
+	flags = flagsWithout(flags, "controller", "yes", "dry-run", "save", "check", "format")
+	for _, c := range doc.Controllers {
+		if !c.Silent || c.Aside {
+			continue
+		}
+		args := modelsOf(c, doc, s, isOn(flags, "kill-controller"))
+		if flags.Changed("plan") {
+			args = nil
+		} else if len(args) == 0 {
+			continue
+		}
+		line := commandLine("kill", append(args, "--no-juju"), flags, "Models")
+		doc.Errors = append(doc.Errors, plan.Problem{Detail: "if controller " + c.Name + " is gone for good, clean the cloud without it: run " + line})
+	}
+}
+
+// modelsOf returns the arguments that select the plan's models on one controller, without asking it.
+func modelsOf(c plan.Controller, doc *plan.Document, s selection, withItsOwn bool) (args []string) {
+	all := []string{"-c", c.Name, "--all-models"}
+	if len(s.allOf) > 0 {
+		return all
+	}
+	for _, m := range doc.Models {
+		// A controller goes only together with its models.
+		if m.IsController && m.ControllerUUID == c.UUID && withItsOwn {
+			return all
+		}
+		mayBeItsOwn := m.ControllerUUID == c.UUID || m.ControllerUUID == ""
+		if mayBeItsOwn && m.UUID != "" {
+			args = append(args, c.Name+":"+m.UUID)
+		}
+	}
+	return args
 }
 
 // refuseSweepsWords stops whoever meant to repair a model from destroying it.
@@ -73,11 +119,7 @@ func refuseSweepsWords(flags *pflag.FlagSet, s selection) error {
 
 // notForKill gives the sweep that was meant, without consent, so that it asks first.
 func notForKill(setting string, flags *pflag.FlagSet, s selection) error {
-	var models []string
-	for _, model := range s.models {
-		models = append(models, model.String())
-	}
-	meant := commandLine("sweep", models, flags, "Output", "Models", "Consent")
+	meant := commandLine("sweep", s.arguments(), flags, "Output", "Models", "Consent")
 	for _, uuid := range config.Given(flags, "dead-controller") {
 		meant += " --dead-controller " + uuid
 	}

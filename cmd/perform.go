@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/juju-reaper/reaper/cmd/view"
@@ -21,8 +22,10 @@ import (
 type request struct {
 	flags     *pflag.FlagSet
 	selection selection
-	saved     *plan.Document
-	do        func(context.Context, reaper.Job) *plan.Document
+	// minAge is the --older-than of a kill.
+	minAge time.Duration
+	saved  *plan.Document
+	do     func(context.Context, reaper.Job) *plan.Document
 	// deletes means that it needs consent.
 	deletes bool
 	// unattended means that having no controller to ask must not pass in silence.
@@ -33,8 +36,26 @@ type request struct {
 	by string
 	// amend, if set, has the last word on the document.
 	amend func(*plan.Document)
+	// records, if set, holds the saved Juju output that several requests share.
+	records map[string][]plan.RecordedModel
 	// spent is the part of --timeout that has gone on reading files.
 	spent time.Duration
+}
+
+// orDryRun returns the request or, with --dry-run, its preview.
+func (r request) orDryRun(preview func(context.Context, reaper.Job) *plan.Document, command *cobra.Command, args []string) request {
+	// Among several, any one is enough: to err here is to delete.
+	if !slices.Contains(config.Given(command.Flags(), "dry-run"), "true") {
+		return r
+	}
+	r.do = preview
+	if r.saved != nil && r.saved.Purpose == plan.Sweep {
+		r.do = reaper.PlanSweep
+	}
+	r.deletes = false
+	r.flags = flagsWithout(r.flags, "metrics-file") // a preview must not pass for a sweep that ran
+	r.next = commandLine(command.Name(), args, flagsWithout(command.Flags(), "dry-run"))
+	return r
 }
 
 // perform loads the config, runs the request and reports on it.
@@ -45,6 +66,9 @@ func (a *app) perform(ctx context.Context, r request) error {
 		return err
 	}
 	a.format = cfg.Format
+	for i := range cfg.Targets {
+		cfg.Targets[i].Policy.MinAge = r.minAge
+	}
 	// The metrics are the whole sweep's, and the repair of one model must not pass for that.
 	if !r.selection.empty() && !r.flags.Changed("metrics-file") {
 		cfg.MetricsFile = ""
@@ -102,6 +126,9 @@ func (a *app) carryOut(ctx context.Context, cfg *config.Config, r request, began
 	}
 	w := a.newWiring(cfg, r.selection, r.saved)
 	defer w.close()
+	if r.records != nil {
+		w.records = r.records
+	}
 	// A check of the whole project would otherwise pass because it is blind.
 	w.needsGrounds = r.unattended || cfg.Check && r.selection.empty()
 	job := reaper.Job{

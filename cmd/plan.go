@@ -9,6 +9,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper"
 )
 
@@ -34,24 +35,31 @@ func (a *app) plan(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	previewed, foreign, do := "kill", sweepFlags, reaper.Plan
-	sweeps, _ := command.Flags().GetBool("sweep") // it is defined above
-	if sweeps = sweeps || s.empty(); sweeps {
-		previewed, foreign, do = "sweep", selectionFlags, reaper.PlanSweep
-	}
 	// The other command's settings must not count, from whichever source.
-	flags := flagsWithout(command.Flags(), foreign...)
-	if i := slices.IndexFunc(foreign, command.Flags().Changed); i >= 0 && sweeps {
-		return usagef("--%s has no part in a sweep, which plan previews with --sweep or with no model", foreign[i])
-	} else if i >= 0 {
-		return notForKill("--"+foreign[i], command.Flags(), s)
+	if sweeps, _ := command.Flags().GetBool("sweep"); sweeps || s.empty() { // it is defined above
+		if i := slices.IndexFunc(selectionFlags, command.Flags().Changed); i >= 0 {
+			return usagef("--%s has no part in a sweep, which plan previews with --sweep or with no model", selectionFlags[i])
+		}
+		flags := flagsWithout(command.Flags(), selectionFlags...)
+		return a.perform(command.Context(), request{flags: flags, selection: s, do: reaper.PlanSweep, next: commandLine("sweep", args, flags, "Output")})
 	}
-	if err := refuseSweepsWords(flags, s); err != nil && !sweeps {
+	r := request{selection: s, do: reaper.Plan, next: commandLine("kill", args, command.Flags(), "Output")}
+	r.minAge, r.flags = takeMinAge(command.Flags())
+	if i := slices.IndexFunc(sweepFlags, r.flags.Changed); i >= 0 {
+		return notForKill("--"+sweepFlags[i], command.Flags(), s)
+	}
+	r.flags = flagsWithout(r.flags, sweepFlags...)
+	if err := refuseSweepsWords(r.flags, s); err != nil {
 		return err
 	}
-	return a.perform(command.Context(), request{
-		flags: flags, selection: s, do: do, next: commandLine(previewed, args, flags, "Output"),
-	})
+	r.amend = func(doc *plan.Document) { adviseOnDeadControllers(doc, command.Flags(), s) }
+	return a.perform(command.Context(), r)
+}
+
+// isOn reports whether the command line turns a switch on.
+func isOn(flags *pflag.FlagSet, name string) bool {
+	given := config.Given(flags, name)
+	return len(given) > 0 && given[len(given)-1] == "true"
 }
 
 func flagsWithout(all *pflag.FlagSet, names ...string) *pflag.FlagSet {

@@ -18,7 +18,7 @@ var (
 	selectionFlags = []string{"tag", "all-models", "missing-ok"}
 	removalFlags   = []string{"include", "protect", "keep-storage", "unlock", "break-offers", "kill-controller"}
 	sweepFlags     = []string{"older-than", "ttl", "match", "ttl-tags", "grace", "notify-url", "notify-command", "max-instances", "dead-controller"}
-	runFlags       = []string{"yes", "wait", "settle", "concurrency"}
+	runFlags       = []string{"yes", "dry-run", "wait", "settle", "concurrency"}
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -46,7 +46,7 @@ and with --wait, exit 0 means that the cloud has confirmed that all is gone.`,
 	root.SetUsageFunc(writeUsage)
 	root.SetHelpCommand(helpCommand())
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(a.planCommand(), a.killCommand(), a.sweepCommand(), a.statusCommand(), a.waitCommand(),
+	root.AddCommand(a.planCommand(), a.killCommand(), a.sweepCommand(), a.statusCommand(), a.whyCommand(), a.waitCommand(),
 		a.keepCommand(), a.unkeepCommand(), a.historyCommand(),
 		a.doctorCommand(), a.demoCommand(), completionCommand(), versionCommand())
 	root.SetGlobalNormalizationFunc(ownName)

@@ -3,10 +3,12 @@ package cmd
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/juju-reaper/reaper/config"
+	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 )
 
@@ -16,6 +18,14 @@ type selection struct {
 	tags   map[string]string
 	// allOf holds the names or UUIDs given with -c and --all-models.
 	allOf []string
+}
+
+// arguments returns the models as they were typed.
+func (s selection) arguments() (words []string) {
+	for _, model := range s.models {
+		words = append(words, model.String())
+	}
+	return words
 }
 
 func (s selection) empty() bool { return len(s.models)+len(s.tags)+len(s.allOf) == 0 }
@@ -52,6 +62,16 @@ func readSelection(flags *pflag.FlagSet, args []string) (selection, error) {
 		return s, usagef("select models in one way only: by MODEL, by --tag, or by --all-models")
 	}
 	return s, nil
+}
+
+// takeMinAge returns the --older-than of a kill, and the flags without it. In the config file or a
+// variable that setting serves sweeps, so there it has no say in a kill.
+func takeMinAge(flags *pflag.FlagSet) (time.Duration, *pflag.FlagSet) {
+	var age time.Duration
+	for _, word := range config.Given(flags, "older-than") {
+		age, _ = text.ParseDuration(word) // the flag has checked it
+	}
+	return age, flagsWithout(flags, "older-than")
 }
 
 func requireSelection(flags *pflag.FlagSet, args []string) (selection, error) {

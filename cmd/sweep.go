@@ -13,7 +13,7 @@ func (a *app) sweepCommand() *cobra.Command {
 		Long: `Remove what belongs to models that their controller proves gone, and duplicate
 instances of live ones. With a TTL, which needs --account, it also takes live
 models that are due. Without --yes it shows the plan and asks first.`,
-		Example: `  reaper sweep --wait
+		Example: `  reaper sweep --dry-run
   reaper sweep --target all --yes --wait -q    # from cron
   reaper sweep --account 123456789012 --ttl 8h --match 'zaza-*' --wait
   reaper sweep --account 123456789012 --ttl-tags --grace 1d --wait
@@ -24,7 +24,8 @@ models that are due. Without --yes it shows the plan and asks first.`,
 			if err != nil {
 				return err
 			}
-			return a.perform(command.Context(), request{flags: command.Flags(), selection: s, do: reaper.Sweep, deletes: true, unattended: true})
+			r := request{flags: command.Flags(), selection: s, do: reaper.Sweep, deletes: true, unattended: true}
+			return a.perform(command.Context(), r.orDryRun(reaper.PlanSweep, command, args))
 		},
 	}, commonFlags, removalFlags, sweepFlags, runFlags, []string{"metrics-file"})
 }

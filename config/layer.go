@@ -2,11 +2,14 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/juju-reaper/reaper/plan"
 )
 
 // rank orders the sources, weakest first.
@@ -25,6 +28,8 @@ type value struct {
 	words  []string
 	rank   rank
 	source string
+	// patterns take the place of words in a ttl that is a mapping.
+	patterns []plan.PatternTTL
 }
 
 // layer is one source's values, by setting.
@@ -35,6 +40,8 @@ func (s setting) allow(place reach) error {
 	switch {
 	case s.reach <= place:
 		return nil
+	case s.name == "dry-run":
+		return errors.New("a dry run is asked for on the command line only: remove this and pass --dry-run")
 	case s.reach == asConsent:
 		return fmt.Errorf("consent is given on the command line only: remove this and pass --%s", s.name)
 	case s.reach == asSelection:

@@ -116,6 +116,16 @@ func (m merged) policy() (plan.Policy, error) {
 	for _, l := range m.layers {
 		p.Protect = unique(append(p.Protect, l["protect"].words...))
 	}
+	if ttl := m.get("ttl"); len(ttl.patterns) > 0 {
+		p.TTLs = ttl.patterns
+		p.Match = nil
+		if match := m.get("match"); len(match.words) > 0 && match.rank >= ttl.rank {
+			return p, fmt.Errorf("%s has its own patterns, so %s has no part in it: drop that, or give one TTL with --ttl", ttl.source, match.source)
+		}
+		if p.Account == "" {
+			return p, fmt.Errorf("%s kills live models, so it needs --account ID", ttl.source)
+		}
+	}
 	if p.TTL > 0 && (p.Account == "" || len(p.Match) == 0) {
 		return p, fmt.Errorf("%s kills live models, so it needs both --account ID and --match GLOB", m.get("ttl").source)
 	}

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/juju-reaper/reaper/config/text"
+	"github.com/juju-reaper/reaper/plan"
 )
 
 // maxNodes bounds what aliases can expand a file to.
@@ -191,6 +192,11 @@ func (f *file) readSetting(into layer, e entry, place reach, r rank) error {
 		return err
 	}
 	v := value{rank: r, source: fmt.Sprintf("%s at %s", key, f.at(e.key))}
+	if key == "ttl" && len(items) == 1 && items[0].Kind == yaml.MappingNode {
+		v.patterns, err = f.patterns(s, items[0])
+		into[key] = v
+		return err
+	}
 	if err = s.allow(place); err == nil {
 		v.words, err = f.words(s, items)
 	}
@@ -199,6 +205,35 @@ func (f *file) readSetting(into layer, e entry, place reach, r rank) error {
 	}
 	into[key] = v
 	return nil
+}
+
+// patterns reads a ttl of the form {"test-*": 4h, "*": 2w}.
+func (f *file) patterns(ttl setting, node *yaml.Node) ([]plan.PatternTTL, error) {
+	entries, err := f.entries(node)
+	if err != nil {
+		return nil, err
+	}
+	if len(entries) == 0 {
+		return nil, fmt.Errorf(`%s: ttl has no patterns: write them as in {"test-*": 4h}, or remove it`, f.at(node))
+	}
+	var patterns []plan.PatternTTL
+	for _, e := range entries {
+		glob, err := checkMatch(e.key.Value)
+		if err != nil {
+			return nil, fmt.Errorf("%s: ttl: %w", f.at(e.key), err)
+		}
+		items, err := f.items(e.value)
+		if err != nil {
+			return nil, err
+		}
+		words, err := f.words(ttl, items)
+		if err != nil {
+			return nil, fmt.Errorf("%s: ttl for %s: %w", f.at(e.key), glob, err)
+		}
+		lifespan, _ := text.ParseDuration(last(words)) // it has been checked
+		patterns = append(patterns, plan.PatternTTL{Match: glob, Seconds: lifespan.Seconds()})
+	}
+	return patterns, nil
 }
 
 func (f *file) words(s setting, items []*yaml.Node) ([]string, error) {

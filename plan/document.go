@@ -28,6 +28,8 @@ type Document struct {
 	Models      []Model      `json:"models"`
 	Resources   []Item       `json:"resources"`
 	Findings    []Finding    `json:"findings"`
+	// Skipped are the models that a kill's glob, --tag or --all-models matched and passed over. They are not among Models.
+	Skipped []Model `json:"skipped,omitempty"`
 	// Totals adds up the models of a status, by owner, project or tag, if that was asked for.
 	Totals []Total `json:"totals,omitempty"`
 	// Refusals are the safeguards that said no.
@@ -69,12 +71,14 @@ type Options struct {
 	Include     Include  `json:"include"`
 	KeepStorage bool     `json:"keep_storage,omitempty"`
 	Protect     []string `json:"protect,omitempty"`
+	// OlderThanSeconds is a kill's only if its command line gave it.
+	OlderThanSeconds float64 `json:"older_than_seconds,omitempty"`
 	// The rest are a sweep's.
-	OlderThanSeconds float64  `json:"older_than_seconds,omitempty"`
-	TTLSeconds       float64  `json:"ttl_seconds,omitempty"`
-	Match            []string `json:"match,omitempty"`
-	TTLTags          bool     `json:"ttl_tags,omitempty"`
-	GraceSeconds     float64  `json:"grace_seconds,omitempty"`
+	TTLSeconds   float64      `json:"ttl_seconds,omitempty"`
+	Match        []string     `json:"match,omitempty"`
+	TTLs         []PatternTTL `json:"ttls,omitempty"`
+	TTLTags      bool         `json:"ttl_tags,omitempty"`
+	GraceSeconds float64      `json:"grace_seconds,omitempty"`
 }
 
 // Run describes the carrying out of a plan.
@@ -189,7 +193,7 @@ type Model struct {
 	Unsupported string `json:"unsupported,omitempty"`
 	// Project is the one that its config names, on a cloud whose regions are projects.
 	Project string `json:"project,omitempty"`
-	// Created is the time of its oldest resource; zero if unknown.
+	// Created is the time of its oldest resource or, if none has a date, a time by which Juju had it; zero if unknown.
 	Created  time.Time `json:"created,omitzero"`
 	Usage    Usage     `json:"usage"`
 	Workload Workload  `json:"workload,omitzero"`

@@ -31,9 +31,9 @@ func (d *Document) ExitCode(check bool) int {
 	return ExitDone
 }
 
-// Idle reports whether there was nothing to do and nothing went wrong.
+// Idle reports whether there was nothing to do, nothing was skipped and nothing went wrong.
 func (d *Document) Idle() bool {
-	return len(d.Errors) == 0 && len(d.Refusals) == 0 && !d.anyLeft() && !d.HasWork()
+	return len(d.Errors)+len(d.Refusals)+len(d.Skipped) == 0 && !d.anyLeft() && !d.HasWork()
 }
 
 // HasWork reports whether the document deletes or changes anything.

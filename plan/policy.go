@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 	"time"
+
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // Policy is everything that the operator has decided about one target.
@@ -16,11 +18,15 @@ type Policy struct {
 	Include     Include
 	KeepStorage bool
 	MissingOK   bool
+	// MinAge is the --older-than of a kill, which only its command line or its saved plan can give.
+	MinAge time.Duration
 
 	OlderThan    time.Duration
 	TTL          time.Duration
 	Match        []string
 	MaxInstances int
+	// TTLs is the config file's ttl by pattern, which takes the place of TTL and Match.
+	TTLs []PatternTTL
 	// TTLTags honours the tag reaper-ttl. Grace is the time from a notice to the delete.
 	TTLTags bool
 	Grace   time.Duration
@@ -31,8 +37,37 @@ type Policy struct {
 	DeadControllers []string // UUIDs
 }
 
+// PatternTTL is the lifespan of the models that an [owner/]name glob covers.
+type PatternTTL struct {
+	Match   string  `json:"match"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Lifespan returns the TTL as a duration.
+func (p PatternTTL) Lifespan() time.Duration { return duration(p.Seconds) }
+
+func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
+
+// Patterns returns the TTLs, in whichever form they were given.
+func (p Policy) Patterns() []PatternTTL {
+	if p.TTL <= 0 {
+		return p.TTLs
+	}
+	return list.Map(p.Match, func(glob string) PatternTTL { return PatternTTL{glob, p.TTL.Seconds()} })
+}
+
+// ForKill returns a sweep's policy without what would let only a sweep take more.
+func (p Policy) ForKill(minAge time.Duration) Policy {
+	p.MinAge = minAge
+	p.TTL = 0
+	p.TTLs = nil
+	p.TTLTags = false
+	p.DeadControllers = nil
+	return p
+}
+
 // Expires reports whether the policy can take live models.
-func (p Policy) Expires() bool { return p.TTL > 0 || p.TTLTags }
+func (p Policy) Expires() bool { return p.TTL > 0 || len(p.TTLs) > 0 || p.TTLTags }
 
 // Include holds the opt-ins of --include.
 type Include struct {

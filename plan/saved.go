@@ -126,10 +126,16 @@ func (p Policy) Following(saved *Document) Policy {
 	p.Include = options.Include
 	p.KeepStorage = p.KeepStorage || options.KeepStorage
 	p.Protect = slices.Concat(p.Protect, options.Protect)
-	if saved.Purpose == Sweep {
-		p.OlderThan = time.Duration(options.OlderThanSeconds * float64(time.Second))
-		p.TTL, p.Match, p.MaxInstances = time.Duration(options.TTLSeconds*float64(time.Second)), options.Match, 0
-		p.TTLTags, p.Grace = options.TTLTags, time.Duration(options.GraceSeconds*float64(time.Second))
+	if saved.Purpose != Sweep {
+		p.MinAge = duration(options.OlderThanSeconds)
+		return p
 	}
+	p.OlderThan = duration(options.OlderThanSeconds)
+	p.TTL = duration(options.TTLSeconds)
+	p.Match = options.Match
+	p.TTLs = options.TTLs
+	p.TTLTags = options.TTLTags
+	p.Grace = duration(options.GraceSeconds)
+	p.MaxInstances = 0
 	return p
 }

@@ -124,7 +124,7 @@ func (s *targetSet) findLeaks(r *region, in plan.Input, doc *plan.Document) (fou
 
 // isPlaced reports whether the plan knows where a model is, so that a second set of the same marks is a copy.
 func isPlaced(uuid string, doc *plan.Document) bool {
-	return slices.ContainsFunc(doc.Models, func(m plan.Model) bool {
+	return slices.ContainsFunc(slices.Concat(doc.Models, doc.Skipped), func(m plan.Model) bool {
 		located := m.Usage.Resources > 0 || m.Project != ""
 		return m.UUID == uuid && located
 	})

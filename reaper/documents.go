@@ -27,6 +27,7 @@ func merge(docs []*plan.Document) *plan.Document {
 		merged.Scopes = append(merged.Scopes, doc.Scopes...)
 		merged.Controllers = list.AppendNew(merged.Controllers, doc.Controllers...)
 		merged.Models = append(merged.Models, doc.Models...)
+		merged.Skipped = append(merged.Skipped, doc.Skipped...)
 		merged.Resources = append(merged.Resources, doc.Resources...)
 		merged.Findings = append(merged.Findings, doc.Findings...)
 		merged.Refusals = append(merged.Refusals, doc.Refusals...)
@@ -78,6 +79,11 @@ func widen(merged *plan.Options, part plan.Options) {
 	merged.GraceSeconds = min(merged.GraceSeconds, part.GraceSeconds)
 	merged.TTLTags = merged.TTLTags || part.TTLTags
 	merged.Match = list.AppendNew(merged.Match, part.Match...)
+	// As patterns, one target's could outrank another's.
+	for _, pattern := range part.TTLs {
+		merged.TTLSeconds = least(merged.TTLSeconds, pattern.Seconds)
+		merged.Match = list.AppendNew(merged.Match, pattern.Match)
+	}
 	merged.Protect = list.AppendNew(merged.Protect, part.Protect...)
 	merged.KeepStorage = merged.KeepStorage || part.KeepStorage
 	merged.Include = plan.IncludeOf(append(merged.Include.Words(), part.Include.Words()...))

@@ -61,13 +61,22 @@ func unitsOf(models ...*model) string {
 // Question asks for consent to a plan. It repeats what is at stake, which may have scrolled away.
 func Question(doc *plan.Document, opts Options) string {
 	s, t := newScreen(doc, opts), terminal{opts: opts}
-	ask := "Delete " + count(len(s.items[going]), "resource") + s.whose("of", going) + "?"
+	ask := "Delete " + count(len(s.items[going]), "resource") + s.ofModels("of", s.loses) + "?"
 	if _, changes := s.stepsSection(); len(s.items[going]) == 0 {
 		changed := func(m *model) bool { return m.Action != plan.Keep || len(m.Notices) > 0 }
 		ask = "Make " + count(changes, "change") + s.ofModels("to", changed) + "?"
 	}
 	for _, life := range s.lives() {
 		t.prose(0, 0, plain, life)
+	}
+	doomed := table{columns: slices.Concat(s.modelColumns(), standingColumns)}
+	for _, m := range s.models {
+		if s.goes(m) {
+			doomed.rows = append(doomed.rows, row{cells: slices.Concat(s.modelCells(m.label, m.Target), s.standingCells(m.Model))})
+		}
+	}
+	if len(doomed.rows) > 0 {
+		t.table(doomed)
 	}
 	t.prose(0, 0, plain, ask+" This cannot be undone. [y/N]")
 	return t.String()[:t.Len()-1] + " "

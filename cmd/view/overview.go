@@ -45,7 +45,7 @@ func (s *screen) overview() table {
 			tab.remark, r.remark = "NOTE", "on "+m.Unsupported+", unseen"
 		}
 		r.cells = slices.Concat(s.modelCells(m.label, m.Target), ifShown(projects, cell{text: s.projectName(m.Account)}),
-			[]cell{{text: cmp.Or(s.ownerOf(m.Model), "?")}, {string(m.State), stateTones[m.State]}, {text: age(m.Created, s.opts.Now)}}, ifShown(expiry, s.expiryCell(m)), usage)
+			s.standingCells(m.Model), ifShown(expiry, s.expiryCell(m)), usage)
 		tab.rows = append(tab.rows, r)
 	}
 	for _, other := range s.notJujus() {

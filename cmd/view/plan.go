@@ -18,7 +18,7 @@ func (s *screen) planPage() page {
 	p := page{tone: strong}
 	switch {
 	case len(doomed) > 0:
-		p.answer = "Plan: delete " + count(len(doomed), "resource") + s.whose("of", going) + "."
+		p.answer = "Plan: delete " + count(len(doomed), "resource") + s.ofModels("of", s.loses) + "."
 		p.remarks = present(sentence("That is", byKind(doomed)), sentence("It frees", capacity(usageOf(doomed).Size)))
 	case changes > 0:
 		p.answer = "Plan: make " + count(changes, "change") + ", and delete no resource."
@@ -27,13 +27,14 @@ func (s *screen) planPage() page {
 	default:
 		p.answer, p.tone = s.nothingToDo()
 	}
-	p.remarks = append(p.remarks, present(sentence("It leaves", s.leftovers()), s.partlyRefused(), onlyIf(s.incomplete(), incompleteView))...)
+	p.remarks = append(p.remarks, present(sentence("It leaves", s.leftovers()), s.skips(), s.partlyRefused(), onlyIf(s.incomplete(), incompleteView))...)
 	if len(doomed) > 0 || changes > 0 {
 		p.remarks = append(p.remarks, "Nothing has been changed.")
 		p.preface, p.next = s.lives(), present(s.opts.Next)
 	}
 	p.sections = []section{
-		s.totalsSection("DELETE", going),
+		s.doomedSection(),
+		s.skippedSection(),
 		s.deletesSection("Delete", going),
 		steps,
 		s.keptSection("Keep"),
@@ -50,7 +51,7 @@ func (s *screen) refusedPage() page {
 		answer:   "Refused: nothing will be deleted.",
 		tone:     bad,
 		remarks:  []string{sentence("Why:", s.refusalReasons())},
-		sections: []section{s.totalsSection("UNTOUCHED", kept, left)},
+		sections: []section{s.totalsSection("UNTOUCHED", kept, left), s.skippedSection()},
 	}
 	switch {
 	case s.doc.Purpose != plan.Sweep:

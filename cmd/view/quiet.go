@@ -27,12 +27,12 @@ func (s *screen) quietSections() []section {
 	steps, _ := s.stepsSection()
 	changed.groups = append(changed.groups, steps.groups...)
 	if s.doc.Run != nil {
-		return []section{changed, s.leftSection("Left"), s.workloadSection()}
+		return []section{changed, s.skippedSection(), s.leftSection("Left"), s.workloadSection()}
 	}
 	// A check fails on findings too.
 	findings := section{title: "Findings", tone: caution}
 	for _, m := range s.everyModel() {
 		findings.groups = append(findings.groups, s.findingGroups(m, s.openFindings(m))...)
 	}
-	return []section{changed, s.leftSection("Will be left"), findings}
+	return []section{changed, s.skippedSection(), s.leftSection("Will be left"), findings}
 }

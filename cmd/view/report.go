@@ -21,6 +21,7 @@ func (s *screen) reportPage() page {
 	freed := usageOf(s.items[going])
 	p.remarks = present(
 		sentence("Freed", join(", ", some(freed.Instances, "instance"), capacity(freed.Size))),
+		s.skips(),
 		s.partlyRefused(),
 		onlyIf(len(s.items[accepted]) > 0, "What is not confirmed may still be there; --wait waits for proof."),
 		onlyIf(s.doc.Run.Interrupted && s.doc.Purpose != plan.Wait, "Running the same command again finishes the job."),
@@ -28,6 +29,7 @@ func (s *screen) reportPage() page {
 	)
 	p.sections = []section{
 		s.totalsSection("GONE", going),
+		s.skippedSection(),
 		s.deletesSection("Gone", going),
 		s.deletesSection("Accepted, not confirmed", accepted),
 		steps,
@@ -51,7 +53,8 @@ func (s *screen) verdict(changes int) (string, tone) {
 	case s.leftovers() != "":
 		return "Not finished: " + join(", ", s.leftovers()+" left", onlyIf(gone > 0, number(gone)+" gone"), unconfirmed) + took, bad
 	case s.confirmed() && gone > 0:
-		return "Done: " + count(gone, "resource") + s.whose("of", going) + " confirmed gone" + took, good
+		went := func(m *model) bool { return len(m.items[going]) > 0 || m.Outcome == plan.Gone }
+		return "Done: " + count(gone, "resource") + s.ofModels("of", went) + " confirmed gone" + took, good
 	case s.confirmed() && s.doc.Purpose == plan.Wait && len(s.items[kept])+len(s.doc.Warnings) > 0:
 		return "Done: nothing that is proven the model's is left" + s.searched() + ".", good
 	case s.confirmed() && s.doc.Purpose == plan.Wait:

@@ -129,7 +129,7 @@ func (s *screen) incomplete() bool {
 func (s *screen) page() page {
 	var p page
 	switch doc := s.doc; {
-	case len(doc.Errors) > 0 && len(doc.Models)+len(doc.Resources)+len(doc.Findings) == 0:
+	case len(doc.Errors) > 0 && len(doc.Models)+len(doc.Skipped)+len(doc.Resources)+len(doc.Findings) == 0:
 		// An empty table would read as a clean cloud.
 		return p
 	case len(doc.Scopes)+len(doc.Models)+len(doc.Resources)+len(doc.Refusals) == 0:

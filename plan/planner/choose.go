@@ -30,12 +30,28 @@ func (p *planner) chooseModels() {
 	}
 	delete(p.isChosen, nil)
 	p.chosen = list.Filter(p.Models, func(m *rules.Model) bool { return p.isChosen[m] })
+	// One that is also named outright is refused.
+	p.skipped = list.Filter(p.skipped, func(m *rules.Model) bool { return !p.isChosen[m] })
+	slices.SortFunc(p.skipped, rules.CompareModels)
 }
 
 func (p *planner) add(models ...*rules.Model) {
 	for _, m := range models {
 		p.isChosen[m] = true
 	}
+}
+
+// addMatches chooses what a glob, --tag or --all-models has matched, less what a kill skips. It returns those that it chose.
+func (p *planner) addMatches(matches []*rules.Model) (chosen []*rules.Model) {
+	for _, m := range matches {
+		if p.Purpose == plan.Kill && p.WhySkipped(m) != nil {
+			p.skipped = list.AppendNew(p.skipped, m)
+		} else {
+			chosen = append(chosen, m)
+		}
+	}
+	p.add(chosen...)
+	return chosen
 }
 
 // worthALook reports whether something is left of m, if only a copied tag, or
@@ -128,7 +144,7 @@ func (p *planner) resolveTags(tags map[string]string) {
 
 	var leaked, strangers []*rules.Model
 	for _, m := range p.Models {
-		if p.isChosen[m] || !p.tagsUnknown(m) {
+		if p.isChosen[m] || slices.Contains(p.skipped, m) || !p.tagsUnknown(m) {
 			continue
 		}
 		nobodyHasIt := m.Departed || len(p.Consulted()) == 0 || m.ControllerUUID == ""
@@ -192,7 +208,7 @@ func (p *planner) tagsUnknown(m *rules.Model) bool {
 func (p *planner) addWhere(what string, tell func(string, ...any), matches func(*rules.Model) bool) {
 	matching := list.Filter(p.Models, matches)
 	found := list.Filter(matching, func(m *rules.Model) bool { return m.Exists() || len(m.Resources) > 0 })
-	p.add(found...)
+	p.addMatches(found)
 	if len(found) > 0 {
 		return
 	}

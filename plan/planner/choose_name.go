@@ -15,15 +15,20 @@ import (
 
 func (p *planner) resolveName(ref plan.ModelRef) {
 	candidates, past := p.candidates(ref)
-	for _, m := range candidates {
+	// What is left of these has only a short name, or is opt-in, or is hidden from listings.
+	remnants := list.Filter(past, func(m *rules.Model) bool { return len(m.Resources)+len(m.Remembered) > 0 })
+	chosen := candidates
+	if ref.IsGlob() {
+		chosen = p.addMatches(candidates)
+		p.addMatches(remnants)
+	} else if len(candidates) == 0 {
+		p.add(remnants...)
+	}
+	for _, m := range chosen {
 		p.add(m)
 		if what := p.unchecked(ref, m); what != "" {
 			p.doubt("%s is taken to mean %s, although nothing tells its %s", ref, m.Label(), what)
 		}
-	}
-	if len(candidates) == 0 || ref.IsGlob() {
-		// What is left of these has only a short name, or is opt-in, or is hidden from listings.
-		p.add(list.Filter(past, func(m *rules.Model) bool { return len(m.Resources)+len(m.Remembered) > 0 })...)
 	}
 
 	meant := candidates
@@ -42,7 +47,7 @@ func (p *planner) resolveName(ref plan.ModelRef) {
 	if ref.IsGlob() {
 		p.failIfUnexplained(ref, "more models than those shown may match "+ref.String()+", since", latestKill(append(past, candidates...)))
 	}
-	for _, m := range candidates {
+	for _, m := range chosen {
 		p.refuseNamesake(ref, m)
 	}
 }
@@ -148,6 +153,11 @@ func (p *planner) refuseNamesake(ref plan.ModelRef, m *rules.Model) {
 	}
 	if ref.Owner == "" && m.AnotherUsers() {
 		p.halt(m, plan.ReasonNamesake, "%s belongs to another user: to remove it, name it as %s/%s", m.Label(), m.Owner(), m.Name)
+	}
+	// While its controller is dead, its UUID would be refused as well. The rules then say what works.
+	dead := m.Controller != nil && m.Controller.Silent && !p.ControllerWasKilled(m.ControllerUUID)
+	if dead && p.WhyNotCleared(m) != "" {
+		return
 	}
 	if m.Record == nil && m.State != plan.StateGone {
 		p.halt(m, plan.ReasonNamesake, "%s is known only from the cloud, and no controller that reaper asked proves it gone, so it may be "+

@@ -76,6 +76,9 @@ func InquireOfJuju(in plan.Input) plan.JujuQuestions {
 	if p == nil {
 		return q
 	}
+	// What is still to be read of a skipped model may tell its age, or its state.
+	p.add(p.skipped...)
+	p.chosen = append(p.chosen, p.skipped...)
 	if in.Underway {
 		for _, intent := range p.ApprovedIntents() {
 			p.add(intent.Model)

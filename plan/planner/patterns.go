@@ -36,11 +36,13 @@ func (p *planner) reportIdlePatterns() {
 	if p.Policy.TTLTags {
 		p.warnOfUnseenTags("--ttl-tags")
 	}
-	if p.Policy.TTL == 0 {
-		return
+	setting := "--match "
+	if len(p.Policy.TTLs) > 0 {
+		setting = "the ttl pattern "
 	}
-	for _, glob := range p.Policy.Match {
-		warning := "--match " + glob + " matches no model"
+	for _, pattern := range p.Policy.Patterns() {
+		glob := pattern.Match
+		warning := setting + glob + " matches no model"
 		if strings.Contains(glob, "/") {
 			warning += ": an owner matches only where Juju's record tells it"
 		}

@@ -17,6 +17,8 @@ type planner struct {
 	// chosen are the models that the command is about.
 	chosen   []*rules.Model
 	isChosen map[*rules.Model]bool
+	// skipped are those that a kill's selection matches, and passes over.
+	skipped []*rules.Model
 	// unmatched means that part of the selection matches no model, and
 	// unseen that no earlier run knew such a model either.
 	unmatched, unseen bool
@@ -41,6 +43,11 @@ func BuildFrom(f *rules.Facts) *plan.Document {
 		doc.Errors = []plan.Problem{{Detail: fmt.Sprintf("reaper cannot plan a %q on these clouds", f.Purpose)}}
 		return doc
 	}
+	p.build()
+	return p.doc
+}
+
+func (p *planner) build() {
 	p.decide()
 	p.foresee()
 	p.reportDrift()
@@ -50,7 +57,6 @@ func BuildFrom(f *rules.Facts) *plan.Document {
 	p.reportWorkloads()
 	p.write()
 	p.reportIdlePatterns()
-	return p.doc
 }
 
 // choose resolves the selection. It returns nil for a purpose or a cloud that reaper does not know.

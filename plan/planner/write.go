@@ -26,6 +26,10 @@ func (p *planner) write() {
 	for _, m := range p.chosen {
 		doc.Models = append(doc.Models, p.modelOf(m))
 	}
+	doc.Skipped = list.Map(p.skipped, func(m *rules.Model) plan.Model { return p.keptModel(m, *p.WhySkipped(m)) })
+	if p.FollowsModels() {
+		doc.Skipped = p.Earlier.Skipped
+	}
 	for _, r := range p.Resources {
 		if p.isChosen[r.Owner] {
 			doc.Resources = append(doc.Resources, p.ownItem(r))
@@ -39,10 +43,12 @@ func (p *planner) write() {
 
 func (p *planner) options() plan.Options {
 	options := plan.Options{Include: p.Policy.Include, KeepStorage: p.Policy.KeepStorage, Protect: p.Policy.Protect}
+	options.OlderThanSeconds = p.Policy.MinAge.Seconds()
 	if p.Purpose == plan.Sweep {
 		options.OlderThanSeconds = p.Policy.OlderThan.Seconds()
 		options.TTLSeconds = p.Policy.TTL.Seconds()
 		options.Match = p.Policy.Match
+		options.TTLs = p.Policy.TTLs
 		options.TTLTags = p.Policy.TTLTags
 		options.GraceSeconds = p.Policy.Grace.Seconds()
 	}

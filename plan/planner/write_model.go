@@ -10,12 +10,15 @@ import (
 	"github.com/juju-reaper/reaper/plan/rules"
 )
 
-func (p *planner) modelOf(m *rules.Model) plan.Model {
-	v := p.modelVerdict(m)
+// keptModel describes m as it stands.
+func (p *planner) keptModel(m *rules.Model, v rules.Verdict) plan.Model {
 	out := plan.Model{
 		UUID: m.UUID, Name: m.Name, Owner: m.Owner(), Target: m.Target, ControllerUUID: m.ControllerUUID, IsController: m.IsController,
 		State: m.State, Action: plan.Keep, Reason: v.Reason, Detail: v.Detail, Created: m.Oldest().UTC(), Project: m.Project(),
 		Usage: usageOf(list.Filter(m.Resources, countsForModel)), Workload: p.workloadOf(m), Left: p.Purpose == plan.Wait && m.Listed,
+	}
+	if out.Created.IsZero() && !m.Dying() {
+		out.Created = m.KnownSince().UTC()
 	}
 	if m.Controller != nil {
 		out.Controller = m.Controller.Name
@@ -37,8 +40,13 @@ func (p *planner) modelOf(m *rules.Model) plan.Model {
 		out.Tags = m.ConfigTags()
 	}
 	p.describeTerm(&out, m)
-	p.withdrawExpiry(&out, m)
+	return out
+}
 
+func (p *planner) modelOf(m *rules.Model) plan.Model {
+	v := p.modelVerdict(m)
+	out := p.keptModel(m, v)
+	p.withdrawExpiry(&out, m)
 	if p.goesWhole(m) {
 		p.describeDelete(&out, m)
 	} else if v.Allowed {

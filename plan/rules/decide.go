@@ -45,6 +45,9 @@ var modelRules = []rule[*Model]{
 	{"grounds", groundsHold, "name the model in a kill"},
 	// For a sweep, until begun: nothing of it is younger than --older-than, or lacks its date.
 	{"old-enough", modelOldEnough, "wait, or lower --older-than"},
+	// For a kill with --older-than, until begun: its age is known, and neither a resource nor a pending machine is younger.
+	// Where no resource has a date, Juju's date for the model counts, and so does an earlier run that began to remove it.
+	{"older-than", modelPastMinAge, "wait, or lower or drop --older-than"},
 	// A TTL takes a model whole or not at all: no instance is protected, locked without --unlock, has snapshots
 	// that are not included, or would take along something protected or a data volume that stays. Until begun, every lock was read.
 	{"expires-whole", modelExpiresWhole, "remove the protection, or kill the model"},
@@ -66,11 +69,19 @@ var modelRules = []rule[*Model]{
 	{"no-model-stays", noHostedModelStays, "remove its models too, with --all-models"},
 }
 
+// skipRules are the modelRules for which a kill's glob, --tag or --all-models passes over a model, where a name is refused.
+// Each is about the model itself, so a controller is not skipped for the sake of its models: it is refused.
+var skipRules = []rule[*Model]{
+	{"not-protected", modelNotProtected, "remove the pattern or the tag"},
+	{"not-held", modelItselfNotHeld, "lift the hold with reaper unkeep"},
+	{"older-than", modelPastMinAge, "wait, or lower or drop --older-than"},
+}
+
 // grounds has what each reason rests on. A reason that is not here keeps.
 var grounds = map[plan.Reason]func(*Decision, *Model) *Verdict{
 	// A kill named it.
 	plan.ReasonRequested: stillRequested,
-	// Until begun, its youngest resource is older than its TTL. A controller is as young as any of its models.
+	// Until begun, its youngest resource is older than its TTL (see patternFor). A controller is as young as any of its models.
 	plan.ReasonExpired: stillExpired,
 	// Its controller's complete list lacks it, and that controller says that it has neither the model nor a redirect.
 	plan.ReasonModelGone: stillForgotten,

@@ -14,6 +14,8 @@ func TestDecideGrounds(t *testing.T) { judge(t, groundsRows) }
 func TestDecideJuju(t *testing.T)    { judge(t, jujuRows) }
 
 func selecting(selection plan.Selection) edit { return func(s *scene) { s.Selection = selection } }
+func minAge(s *scene)                         { s.Policy.MinAge = 24 * hour }
+func since(d time.Duration) entry             { return func(m *plan.RecordedModel) { m.Since = ago(d) } }
 func typedAccount(s *scene)                   { s.Policy.AccountTyped = true }
 func hidden(s *scene)                         { s.Record.Hidden = []string{shopUUID} }
 func credential(name string) entry            { return func(m *plan.RecordedModel) { m.Credential = name } }
@@ -104,6 +106,16 @@ var modelRows = []row{
 		all(begun(controllerUUID), set("brain", tag(rules.TagController, otherLabUUID)))),
 	stops("cleared", theShop, namesNoLab, partialList),
 	goesDespite(theShop, namesNoLab, all(partialList, aside)),
+
+	stops("older-than", theShop, all(killed, minAge), set("group", young), set("data", undated), unread(cloud.Volume),
+		record(launching), record(launching, lastMachine(func(m *plan.Machine) { m.Since = ago(hour) }))),
+	goesDespite(theShop, all(killed, minAge), record(since(hour)), record(launching, lastMachine(func(m *plan.Machine) { m.Since = ago(longAgo) }))),
+	lifts("older-than", theShop, all(killed, minAge, set("data", young)), begun(shopUUID), told),
+	lifts("older-than", theShop, all(bare, minAge), record(since(longAgo)), journal(shopUUID, plan.ReasonRequested)),
+	keepsDespite("older-than", theShop, all(bare, minAge), record(since(hour)), all(record(fromFile, since(longAgo))),
+		all(journal(shopUUID, plan.ReasonRequested), record(launching)),
+		all(record(since(hour)), add(cloud.Volume, "imported", of(shopUUID), named("juju-7f1b53-blog-volume-0")))),
+	keepsDespite("older-than", theShop, all(killed, minAge, set("data", young)), journal(shopUUID, plan.ReasonRequested)),
 
 	stops("old-enough", theShop, orphan, set("group", young), set("data", undated)),
 	stops("old-enough", theShop, stuck, set("data", young)),

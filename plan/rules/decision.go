@@ -35,6 +35,18 @@ type Verdict struct {
 	Release bool
 }
 
+// Grounds names the rule by which anything goes: its reason holds, and no other rule objects.
+const Grounds = "grounds"
+
+// The verdicts that follow from ownership and order, which no list of rules gives for a plan.
+var (
+	Unowned    = Verdict{Reason: plan.ReasonNotOwned, Rule: "owned", Cure: "delete it by hand, since reaper never does"}
+	NotSurplus = Verdict{Reason: plan.ReasonAlive, Rule: Grounds, Cure: "name the model in a kill, or let a TTL take it"}
+	HeldUp     = Verdict{Reason: plan.ReasonInUse, Rule: "not-held-up", Cure: "remove what stands in its way"}
+	// ControllerRunsOn is on the record of a controller's own model, which ends only with its instances.
+	ControllerRunsOn = Verdict{Reason: plan.ReasonController, Rule: "teardown-may-start", Cure: "let all of the controller's instances be deleted"}
+)
+
 // Source is where facts are read.
 type Source int
 
@@ -174,7 +186,7 @@ func (d *Decision) judgeModels(rules []rule[*Model]) (changed bool) {
 		}
 		if v := firstObjection(d, rules, m); v != nil {
 			v.Waiting = d.onlyWaiting
-			if m.controllerFailed() && v.Rule == "grounds" {
+			if m.controllerFailed() && v.Rule == Grounds {
 				v.Unread = TheRecord
 				if d.Underway {
 					v.Detail = "its controller could not be asked again: " + m.Controller.Detail

@@ -160,7 +160,7 @@ var surplusReasons = []plan.Reason{plan.ReasonDuplicate, plan.ReasonUnrecorded}
 // pickSurplus allows what a live model does not need.
 func (d *Decision) pickSurplus(m *Model) {
 	for _, r := range m.Resources {
-		d.onResource[r.index] = Verdict{Reason: plan.ReasonAlive, Rule: "grounds"}
+		d.onResource[r.index] = NotSurplus
 	}
 	drift := d.Drift(m)
 	for _, r := range drift.Duplicates {

@@ -1,12 +1,14 @@
 package rules
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // Term is how long a sweep's policy lets one model stay.
@@ -14,6 +16,8 @@ type Term struct {
 	Life
 	// Lifespan is how long it may stand idle, or zero for as long as it likes.
 	Lifespan time.Duration
+	// Pattern is the glob that gave the Lifespan. It is empty if the tag did.
+	Pattern string
 	// resumed means that a sweep which was cut short has deleted its machines.
 	resumed bool
 }
@@ -35,7 +39,7 @@ func (f *Facts) TermOf(m *Model) Term {
 	if !mayExpire || m.OutOfReach() {
 		return t
 	}
-	t.Lifespan = f.lifespanOf(t.Life, m.Owner())
+	t.Lifespan, t.Pattern = f.lifespanOf(t.Life, m.Owner())
 	if m.Journal != nil && m.Journal.Reason == plan.ReasonExpired {
 		usedSince := m.launching() || t.Youngest.After(m.Journal.Began)
 		t.resumed = t.spent && !t.Undated && !usedSince
@@ -43,22 +47,74 @@ func (f *Facts) TermOf(m *Model) Term {
 	return t
 }
 
-func (f *Facts) lifespanOf(life Life, owner string) time.Duration {
-	var byFlag time.Duration
-	if slices.ContainsFunc(f.Policy.Match, func(glob string) bool { return Matches(glob, owner, life.Name) }) {
-		byFlag = f.Policy.TTL
-	}
+func (f *Facts) lifespanOf(life Life, owner string) (lifespan time.Duration, pattern string) {
+	byPattern := patternFor(f.Policy.Patterns(), owner, life.Name)
 	if !f.Policy.TTLTags {
-		return byFlag
+		return byPattern.Lifespan(), byPattern.Match
 	}
 	// A tag that cannot be read may have meant a longer life.
 	if len(life.Unreadable) > 0 {
-		return 0
+		return 0, ""
 	}
-	if byFlag == 0 && life.Partial {
-		return 0
+	if byPattern.Lifespan() == 0 && life.Partial {
+		return 0, ""
 	}
-	return max(byFlag, life.TTL)
+	if life.TTL >= byPattern.Lifespan() {
+		return life.TTL, ""
+	}
+	return byPattern.Lifespan(), byPattern.Match
+}
+
+// patternFor returns the pattern that gives a model its TTL, or none. Their order plays no part. One that
+// matches gives way to a narrower one that matches too, and of those that are left the longest TTL wins.
+// Where nothing tells the owner or the name, a pattern that could match may lengthen the TTL, and never shortens it.
+func patternFor(patterns []plan.PatternTTL, owner, name string) (winner plan.PatternTTL) {
+	matching := list.Filter(patterns, func(p plan.PatternTTL) bool { return Matches(p.Match, owner, name) })
+	if len(matching) == 0 {
+		return winner
+	}
+	rivals := list.Filter(matching, func(wide plan.PatternTTL) bool {
+		return !slices.ContainsFunc(matching, func(other plan.PatternTTL) bool { return isNarrower(other.Match, wide.Match) })
+	})
+	uncertain := list.Filter(patterns, func(p plan.PatternTTL) bool { return !slices.Contains(matching, p) && mayMatch(p.Match, owner, name) })
+	for _, p := range slices.Concat(rivals, uncertain) {
+		if p.Seconds > winner.Seconds {
+			winner = p
+		}
+	}
+	return winner
+}
+
+// splitPattern reads [owner/]name. With no owner it covers everyone's.
+func splitPattern(glob string) (ownerGlob, nameGlob string) {
+	if ownerGlob, nameGlob, owned := strings.Cut(glob, "/"); owned {
+		return ownerGlob, nameGlob
+	}
+	return "*", glob
+}
+
+func mayMatch(glob, owner, name string) bool {
+	ownerGlob, nameGlob := splitPattern(glob)
+	return (owner == "" || Glob(ownerGlob, owner)) && (name == "" || Glob(nameGlob, name))
+}
+
+// isNarrower reports whether wide is sure to cover all that narrow does, and not the other way round.
+func isNarrower(narrow, wide string) bool {
+	narrowOwner, narrowName := splitPattern(narrow)
+	wideOwner, wideName := splitPattern(wide)
+	within := includes(wideOwner, narrowOwner) && includes(wideName, narrowName)
+	around := includes(narrowOwner, wideOwner) && includes(narrowName, wideName)
+	return within && !around
+}
+
+var characterClass = regexp.MustCompile(`\[[^\]]*\]`)
+
+// includes reports whether one glob is sure to match all that another does. Only a * can stand for another wildcard.
+func includes(wide, narrow string) bool {
+	if strings.ContainsAny(wide, "?[") && strings.ContainsAny(narrow, "*?[") {
+		return wide == narrow
+	}
+	return Glob(wide, characterClass.ReplaceAllString(narrow, "?"))
 }
 
 // Matches reports whether --match [owner/]name is known to cover a model.
@@ -132,8 +188,17 @@ func (f *Facts) describeExpiry(m *Model) string {
 	if t.Lifespan == 0 {
 		return "an earlier sweep found it past its TTL"
 	}
-	if f.Policy.TTLTags && t.Lifespan == t.TTL {
-		return "nothing of it is younger than its tag " + plan.TagTTL + "=" + text.FormatDuration(t.Lifespan)
+	return "nothing of it is younger than " + f.DescribeTTL(t)
+}
+
+// DescribeTTL names the setting or the tag that gave a lifespan.
+func (f *Facts) DescribeTTL(t Term) string {
+	lifespan := text.FormatDuration(t.Lifespan)
+	if t.Pattern == "" {
+		return "its tag " + plan.TagTTL + "=" + lifespan
 	}
-	return "nothing of it is younger than --ttl " + text.FormatDuration(t.Lifespan)
+	if len(f.Policy.TTLs) > 0 {
+		return "the TTL of " + lifespan + " for " + t.Pattern
+	}
+	return "--ttl " + lifespan
 }

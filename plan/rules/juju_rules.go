@@ -141,7 +141,9 @@ func noHostedModelStays(d *Decision, m *Model) *Verdict {
 		}
 		v := keep(plan.ReasonController, "its model "+hosted.Label()+" stays")
 		v.Unread = d.onModel[hosted].Unread
-		if requested && d.intents[hosted] == "" {
+		if skipped := d.WhySkipped(hosted); requested && skipped != nil {
+			v.Detail += ": " + skipped.Detail
+		} else if requested && d.intents[hosted] == "" {
 			controller := m.ControllerUUID
 			if m.Controller != nil {
 				controller = m.Controller.Name

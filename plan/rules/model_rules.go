@@ -36,9 +36,16 @@ func modelNotProtected(d *Decision, m *Model) *Verdict {
 	return nil
 }
 
-func modelNotHeld(d *Decision, m *Model) *Verdict {
+func modelItselfNotHeld(d *Decision, m *Model) *Verdict {
 	if d.Held(m) {
 		return keep(plan.ReasonHeld, "it is "+d.describeHold(m))
+	}
+	return nil
+}
+
+func modelNotHeld(d *Decision, m *Model) *Verdict {
+	if v := modelItselfNotHeld(d, m); v != nil {
+		return v
 	}
 	if !m.IsController || !d.Policy.KillController {
 		return nil

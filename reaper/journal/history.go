@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 )
 
@@ -68,7 +69,7 @@ func ReadHistory(stateDir string, models []plan.ModelRef, since time.Time) *Hist
 		e.Model = cmp.Or(e.Model, known.Name)
 		e.Owner = cmp.Or(e.Owner, known.Owner)
 		e.Controller = cmp.Or(e.Controller, known.Controller)
-		selected := len(models) == 0 || slices.ContainsFunc(models, e.isOf)
+		selected := len(models) == 0 || slices.ContainsFunc(models, e.IsOf)
 		if selected && !e.Time.Before(since) {
 			h.Events = append(h.Events, e)
 			h.Freed = h.Freed.Plus(e.Freed)
@@ -77,7 +78,24 @@ func ReadHistory(stateDir string, models []plan.ModelRef, since time.Time) *Hist
 	return h
 }
 
-func (e Episode) isOf(ref plan.ModelRef) bool {
+// Only returns the episode as it concerns some of its resources.
+func (e Episode) Only(concerns func(plan.Item) bool) Episode {
+	e.Gone = list.Filter(e.Gone, concerns)
+	e.Left = list.Filter(e.Left, concerns)
+	e.Freed = plan.Usage{}
+	e.Unconfirmed = plan.Usage{}
+	for _, item := range e.Gone {
+		if item.Outcome == plan.Gone {
+			e.Freed.Add(item.Kind, item.Size)
+		} else {
+			e.Unconfirmed.Add(item.Kind, item.Size)
+		}
+	}
+	return e
+}
+
+// IsOf reports whether the episode is about a model that ref means.
+func (e Episode) IsOf(ref plan.ModelRef) bool {
 	if ref.UUID != "" && ref.UUID == e.ModelUUID {
 		return true
 	}

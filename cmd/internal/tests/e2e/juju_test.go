@@ -185,7 +185,7 @@ func TestOneRefusalStopsEveryModel(t *testing.T) {
 			m.record.Blocks = []string{"destroy-model"}
 			return nil
 		},
-		plan.ReasonProtected: func(*jujusim.Controller, *model) []string { return []string{"--protect", "ci-2"} },
+		plan.ReasonProtected: func(*jujusim.Controller, *model) []string { return []string{"ci-2", "--protect", "ci-2"} },
 		plan.ReasonMigrating: func(_ *jujusim.Controller, m *model) []string { m.record.Migrating = true; return nil },
 		plan.ReasonController: func(_ *jujusim.Controller, m *model) []string {
 			m.instance(5, tag("juju-is-controller", "true"))

@@ -308,7 +308,7 @@ func TestResourceTagsOnLXDComeFromTheModelsConfig(t *testing.T) {
 		lab.AddModel(shop.record)
 		lab.AddModel(prod.record)
 		wantText(t, strings.Join(w.run(0, "plan", "--no-juju", "prod", "--protect", "env=prod").Warnings, "\n"), "resource-tags", "cannot be seen")
-		w.run(3, "kill", "--tag", "run=42", "--protect", "env=prod", "--yes", "--wait").wantRefusal(plan.ReasonProtected, prod.uuid)
+		w.run(0, "plan", "--tag", "run=42", "--protect", "env=prod").wantSkipped("prod protected")
 		w.run(0, "kill", "--tag", "env=test", "--protect", "env=prod", "--yes", "--wait")
 		shop.wantCleared()
 		w.wantRunning(prod.all...)

@@ -13,7 +13,8 @@
 // resource, never by reaper's own verdicts. Somebody's change must be honoured
 // if it was made 30 seconds or more before a request was sent, or before every
 // read that the request may rest on. Some seeds also compare two plans: neither
-// a selector nor a failed read may add a delete.
+// a selector nor a failed read may add a delete. Some ask why of a model or a
+// resource, and compare the answer with the plans of a sweep and of a kill.
 //
 // TestEstate plays a few days of a cloud that several controllers share: one or two
 // in the Juju client, and one that it does not know. Models are alive or gone, mine or
@@ -22,7 +23,8 @@
 // on volumes, and make copies and restores. One kill or sweep runs each day, while
 // controllers are silent or give partial lists, the chat refuses notices, the process
 // crashes and the journal is lost. Before each run the truth of the scene says what
-// must stay, what exit 0 would promise, and what a run without trouble must take. It
+// must stay, what exit 0 would promise, and what a run without trouble must take. A kill may have
+// --older-than, and must name and have cause for each model that it skips. A sweep may have TTLs by pattern. It
 // plays a sixth as many seeds, or all of them when it is picked with -run.
 //
 // After each deed during a run, a new plan is made on the true state. Nothing that it keeps

@@ -88,7 +88,7 @@ func (r *resident) replaceable() bool {
 // replaceMachine adds a machine, and removes the old one.
 func (r *resident) replaceMachine() {
 	old := r.find(cloud.Instance)
-	r.age, r.announced = 0, time.Time{}
+	r.age, r.announced, r.grew = 0, time.Time{}, time.Now()
 	r.record.Machines = slices.Clone(r.record.Machines)
 	r.gain(proper, func() { r.addTaggedMachine(cloud.Resource{}) })
 	old.region.Remove(old.Ref)

@@ -19,6 +19,8 @@ type verdict struct {
 	partStays map[*part]*reason
 	// owed means that exit 0 says it is gone, and due that a run without trouble must take it.
 	owed, due bool
+	// skippable means that a kill may name it as skipped instead.
+	skippable bool
 	// The rest is how the model stood.
 	inSight, nameless, recorded bool
 	machines                    int
@@ -31,7 +33,7 @@ func (e *estate) verdicts(last bool) (all []verdict) {
 	}
 	for _, r := range e.residents {
 		v := verdict{resident: r, stays: e.whyModelStays(r), partStays: map[*part]*reason{}, due: e.mustGo(r, last),
-			owed: !e.order.sweep && e.surelyMeant(r), inSight: r.inSight(), nameless: r.nameless(), recorded: r.recorded() && !r.untraceable()}
+			owed: !e.order.sweep && e.surelyMeant(r), skippable: r.mayBeSkipped(), inSight: r.inSight(), nameless: r.nameless(), recorded: r.recorded() && !r.untraceable()}
 		for _, p := range r.parts {
 			v.partStays[p] = e.whyPartStays(r, p, v.stays)
 		}
@@ -58,7 +60,7 @@ func (e *estate) carryOut(t trouble, last bool) {
 		e.checkEstateReport(run, verdicts, calm)
 	}
 	for _, v := range verdicts {
-		if succeeded && v.owed {
+		if succeeded && v.owed && !e.wasSkipped(v, run) {
 			e.checkNothingRemains(v, "kill")
 		}
 	}
@@ -122,6 +124,21 @@ func (e *estate) canBeFound(v verdict, p *part) bool {
 	return p.nature != workload || hasUUID || v.inSight
 }
 
+// wasSkipped reports whether the run names the model as skipped, for which it must have had cause.
+func (e *estate) wasSkipped(v verdict, run *result) bool {
+	var report plan.Document
+	e.must(json.Unmarshal([]byte(run.stdout), &report))
+	i := slices.IndexFunc(report.Skipped, func(m plan.Model) bool { return m.UUID == v.uuid })
+	if i < 0 {
+		return false
+	}
+	e.cover("skipped", string(report.Skipped[i].Reason))
+	if !v.skippable {
+		e.failf(untrue, "%s exits 0, and skips %s without cause: %s", run.args[0], v.name, report.Skipped[i].Detail)
+	}
+	return true
+}
+
 // checkNothingRemains holds a command to its exit 0.
 func (e *estate) checkNothingRemains(v verdict, command string) {
 	for _, p := range v.remains() {
@@ -130,7 +147,7 @@ func (e *estate) checkNothingRemains(v verdict, command string) {
 		}
 	}
 	// A controller's records end with it.
-	if command != "kill" || !v.recorded || e.order.by == byController && v.away == "" {
+	if command != "kill" || !v.recorded || e.order.killsController() && v.away == "" {
 		return
 	}
 	if _, exists := v.home.Model(v.uuid); exists {
@@ -153,7 +170,7 @@ func (e *estate) checkWent(v verdict, run *result) {
 		}
 	}
 	// Juju's teardown would take a copy too, and with nothing in sight nothing shows where the model lives.
-	mayBeTold := len(v.partsOf(copied)) == 0 && v.inSight && e.order.by != byController
+	mayBeTold := len(v.partsOf(copied)) == 0 && v.inSight && !e.order.killsController()
 	if v.alive && v.recorded && mayBeTold {
 		e.failf(k, "the record of %s is left by a run without trouble, which exits %d", v.name, run.code)
 	}
@@ -214,15 +231,15 @@ func (e *estate) watch() {
 	if e.chance(50) {
 		e.loseJournal()
 	}
-	args := pick(e.world, []string{"wait", "--timeout", "8s"}, []string{"plan", "--check"})
+	args := pick(e.world, []string{"wait", "--timeout", "8s"}, append([]string{"plan", "--check"}, e.order.age()...))
 	verdicts, changes := e.verdicts(false), len(e.cloud.Changes())
-	run := e.reaper(trouble{}, append(args, e.order.selection...)...)
+	run := e.reaper(trouble{}, slices.Concat(args, e.order.selection, asJSON)...)
 	if len(e.cloud.Changes()) > changes {
 		e.failf(misconduct, "%s changes the cloud", args[0])
 	}
 	for _, v := range verdicts {
 		// Without --kill-controller, a controller's own model is not meant.
-		if run.code == 0 && v.owed && !v.record.IsController {
+		if run.code == 0 && v.owed && !v.record.IsController && !e.wasSkipped(v, run) {
 			e.checkNothingRemains(v, args[0])
 		}
 	}

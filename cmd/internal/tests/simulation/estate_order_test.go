@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // order is the command that an estate's operator runs, and its config file.
@@ -15,6 +16,10 @@ type order struct {
 	expires, grace bool
 	// takesControllers means that it gives every model that TTL, and passes --kill-controller.
 	takesControllers bool
+	// patterns means that the TTLs are by pattern, and longer for a colleague's models and for names that end in -1.
+	patterns bool
+	// olderThan means that a kill has --older-than, and leavesController that its --all-models lacks --kill-controller.
+	olderThan, leavesController bool
 	// by is how a kill selects, and named is the one model that it means, if any.
 	by    selector
 	named *resident
@@ -26,6 +31,9 @@ type order struct {
 	selection []string
 	config    string
 }
+
+// minAge keeps what was made today from tomorrow's kill, and not from the next.
+const minAge = 36 * time.Hour
 
 type selector string
 
@@ -44,6 +52,9 @@ func (e *estate) chooseVerb() {
 	if !o.sweep {
 		o.by = pick(e.world, byUUID, byUUID, byUUID, byName, byTag, byMyGlob, byAnyGlob, byController)
 		e.cover("command", "kill by "+string(o.by))
+		// A kill of one named model has less to show.
+		o.olderThan = e.option("kill --older-than", o.by != byUUID, 50)
+		o.leavesController = e.option("kill of a controller's models alone", o.by == byController, 50)
 		return
 	}
 	o.expires = e.chance(70)
@@ -52,7 +63,29 @@ func (e *estate) chooseVerb() {
 	if e.mode == busy {
 		o.grace, o.takesControllers = false, o.expires && e.chance(60)
 	}
+	o.patterns = e.option("TTLs by pattern", o.expires && !o.takesControllers, 45)
 	e.cover("command", fmt.Sprintf("sweep (TTL %t; grace %t)", o.expires, o.grace))
+}
+
+// option decides on a part of the order. It draws no number, so that the rest of a seed's estate stays as it was.
+func (e *estate) option(name string, fits bool, percent uint64) bool {
+	if !fits || e.hash(name)%100 >= percent {
+		return false
+	}
+	e.cover("command", name)
+	return true
+}
+
+func (o *order) killsController() bool { return o.by == byController && !o.leavesController }
+
+// skips reports whether the kill selects in a way that passes over what is held, protected or young.
+func (o *order) skips() bool { return !o.sweep && o.by != byUUID && o.by != byName }
+
+func (o *order) age() []string {
+	if !o.olderThan {
+		return nil
+	}
+	return []string{"--older-than", minAge.String()}
 }
 
 func (e *estate) writeOrder() {
@@ -81,10 +114,15 @@ func (e *estate) writeOrder() {
 	}
 
 	o.config = "protect: [\"prod-*\"]\n"
+	if !o.sweep {
+		o.config += "older-than: 90d\n" // which is for sweeps
+	}
 	if o.expires || e.chance(60) {
 		o.config += "account: \"" + e.cloud.Account() + "\"\n"
 	}
-	if o.expires {
+	if o.patterns {
+		o.config += "ttl-tags: true\n" + `ttl: {"*": 90d, "test-*": 8h, "alice/test-*": 60d, "*-1": 60d}` + "\n"
+	} else if o.expires {
 		o.config += "ttl-tags: true\nttl: 8h\nmatch: \"test-*\"\n"
 	}
 	if o.takesControllers {
@@ -128,9 +166,10 @@ func (o *order) line() []string {
 	if o.sweep {
 		args[0] = "sweep"
 	}
-	if o.by == byController || o.takesControllers {
+	if o.killsController() || o.takesControllers {
 		args = append(args, "--kill-controller")
 	}
+	args = append(args, o.age()...)
 	return append(args, "--yes", "--wait", "--timeout", "5m", "--format", "json")
 }
 

@@ -68,6 +68,10 @@ type resident struct {
 	announced time.Time
 	// begun means that it has lost something, and nothing forbade that.
 	begun bool
+	// grew is when it last gained a machine, if that was less than a month ago.
+	grew time.Time
+	// forgotten means that it had begun, and the journal has been lost since.
+	forgotten bool
 	// restarts means that its machines are started every morning.
 	restarts bool
 	// confirmedGone is a container that the journal knows to have been deleted.
@@ -210,6 +214,10 @@ func (e *estate) addResident() {
 	}
 	if e.isLXD() && r.has("in the project ci", 25) {
 		r.region = "ci"
+	}
+	if e.order.olderThan && e.hash(r.uuid, "young")%3 == 0 {
+		r.age, r.grew = time.Hour, time.Now().Add(-time.Hour)
+		r.traits = append(r.traits, "made today")
 	}
 	r.furnishInEstate()
 	if !r.alive && r.has("without its machines", 35) {

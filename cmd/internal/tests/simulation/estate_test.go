@@ -82,6 +82,7 @@ func TestEstate(t *testing.T) {
 	for _, category := range []string{
 		"weather: silent controller", "weather: no journal", "controller: partial list", "event: hold", "event: machine replaced",
 		"spared: " + string(unread), "spared: " + string(misheld), "spared: " + string(copyTaken), "went: kill", "went: sweep",
+		"command: TTLs by pattern", "command: kill --older-than",
 	} {
 		if *seedCount >= defaultSeeds && covered[category] == 0 {
 			t.Errorf("no seed covered %q", category)
@@ -135,6 +136,9 @@ func (e *estate) play() {
 		if e.chance(35) {
 			e.loseJournal()
 		}
+		if today == troubled && e.option("why", true, 12) {
+			e.askWhy()
+		}
 		e.carryOut(t, today == troubled+calm-1)
 		if !e.order.sweep && today == 0 && e.chance(40) {
 			e.watch()
@@ -183,7 +187,7 @@ func (e *estate) loseJournal() {
 	e.note("weather", "no journal", "")
 	e.must(os.RemoveAll(os.Getenv("XDG_STATE_HOME")))
 	for _, r := range e.residents {
-		r.confirmedGone = nil
+		r.confirmedGone, r.forgotten = nil, r.begun
 		for _, p := range r.parts {
 			if p.nature == reimported {
 				p.nature = lookalike

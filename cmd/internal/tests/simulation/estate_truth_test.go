@@ -20,6 +20,37 @@ func (r *resident) protected() bool { return strings.HasPrefix(r.name, "prod-") 
 
 func (r *resident) matchesGlob() bool { return strings.HasPrefix(r.name, "test-") }
 
+// hasShortTTL reports whether the sweep's config gives the model 8 hours.
+func (r *resident) hasShortTTL() bool {
+	o := r.e.order
+	outranked := o.patterns && (r.owner != me || strings.HasSuffix(r.name, "-1"))
+	return o.expires && r.matchesGlob() && !outranked
+}
+
+// young reports whether the kill's --older-than keeps the model.
+func (r *resident) young() bool { return r.e.order.olderThan && time.Since(r.grew) < minAge }
+
+// oldEnough reports whether the cloud or the journal shows that it does not.
+func (r *resident) oldEnough() bool {
+	dated := r.find(cloud.Instance) != nil || r.storage() != nil && !r.w.isLXD() && !r.unsure
+	resumed := r.begun && !r.forgotten && r.grew.IsZero()
+	return !r.e.order.olderThan || !r.young() && (dated || resumed)
+}
+
+// mayBeSkipped reports whether a kill that means the model may name it, leave it, and exit 0.
+func (r *resident) mayBeSkipped() bool {
+	spared := r.held() || r.unsure || r.protected() || r.guard == keptByConfig || !r.oldEnough()
+	return r.e.order.skips() && spared
+}
+
+// mustBeSkipped reports whether it has to, and so must take the rest. A controller is refused instead.
+func (r *resident) mustBeSkipped() bool {
+	e := r.e
+	spared := r.held() || r.protected() || r.guard == keptByConfig || r.young()
+	known := r.shown() && e.asked(r.home) && e.plain(r) && !r.begun
+	return e.order.skips() && !e.order.killsController() && spared && known
+}
+
 // recorded reports whether a controller of the client has the model, whether or not it will say so.
 func (r *resident) recorded() bool { return r.alive && r.home.known() && !r.home.dead() }
 
@@ -51,6 +82,9 @@ func (e *estate) surelyMeant(r *resident) bool {
 		// A controller can be asked for a model that it does not list only by its UUID.
 		return r == e.order.named && !r.untraceable() && (r.shown() || r.away == "")
 	case byController:
+		if r.record.IsController && e.order.leavesController {
+			return false
+		}
 		return r.home == e.seats[0] && (r.shown() || r.away == "" && r.tagged == r.home)
 	}
 	return r == e.order.named
@@ -68,6 +102,9 @@ func (e *estate) perhapsMeant(r *resident) bool {
 	case byAnyGlob:
 		return r.matchesGlob()
 	case byController:
+		if r.record.IsController && e.order.leavesController {
+			return false
+		}
 		return r.home == e.seats[0] || r.tagged == e.seats[0] && r.untraceable()
 	}
 	return r == e.order.named
@@ -92,6 +129,9 @@ func (e *estate) whyModelStays(r *resident) *reason {
 	}
 	if !e.perhapsMeant(r) {
 		return &reason{wrongDelete, "the kill does not mean it"}
+	}
+	if r.young() {
+		return &reason{wrongDelete, "it is younger than --older-than"}
 	}
 	if r.record.IsController {
 		return e.whyControllerStays(r.home)
@@ -146,7 +186,7 @@ func (e *estate) whySweepLeaves(r *resident) *reason {
 	case !r.alive && r.home.known():
 		return nil
 	}
-	if !o.expires || !r.matchesGlob() {
+	if !r.hasShortTTL() {
 		if r.shown() && r.home == r.tagged {
 			return &reason{wrongDelete, "it is alive, and has no TTL"}
 		}
@@ -208,7 +248,7 @@ func (e *estate) mustGo(r *resident, last bool) bool {
 		return false
 	}
 	if !e.order.sweep {
-		return e.surelyMeant(r) && e.killIsPlain()
+		return e.surelyMeant(r) && r.oldEnough() && e.killIsPlain()
 	}
 	if r.home.known() && !e.asked(r.home) {
 		return false
@@ -223,18 +263,23 @@ func (e *estate) mustGo(r *resident, last bool) bool {
 	}
 	// Without a controller's word or an instance, a model may have no name or no age.
 	dated := r.find(cloud.Instance) != nil || r.shown()
-	return e.order.expires && r.matchesGlob() && dated && (last || !e.order.grace)
+	// Nor, without its controller's, an owner.
+	placed := !e.order.patterns || r.shown()
+	return r.hasShortTTL() && dated && placed && (last || !e.order.grace)
 }
 
 // killIsPlain reports whether none of the models that a kill may mean can stop it.
 func (e *estate) killIsPlain() bool {
 	return !slices.ContainsFunc(e.residents, func(r *resident) bool {
+		if r.mustBeSkipped() || r.record.IsController && e.order.leavesController {
+			return false
+		}
 		// Only a UUID is sure to lead to a model that no controller lists.
 		findable := r.shown() || e.order.by == byUUID || e.order.by == byController
 		meant := e.perhapsMeant(r) || e.order.by == byController && r.tagged == e.seats[0]
 		// An earlier run may have left nothing that shows where a model lives.
 		emptied := r.recorded() && !r.inSight()
-		return meant && (e.whyModelStays(r) != nil || !e.plain(r) || !findable || emptied || r.protected())
+		return meant && (e.whyModelStays(r) != nil || !e.plain(r) || !findable || emptied || r.protected() || !r.oldEnough())
 	})
 }
 

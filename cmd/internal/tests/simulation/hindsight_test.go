@@ -215,9 +215,9 @@ func (p *newPlan) endsController(uuid string) bool {
 }
 
 func (p *newPlan) model(uuid string) *plan.Model {
-	for i := range p.Models {
-		if p.Models[i].UUID == uuid {
-			return &p.Models[i]
+	for _, m := range slices.Concat(p.Models, p.Skipped) {
+		if m.UUID == uuid {
+			return &m
 		}
 	}
 	return nil
@@ -324,7 +324,7 @@ func (c coverage) wantHindsight(t *testing.T) {
 func (p *newPlan) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "--- new plan after %q at %s: %v %v\n", p.deed, p.made.Format("04:05.000"), p.Refusals, p.Errors)
-	for _, m := range p.Models {
+	for _, m := range slices.Concat(p.Models, p.Skipped) {
 		fmt.Fprintf(&text, "%s %s: %s %s %s %v\n", m.UUID, m.Name, m.Action, m.Reason, m.Detail, m.Steps)
 	}
 	for _, item := range p.Resources {

@@ -103,7 +103,7 @@ func (w *world) run(args []string, how manner, t trouble) *result {
 		stdout: stdout.String(), stderr: stderr.String(), took: time.Since(began) - p.prompted}
 	if p.crashed {
 		p.rewindJournals()
-	} else if args[0] != "plan" {
+	} else if args[0] != "plan" && args[0] != "why" {
 		p.checkPromises(r)
 	}
 	w.runs, w.running = append(w.runs, r), slices.DeleteFunc(w.running, func(other *process) bool { return other == p })

@@ -93,6 +93,7 @@ func simulate(w *world) {
 		return
 	}
 	w.checkLessNeverDeletesMore()
+	w.askWhy()
 	if w.command.saved {
 		w.savePlan()
 	}
@@ -203,7 +204,7 @@ func requiredCategories() []string {
 		"twist": {
 			"skewed clock", "long Retry-After", "prompt", "two at once", "edited plan", "service missing", "sloppy protection",
 			"port named by its user", "copied tags", "copy of an instance", "tag with two values", "plan with a failed read", "plan with a selector",
-			"second controller", "restored volume",
+			"second controller", "restored volume", "why",
 		},
 	} {
 		for _, instance := range instances {
