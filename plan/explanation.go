@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"strings"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -23,6 +24,11 @@ func (e Explanation) IsAbout(other Explanation) bool {
 		return e.Resource == other.Resource && e.Model.UUID == other.Model.UUID
 	}
 	return e.Resource.Key(e.Resource.Ref) == other.Resource.Key(other.Resource.Ref)
+}
+
+// Names reports whether a word is a resource's name, its id, or its kind and id as KIND/ID.
+func Names(word string, ref cloud.Ref, name string) bool {
+	return word == name || strings.EqualFold(word, ref.ID) || word == string(ref.Kind)+"/"+ref.ID
 }
 
 // ExplainedResource is a resource, and what ties it to a model.

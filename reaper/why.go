@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
@@ -85,15 +84,19 @@ func (a *Answer) NoteTrouble(doc *plan.Document) {
 	}
 }
 
+// IsOfModel reports whether it is an episode's model that was asked about, and not one of its resources.
+func (a *Answer) IsOfModel(episode journal.Episode) bool {
+	ref, err := plan.ParseModelRef(a.Asked)
+	return err == nil && !ref.IsGlob() && episode.IsOf(ref)
+}
+
 // ReadHistory adds what the journal tells of the models and resources that had the name or id.
 func (a *Answer) ReadHistory(stateDir string) {
 	history := journal.ReadHistory(stateDir, nil, time.Time{})
 	a.Errors = append(a.Errors, history.Errors...)
-	ref, err := plan.ParseModelRef(a.Asked)
-	isModel := err == nil && !ref.IsGlob()
-	isMeant := func(item plan.Item) bool { return strings.EqualFold(item.ID, a.Asked) || item.Name == a.Asked }
+	isMeant := func(item plan.Item) bool { return plan.Names(a.Asked, item.Ref(), item.Name) }
 	for _, episode := range history.Events {
-		if isModel && episode.IsOf(ref) {
+		if a.IsOfModel(episode) {
 			a.History = append(a.History, episode)
 		} else if part := episode.Only(isMeant); len(part.Gone)+len(part.Left) > 0 {
 			a.History = append(a.History, part)

@@ -47,7 +47,7 @@ func (s whyScreen) whyPage() page {
 		p.sections = append([]section{s.whoseSection(e)}, s.fateSections(e)...)
 	case len(s.Subjects) > 1:
 		p.answer = count(len(s.Subjects), "thing") + " have the name or id " + s.Asked + "."
-		p.remarks = []string{"Give one's id, or its region or project, for its evidence and rules."}
+		p.remarks = []string{"For one's evidence and rules, give its id, or KIND/ID, or its region or project."}
 		p.sections = []section{s.choices()}
 	case len(s.History) > 0:
 		p.answer = s.lastWord()
@@ -229,7 +229,7 @@ func (s whyScreen) choices() section {
 		m := cmp.Or(e.Model, &plan.ExplainedModel{})
 		kind, id, where, model := "model", m.UUID, m.Target, join("/", m.Owner, cmp.Or(m.Name, m.UUID))
 		if r := e.Resource; r != nil {
-			kind, id, where, model = kindNoun(r.Kind), r.ID, join("/", r.Target, r.Region), onlyIf(r.Owned, model)
+			kind, id, where, model = string(r.Kind), r.ID, join("/", r.Target, r.Region), onlyIf(r.Owned, model)
 		}
 		texts := slices.Concat([]string{kind, id}, ifShown(len(s.Scopes) > 1, where), []string{cmp.Or(model, "-"), string(brief(e.Kill).Action)})
 		sweep := brief(e.Sweep)
@@ -241,8 +241,9 @@ func (s whyScreen) choices() section {
 // lastWord answers for what only the journal knows. It calls gone only what a run saw confirmed.
 func (s whyScreen) lastWord() string {
 	for _, e := range slices.Backward(s.History) {
-		ofResource := e.Model != s.Asked && len(e.Gone) > 0 && !slices.ContainsFunc(e.Gone, s.isAnother)
-		if e.Event != "deleted" && !ofResource {
+		ofResource := !s.IsOfModel(e) && len(e.Gone) > 0
+		ofModel := s.IsOfModel(e) && e.Event == "deleted"
+		if !ofModel && !ofResource {
 			continue
 		}
 		if ofResource && e.Gone[0].Action != plan.Delete {
@@ -256,10 +257,6 @@ func (s whyScreen) lastWord() string {
 			onlyIf(e.Unconfirmed.Resources > 0, " That run did not wait for the cloud to confirm it.")
 	}
 	return "Nothing has the name or id " + s.Asked + " in what was searched. The journal knows of it, and shows no finished delete."
-}
-
-func (s whyScreen) isAnother(item plan.Item) bool {
-	return !strings.EqualFold(item.ID, s.Asked) && item.Name != s.Asked
 }
 
 func runOf(e journal.Episode) string {
@@ -277,7 +274,7 @@ func (s whyScreen) journalSection() section {
 		g := group{title: moment(e.Time) + ": " + e.Event + ", in " + runOf(e),
 			notes: []string{"Model " + nameAndID(join("/", e.Owner, e.Model), e.ModelUUID) + ": " + whyItHappened(e) + "."}}
 		for _, item := range slices.Concat(e.Gone, e.Left) {
-			if !s.isAnother(item) {
+			if !s.IsOfModel(e) {
 				about := named(&item)
 				about.notes = []string{join("; ", phrase(evidencePhrases, item.Evidence), phrase(outcomePhrases, item.Outcome), item.Detail)}
 				g.entries = append(g.entries, about)

@@ -27,13 +27,14 @@ func Explain(in plan.Input, word string) (found []plan.Explanation) {
 		}
 		found = append(found, e)
 	}
-	if ref, err := plan.ParseModelRef(word); err == nil {
-		for _, m := range list.Filter(p.Models, func(m *rules.Model) bool { return p.isMeantBy(ref, m) }) {
-			add(plan.Explanation{Model: p.explainModel(m)}, p.fateOfModel(m))
-		}
+	ref, _ := plan.ParseModelRef(word) // what is no model's name means none
+	models := list.Filter(p.Models, func(m *rules.Model) bool { return p.isMeantBy(ref, m) })
+	for _, m := range models {
+		add(plan.Explanation{Model: p.explainModel(m)}, p.fateOfModel(m))
 	}
 	for _, r := range p.Resources {
-		if strings.EqualFold(r.ID, word) || r.Name == word {
+		// A namespace has its model's name. It is told of with that, or as KIND/ID.
+		if plan.Names(word, r.Ref(), r.Name) && !slices.Contains(models, r.Owner) {
 			m := p.modelBeside(r)
 			add(plan.Explanation{Resource: explainResource(r, m), Model: p.explainModel(m)}, p.fateOfResource(r))
 		}

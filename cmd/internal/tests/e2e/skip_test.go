@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -277,4 +278,22 @@ func TestTheErrorOfADeadControllerGivesTheCommandThatWorks(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTheCommandForADeadControllerLooksWhereThatOneRan(t *testing.T) {
+	simulate(t, sim.Options{Regions: []string{"RegionOne", "RegionTwo"}}, func(w *world) {
+		w.controller(jujusim.Options{})
+		w.scenery = w.sim.Region("RegionTwo")
+		far := jujusim.New(jujusim.Options{Name: "far", UUID: otherUUID, Cloud: w.scenery, Provider: w.cloud, Region: "RegionTwo"})
+		w.t.Cleanup(far.Close)
+		w.must(far.WriteStore(filepath.Join(os.Getenv("XDG_DATA_HOME"), "juju")))
+		w.t.Setenv("JUJU_CONTROLLER", "lab")
+		shop := w.model("shop")
+		shop.controller = otherUUID
+		shop.deploy(1)
+		r := w.run(1, "kill", "shop", "-c", "far", "--yes", "--wait")
+		_, advice, _ := strings.Cut(r.Errors[len(r.Errors)-1].Detail, "run reaper ")
+		w.run(0, append(strings.Fields(advice), "--yes")...)
+		shop.wantCleared()
+	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/cmd/internal/fixture"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
@@ -189,5 +190,48 @@ func TestWhyWithASilentControllerSaysSoAndFails(t *testing.T) {
 			w.t.Errorf("a kill is %+v, and a sweep %+v", e.Kill, e.Sweep)
 		}
 		wantText(w.t, screen, "--no-juju", "could not be asked")
+	})
+}
+
+func TestWhyAndASkippingKillInACluster(t *testing.T) {
+	onKubernetes(t, func(k *kube) {
+		old := k.live("jubilant-old")
+		k.live("jubilant-new", func(m *fixture.Kube) { m.Created = time.Now().Add(-time.Hour) })
+		k.unrecorded("leaked").Add()
+		k.stranger("namespaces", "", "vault")
+		// The namespace has its model's name, and must not hide the model.
+		e, screen := k.wantFates("jubilant-old", killed, living)
+		if wantText(k.t, screen, "1 namespace"); e.Resource != nil {
+			k.t.Errorf("it is about %+v", e.Resource)
+		}
+		k.wantFates("leaked", killed, "delete model-gone grounds")
+		k.wantFates("vault", "keep not-owned owned", "keep not-owned owned")
+		k.takes(old.All, func() { k.run(0, killing("jubilant-*", "--older-than", "1d")...).wantSkipped("jubilant-new young") })
+		_, screen = k.why(0, "jubilant-old")
+		wantText(k.t, screen, "Model jubilant-old was deleted")
+	})
+}
+
+func TestWhyReachesAnotherProjectOnlyWithAllProjects(t *testing.T) {
+	simulate(t, sim.Options{Admin: true}, func(w *world) {
+		w.controller(jujusim.Options{})
+		instance := w.model("theirs").made().Instance(0)
+		instance.Created = time.Now().Add(-day)
+		id := w.sim.AddForeign(instance)
+		w.why(1, id)
+		_, screen := w.wantFates(id, killed, "delete model-gone grounds", "--all-projects", "-c", "all")
+		wantText(w.t, screen, "project neighbour")
+	})
+}
+
+func TestWhyReadsARecordOnStdinOnce(t *testing.T) {
+	simulate(t, sim.Options{}, func(w *world) {
+		shop := w.model("shop").deploy(1)
+		w.host.Stdin = strings.NewReader(fmt.Sprintf(`{"model": {"name": "shop", "type": "iaas"}, "machines": {"0": {"instance-id": %q}}, "applications": {}}`,
+			shop.first(cloud.Instance).ID))
+		r := w.exec(w.t.Context(), "why", "shop", "--record", "-")
+		if wantText(w.t, r.stdout, "a kill would delete it", "a saved file proves nothing"); r.code != 0 {
+			w.t.Errorf("exit %d: %s", r.code, r.stderr)
+		}
 	})
 }
