@@ -197,10 +197,8 @@ const (
 	ListensOn
 	// Uses runs from an instance to its profile, and from a profile to its role.
 	Uses
-<<<<<<< HEAD
 	// LosesRule runs from a group to another whose delete would take along one of its rules.
 	LosesRule
-=======
 	// Inside runs from an object to its namespace, which would take it along.
 	Inside
 	// ClaimedIn runs from a persistent volume to the namespace of its claim, which it follows unless it is Retained.
@@ -209,7 +207,6 @@ const (
 	Calls
 	// Precedes runs from a cluster-wide object to a namespace that must outlast it.
 	Precedes
->>>>>>> b07a53d4f2787f6768003c79b7e6f12d08522b15
 )
 
 // Linked returns the far ends of the resource's links of the given types.

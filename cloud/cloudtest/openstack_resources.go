@@ -68,18 +68,8 @@ func (l *Lab) itemsOf(of cloud.Kind) (items []labItem) {
 func (l *Lab) Resources() []cloud.Resource {
 	l.t.Helper()
 	var all []cloud.Resource
-<<<<<<< HEAD
-	for _, kind := range cloud.Kinds() {
-		for _, item := range l.itemsOf(kind) {
-=======
 	for _, kind := range cloud.MachineKinds() {
-		if kind == cloud.Profile {
-			continue
-		}
-		items, err := l.itemsOf(kind)
-		l.check("listing "+labKinds[kind].path, err)
-		for _, item := range items {
->>>>>>> b07a53d4f2787f6768003c79b7e6f12d08522b15
+		for _, item := range l.itemsOf(kind) {
 			if item.Status == "DELETED" && len(item.Metadata) == 0 {
 				continue // Nova lists a server for a moment after it has let go of everything
 			}

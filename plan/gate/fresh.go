@@ -45,27 +45,10 @@ func (g *Gate) needsOf(r Request) needs {
 	if g.in.Purpose.SetsHolds() || len(g.in.Record.Controllers) == 0 {
 		n.record = unneeded
 	}
-<<<<<<< HEAD
-	// No cloud refuses to delete a balancer that has just been given someone's address.
-	if r.Op == plan.OpDelete && r.Subject.Kind == cloud.LoadBalancer {
-		n.listing = sinceLast
-	}
-=======
-	if r.Op != plan.OpDelete || subject == nil {
-		return n
-	}
 	// No cloud refuses to delete a balancer that has just been given someone's address, or a namespace that has just claimed a volume.
-	if subject.Kind == cloud.LoadBalancer || subject.Kind == cloud.Namespace {
+	if r.Op == plan.OpDelete && (r.Subject.Kind == cloud.LoadBalancer || r.Subject.Kind == cloud.Namespace) {
 		n.listing = sinceLast
 	}
-	// This saves a long kill its listings. A volume or a group takes nothing along, and shows any
-	// new hold itself. A sweep also goes by the age of all else that the model has.
-	model := g.models[r.Model]
-	standsAlone := !subject.RunsAgents() && model.Reason == plan.ReasonRequested && !model.IsController
-	if standsAlone && subject.WouldShowHold() {
-		n.listing = unneeded
-	}
->>>>>>> b07a53d4f2787f6768003c79b7e6f12d08522b15
 	return n
 }
 

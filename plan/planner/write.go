@@ -128,13 +128,9 @@ func (p *planner) isLeft(r *rules.Resource, reason plan.Reason) bool {
 	}
 	// What a sweep keeps, it keeps on purpose, unless the cloud will not let go of it.
 	if p.Purpose == plan.Sweep {
-<<<<<<< HEAD
 		namedByRule := reason == plan.ReasonInUse && len(r.LinkedFrom(cloud.LosesRule)) > 0
-		return reason == plan.ReasonManaged || namedByRule || p.sweepFallsShortOf(r)
-=======
 		retained := r.Retained && reason == plan.ReasonNotIncluded && p.goesWhole(r.Owner)
-		return reason == plan.ReasonManaged || retained || p.sweepFallsShortOf(r)
->>>>>>> b07a53d4f2787f6768003c79b7e6f12d08522b15
+		return reason == plan.ReasonManaged || namedByRule || retained || p.sweepFallsShortOf(r)
 	}
 	return p.Purpose.Ends()
 }

@@ -9,11 +9,8 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/plan"
-<<<<<<< HEAD
-	"github.com/juju-reaper/reaper/reaper/juju/internal/printed"
-=======
 	"github.com/juju-reaper/reaper/plan/rules"
->>>>>>> b07a53d4f2787f6768003c79b7e6f12d08522b15
+	"github.com/juju-reaper/reaper/reaper/juju/internal/printed"
 )
 
 // migratingStatus is the status of a model while it is exported or imported.
