@@ -33,6 +33,8 @@ type Facts struct {
 	byHint map[string][]*Model
 	// memories holds what the journal and the earlier plan say of resources.
 	memories map[plan.Key]memory
+	// credentialsInUse tells in which accounts the models of a credential are seen.
+	credentialsInUse map[credentialUse]bool
 	// hidesParts is the answer of PartlyHidden.
 	hidesParts bool
 }
@@ -73,6 +75,7 @@ func Index(in plan.Input) *Facts {
 	}
 	f.linkResources()
 	f.findOwners()
+	f.indexCredentials()
 	return f
 }
 

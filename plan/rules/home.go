@@ -40,14 +40,24 @@ func (f *Facts) accountIsItsOwn(m *Model, region *Region) bool {
 	if !m.Listed || m.Record.Credential == "" {
 		return false
 	}
-	// One credential leads to one account.
-	inAccount := func(r *Resource) bool {
-		return r.Region.Place.Cloud == region.Place.Cloud && r.Region.Place.Account == region.Place.Account
+	return f.credentialsInUse[useOf(m, region)]
+}
+
+// credentialUse is a controller's credential, and an account. One credential leads to one account.
+type credentialUse struct{ controller, credential, cloud, account string }
+
+func useOf(m *Model, region *Region) credentialUse {
+	return credentialUse{m.ControllerUUID, m.Record.Credential, region.Place.Cloud, region.Place.Account}
+}
+
+// indexCredentials notes where each listed model has anything.
+func (f *Facts) indexCredentials() {
+	f.credentialsInUse = map[credentialUse]bool{}
+	for _, m := range list.Filter(f.Models, func(m *Model) bool { return m.Listed }) {
+		for _, r := range m.Proven {
+			f.credentialsInUse[useOf(m, r.Region)] = true
+		}
 	}
-	return slices.ContainsFunc(f.Models, func(other *Model) bool {
-		sibling := other.Listed && other.ControllerUUID == m.ControllerUUID
-		return sibling && other.Record.Credential == m.Record.Credential && slices.ContainsFunc(other.Proven, inAccount)
-	})
 }
 
 // accountIsTypedForOne reports whether the operator has said, on a kill of one model, that this is

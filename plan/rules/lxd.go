@@ -151,15 +151,23 @@ func doubtNamesakeVolumes(region *Region) {
 // doubtVolumesBesideCopies keeps the volumes of a model that has only copies of containers
 // in their project. A volume's copy shows no sign, and is likely to have come with those.
 func doubtVolumesBesideCopies(f *Facts, region *Region) {
-	copies := list.Filter(f.Resources, func(r *Resource) bool { return r.IsInstance() && r.Formerly != nil })
+	copies, own := map[*Model][]*Resource{}, map[*Model][]*Resource{}
+	for _, r := range list.Filter(f.Resources, (*Resource).IsInstance) {
+		copies[r.Formerly] = append(copies[r.Formerly], r)
+		own[r.Owner] = append(own[r.Owner], r)
+	}
+	deleted := map[string][]plan.Place{}
+	for _, item := range f.deletedInstances() {
+		deleted[item.ModelUUID] = append(deleted[item.ModelUUID], item.Place)
+	}
 	for _, r := range list.Filter(region.Resources, (*Resource).restsOnSignature) {
-		isBeside := func(other *Resource) bool { return other.IsInstance() && r.isAt(other.Region.Place) }
-		copied := list.First(copies, func(other *Resource) bool { return other.Formerly == r.Owner && isBeside(other) })
+		isBeside := func(other *Resource) bool { return r.isAt(other.Region.Place) }
+		copied := list.First(copies[r.Owner], isBeside)
 		if r.Kind != cloud.Volume || copied == nil {
 			continue
 		}
-		hasOwn := slices.ContainsFunc(f.Resources, func(other *Resource) bool { return other.Owner == r.Owner && isBeside(other) })
-		hadOwn := slices.ContainsFunc(f.deletedInstances(), func(item plan.Item) bool { return item.ModelUUID == r.Owner.UUID && r.isAt(item.Place) })
+		hasOwn := slices.ContainsFunc(own[r.Owner], isBeside)
+		hadOwn := slices.ContainsFunc(deleted[r.Owner.UUID], r.isAt)
 		if !hasOwn && !hadOwn {
 			r.Doubt = "the model has no container in this project but a copy, " + copied.ID + ", so this may be a copy too" + cureForDoubt
 		}

@@ -28,6 +28,7 @@ type api struct {
 	shared        chan *session
 	modelSlots    chan struct{}
 	serverVersion atomic.Pointer[string]
+	rounds        rounds
 }
 
 func newAPI(d dialer) *api {

@@ -118,15 +118,23 @@ func allModels(ctx context.Context, s *session) ([]wire.UserModel, error) {
 }
 
 func (a *api) moved(ctx context.Context, uuid string) (bool, error) {
+	round := a.rounds.join()
 	refusal := a.withModel(ctx, uuid, func(*session) error { return plan.ErrStillThere })
+	mayBeGone := isNotFound(refusal) || hasCode(refusal, wire.CodeUnauthorized)
+	if a.rounds.leave(round, mayBeGone) {
+		round.finish(a.completeList(ctx))
+	}
 	if hasCode(refusal, wire.CodeRedirect) {
 		return true, nil
 	}
-	if !isNotFound(refusal) && !hasCode(refusal, wire.CodeUnauthorized) {
+	if !mayBeGone {
 		return false, refusal
 	}
 	// A refused login does not say which controller refused it, nor why.
-	err := a.confirmAbsent(ctx, uuid)
+	listed, err := round.await(ctx)
+	if listed[uuid] {
+		return false, plan.ErrStillThere
+	}
 	if errors.Is(err, errProxied) && isNotFound(refusal) {
 		return false, nil
 	}
@@ -160,7 +168,17 @@ var (
 
 // confirmAbsent succeeds only if a complete list lacks the model.
 func (a *api) confirmAbsent(ctx context.Context, uuid string) error {
-	return a.withController(ctx, func(s *session) error {
+	listed, err := a.completeList(ctx)
+	if listed[uuid] {
+		return plan.ErrStillThere
+	}
+	return err
+}
+
+// completeList returns the UUIDs of all of the controller's models.
+func (a *api) completeList(ctx context.Context) (map[string]bool, error) {
+	listed := map[string]bool{}
+	err := a.withController(ctx, func(s *session) error {
 		if s.jaas() {
 			return errProxied
 		}
@@ -171,9 +189,10 @@ func (a *api) confirmAbsent(ctx context.Context, uuid string) error {
 		if err != nil {
 			return fmt.Errorf("listing models: %w", err)
 		}
-		if slices.ContainsFunc(all, func(m wire.UserModel) bool { return m.Model.UUID == uuid }) {
-			return plan.ErrStillThere
+		for _, m := range all {
+			listed[m.Model.UUID] = true
 		}
 		return nil
 	})
+	return listed, err
 }

@@ -57,7 +57,7 @@ func addToCrowd(c *sim.Cloud, controller *jujusim.Controller, i int) {
 	const leaked, foreign, ghostly, empty, surplus, copied = 0, 1, 2, 3, 4, 5
 	sort, name := i%10, fmt.Sprint("model-", i)
 	made := fixture.Model{Cloud: c.Name(), Name: name, UUID: fixture.UUID(name), Controller: controllerUUID}
-	record := plan.RecordedModel{UUID: made.UUID, Name: name, Owner: fmt.Sprint("user", i/2), Credential: "shared"}
+	record := plan.RecordedModel{UUID: made.UUID, Name: name, Owner: fmt.Sprint("user", i/2), Credential: fmt.Sprint("credential-", i/2)}
 	add := func(r cloud.Resource) cloud.Ref {
 		r.Created = time.Now().Add(-72 * time.Hour)
 		return cloud.Ref{Kind: r.Kind, ID: c.Add(r)}
