@@ -50,7 +50,7 @@ loopback only, and none of your credentials, config, Juju client or journal.`,
   reaper demo --serve    # then paste what it prints into another shell`,
 		ValidArgs: []string{"expiry"},
 	}, []string{"cloud"})
-	command.Flag("cloud").Usage = "the `TYPE` of cloud to simulate: openstack (the default), ec2 or lxd"
+	command.Flag("cloud").Usage = "the `TYPE` of cloud to simulate: openstack (the default), ec2, lxd or kubernetes"
 	serve := command.Flags().Bool("serve", false, "keep it up until interrupted, and print how to reach it")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		expiry := slices.Equal(args, []string{"expiry"})
@@ -69,6 +69,9 @@ loopback only, and none of your credentials, config, Juju client or journal.`,
 		if expiry {
 			box.tidy()
 			return a.showDemo(command.Context(), box, expiryTour)
+		}
+		if box.cloud.Cluster() != nil {
+			return a.showDemo(command.Context(), box, clusterTour)
 		}
 		return a.showDemo(command.Context(), box, leakTour)
 	}

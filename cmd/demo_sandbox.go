@@ -75,9 +75,14 @@ func (b *sandbox) start() error {
 	b.env["JUJU_DATA"] = filepath.Join(dir, "juju")
 	b.env["XDG_STATE_HOME"] = filepath.Join(dir, "state")
 	errs := []error{b.controller.WriteStore(b.env["JUJU_DATA"])}
+	kubeconfig := ""
+	if cluster := b.cloud.Cluster(); cluster != nil {
+		kubeconfig = string(cluster.Kubeconfig("http://" + address))
+	}
 	// Each of these files hides one that would otherwise be searched for.
 	for variable, text := range map[string]string{
 		"REAPER_CONFIG":               fmt.Sprintf("cloud: %s\naccount: %q\nsettle: 300ms\nnotify-url: %s\n", b.cloud.Name(), b.cloud.Account(), "http://"+address+chatPath),
+		"KUBECONFIG":                  kubeconfig,
 		"OS_CLIENT_CONFIG_FILE":       "",
 		"OS_CLIENT_SECURE_FILE":       "",
 		"AWS_CONFIG_FILE":             "",
@@ -170,6 +175,9 @@ func (b *sandbox) newChat() []string {
 
 // tidy takes away what an ordinary sweep would, so that only the TTLs are left to tell of.
 func (b *sandbox) tidy() {
+	if cluster := b.cloud.Cluster(); cluster != nil {
+		tidyCluster(cluster)
+	}
 	recorded := map[string]bool{}
 	for _, model := range b.controller.Models() {
 		for _, machine := range model.Machines {
@@ -188,11 +196,15 @@ func (b *sandbox) tidy() {
 // passADay backdates the marks, since nobody would sit through a grace.
 func (b *sandbox) passADay() {
 	now := time.Now()
+	markFor := func(model string) string {
+		return rules.Due{Model: model, Notice: plan.Mark{At: now.Add(-day - time.Hour), Due: now.Add(-time.Hour)}}.Value()
+	}
+	if cluster := b.cloud.Cluster(); cluster != nil {
+		backdateCluster(cluster, markFor)
+	}
 	for _, r := range b.cloud.Resources() {
 		if r.Tags[plan.TagMark] != "" {
-			b.cloud.Update(r.Ref(), func(r *cloud.Resource) {
-				r.Tags[plan.TagMark] = rules.Due{Model: r.Tags[rules.TagModel], Notice: plan.Mark{At: now.Add(-day - time.Hour), Due: now.Add(-time.Hour)}}.Value()
-			})
+			b.cloud.Update(r.Ref(), func(r *cloud.Resource) { r.Tags[plan.TagMark] = markFor(r.Tags[rules.TagModel]) })
 		}
 	}
 }

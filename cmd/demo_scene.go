@@ -22,6 +22,9 @@ const (
 
 // demoScene is a project that has seen a few teardowns go wrong.
 func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
+	if kind == config.Kubernetes {
+		return demoCluster()
+	}
 	region := map[string]string{config.OpenStack: "RegionOne", config.EC2: "us-east-1", config.LXD: "default"}[kind]
 	c := sim.New(sim.Options{
 		Cloud: kind, Regions: []string{region}, Quotas: map[string]int{"vcpus": 52},

@@ -98,6 +98,28 @@ func TestDemoLeavesOnlyTheLiving(t *testing.T) {
 	}
 }
 
+func TestDemoOfAClusterLeavesOnlyTheLiving(t *testing.T) {
+	trapUser(t)
+	box, err := openSandbox("kubernetes")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(box.close)
+	for _, tour := range [][]stop{clusterTour, expiryTour} {
+		var output strings.Builder
+		if err := newApp(Host{Stdout: &output, Stderr: &output}).showDemo(t.Context(), box, tour); err != nil {
+			t.Fatalf("%v\n%s", err, &output)
+		}
+	}
+	var namespaces []string
+	for _, o := range box.cloud.Cluster().Objects() {
+		if o.Type == "namespaces" {
+			namespaces = append(namespaces, o.Name)
+		}
+	}
+	assertEqual(t, []string{"controller-lab", "cos", "kube-system", "perf"}, namespaces)
+}
+
 func expectTwoScreens(t *testing.T, shown string) {
 	t.Helper()
 	const mostRows = 60

@@ -109,7 +109,7 @@ func judge(t *testing.T, rows []row) {
 }
 
 func TestEveryRuleHasANameAndARow(t *testing.T) {
-	rows := slices.Concat(reachRows, modelRows, groundsRows, jujuRows, approvalRows, resourceRows, needRows, teardownRows, readyRows)
+	rows := slices.Concat(reachRows, modelRows, groundsRows, jujuRows, approvalRows, resourceRows, needRows, teardownRows, readyRows, kubernetesRows)
 	for about, names := range rules.ListedRules() {
 		for i, name := range names {
 			if name == "" || slices.Contains(names[:i], name) {

@@ -83,13 +83,14 @@ func TestThePlansPackagesArePureAndImportOneWay(t *testing.T) {
 	}
 }
 
-// cloudsName finds a cloud's name, but not the letters of one within a word such as "draws".
-var cloudsName = regexp.MustCompile(`(?i:openstack|ec2|lxd)|AWS|Aws|\baws`)
+// cloudsName finds a cloud's name, but not the letters of one within a word such as "draws". Other clouds'
+// workloads have Kubernetes in their tags and charms, so only that word alone names it as a cloud.
+var cloudsName = regexp.MustCompile(`(?i:openstack|ec2|lxd|^"?kubernetes(?:"|name|$))|AWS|Aws|\baws`)
 
 func TestOnlyItsOwnFileOfRulesNamesACloud(t *testing.T) {
 	files := sourcesUnder(t, "plan")
 	maps.Copy(files, sourcesUnder(t, "reaper"))
-	ownFiles := []string{"plan/rules/openstack.go", "plan/rules/ec2.go", "plan/rules/lxd.go"}
+	ownFiles := []string{"plan/rules/openstack.go", "plan/rules/ec2.go", "plan/rules/lxd.go", "plan/rules/kubernetes.go"}
 	for name, file := range files {
 		if strings.HasPrefix(name, "reaper/juju/") {
 			continue
