@@ -82,8 +82,8 @@ func drawResources(t *rapid.T, cloudName string) []cloud.Resource {
 func drawInput(t *rapid.T) plan.Input {
 	cloudName := rapid.SampledFrom([]string{"openstack", "ec2"}).Draw(t, "cloud")
 	view := plan.View{Inventory: cloud.Inventory{Scope: cloud.Scope{Cloud: cloudName}, Resources: drawResources(t, cloudName)}}
-	if kind := rapid.IntRange(0, 40).Draw(t, "unread") - 20; kind >= 0 && kind < len(cloud.Kinds()) {
-		view.Unread = map[cloud.Kind]error{cloud.Kinds()[kind]: errors.New("denied")}
+	if kind := rapid.IntRange(0, 40).Draw(t, "unread") - 20; kind >= 0 && kind < len(cloud.MachineKinds()) {
+		view.Unread = map[cloud.Kind]error{cloud.MachineKinds()[kind]: errors.New("denied")}
 	}
 	in := plan.Input{Purpose: plan.Kill, Now: now, Views: []plan.View{view}, Selection: plan.Selection{Models: []plan.ModelRef{{UUID: shopUUID}}}, Policy: plan.Policy{
 		OlderThan: time.Hour, Unlock: rapid.Bool().Draw(t, "unlock"), KeepStorage: rapid.Bool().Draw(t, "keep"),
@@ -146,7 +146,7 @@ func (o oracle) protected(r cloud.Resource) bool {
 		(o.in.Purpose == plan.Sweep && r.Created.Equal(now))
 }
 
-var jujusKinds = slices.DeleteFunc(cloud.Kinds(), cloud.Kind.OfWorkload)
+var jujusKinds = slices.DeleteFunc(cloud.MachineKinds(), cloud.Kind.OfWorkload)
 
 func TestNothingUnprovenOrProtectedIsEverPlanned(t *testing.T) {
 	deleted := map[cloud.Kind]int{}

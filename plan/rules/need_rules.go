@@ -55,7 +55,8 @@ func takesNothingKept(d *Decision, r *Resource) *Verdict {
 	}
 	for _, e := range r.in {
 		part := e.near
-		toBeReleased := d.Policy.KeepStorage && part.isStorage()
+		// In a cluster, the release itself makes a volume outlive its claim.
+		toBeReleased := d.Policy.KeepStorage && part.isStorage() && r.IsInstance()
 		if (d.Goes(part) && !toBeReleased) || !MayDieWith(part.Resource, r.Resource) {
 			continue
 		}
