@@ -1,7 +1,6 @@
 package cloudtest
 
 import (
-	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
@@ -17,6 +16,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/juju-reaper/reaper/cloud/sim"
 )
 
 // Cluster sets scenes in a Kubernetes cluster through its API, and reports the truth without the adapter.
@@ -234,8 +235,9 @@ func (c *Cluster) Clear(word string) {
 	for address, o := range c.Everything() {
 		if strings.Contains(o.Spec.ClaimRef.Namespace, word) {
 			c.Patch(address, `{"spec": {"persistentVolumeReclaimPolicy": "Delete"}}`)
+			continue // it follows its claim
 		}
-		if !strings.Contains(cmp.Or(o.Metadata.Namespace, o.Metadata.Name), word) {
+		if !strings.Contains(address, word) {
 			continue
 		}
 		if len(o.Metadata.Finalizers) > 0 {
@@ -243,4 +245,13 @@ func (c *Cluster) Clear(word string) {
 		}
 		c.send(http.MethodDelete, address, `{"gracePeriodSeconds": 0}`)
 	}
+}
+
+// SimCluster returns the cluster of a simulated cloud. That tells no list of its types, so Everything finds nothing.
+func SimCluster(t testing.TB, simulated *sim.Cloud) *Cluster {
+	const closedPort = "https://127.0.0.1:1"
+	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
+	c := &Cluster{t: t, base: closedPort, client: &http.Client{Transport: simulated.Transport()}, env: map[string]string{"KUBECONFIG": kubeconfig}, Prefix: "test-"}
+	c.must(os.WriteFile(kubeconfig, simulated.Cluster().Kubeconfig(closedPort), 0o600))
+	return c
 }

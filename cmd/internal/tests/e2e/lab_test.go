@@ -26,6 +26,13 @@ var buildEnv = os.Environ()
 // variables that the stage needs.
 func onLab(t *testing.T, stage cloudtest.Stage) *world {
 	t.Helper()
+	binary := labBinary(t)
+	cloudtest.Isolate(t, stage.Env())
+	return &world{t: t, scenery: stage, cloud: stage.Cloud(), account: stage.Account(), binary: binary}
+}
+
+func labBinary(t *testing.T) string {
+	t.Helper()
 	binary := os.Getenv("LAB_BINARY")
 	if binary == "" {
 		binary = filepath.Join(t.TempDir(), "reaper")
@@ -35,8 +42,7 @@ func onLab(t *testing.T, stage cloudtest.Stage) *world {
 			t.Fatalf("go build: %v\n%s", err, output)
 		}
 	}
-	cloudtest.Isolate(t, stage.Env())
-	return &world{t: t, scenery: stage, cloud: stage.Cloud(), account: stage.Account(), binary: binary}
+	return binary
 }
 
 func sorted(refs []cloud.Ref) []cloud.Ref {

@@ -125,31 +125,22 @@ func (c *realCluster) discard(m *model) {
 	_ = os.Remove(c.hookLog(m)) // a namesake's pod would add to it
 }
 
-// jam gives a model a dead operator's finalizer, and a pod whose node will never report its end.
-func (c *realCluster) jam(m *model, group string) {
-	c.cluster.Create(fmt.Sprintf(`{"apiVersion": "%s/v1", "kind": "Widget", "metadata": {"name": "held", "namespace": %q, "finalizers": ["example.com/dead"]}}`, group, m.name))
-	c.cluster.Create(fmt.Sprintf(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "stranded", "namespace": %q},
-		"spec": {"nodeName": "dead", "containers": [{"name": "c", "image": "none"}]}}`, m.name))
-}
-
 func TestOnRealKubernetes(t *testing.T) {
 	c := openCluster(t)
 	w := newWorld(t, c.realStage, "caas", false)
 	w.store = c.store
-	group := c.cluster.Prefix + "shared.example.com"
-	c.cluster.Create(fmt.Sprintf(`{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "widgets.%s"},
-		"spec": {"group": %[1]q, "scope": "Namespaced", "names": {"kind": "Widget", "plural": "widgets"},
-			"versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}}]}}`, group))
+	c.cluster.DefineWidgets(nil)
 	bystander := c.model("bystander", "")
 	c.start(bystander)
-	c.cluster.Create(fmt.Sprintf(`{"apiVersion": "%s/v1", "kind": "Widget", "metadata": {"name": "held", "namespace": %q, "finalizers": ["example.com/dead"]}}`, group, bystander.name))
+	c.cluster.AddHeldWidget(bystander.name)
 
 	healthy, hanging, stuck := c.model("healthy", ""), c.model("hanging", "stop"), c.model("stuck", "")
 	forgotten, expired := c.model("forgotten", ""), c.model("expired", "")
 	expired.ttl = "1s"
 	doomed := []*model{healthy, hanging, stuck, forgotten, expired}
 	c.start(doomed...)
-	c.jam(stuck, group)
+	c.cluster.AddHeldWidget(stuck.name)
+	c.cluster.AddStrandedPod(stuck.name)
 	c.drop(forgotten)
 	time.Sleep(10 * time.Second) // its workers stop a little later
 
