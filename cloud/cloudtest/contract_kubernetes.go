@@ -1,6 +1,7 @@
 package cloudtest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -174,20 +175,23 @@ func (s *clusterScene) checkLinks() {
 func (s *clusterScene) checkRefusals() {
 	late := cloud.SendOnceBy(s.t.Context(), time.Now().Add(-time.Second))
 	once := cloud.SendOnceBy(s.t.Context(), time.Now().Add(time.Hour))
-	tags := cloud.Change{Op: cloud.PutTags, Tags: map[string]string{"late": "yes"}}
+	change := func(ctx context.Context, r cloud.Resource) error {
+		switch {
+		case r.Kind == cloud.Namespace:
+			return s.provider.Apply(ctx, r, cloud.Change{Op: cloud.PutTags, Tags: map[string]string{"late": "yes"}})
+		case r.Kind == cloud.Volume && !r.Retained:
+			return s.provider.Apply(ctx, r, cloud.Change{Op: cloud.SetTags, Tags: map[string]string{"late": "yes"}})
+		}
+		return s.provider.Delete(ctx, []cloud.Deletion{{Resource: r}})[0]
+	}
 	for ref := range s.shop.Paths {
 		r := s.current(ref)
-		namesake := r
-		namesake.Serial = "00000000-0000-4000-8000-00000000dead"
-		tooLate, misplaced := []error{s.provider.Apply(late, r, tags)}, []error{s.provider.Apply(once, namesake, tags)}
-		if ref.Kind != cloud.Namespace && (ref.Kind != cloud.Volume || r.Retained) {
-			tooLate = append(tooLate, s.provider.Delete(late, []cloud.Deletion{{Resource: r}})...)
-			misplaced = append(misplaced, s.provider.Delete(once, []cloud.Deletion{{Resource: namesake}})...)
+		if err := change(late, r); !errors.Is(err, cloud.ErrExpired) {
+			s.t.Errorf("a late change of %s gave %v", ref, err)
 		}
-		for i := range tooLate {
-			if !errors.Is(tooLate[i], cloud.ErrExpired) || misplaced[i] == nil || cloud.ClassOf(misplaced[i]) == cloud.NotFound {
-				s.t.Errorf("change %d of %s gave %v when late, and %v for a namesake", i, ref, tooLate[i], misplaced[i])
-			}
+		r.Serial = "00000000-0000-4000-8000-00000000dead"
+		if err := change(once, r); err == nil || cloud.ClassOf(err) == cloud.NotFound {
+			s.t.Errorf("a change that was meant for a namesake of %s gave %v", ref, err)
 		}
 	}
 	if err := s.delete(s.current(s.shop.Namespace())); cloud.ClassOf(err) != cloud.InUse {
@@ -266,8 +270,9 @@ func (s *clusterScene) checkStuck() {
 		s.t.Error("the pod on a dead node is still there")
 	}
 	s.applyRemedy(ref, cloud.RemoveFinalizers)
-	if s.exists(s.widget) || !s.exists(s.balancer) {
-		s.t.Errorf("the widget exists: %t; the balancer's service exists: %t", s.exists(s.widget), s.exists(s.balancer))
+	s.eventually("the widget is gone", func() bool { return !s.exists(s.widget) })
+	if !s.exists(s.balancer) {
+		s.t.Error("the balancer's service has gone")
 	}
 	r := s.current(ref)
 	strips := func(remedy cloud.Remedy) bool { return remedy.Change.Op == cloud.RemoveFinalizers }

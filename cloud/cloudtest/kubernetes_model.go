@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -90,13 +91,18 @@ func (m *ClusterModel) AddVolume(claim, policy string) cloud.Ref {
 	c, name := m.c, m.Name+"-"+claim
 	c.t.Helper()
 	const access = `"accessModes": ["ReadWriteOnce"], "storageClassName": ""`
-	made, _ := c.Get(c.make("v1", "PersistentVolumeClaim", metadata{Name: claim, Namespace: m.Name},
-		fmt.Sprintf(`"spec": {%s, "volumeName": %q, "resources": {"requests": {"storage": "2Gi"}}}`, access, name)))
+	address := c.make("v1", "PersistentVolumeClaim", metadata{Name: claim, Namespace: m.Name},
+		fmt.Sprintf(`"spec": {%s, "volumeName": %q, "resources": {"requests": {"storage": "2Gi"}}}`, access, name))
+	made, _ := c.Get(address)
 	ref := m.add(cloud.Volume, "v1", "PersistentVolume", metadata{Name: name}, fmt.Sprintf(`"spec": {%s, "capacity": {"storage": "2Gi"}, "hostPath": {"path": "/tmp/%s"},
 		"persistentVolumeReclaimPolicy": %q, "claimRef": {"namespace": %q, "name": %q, "uid": %q}}`, access, name, policy, m.Name, claim, made.Metadata.UID))
 	c.Await(name+" is bound", func() bool {
-		volume, _ := c.Get(m.Paths[ref])
-		return volume.Status.Phase == "Bound"
+		if claimed, _ := c.Get(address); claimed.Status.Phase != "Pending" {
+			return true
+		}
+		// Unless the claim changes, Kubernetes looks at it again only after 15 s.
+		c.Patch(address, fmt.Sprintf(`{"metadata": {"annotations": {"nudged": "%d"}}}`, time.Now().UnixNano()))
+		return false
 	})
 	return ref
 }
