@@ -62,7 +62,7 @@ func TestLabKillOnKubernetesWithTheLeastRights(t *testing.T) {
 	run(deleter, 0, "doctor")
 	run(deleter, 0, "keep", shop.Name, "--for", "1h")
 	run(deleter, 3, "kill", shop.Name, "--yes")
-	run(deleter, 0, "keep", shop.Name, "--release")
+	run(deleter, 0, "unkeep", shop.Name)
 	run(deleter, 4, "kill", shop.Name, "--yes", "--wait")
 	if _, kept := lab.Get(shop.Paths[retained]); !kept {
 		t.Error("the retained volume has gone")
