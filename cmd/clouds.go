@@ -26,6 +26,8 @@ type adapter struct {
 	title string
 	// configured tells whether this machine has credentials for it.
 	configured func() bool
+	// elsewhere, if it is set, tells without signing in that those are for none of a cloud's endpoints.
+	elsewhere func(endpoints []string) bool
 	// connector uses Juju's credential, if it is given one.
 	connector func(*wiring, config.Target, *juju.Credential) connector
 	// authType is that of the Juju credentials which it can use, and needs are their attributes.
@@ -56,7 +58,8 @@ var adapters = map[string]adapter{
 		authType: "access-key", needs: []string{"access-key", "secret-key"}, regional: true, public: true},
 	config.LXD: {title: "LXD", configured: lxd.Configured, connector: (*wiring).lxd,
 		authType: "certificate", needs: []string{"client-cert", "client-key"}, incidental: true},
-	config.Kubernetes: {title: "Kubernetes", configured: kubernetes.Configured, connector: (*wiring).kubernetes, incidental: true},
+	config.Kubernetes: {title: "Kubernetes", configured: kubernetes.Configured, elsewhere: kubernetes.Elsewhere,
+		connector: (*wiring).kubernetes, incidental: true},
 }
 
 // usualCloud returns the type of cloud that the settings and the environment alone lead to.

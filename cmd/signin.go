@@ -57,8 +57,12 @@ func (f *follower) signInAsSet(ctx context.Context) (in *signIn, err error) {
 // enter signs in to a site with the environment's credentials, if it has any for that cloud, or else with the Juju client's.
 func (f *follower) enter(ctx context.Context, s site) ([]*signIn, error) {
 	row := adapters[s.kind()]
-	env, envErr := f.byEnvironment(ctx, s)
 	names, err := f.credentialsFor(s)
+	// Signing in to another cluster may open a browser, or hang without its VPN.
+	if len(names) > 0 && row.elsewhere != nil && row.elsewhere(s.endpoints()) {
+		return f.byCredentials(ctx, s, names)
+	}
+	env, envErr := f.byEnvironment(ctx, s)
 	switch {
 	case envErr == nil && env.isAt(s):
 		return f.withRegionsOf(ctx, s, env)
@@ -80,7 +84,10 @@ func (f *follower) enter(ctx context.Context, s site) ([]*signIn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the environment has no credentials for it, and %w", err)
 	}
+	return f.byCredentials(ctx, s, names)
+}
 
+func (f *follower) byCredentials(ctx context.Context, s site, names []string) ([]*signIn, error) {
 	var entered []*signIn
 	var failures []error
 	for _, name := range names {

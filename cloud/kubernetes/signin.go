@@ -10,12 +10,14 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/config/text"
 )
 
@@ -59,6 +61,13 @@ var podAccount = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 // Configured reports whether this machine has a kubeconfig, or is a pod with a service account.
 func Configured() bool { return hasKubeconfig() || inPod() }
+
+// Elsewhere reports whether the current context, or the pod's account, is for none of a cluster's known addresses.
+func Elsewhere(endpoints []string) bool {
+	l, err := findLogin(Options{})
+	isAt := func(endpoint string) bool { return cloud.SameServer(l.cluster.Server, endpoint, "443") }
+	return err == nil && len(endpoints) > 0 && !slices.ContainsFunc(endpoints, isAt)
+}
 
 func inPod() bool {
 	if os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
@@ -129,7 +138,7 @@ func (c *Credential) login() (login, error) {
 	case c.Username != "":
 		l.user = api.AuthInfo{Username: c.Username, Password: c.Password}
 	case c.Endpoint != "":
-		return login{}, errors.New("Juju's credential has no token, client key or user name: mend it with `juju update-k8s --client`") //nolint:staticcheck // a name
+		return login{}, errors.New("the Juju client's credential has no token, client key or user name: mend it with `juju update-k8s --client`")
 	}
 	return l, nil
 }

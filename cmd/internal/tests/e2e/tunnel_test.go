@@ -4,11 +4,15 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
 	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/cmd/internal/fixture"
 	"github.com/juju-reaper/reaper/cmd/internal/tests/check"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
@@ -78,4 +82,26 @@ func TestOnlyItsClusterCanSayThatAControllerIsDead(t *testing.T) {
 			shop.wantCleared()
 		})
 	}
+}
+
+func TestAControllerIsKilledThroughItsOwnPortForward(t *testing.T) {
+	c := sim.New(sim.Options{Cloud: "kubernetes", DeleteTime: func(cloud.Resource) time.Duration { return 100 * time.Millisecond }})
+	server := httptest.NewServer(c)
+	t.Cleanup(server.Close)
+	w := &world{t: t, scenery: c, cloud: c.Name(), account: c.Account(), sim: c}
+	cloudtest.Isolate(t, map[string]string{"REAPER_SETTLE": "1ms", "KUBECONFIG": w.file("kubeconfig", string(c.Cluster().Kubeconfig(server.URL)))})
+	k := &kube{world: w, Cluster: c.Cluster(), juju: w.controller(jujusim.Options{Cluster: c.Cluster()})}
+	tunnel := cloudtest.NewPortForward(t, k.juju.Address())
+	w.must(tunnel.Route(filepath.Join(os.Getenv("XDG_DATA_HOME"), "juju")))
+	own, shop := k.live("controller", func(m *fixture.Kube) { m.Namespace = "controller-lab" }), k.live("shop")
+	c.Intercept(func(call sim.Call) sim.Fault {
+		if call.Changing && slices.Contains(call.IDs, "controller-lab/web-0") {
+			tunnel.Revoked.Store(true)
+			_ = k.juju.SetDown(true) // only coming back can fail
+		}
+		return sim.NoFault
+	})
+	k.takes(slices.Concat(own.All, shop.All), func() {
+		k.run(0, killing("--cloud", "kubernetes", "-c", "lab", "--all-models", "--kill-controller")...)
+	})
 }
