@@ -39,6 +39,7 @@ func (k *kube) writeStore(name, content string) {
 func TestEachWayIntoAClusterPassesOverTheCurrentContext(t *testing.T) {
 	onKubernetes(t, func(k *kube) {
 		snap := t.TempDir()
+		k.must(os.Unsetenv("REAPER_CLOUD"))
 		k.t.Setenv("SNAP_DATA", snap)
 		k.must(os.MkdirAll(filepath.Join(snap, "microk8s", "credentials"), 0o700))
 		k.must(os.WriteFile(filepath.Join(snap, "microk8s", "credentials", "client.config"), k.Kubeconfig("https://"+clusterAddress), 0o600))
@@ -73,6 +74,7 @@ func TestEachWayIntoAClusterPassesOverTheCurrentContext(t *testing.T) {
 func TestABadKubeconfigChangesNothing(t *testing.T) {
 	onKubernetes(t, func(k *kube) {
 		k.live("shop")
+		k.must(os.Unsetenv("REAPER_CLOUD"))
 		k.t.Setenv("KUBECONFIG", k.file("config", "users: [{user: {token: "+fixture.SecretData))
 		for _, args := range [][]string{killing("shop"), killing("shop", "--cloud", "kubernetes"), {"sweep", "--yes"}, {"doctor"}} {
 			r := k.run(1, args...)

@@ -36,6 +36,8 @@ func openCluster(t testing.TB) *realCluster {
 	s.cloudEnv = c.cluster.Env()
 	if !strings.Contains(s.must(admin, "clouds", "--controller", s.controller.Name), clusterCloud) {
 		s.must(admin, "add-k8s", clusterCloud, "--client", "--controller", s.controller.Name)
+		// With two clouds, the recipes' juju add-model would have to name one.
+		t.Cleanup(func() { s.must(admin, "remove-cloud", clusterCloud, "--client", "--controller", s.controller.Name) })
 	}
 	c.store = s.login(admin, true)
 	write(t, c.store, "credentials.yaml", check.Read(t, s.stores[admin], "credentials.yaml"))
@@ -155,7 +157,7 @@ func TestOnRealKubernetes(t *testing.T) {
 		maps.DeleteFunc(want, func(address, _ string) bool { return slices.Contains(left, address) })
 	}
 
-	w.run(0, "kill", healthy.name, "--cloud", "kubernetes", "--yes", "--wait")
+	w.run(0, "kill", healthy.name, "--yes", "--wait")
 	w.run(0, "kill", hanging.name, "--juju-credential", clusterCloud+"/"+clusterCloud, "--yes", "--wait")
 	w.run(0, "kill", stuck.name, "--kube-context", "lab", "--yes", "--wait").mentions("force-pods", "remove-finalizers")
 	policy := []string{"--cloud", "kubernetes", "--account", c.cluster.Account(), "--ttl-tags", "--older-than", "1s"}
@@ -202,7 +204,7 @@ func BenchmarkKubernetes(b *testing.B) {
 	c := openCluster(b)
 	order := []contender{
 		{"reaper", func(s *realStage, m *model) bool {
-			code, _, _ := s.reaper(c.store, []string{"kill", m.name, "--cloud", "kubernetes", "--yes", "--wait"})
+			code, _, _ := s.reaper(c.store, []string{"kill", m.name, "--yes", "--wait"})
 			return code == 0
 		}},
 		{"forced", destroyModel("--force", "--no-wait")},
