@@ -25,6 +25,7 @@ type stop struct {
 var leakTour = []stop{
 	{say: "Who fills the quota, and what would free it?", args: []string{"status"}},
 	{say: "Sweep up the leaked model, the duplicate and the ghost.", args: []string{"sweep", "--include", "ghosts", "--yes", "--wait", "--quiet"}},
+	{say: "Where did that model go?", args: []string{"why", "zaza-91c2", "--quiet"}},
 	{say: "An offer holds old-ci in destroying. End it, and wait for the cloud's word.", args: []string{"kill", "old-ci", "--break-offers", "--yes", "--wait", "--quiet"}},
 }
 
@@ -41,7 +42,7 @@ func (a *app) demoCommand() *cobra.Command {
 	command := withFlags(&cobra.Command{
 		Use:   "demo [expiry]",
 		Short: "Try the real commands on a simulated cloud",
-		Long: `Run status, sweep and kill on a simulated cloud and controller that have a
+		Long: `Run status, sweep, why and kill on a simulated cloud and controller that have a
 leaked model, a duplicate instance, a ghost machine and a stuck model. It uses
 loopback only, and none of your credentials, config, Juju client or journal.`,
 		Example: `  reaper demo

@@ -29,7 +29,6 @@ var habits = map[string]habit{
 	"older":              {"older-than", "use --older-than DURATION"},
 	"min-age":            {"older-than", "use --older-than DURATION"},
 	"model-timeout":      {"timeout", "use --timeout"},
-	"dry-run":            {"yes", "reaper plan is the preview, and changes nothing"},
 	"filters":            {"tag", "select models by name, or with --tag KEY=VALUE"},
 	"project":            {"account", "the credentials say which project it is, and --account ID refuses any other; on LXD, use --lxd-project"},
 	"query":              {"format", "use --format json, and jq"},

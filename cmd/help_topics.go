@@ -31,7 +31,10 @@ var topics = []topic{
   reaper kill -c lab --all-models   # every owner's, on that controller
 
 Quote a glob, so that the shell leaves it alone. Repeat --tag to require several
-tags. sweep and history take names, globs and UUIDs only.`,
+tags. sweep and history take names, globs and UUIDs only.
+
+A kill by glob, tag or controller skips a model that is held or protected, and
+names it. A kill that names such a model outright is refused.`,
 	},
 	{
 		name: "clouds", short: "Say which cloud, region and project to look at",
@@ -85,7 +88,10 @@ such as --yes or --unlock, is given on the command line only.
 
   protect: [prod-*]
   targets:
-    ci: {os-cloud: ci, controller: ci}
+    ci:
+      controller: ci
+      account: 5e52c4bb25954dbe8ce78e65a10e0b8d
+      ttl: {"test-*": 4h, "*": 2w}
     staging: {profile: staging, region: eu-west-1}
 
   reaper sweep --target all --yes --wait

@@ -25,12 +25,13 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "reaper",
 		Short: "Remove what a Juju model leaves in a cloud",
-		Long: `reaper removes what a Juju model leaves in OpenStack, EC2 or LXD, without
-running a charm hook. It deletes nothing that it cannot prove is the target's,
-and with --wait, exit 0 means that the cloud has confirmed that all is gone.`,
+		Long: `reaper removes what a Juju model leaves in OpenStack, EC2, LXD or Kubernetes,
+without running a charm hook. It deletes nothing that it cannot prove is the
+target's. With --wait, exit 0 means that the cloud has confirmed it all gone.`,
 		Example: `  reaper demo                     # try it on a simulated cloud
   reaper doctor                   # check credentials and controllers
-  reaper status                   # who uses what
+  reaper status                   # who fills the quota, and what has leaked
+  reaper why shop                 # what would become of it, and by which rule
   reaper kill shop --wait         # show the plan, ask, delete, confirm`,
 		Annotations:   exits(exitsDone, exitsUnseen, exitsDrift, exitsRefused, exitsLeft),
 		Version:       versionLine(),

@@ -138,7 +138,9 @@ func (q *inquiry) report() error {
 		answer.Errors = []plan.Problem{{Detail: "no model or resource has the name or id " + answer.Asked +
 			", in the cloud or in this machine's journal: give a whole name and no glob; reaper status -v lists what there is"}}
 	}
-	if err := view.RenderAnswer(q.Stdout, answer, q.out.options(q.cfg)); err != nil && !errors.Is(err, syscall.EPIPE) {
+	options := q.out.options(q.cfg)
+	options.Quiet = q.cfg.Quiet
+	if err := view.RenderAnswer(q.Stdout, answer, options); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return err
 	}
 	trouble := &plan.Document{Errors: answer.Errors, Warnings: answer.Warnings}

@@ -107,7 +107,7 @@ var settings = slices.Concat(
 	),
 	grouped("Consent",
 		setting{name: "yes", short: "y", shape: toggle, reach: asConsent, usage: "go ahead without asking"},
-		setting{name: "dry-run", shape: toggle, reach: asConsent, usage: "show the plan for these arguments, and change nothing"},
+		setting{name: "dry-run", shape: toggle, reach: asConsent, usage: "show the plan, and change nothing"},
 		setting{name: "all-projects", shape: toggle, reach: asConsent, usage: "as an OpenStack administrator, work in every project"},
 		setting{name: "unlock", shape: toggle, reach: asConsent, usage: "lift locks and protection against deletion"},
 		setting{name: "break-offers", shape: toggle, reach: asConsent, usage: "remove offers that live models consume"},

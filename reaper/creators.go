@@ -26,14 +26,19 @@ func (s *targetSet) nameCreators(ctx context.Context, doc *plan.Document) {
 			ids[item.Place] = append(ids[item.Place], creators[item.ModelUUID])
 		}
 	}
+	// A plan lists no resource of a model that it skips.
+	skipped := list.Map(doc.Skipped, func(m plan.Model) string { return m.Creator })
 	ctx, cancel := context.WithTimeout(ctx, namingTime)
 	defer cancel()
 	names := map[string]string{}
 	for _, r := range s.regions {
 		if r.directory != nil {
-			nameless := list.Filter(list.Set(ids[r.Place]), func(id string) bool { return names[id] == "" })
+			nameless := list.Filter(list.Set(ids[r.Place], skipped), func(id string) bool { return names[id] == "" })
 			maps.Copy(names, r.directory.UserNames(ctx, nameless))
 		}
+	}
+	for i, m := range doc.Skipped {
+		doc.Skipped[i].Creator = cmp.Or(names[m.Creator], m.Creator)
 	}
 	for i := range doc.Models {
 		m := &doc.Models[i]

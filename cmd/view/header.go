@@ -10,6 +10,9 @@ import (
 
 // header says where reaper looked, whom it asked, and at which model.
 func (s *screen) header() [][]string {
+	if s.opts.Quiet {
+		return nil
+	}
 	var lines [][]string
 	for _, scope := range s.doc.Scopes {
 		lines = append(lines, s.scopeFacts(scope))

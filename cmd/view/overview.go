@@ -36,7 +36,7 @@ func (s *screen) overview() table {
 		return !m.Expires.IsZero() || m.Spared != "" || m.Hold != nil || m.Mark != nil
 	})
 	tab := table{columns: slices.Concat(s.modelColumns(), ifShown(projects, column{title: "PROJECT", literal: true}),
-		[]column{{title: "OWNER", literal: true}, {title: "STATE"}, {title: "AGE", numeric: true}}, ifShown(expiry, column{title: "EXPIRES"}), s.quotaColumns())}
+		standingColumns, ifShown(expiry, column{title: "EXPIRES"}), s.quotaColumns())}
 	for _, m := range s.models {
 		usage := s.quotaCells(m.Usage, s.counted(m))
 		r := row{}

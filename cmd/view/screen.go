@@ -143,9 +143,9 @@ func (s *screen) page() page {
 	default:
 		p = s.reportPage()
 	}
-	if !s.opts.Quiet {
-		p.header = s.header()
-	} else if s.doc.Purpose.Ends() || s.doc.Purpose == plan.Sweep {
+	p.header = s.header()
+	deletesOrWaits := s.doc.Purpose.Ends() || s.doc.Purpose == plan.Sweep
+	if s.opts.Quiet && deletesOrWaits {
 		p.sections = s.quietSections()
 	}
 	return p

@@ -73,11 +73,15 @@ func (s *screen) doomedSection() section {
 	return section{table: tab}
 }
 
-// skippedSection names each model that a kill matched and passes over. It is never capped.
+// skippedSection names each model that a kill matched and passes over.
 func (s *screen) skippedSection() section {
 	tab := table{columns: slices.Concat(s.modelColumns(), standingColumns), remark: "WHY"}
 	for i := range s.doc.Skipped {
 		m := &s.doc.Skipped[i]
+		// A nightly kill passes over many young models, and their count is enough.
+		if s.opts.Quiet && m.Reason == plan.ReasonYoung {
+			continue
+		}
 		tab.rows = append(tab.rows, row{cells: slices.Concat(s.modelCells(cmp.Or(m.Name, m.UUID), m.Target), s.standingCells(m)), remark: m.Detail})
 	}
 	return section{title: "Skipped", tone: caution, table: tab}

@@ -149,6 +149,7 @@ func TestAModelThatJujuDoesNotTellOfHasTheCloudsOwner(t *testing.T) {
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("the owners (-want +got):\n%s", diff)
 			}
+			wantText(t, rowOf(w.shown(0, "plan", "leaked"), "leaked"), want["leaked"])
 
 			// The cloud's user is no Juju user, so it selects nothing, now or through the journal.
 			if m := w.run(0, "plan", foreign.uuid).model(foreign.uuid); m.Owner != "" || m.Creator != want["foreign"] {

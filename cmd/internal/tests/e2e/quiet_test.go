@@ -41,6 +41,10 @@ func TestQuietPrintsOnlyWhatChangedOrFailed(t *testing.T) {
 		wantBrief(w.shown(0, "plan", "-q"), "leak: would delete 1 instance", "reaper sweep --wait")
 		wantBrief(w.shown(plan.ExitLeft, "sweep", "-q", "--yes", "--wait"), "Not finished", "leak: deleted 1 instance", "the model is gone from Juju", refused.ID)
 		leak.wantCleared()
+		old := w.model("old")
+		old.machine(0, aged(40*day))
+		c.AddModel(old.record)
+		wantBrief(w.shown(0, "kill", "healthy-*", "ol*", "--older-than", "30d", "--yes", "--wait", "-q"), "of old confirmed gone", "Skipped 15 models")
 		if got := w.shown(0, "keep", "healthy-0", "--for", "1d", "-q"); !strings.Contains(got, "healthy-0: held until") {
 			w.t.Errorf("a hold is a change, and the screen is %q", got)
 		}
@@ -88,7 +92,7 @@ func TestSuggestedCommandsWaitAndLookInTheSamePlace(t *testing.T) {
 		leak.instance(0)
 
 		suggestion := regexp.MustCompile(`reaper (kill|sweep)\b.*`)
-		for _, line := range []string{"status", "status ghostly", "status stuck", "status --older-than 2h", "plan", "plan leak"} {
+		for _, line := range []string{"status", "status ghostly", "status stuck", "status --older-than 2h", "plan", "plan leak", "sweep --dry-run", "kill leak --dry-run"} {
 			screen := w.shown(0, append(strings.Fields(line), "--region", "RegionOne")...)
 			suggested := suggestion.FindAllString(screen, -1)
 			if len(suggested) == 0 {
