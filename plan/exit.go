@@ -33,7 +33,9 @@ func (d *Document) ExitCode(check bool) int {
 
 // Idle reports whether there was nothing to do, nothing was skipped and nothing went wrong.
 func (d *Document) Idle() bool {
-	return len(d.Errors)+len(d.Refusals)+len(d.Skipped) == 0 && !d.anyLeft() && !d.HasWork()
+	// A model that is only too young is the ordinary case, and no news.
+	skips := slices.ContainsFunc(d.Skipped, func(m Model) bool { return m.Reason != ReasonYoung })
+	return len(d.Errors)+len(d.Refusals) == 0 && !skips && !d.anyLeft() && !d.HasWork()
 }
 
 // HasWork reports whether the document deletes or changes anything.

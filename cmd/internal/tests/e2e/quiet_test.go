@@ -44,7 +44,10 @@ func TestQuietPrintsOnlyWhatChangedOrFailed(t *testing.T) {
 		old := w.model("old")
 		old.machine(0, aged(40*day))
 		c.AddModel(old.record)
-		wantBrief(w.shown(0, "kill", "healthy-*", "ol*", "--older-than", "30d", "--yes", "--wait", "-q"), "of old confirmed gone", "Skipped 15 models")
+		wantBrief(w.shown(0, "kill", "healthy-*", "ol*", "--older-than", "30d", "--yes", "--wait", "-q"), "of old confirmed gone", "Skipped 30 models")
+		if got := w.shown(0, "kill", "healthy-*", "--older-than", "30d", "--yes", "--wait", "-q"); got != "" {
+			w.t.Errorf("with only young models, it says %s", got)
+		}
 		if got := w.shown(0, "keep", "healthy-0", "--for", "1d", "-q"); !strings.Contains(got, "healthy-0: held until") {
 			w.t.Errorf("a hold is a change, and the screen is %q", got)
 		}

@@ -95,9 +95,9 @@ func TestASelectorSkipsWhatIsHeldProtectedOrYoungAndTakesTheRest(t *testing.T) {
 				m.wantRemoved(m.old, m.empty)
 				m.wantUntouched(m.young, m.demo, m.held, m.own)
 
-				// With nothing left to take, even a quiet run names them.
+				// With nothing left to take, even a quiet run names those that somebody keeps.
 				again := w.exec(w.t.Context(), append(line, "--quiet")...)
-				wantText(w.t, again.stdout+again.stderr, "jubilant-demo", "jubilant-held", "jubilant-young")
+				wantText(w.t, again.stdout+again.stderr, "jubilant-demo", "jubilant-held", "Skipped 3 models")
 				if again.code != 0 {
 					w.t.Errorf("the rerun exits %d", again.code)
 				}

@@ -174,7 +174,7 @@ func TestADownCellMakesNoOrphansAndNoGhosts(t *testing.T) {
 		w.sim.SetQuirks(hidden, sim.Quirks{DownCell: true})
 		w.sim.SetQuirks(gone.first(cloud.Instance), sim.Quirks{DownCell: true})
 
-		if r := w.run(1, "status"); len(r.Findings) > 0 {
+		if r := w.run(1, "status"); len(r.Findings) != 1 || r.Findings[0].Kind != plan.FindingLeaked || len(r.deletions()) > 0 {
 			t.Errorf("the findings are %+v", r.Findings)
 		}
 		w.run(1, "sweep", "--yes", "--include", "ghosts,unrecorded")
