@@ -101,6 +101,10 @@ func (q *inquiry) askOfSweep(ctx context.Context) error {
 	q.answer.Scopes = doc.Scopes
 	q.answer.Controllers = doc.Controllers
 	q.answer.Subjects = found
+	if len(found) == 0 {
+		// They tell of the places that were not searched.
+		q.answer.Warnings = append(q.answer.Warnings, doc.Doubts...)
+	}
 	return nil
 }
 

@@ -53,8 +53,10 @@ func (s *screen) verdict(changes int) (string, tone) {
 	case s.leftovers() != "":
 		return "Not finished: " + join(", ", s.leftovers()+" left", onlyIf(gone > 0, number(gone)+" gone"), unconfirmed) + took, bad
 	case s.confirmed() && gone > 0:
-		went := func(m *model) bool { return len(m.items[going]) > 0 || m.Outcome == plan.Gone }
+		went := func(m *model) bool { return len(m.items[going]) > 0 || recordWent(m) }
 		return "Done: " + count(gone, "resource") + s.ofModels("of", went) + " confirmed gone" + took, good
+	case s.confirmed() && s.doc.Purpose != plan.Wait && s.ofModels("of", recordWent) != "":
+		return "Done: Juju's record" + s.ofModels("of", recordWent) + " confirmed gone, with no resource to delete" + took, good
 	case s.confirmed() && s.doc.Purpose == plan.Wait && len(s.items[kept])+len(s.doc.Warnings) > 0:
 		return "Done: nothing that is proven the model's is left" + s.searched() + ".", good
 	case s.confirmed() && s.doc.Purpose == plan.Wait:
@@ -74,6 +76,8 @@ func (s *screen) verdict(changes int) (string, tone) {
 	}
 	return s.nothingToDo()
 }
+
+func recordWent(m *model) bool { return m.Action == plan.Delete && m.Outcome == plan.Gone }
 
 // confirmed is the second promise: it is claimed only when nothing casts doubt.
 func (s *screen) confirmed() bool {

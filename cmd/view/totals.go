@@ -102,8 +102,8 @@ func (s *screen) totalsSection(heading string, fates ...fate) section {
 		for _, f := range fates {
 			items = append(items, m.items[f]...)
 		}
-		recordWent := m.Outcome == plan.Gone && slices.Contains(fates, going)
-		if len(items) == 0 && !recordWent {
+		shownForRecord := recordWent(m) && slices.Contains(fates, going)
+		if len(items) == 0 && !shownForRecord {
 			continue
 		}
 		r := row{cells: append(append(s.modelCells(m.label, m.Target), cell{text: number(len(items))}), usageCells(usageOf(items))...)}

@@ -135,19 +135,29 @@ func modelCleared(d *Decision, m *Model) *Verdict {
 	if why == "" || forgottenOnRequest || d.ControllerWasKilled(m.ControllerUUID) {
 		return nil
 	}
-	cure := m.Command("kill", m.UUID, "--no-juju")
-	// A controller goes only together with its models.
-	withController := d.Policy.KillController && d.intents[d.OwnModelOf(m.ControllerUUID)] == plan.ReasonRequested
-	if withController && m.Controller != nil {
-		cure = m.Command("kill", "-c", m.Controller.Name, "--all-models", "--kill-controller", "--no-juju")
-	}
-	v := keep(plan.ReasonUnproven, why+". To clean the cloud alone, run "+cure)
+	v := keep(plan.ReasonUnproven, why+d.wayPastController(m))
 	if reason == plan.ReasonExpired {
 		v.Detail = "it is past its TTL, but " + why
 	}
 	v.Alarm = Unproven
 	v.Unread = TheRecord
 	return v
+}
+
+// wayPastController gives the kill that needs no word from m's controller. If that is
+// the command's own, and dead, the command gives one for all its models, with its own flags.
+func (d *Decision) wayPastController(m *Model) string {
+	dead := m.Controller != nil && m.Controller.Silent
+	if dead && !m.IsAside() && !d.Underway {
+		return ""
+	}
+	cure := m.Command("kill", m.UUID, "--no-juju")
+	// A controller goes only together with its models.
+	withController := d.Policy.KillController && d.intents[d.OwnModelOf(m.ControllerUUID)] == plan.ReasonRequested
+	if withController && m.Controller != nil {
+		cure = m.Command("kill", "-c", m.Controller.Name, "--all-models", "--kill-controller", "--no-juju")
+	}
+	return ". To clean the cloud alone, run " + cure
 }
 
 func groundsHold(d *Decision, m *Model) *Verdict {

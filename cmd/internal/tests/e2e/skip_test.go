@@ -215,6 +215,7 @@ func TestThePlanAndThePromptListEveryModelThatWouldGo(t *testing.T) {
 			}
 		}
 		wantText(w.t, r.stdout, "Skipped 3 models", "it matches --protect jubilant-demo", "it is held until", "only 3h old")
+		wantText(w.t, w.exec(w.t.Context(), "kill", "jubilant-empty", "--yes", "--wait").stdout, "Done: Juju's record of jubilant-empty confirmed gone")
 	})
 }
 

@@ -65,7 +65,9 @@ func TestNoTTLPassesAControllerThatIsDown(t *testing.T) {
 		w.run(4, w.nightlyByConfig("--no-juju")...)
 		stranger.wantCleared()
 		w.run(1, w.nightlyByConfig("--no-juju")...)
-		w.run(1, "kill", blocked.uuid, "--yes").wantRefusal(plan.ReasonUnproven, "--no-juju")
+		r := w.run(1, "kill", blocked.uuid, "--yes")
+		r.wantRefusal(plan.ReasonUnproven)
+		wantText(w.t, r.stderr, blocked.uuid+" --no-juju")
 		w.wantStanding(all...)
 
 		w.run(0, "kill", blocked.uuid, "--yes", "--wait", "--no-juju")

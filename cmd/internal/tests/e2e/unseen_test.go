@@ -144,15 +144,15 @@ func TestASilentControllerIsKilledOnlyOnTheOperatorsWord(t *testing.T) {
 		w.must(w.controller(jujusim.Options{}).SetDown(true))
 		return own, hosted
 	}
-	t.Run("by the refusal's command", func(t *testing.T) {
+	t.Run("by the error's command", func(t *testing.T) {
 		onBothClouds(t, sim.Options{}, func(w *world) {
 			own, hosted := scene(w)
 			r := w.run(1, kill...)
 			r.wantRefusal(plan.ReasonUnproven, "controller lab")
 			w.wantNoChange()
-			advised := regexp.MustCompile(`run reaper (kill .*)$`).FindStringSubmatch(r.Refusals[0].Detail)
+			advised := regexp.MustCompile(`run reaper (kill .*)$`).FindStringSubmatch(r.Errors[len(r.Errors)-1].Detail)
 			if advised == nil {
-				w.t.Fatalf("no command is advised: %s", r.Refusals[0].Detail)
+				w.t.Fatalf("no command is advised: %s", r.stderr)
 			}
 			w.run(0, append(strings.Fields(advised[1]), "--yes", "--wait")...)
 			own.wantCleared()
