@@ -45,7 +45,7 @@ type adapter struct {
 // builtInClouds are those that Juju knows without a file.
 var builtInClouds = map[string]juju.Credential{
 	"localhost": {Type: config.LXD}, "lxd": {Type: config.LXD},
-	"microk8s":  {Type: config.Kubernetes},
+	"microk8s":  {Type: config.Kubernetes, HasOwn: true},
 	"aws":       {Type: config.EC2, DefaultRegion: "us-east-1"},
 	"aws-china": {Type: config.EC2, DefaultRegion: "cn-north-1"},
 	"aws-gov":   {Type: config.EC2, DefaultRegion: "us-gov-west-1"},
@@ -79,10 +79,15 @@ func (w *wiring) usualCloud(t config.Target) (string, error) {
 	if !known {
 		return "", fmt.Errorf("reaper has no adapter for the cloud %q: it has %s", name, strings.Join(slices.Sorted(maps.Keys(adapters)), ", "))
 	}
-	if w.cfg.AllProjects && name != config.OpenStack {
+	if w.lacksProjects(name) {
 		return "", fmt.Errorf("--all-projects is for OpenStack: for %s, give each account a target, and pass --target all", chosen.title)
 	}
 	return name, nil
+}
+
+// lacksProjects reports whether --all-projects rules out a type of cloud.
+func (w *wiring) lacksProjects(kind string) bool {
+	return w.cfg.AllProjects && kind != config.OpenStack
 }
 
 func (w *wiring) openStack(t config.Target, c *juju.Credential) connector {
@@ -195,7 +200,7 @@ type noOneCloud struct{ error }
 func (w *wiring) inferCloud(t config.Target) (string, error) {
 	var names, incidental []string
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(adapters))) {
-		if !adapters[name].configured() {
+		if w.lacksProjects(name) || !adapters[name].configured() {
 			continue
 		}
 		if adapters[name].incidental {
@@ -207,6 +212,9 @@ func (w *wiring) inferCloud(t config.Target) (string, error) {
 	// Each target has its own protections, which a command that forgot --target would lack.
 	if len(names) == 0 && t.Name == "" && len(w.cfg.Defined) > 0 {
 		return "", fmt.Errorf("no cloud is configured outside the targets of %s: pass --target with %s or all", w.cfg.File, strings.Join(w.cfg.Defined, ", "))
+	}
+	if len(names) == 0 && w.cfg.AllProjects {
+		return "", noOneCloud{errors.New("--all-projects is for OpenStack: source an administrator's openrc file, or pass --os-cloud")}
 	}
 	if len(names) == 0 && len(incidental) > 0 {
 		return incidental[0], nil

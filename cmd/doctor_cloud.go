@@ -35,7 +35,10 @@ func (w *wiring) cloudExams(t config.Target) []exam {
 		}
 		exams := f.areaExams(coverage.Areas)
 		for _, gap := range coverage.Gaps {
-			if gap.InUse && !coverage.Chosen {
+			if gap.Silent != "" {
+				continue // the controller's own check tells
+			}
+			if gap.InUse && (gap.InAccount || !coverage.Chosen) {
 				exams = append(exams, settled(failed("sign-in", gap.Detail, cure)))
 			} else {
 				exams = append(exams, settled(warned("sign-in", gap.Detail, "until then, leaks there are not looked for")))
@@ -86,7 +89,7 @@ func (f *follower) checkSameCloud(ctx context.Context, areas []reaper.Area) []vi
 	}
 	for _, area := range areas {
 		in := &signIn{kind: area.Scope().Cloud, credential: area.Credential, providers: []cloud.Provider{area.Provider}}
-		if slices.ContainsFunc(sites, in.isAt) || f.showsController(ctx, in) {
+		if slices.ContainsFunc(sites, in.isAt) || slices.ContainsFunc(sites, func(s site) bool { return in.shows(ctx, s) }) {
 			return nil
 		}
 	}

@@ -33,9 +33,6 @@ type follower struct {
 
 // newFollower fails at once where there is nothing to follow, and no cloud either.
 func (w *wiring) newFollower(t config.Target, consulted []*juju.Controller) (*follower, error) {
-	if w.cfg.AllProjects && t.Cloud == "" && t.JujuCredential == "" {
-		t.Cloud = config.OpenStack
-	}
 	f := &follower{wiring: w, t: t, controllers: consulted, asks: len(consulted) > 0}
 	f.usual, f.unusual = w.usualCloud(t)
 	if _, open := errors.AsType[noOneCloud](f.unusual); f.unusual != nil && !open {
@@ -110,7 +107,8 @@ func (f *follower) stay(ctx context.Context) (reaper.Coverage, error) {
 		known := f.askForSites(ctx)
 		in.sites = slices.DeleteFunc(known.sites, func(s site) bool { return !in.isAt(s) })
 		areas, gaps := f.otherRegions(ctx, in)
-		return areas, append(gaps, known.gaps...)
+		// The survey tells of a controller that is silent.
+		return areas, append(gaps, slices.DeleteFunc(known.gaps, func(gap reaper.Gap) bool { return gap.Silent != "" })...)
 	}
 	return reaper.Coverage{Areas: f.areasOf(in), Beyond: beyond, Chosen: true}, nil
 }
@@ -139,10 +137,9 @@ func (f *follower) follow(ctx context.Context, cannotStay error) (reaper.Coverag
 
 	// A pin keeps the command to that account. One that fits none is refused in the run.
 	var aside []*signIn
-	isPinned := func(in *signIn) bool { return strings.EqualFold(in.providers[0].Scope().Account, f.t.Policy.Account) }
-	coverage.Chosen = slices.ContainsFunc(entered, isPinned)
+	coverage.Chosen = slices.ContainsFunc(entered, f.isPinned)
 	for _, in := range entered {
-		if coverage.Chosen && !isPinned(in) {
+		if coverage.Chosen && !f.isPinned(in) {
 			aside = append(aside, in)
 		} else {
 			coverage.Areas = append(coverage.Areas, f.areasOf(in)...)
@@ -160,23 +157,13 @@ func (f *follower) follow(ctx context.Context, cannotStay error) (reaper.Coverag
 			areas = append(areas, more...)
 			gaps = append(gaps, unreached...)
 		}
-		return areas, append(gaps, f.lateGaps(ctx, known)...)
+		return areas, gaps
 	}
 	return coverage, nil
 }
 
-// lateGaps tells of the clouds of a controller that has only now begun to answer.
-func (f *follower) lateGaps(ctx context.Context, known atlas) (gaps []reaper.Gap) {
-	if !known.partial {
-		return nil
-	}
-	for _, s := range f.narrow(f.askForSites(ctx).sites) {
-		wasKnown := slices.ContainsFunc(known.sites, func(old site) bool { return old.Name == s.Name && len(old.regions()) >= len(s.regions()) })
-		if !wasKnown {
-			gaps = append(gaps, reaper.Gap{InUse: len(s.models) > 0, Detail: s.String() + " was not searched in full, since the controller did not answer at first: run the command again"})
-		}
-	}
-	return gaps
+func (f *follower) isPinned(in *signIn) bool {
+	return strings.EqualFold(in.providers[0].Scope().Account, f.t.Policy.Account)
 }
 
 // enterAll signs in to each site, and to the environment's own cloud if that may matter.
@@ -187,7 +174,8 @@ func (f *follower) enterAll(ctx context.Context, sites []site) (entered []*signI
 		if err != nil {
 			// With none to ask, the current controller's cloud is only a guess beside the environment's.
 			isGuess := !f.asks && f.usual != "" && len(f.selection.allOf) == 0
-			gaps = append(gaps, reaper.Gap{InUse: len(s.models) > 0 && !isGuess, Detail: fmt.Sprintf("%s cannot be searched: %v", s, err)})
+			gaps = append(gaps, reaper.Gap{Detail: fmt.Sprintf("%s cannot be searched: %v", s, err),
+				InUse: len(s.models) > 0 && !isGuess, InAccount: slices.ContainsFunc(ins, f.isPinned)})
 		}
 	}
 	covered := slices.ContainsFunc(entered, func(in *signIn) bool { return in.kind == f.usual && in.credential == "" })

@@ -66,7 +66,7 @@ func (f *follower) enter(ctx context.Context, s site) ([]*signIn, error) {
 	switch {
 	case envErr == nil && env.isAt(s):
 		return f.withRegionsOf(ctx, s, env)
-	case envErr == nil && len(names) == 0 && f.showsController(ctx, env):
+	case envErr == nil && len(names) == 0 && env.shows(ctx, s):
 		return f.withRegionsOf(ctx, s, env) // it is the same cloud, by another address
 	case envErr == nil && len(names) == 0:
 		return nil, fmt.Errorf("the environment's credentials are for another cloud than the one at %s, and %w", s.endpoints()[0], err)
@@ -155,6 +155,8 @@ func (f *follower) credentialsFor(s site) (names []string, err error) {
 		return distinct(names), nil
 	case preferred != "":
 		return []string{s.Name + "/" + preferred}, nil
+	case len(stored) == 0 && builtInClouds[s.Name].HasOwn:
+		return []string{s.Name + "/" + s.Name}, nil
 	case len(stored) == 0:
 		return nil, fmt.Errorf("the Juju client has none: add one with %s, or keep to another cloud with --cloud", cloud.Command("juju", "add-credential", "--client", s.Name))
 	}
@@ -179,7 +181,7 @@ func (f *follower) byCredential(ctx context.Context, s site, name string) (*sign
 	if in.providers, err = in.connect(ctx, f.regionsToCover(s)); err != nil {
 		return nil, fmt.Errorf("credential %s: %w", name, err)
 	}
-	if !in.isAt(s) && !f.showsController(ctx, in) {
+	if !in.isAt(s) && !in.shows(ctx, s) {
 		return nil, fmt.Errorf("credential %s is for another cloud than the one at %s: mend the client's with juju update-cloud, or pass --juju-credential", name, s.endpoints()[0])
 	}
 	return in, nil
@@ -206,9 +208,16 @@ func (in *signIn) isAt(s site) bool {
 	return in.credential != ""
 }
 
-// showsController reports whether anything that the credentials see was made by one of the controllers.
-func (f *follower) showsController(ctx context.Context, in *signIn) bool {
-	isTheirs := func(r cloud.Resource) bool { return slices.Contains(f.uuids(), rules.TaggedController(&r)) }
+// shows reports whether the credentials see something that can only have been made on a site.
+// One cloud may have several addresses.
+func (in *signIn) shows(ctx context.Context, s site) bool {
+	if in.kind != s.kind() {
+		return false
+	}
+	isTheirs := func(r cloud.Resource) bool {
+		ofItsModel := slices.ContainsFunc(s.models, func(m siteModel) bool { return m.UUID != "" && m.UUID == r.Tags[rules.TagModel] })
+		return ofItsModel || slices.Contains(s.soleOf, rules.TaggedController(&r))
+	}
 	return slices.ContainsFunc(in.providers, func(p cloud.Provider) bool { return slices.ContainsFunc(p.Inventory(ctx).Resources, isTheirs) })
 }
 

@@ -19,7 +19,9 @@ type site struct {
 	juju.Cloud
 	// controller is the name of the first that has it.
 	controller string
-	models     []siteModel
+	// soleOf holds the UUIDs of the controllers that have no other cloud of its type.
+	soleOf []string
+	models []siteModel
 }
 
 // siteModel is a model that is known to be on a site.
@@ -74,10 +76,8 @@ func hasRegion(regions []string, name string) bool {
 // atlas is what some controllers tell of where their models can live.
 type atlas struct {
 	sites []site
-	// gaps tell of those that answer, and do not say which clouds they have.
+	// gaps tell of those that do not say which clouds they have.
 	gaps []reaper.Gap
-	// partial means that one did not answer, so that only its own cloud is known.
-	partial bool
 }
 
 // askForSites asks the controllers at once.
@@ -86,7 +86,6 @@ func (f *follower) askForSites(ctx context.Context) atlas {
 	parts, _ := cloud.InParallel(len(f.controllers), f.controllers, func(c *juju.Controller) (atlas, error) { return f.sitesOf(ctx, c), nil })
 	for _, part := range parts {
 		whole.gaps = append(whole.gaps, part.gaps...)
-		whole.partial = whole.partial || part.partial
 		for _, s := range part.sites {
 			// Two controllers may each have a cloud of one name, as every LXD is "localhost".
 			i := slices.IndexFunc(whole.sites, func(other site) bool {
@@ -96,6 +95,7 @@ func (f *follower) askForSites(ctx context.Context) atlas {
 				whole.sites = append(whole.sites, s)
 			} else {
 				whole.sites[i].models = append(whole.sites[i].models, s.models...)
+				whole.sites[i].soleOf = append(whole.sites[i].soleOf, s.soleOf...)
 			}
 		}
 	}
@@ -117,7 +117,8 @@ func (f *follower) sitesOf(ctx context.Context, c *juju.Controller) (found atlas
 			found.gaps = []reaper.Gap{{Detail: err.Error() + "; only those of its models are searched, and --cloud keeps a run to one"}}
 		}
 	} else {
-		found.partial = f.asks
+		found.gaps = []reaper.Gap{{Silent: c.UUID(), InUse: true, InAccount: true,
+			Detail: "controller " + c.Name() + " did not answer at first, so only its own cloud and region were searched: run the command again"}}
 		models = []plan.RecordedModel{home}
 	}
 
@@ -142,6 +143,11 @@ func (f *follower) sitesOf(ctx context.Context, c *juju.Controller) (found atlas
 		siteOf(told.Name, "")
 	}
 	found.sites = slices.DeleteFunc(found.sites, func(s site) bool { return s.kind() == "" })
+	for i, s := range found.sites {
+		if !slices.ContainsFunc(found.sites, func(other site) bool { return other.kind() == s.kind() && other.Name != s.Name }) {
+			found.sites[i].soleOf = []string{c.UUID()}
+		}
+	}
 	return found
 }
 
@@ -162,7 +168,8 @@ func (f *follower) define(name, kind string, told []juju.Cloud) juju.Cloud {
 func (f *follower) narrow(sites []site) []site {
 	sites = slices.DeleteFunc(slices.Clone(sites), func(s site) bool {
 		_, known := adapters[s.kind()]
-		return !known || cmp.Or(f.t.Cloud, s.kind()) != s.kind()
+		ruledOut := cmp.Or(f.t.Cloud, s.kind()) != s.kind() || f.lacksProjects(s.kind())
+		return !known || ruledOut
 	})
 	if len(f.t.Regions) == 0 || len(sites) == 0 {
 		return sites

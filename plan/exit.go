@@ -51,7 +51,8 @@ func (d *Document) anyLeft() bool {
 
 func (d *Document) drifts() bool {
 	// A leaked model counts by what a sweep would take of it, so one that is held or protected does not.
-	found := slices.ContainsFunc(d.Findings, func(f Finding) bool { return f.Kind != FindingLeaked })
+	// One in a place that the command does not cover has a command of its own.
+	found := slices.ContainsFunc(d.Findings, func(f Finding) bool { return f.Kind != FindingLeaked || f.Command != "" })
 	return found || d.HasWork() || d.anyLeft() ||
 		slices.ContainsFunc(d.Resources, func(i Item) bool { return i.Reason == ReasonYoung || i.Reason == ReasonRefused })
 }

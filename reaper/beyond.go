@@ -7,6 +7,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/planner"
 	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
@@ -18,10 +19,7 @@ import (
 func (s *targetSet) lookBeyond(ctx context.Context, doc *plan.Document) {
 	for i, target := range s.targets {
 		coverage := s.coverages[i]
-		var gaps []Gap
-		if s.mayBeElsewhere(coverage, doc) {
-			gaps = coverage.Gaps
-		}
+		gaps := list.Filter(coverage.Gaps, func(gap Gap) bool { return s.mayBeElsewhere(coverage.Chosen && !gap.InAccount, doc) })
 		regions, unreached := s.regionsBeyond(ctx, target, coverage, doc)
 		for _, gap := range slices.Concat(gaps, unreached) {
 			s.noteGap(target.Name, gap)
@@ -45,7 +43,7 @@ func (s *targetSet) regionsBeyond(ctx context.Context, target Target, coverage C
 			beyond = append(beyond, r)
 		}
 	}
-	if coverage.Beyond != nil && s.mayBeElsewhere(coverage, doc) {
+	if coverage.Beyond != nil && s.mayBeElsewhere(coverage.Chosen, doc) {
 		var areas []Area
 		areas, gaps = coverage.Beyond(ctx)
 		for _, area := range areas {
@@ -85,7 +83,7 @@ func (s *targetSet) noteBeyond(ctx context.Context, r *region, listed cloud.Inve
 	in.Views = []plan.View{{Inventory: listed}}
 	in.Memory = plan.Memory{Gone: in.Memory.Gone} // which tells a copy of what reaper has deleted
 	if s.in.Purpose.Sweeps() {
-		s.blind.doubts = append(s.blind.doubts, s.findLeaks(r, in, doc)...)
+		s.noteLeaks(r, in, doc)
 		return
 	}
 	for _, detail := range s.findSelected(ctx, r, in, doc) {
@@ -106,20 +104,28 @@ func (s *targetSet) noteUnlisted(r *region, err error) {
 	}
 }
 
-// findLeaks names the models that have something in one such place, and that their controller does not list.
-func (s *targetSet) findLeaks(r *region, in plan.Input, doc *plan.Document) (found []string) {
+// noteLeaks names the models that have something in one such place, and that their controller does not list.
+func (s *targetSet) noteLeaks(r *region, in plan.Input, doc *plan.Document) {
 	for _, m := range planner.Build(in).Models {
 		_, listed := s.in.Record.Listed(m.UUID)
 		wouldList := slices.ContainsFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.UUID == m.ControllerUUID && c.Complete && !c.Aside })
 		// A model that is younger than the list may be alive.
 		leaked := wouldList && !listed && m.Created.Before(s.asked.Add(s.skew))
 		keptOnPurpose := m.Hold != nil || m.Reason == plan.ReasonProtected
-		if leaked && m.Usage.Resources > 0 && !keptOnPurpose && !isPlaced(m.UUID, doc) {
-			found = append(found, about(m, "is no longer on controller %s, and has resources in %s %s, which this command does not cover: run reaper sweep %s",
-				m.Controller, r.Place.Cloud, r.Place.Region, r.flags()))
+		isNews := m.Usage.Resources > 0 && !keptOnPurpose && !isPlaced(m.UUID, doc)
+		if !leaked || !isNews {
+			continue
 		}
+		rest := []string{"-c", m.Controller}
+		if r.Place.Target != "" {
+			rest = append(rest, "--target", r.Place.Target)
+		}
+		s.blind.leaks = append(s.blind.leaks, plan.Finding{
+			Kind: plan.FindingLeaked, ModelUUID: m.UUID, Target: r.Place.Target,
+			Detail:  about(m, "is no longer on controller %s, and has resources in %s %s, which this command does not cover", m.Controller, r.Place.Cloud, r.Place.Region),
+			Command: "reaper sweep " + r.flags() + " " + cloud.Command(rest...) + " --wait",
+		})
 	}
-	return found
 }
 
 // isPlaced reports whether the plan knows where a model is, so that a second set of the same marks is a copy.

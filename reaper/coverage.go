@@ -42,6 +42,10 @@ type Gap struct {
 	Detail string
 	// InUse means that a model is known to be there.
 	InUse bool
+	// InAccount means that it may be a part of the account that is Chosen.
+	InAccount bool
+	// Silent is the UUID of a controller that did not say where its models are, if that is the gap.
+	Silent string
 }
 
 // blindSpots is what a plan must say of the places that it does not cover.
@@ -49,6 +53,7 @@ type blindSpots struct {
 	errors []plan.Problem
 	// doubts are warnings that even a quiet run shows.
 	warnings, doubts []string
+	leaks            []plan.Finding
 }
 
 func (b *blindSpots) fail(target, detail string) {
@@ -59,6 +64,13 @@ func (b *blindSpots) addTo(doc *plan.Document) {
 	doc.Errors = list.AppendNew(doc.Errors, b.errors...)
 	doc.Warnings = list.AppendNew(doc.Warnings, slices.Concat(b.warnings, b.doubts)...)
 	doc.Doubts = list.AppendNew(doc.Doubts, b.doubts...)
+	for _, leak := range b.leaks {
+		doc.Findings = append(doc.Findings, leak)
+		// A nightly sweep that has nothing else to say must not pass over it.
+		if doc.Purpose == plan.Sweep {
+			doc.Doubts = list.AppendNew(doc.Doubts, leak.Detail+": run "+leak.Command)
+		}
+	}
 }
 
 // namesEachModel reports whether the selection is of names and UUIDs only.
@@ -70,11 +82,11 @@ func namesEachModel(s plan.Selection) bool {
 func (s *targetSet) mustFind() bool { return s.in.Purpose.Ends() && s.questions.Unseen }
 
 // mayBeElsewhere reports whether a place that the command does not cover could change its answer.
-func (s *targetSet) mayBeElsewhere(coverage Coverage, doc *plan.Document) bool {
+func (s *targetSet) mayBeElsewhere(chosen bool, doc *plan.Document) bool {
 	if s.job.Saved != nil {
 		return false // it has its own scopes
 	}
-	if coverage.Chosen {
+	if chosen {
 		return s.mustFind()
 	}
 	outOfSight := func(m plan.Model) bool {
@@ -87,7 +99,12 @@ func (s *targetSet) mayBeElsewhere(coverage Coverage, doc *plan.Document) bool {
 // noteGap lets a cloud on which no model is known pass with a warning. Many controllers
 // have one that nobody uses any more, or that this user has no credentials for.
 func (s *targetSet) noteGap(target string, gap Gap) {
-	if gap.InUse || s.mustFind() {
+	// Of a controller that stays silent, the plan itself tells.
+	if gap.Silent != "" && !slices.ContainsFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.UUID == gap.Silent && c.Answered && !c.Aside }) {
+		return
+	}
+	mayBeThere := s.mustFind() && !s.in.Policy.MissingOK
+	if gap.InUse || mayBeThere {
 		s.blind.fail(target, gap.Detail)
 	} else {
 		s.blind.doubts = list.AppendNew(s.blind.doubts, gap.Detail)

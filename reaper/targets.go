@@ -151,7 +151,9 @@ func (s *targetSet) connect(ctx context.Context) *plan.Document {
 	// The account or the scope that is missed may be on a cloud that could not be signed in to.
 	for _, coverage := range s.coverages {
 		for _, gap := range coverage.Gaps {
-			doc.Warnings = append(doc.Warnings, gap.Detail)
+			if gap.Silent == "" {
+				doc.Warnings = append(doc.Warnings, gap.Detail)
+			}
 		}
 	}
 	return doc

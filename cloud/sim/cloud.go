@@ -22,7 +22,9 @@ type Cloud struct {
 
 	// mu guards the rest, the regions and the face. It is never held across
 	// a wait or a call to intercept.
-	mu        sync.Mutex
+	mu sync.Mutex
+	// projects holds the names of those that Region.Project has made, by id.
+	projects  map[string]string
 	calls     []Call
 	changes   []Change
 	intercept func(Call) Fault
@@ -35,7 +37,7 @@ type firstRegion = Region
 
 // New returns an empty cloud. It panics if Options.Cloud names no known one.
 func New(opts Options) *Cloud {
-	c := &Cloud{opts: opts.withDefaults(), listings: map[string]Listing{}}
+	c := &Cloud{opts: opts.withDefaults(), projects: map[string]string{}, listings: map[string]Listing{}}
 	random := rand.New(rand.NewPCG(opts.Seed, 0))
 	newAccount := func() string {
 		if c.isEC2() {

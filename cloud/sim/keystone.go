@@ -28,7 +28,11 @@ var keystoneRoutes = map[string]func(*osRequest) reply{
 		if !q.opts.Admin {
 			return q.forbid()
 		}
-		return wrapped("projects", []entity{q.project(), {q.face.cloud.neighbour, "neighbour", &defaultDomain}})
+		projects := []entity{q.project(), {q.face.cloud.neighbour, "neighbour", &defaultDomain}}
+		for id, name := range q.face.cloud.projects {
+			projects = append(projects, entity{id, name, &defaultDomain})
+		}
+		return wrapped("projects", projects)
 	},
 }
 

@@ -84,12 +84,14 @@ func (r *Region) Remove(ref cloud.Ref) {
 
 // Resources returns all that the account has, by kind and then in the order
 // added, whether or not a listing would show it.
-func (r *Region) Resources() []cloud.Resource {
+func (r *Region) Resources() []cloud.Resource { return r.resourcesOf(r.cloud.account) }
+
+func (r *Region) resourcesOf(owner string) []cloud.Resource {
 	defer r.enter()()
 	all := make([]cloud.Resource, 0, len(r.items))
 	for _, kind := range cloud.MachineKinds() {
 		for _, it := range r.byKind[kind] {
-			if !it.gone() && r.owns(it) {
+			if !it.gone() && it.owner == owner {
 				all = append(all, r.export(it))
 			}
 		}

@@ -25,6 +25,8 @@ type Credential struct {
 	DefaultRegion string
 	CACerts       []string // PEM
 	Insecure      bool
+	// HasOwn marks a built-in cloud that has a credential, named after it, which the client need not store.
+	HasOwn bool
 
 	// Attributes are under Juju's keys, such as auth-type.
 	Attributes map[string]string
@@ -54,6 +56,9 @@ func (s *Store) Credential(cloudSlashName string, builtIn map[string]Credential)
 		return Credential{}, fmt.Errorf("%q is not a Juju credential: use CLOUD/NAME, as `juju credentials --client` lists them", cloudSlashName)
 	}
 	stored, region, err := s.findCredential(cloud, name)
+	if err != nil && name == cloud && builtIn[cloud].HasOwn {
+		return builtIn[cloud], nil
+	}
 	if err != nil {
 		return Credential{}, err
 	}

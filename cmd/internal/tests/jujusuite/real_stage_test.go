@@ -74,6 +74,11 @@ func (s *realStage) emptyHome() string {
 	return s.home
 }
 
+func (s *realStage) leaveOnly(store string) {
+	write(s.t, store, "credentials.yaml", check.Read(s.t, s.stores[admin], "credentials.yaml"))
+	s.cloudEnv = map[string]string{"LXD_DIR": s.emptyHome()}
+}
+
 func (s *realStage) webhook(handler http.Handler) string {
 	server := httptest.NewServer(handler)
 	s.t.Cleanup(server.Close)

@@ -21,7 +21,7 @@ func init() {
 	scenes = []scene{
 		{"expiry", expiryCycle}, {"hooks", killRunsNoHook}, {"stuck", stuckOnStorage}, {"offers", offerInUse}, {"others", anotherUsersModel},
 		{"drift", ghostAndDuplicate}, {"keep", keepStorage}, {"forgotten", forgottenModel}, {"blocks", blocksAndRemovals},
-		{"nightly", nightlySweep}, {"suspended", suspendedCredential}, {"client", troubleOnTheClient},
+		{"nightly", nightlySweep}, {"suspended", suspendedCredential}, {"client", troubleOnTheClient}, {"follow", onlyTheClient},
 	}
 }
 

@@ -206,6 +206,16 @@ func (s *simulated) emptyHome() string {
 	return os.Getenv("HOME")
 }
 
+func (s *simulated) leaveOnly(store string) {
+	expand := func(text string) string {
+		return os.Expand(text, func(name string) string { return s.Env(closedPort)[name] })
+	}
+	write(s.t, store, "clouds.yaml", expand("clouds: {openstack-lab: {type: openstack, endpoint: '$OS_AUTH_URL'}}"))
+	write(s.t, store, "credentials.yaml", expand("credentials: {openstack-lab: {member: {auth-type: userpass, username: $OS_USERNAME, password: $OS_PASSWORD, "+
+		"tenant-name: $OS_PROJECT_NAME, user-domain-name: $OS_USER_DOMAIN_NAME, project-domain-name: $OS_PROJECT_DOMAIN_NAME}}}"))
+	cloudtest.Isolate(s.t, nil)
+}
+
 func (s *simulated) webhook(handler http.Handler) string {
 	s.chat = handler
 	return closedPort + chatPath

@@ -55,6 +55,8 @@ type stage interface {
 	reaper(store string, args []string) (code int, stdout, stderr string)
 	// emptyHome gives reaper a new home from now on, and returns it.
 	emptyHome() string
+	// leaveOnly gives reaper an empty home and no cloud's variables, and puts the cloud's credential in a client store.
+	leaveOnly(store string)
 	// webhook returns a URL at which reaper reaches the handler.
 	webhook(http.Handler) string
 }

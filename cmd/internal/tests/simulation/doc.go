@@ -33,6 +33,10 @@
 // the estates are played once more as busy runs, which this alone judges. There deletes are
 // throttled for 70 seconds, while people protect, hold and grow models, and change Juju's record.
 //
+// TestProjects plays as many seeds as TestEstate of an administrator's OpenStack, with four projects,
+// two regions and three controllers. A kill or a sweep runs in trouble and then in peace, with or without
+// --all-projects and -c all, and with the environment's credentials or only the Juju client's.
+//
 // TestGateAlone plays an eighth as many seeds with a planner that deletes
 // everything it sees.
 //

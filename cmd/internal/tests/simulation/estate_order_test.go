@@ -92,9 +92,7 @@ func (e *estate) writeOrder() {
 	o := &e.order
 	o.selection = e.selectInEstate()
 	if o.asksAll = o.by != byController && e.chance(30); o.asksAll {
-		for _, s := range e.seats[:len(e.seats)-1] {
-			o.selection = append(o.selection, "-c", s.name)
-		}
+		o.selection = append(o.selection, e.everyController()...)
 	}
 	if o.typedAccount = e.chance(20); o.typedAccount {
 		o.selection = append(o.selection, "--account", e.cloud.Account())
@@ -134,6 +132,18 @@ func (e *estate) writeOrder() {
 	dir := filepath.Join(os.Getenv("XDG_CONFIG_HOME"), "reaper")
 	e.must(os.MkdirAll(dir, 0o700))
 	e.must(os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(o.config), 0o600))
+}
+
+// everyController names them one by one, or as all.
+func (e *estate) everyController() (flags []string) {
+	if e.seed%2 == 0 {
+		e.cover("command", "-c all")
+		return []string{"-c", "all"}
+	}
+	for _, s := range e.seats[:len(e.seats)-1] {
+		flags = append(flags, "-c", s.name)
+	}
+	return flags
 }
 
 func (e *estate) selectInEstate() []string {
