@@ -6,8 +6,8 @@ import (
 )
 
 // Provider is one region of one project or account. It is safe for concurrent
-// use, bounds every request in time, paces itself, and retries a transient
-// failure a few times before it returns an *Error, except under SendOnceBy.
+// use, bounds every request in time, paces itself, and repeats a read that fails in
+// a way that may pass a few times before it returns an *Error. It repeats no change.
 type Provider interface {
 	Scope() Scope
 

@@ -46,19 +46,11 @@ var ErrExpired error = &Error{Class: Transient, Message: "its turn came too long
 
 type sendByKey struct{}
 
-// SendOnceBy returns a context for a change that rests on a recent read. Under
-// it, a Provider repeats no changing request that fails, and starts none after
-// the given time. The caller must read again before it tries again.
+// SendOnceBy returns a context for a change that rests on a recent read. Under it,
+// a Provider starts no changing request after the given time. It never repeats
+// one that fails: the caller must read again before it tries again.
 func SendOnceBy(ctx context.Context, latest time.Time) context.Context {
 	return context.WithValue(ctx, sendByKey{}, latest)
-}
-
-// ChangeAttempts returns how often a changing request may be sent under ctx.
-func ChangeAttempts(ctx context.Context, usual int) int {
-	if ctx.Value(sendByKey{}) != nil {
-		return 1
-	}
-	return usual
 }
 
 // CheckUnexpired is a Provider's last step before it sends a changing request.

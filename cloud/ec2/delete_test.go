@@ -117,7 +117,9 @@ func TestRevokeEgressRuleWhoseReplyIsLost(t *testing.T) {
 		bystander := w.add(cloud.Resource{Kind: cloud.SecurityGroup, Links: links(cloud.RuleNames, named...)})
 		w.SetQuirks(group.Ref(), sim.Quirks{EgressRules: true})
 		w.fail("RevokeSecurityGroupEgress", sim.ResetAfter, 1)
-		err := p.Apply(w.t.Context(), group, cloud.Change{Op: cloud.RevokeRule, Arg: named[0].ID})
+		revoke := cloud.Change{Op: cloud.RevokeRule, Arg: named[0].ID}
+		w.expect(p.Apply(w.t.Context(), group, revoke), cloud.Transient)
+		err := p.Apply(w.t.Context(), group, revoke)
 		group, _ = w.Get(group.Ref())
 		bystander, _ = w.Get(bystander.Ref())
 		if err != nil || !slices.Equal(group.Linked(cloud.RuleNames), []cloud.Ref{named[1].Ref()}) || len(bystander.Links) != 2 {

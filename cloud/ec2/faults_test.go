@@ -28,7 +28,8 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 				if inventory := p.Inventory(w.t.Context()); len(inventory.Unread) > 0 || len(ofKind(inventory, cloud.Volume)) != 2 {
 					w.t.Errorf("Inventory = %+v", inventory)
 				}
-				w.fail("DeleteVolume", fault, 2)
+				w.fail("DeleteVolume", fault, 1)
+				w.expect(w.delete(p, volumes[0])[0], cloud.Transient) // it is the caller who repeats a change
 				err := w.delete(p, volumes[0])[0]
 				if (err != nil && cloud.ClassOf(err) != cloud.NotFound) || w.exists(volumes[0]) || !w.exists(volumes[1]) {
 					w.t.Errorf("Delete = %v, leaving %+v", err, w.Resources())

@@ -53,7 +53,7 @@ func call[In, Out, Opt any](ctx context.Context, s *session, a action,
 	if a == getCallerIdentity {
 		limit = signInAttempts
 	} else if a.changes() {
-		limit = cloud.ChangeAttempts(ctx, attempts)
+		limit = 1
 	}
 	var out *Out
 	renewed := false

@@ -1,6 +1,7 @@
 package lxd
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,33 +19,20 @@ const (
 func (p *provider) Delete(ctx context.Context, batch []cloud.Deletion) []error {
 	errs := make([]error, len(batch))
 	for i, deletion := range batch {
-		errs[i] = p.attempt(ctx, deletion.Resource, compare, func(now cloud.Resource) error {
-			if now.Kind == cloud.Instance {
-				return p.deleteInstance(ctx, now, deletion.Graceful)
-			}
-			return p.change(ctx, http.MethodDelete, p.addressOf(now.Ref()), nil)
-		})
+		errs[i] = p.delete(ctx, deletion)
 	}
 	return errs
 }
 
-// attempt makes a change only if the resource still reads as it was given.
-func (p *provider) attempt(ctx context.Context, given cloud.Resource, compare func(given, now cloud.Resource) error, change func(now cloud.Resource) error) error {
-	var differs error
-	err := cloud.Retry(ctx, cloud.ChangeAttempts(ctx, attempts), func() error {
-		now, err := p.read(ctx, given.Ref())
-		if err != nil {
-			return err
-		}
-		if differs = compare(given, now); differs != nil {
-			return nil //nolint:nilerr // it is returned below: asking again would not change it
-		}
-		return change(now)
-	})
-	if differs != nil {
-		return differs
+func (p *provider) delete(ctx context.Context, deletion cloud.Deletion) error {
+	now, err := p.read(ctx, deletion.Resource.Ref())
+	if err := cmp.Or(err, compare(deletion.Resource, now)); err != nil {
+		return err
 	}
-	return err
+	if now.Kind == cloud.Instance {
+		return p.deleteInstance(ctx, now, deletion.Graceful)
+	}
+	return p.change(ctx, http.MethodDelete, p.addressOf(now.Ref()), nil)
 }
 
 // compare's error is Transient, so that the caller reads again and judges what it finds.
@@ -134,15 +122,14 @@ func (p *provider) Apply(ctx context.Context, r cloud.Resource, change cloud.Cha
 	if change.Op == cloud.PutTags || change.Op == cloud.RemoveTags {
 		unchanged = compareSerials // several are written on one read, and none destroys anything
 	}
-	return p.attempt(ctx, r, unchanged, func(now cloud.Resource) error {
-		body, err := json.Marshal(struct {
-			Config config `json:"config"`
-			// A volume would lose it.
-			Description string `json:"description"`
-		}{keys, now.Description})
-		if err != nil {
-			return err
-		}
-		return p.change(ctx, http.MethodPatch, p.addressOf(r.Ref()), body)
-	})
+	now, err := p.read(ctx, r.Ref())
+	if err := cmp.Or(err, unchanged(r, now)); err != nil {
+		return err
+	}
+	body, _ := json.Marshal(struct { // strings cannot fail
+		Config config `json:"config"`
+		// A volume would lose it.
+		Description string `json:"description"`
+	}{keys, now.Description})
+	return p.change(ctx, http.MethodPatch, p.addressOf(r.Ref()), body)
 }

@@ -62,11 +62,11 @@ type request struct {
 // absent tells that the cloud does not offer the service.
 func (s *service) absent() bool { return s.root == "" && s.unusable == nil }
 
-// call sends a request, and repeats it while it fails in a way that may pass.
+// call sends a request, and repeats a read while it fails in a way that may pass.
 func (s *service) call(ctx context.Context, req request) error {
 	limit := attempts
 	if req.method != http.MethodGet {
-		limit = cloud.ChangeAttempts(ctx, attempts)
+		limit = 1
 	}
 	return cloud.Retry(ctx, limit, func() error {
 		_, err := s.once(ctx, req)

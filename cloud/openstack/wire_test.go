@@ -75,7 +75,8 @@ func TestFaults(t *testing.T) {
 			s.p = connect(t, openstack.Options{Transport: s})
 			s.wantFullInventory(t)
 			for _, ref := range refs {
-				if must(t, remove(t, s.p, ref)); s.exists(ref) {
+				// It is the caller who repeats a change.
+				if must(t, cloud.Retry(t.Context(), 2, func() error { return remove(t, s.p, ref) })); s.exists(ref) {
 					t.Errorf("%s is left", ref)
 				}
 			}
@@ -136,7 +137,10 @@ func TestRetries(t *testing.T) {
 	onSim(t, "Retry-After is kept", sim.Options{RetryAfter: 17 * time.Second}, func(t *testing.T, s *scene) {
 		ref := add(s, cloud.Port, "")
 		s.failOnce(sim.Throttle, anyCall)
-		calls := s.callsOf(func() { must(t, remove(t, s.p, ref)) })
+		calls := s.callsOf(func() {
+			_, err := s.p.Observe(t.Context(), ref.Kind, []string{ref.ID})
+			must(t, err)
+		})
 		if pause := calls[1].Time.Sub(calls[0].Time); pause != 17*time.Second {
 			t.Errorf("paused %s", pause)
 		}
