@@ -13,7 +13,7 @@ import (
 
 // addresses takes no token: EC2 does not page them.
 func (p *provider) addresses(ctx context.Context, filters []types.Filter, _ *string) ([]entry, *string, error) {
-	out, err := call(ctx, p.session, describeAddresses, p.api.DescribeAddresses, &sdk.DescribeAddressesInput{Filters: filters})
+	out, err := call(ctx, p.session, p.api.DescribeAddresses, &sdk.DescribeAddressesInput{Filters: filters})
 	var entries []entry
 	for _, address := range out.Addresses {
 		// One without an allocation id is of EC2-Classic, which only emulators still have.
@@ -48,5 +48,5 @@ func (p *provider) deleteAddress(ctx context.Context, id string, dryRun *bool) e
 	if borderGroup, _ := stored.(string); borderGroup != "" {
 		in.NetworkBorderGroup = &borderGroup
 	}
-	return perform(ctx, p.session, releaseAddress, p.api.ReleaseAddress, in)
+	return perform(ctx, p.session, p.api.ReleaseAddress, in)
 }

@@ -41,9 +41,9 @@ func (p *provider) retag(ctx context.Context, id string, change cloud.Change) er
 		pairs = append(pairs, types.Tag{Key: &key, Value: aws.String(change.Tags[key])})
 	}
 	if change.Op == cloud.RemoveTags {
-		return perform(ctx, p.session, deleteTags, p.api.DeleteTags, &sdk.DeleteTagsInput{Resources: []string{id}, Tags: keys})
+		return perform(ctx, p.session, p.api.DeleteTags, &sdk.DeleteTagsInput{Resources: []string{id}, Tags: keys})
 	}
-	return perform(ctx, p.session, createTags, p.api.CreateTags, &sdk.CreateTagsInput{Resources: []string{id}, Tags: pairs})
+	return perform(ctx, p.session, p.api.CreateTags, &sdk.CreateTagsInput{Resources: []string{id}, Tags: pairs})
 }
 
 // clearAttachment looks for itself that the instance is gone: EC2 would tear
@@ -56,7 +56,7 @@ func (p *provider) clearAttachment(ctx context.Context, volume, instance string)
 	if len(present) > 0 {
 		return cloud.Errorf(cloud.InUse, "volume %s is not detached from instance %s, which still exists", volume, instance)
 	}
-	err = perform(ctx, p.session, detachVolume, p.api.DetachVolume,
+	err = perform(ctx, p.session, p.api.DetachVolume,
 		&sdk.DetachVolumeInput{VolumeId: &volume, InstanceId: &instance, Force: aws.Bool(true)})
 	if code := cloud.CodeOf(err); code == "InvalidAttachment.NotFound" || code == "IncorrectState" {
 		return nil // it has come free by itself

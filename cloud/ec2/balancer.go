@@ -20,20 +20,6 @@ const (
 	deletionProtection = "deletion_protection.enabled"
 )
 
-var (
-	balancerReads   = bucket{40, 10}
-	balancerChanges = bucket{20, 3}
-
-	describeLoadBalancers        = action{"elasticloadbalancing:DescribeLoadBalancers", balancerReads}
-	describeBalancerAttributes   = action{"elasticloadbalancing:DescribeLoadBalancerAttributes", balancerReads}
-	describeBalancerTags         = action{"elasticloadbalancing:DescribeTags", balancerReads}
-	describeTargetGroups         = action{"elasticloadbalancing:DescribeTargetGroups", balancerReads}
-	describeTargetHealth         = action{"elasticloadbalancing:DescribeTargetHealth", balancerReads}
-	deleteLoadBalancer           = action{"elasticloadbalancing:DeleteLoadBalancer", balancerChanges}
-	deleteTargetGroup            = action{"elasticloadbalancing:DeleteTargetGroup", balancerChanges}
-	modifyLoadBalancerAttributes = action{"elasticloadbalancing:ModifyLoadBalancerAttributes", balancerChanges}
-)
-
 // isClassic goes by the id, which is a classic balancer's name and any other's ARN.
 func isClassic(id string) bool { return !strings.HasPrefix(id, "arn:") }
 
@@ -95,7 +81,7 @@ func (p *provider) balancers(ctx context.Context, wanted func(string) bool) ([]c
 
 func (p *provider) classicBalancers(ctx context.Context) ([]cloud.Resource, error) {
 	return allPages(func(marker *string) (found []cloud.Resource, _ *string, _ error) {
-		out, err := call(ctx, p.session, describeLoadBalancers, p.classic.DescribeLoadBalancers,
+		out, err := call(ctx, p.session, p.classic.DescribeLoadBalancers,
 			&elb.DescribeLoadBalancersInput{Marker: marker, PageSize: aws.Int32(balancersPerPage)})
 		for _, b := range out.LoadBalancerDescriptions {
 			name := aws.ToString(b.LoadBalancerName)
@@ -113,7 +99,7 @@ func (p *provider) classicBalancers(ctx context.Context) ([]cloud.Resource, erro
 // networkBalancers includes the other types that the same API lists.
 func (p *provider) networkBalancers(ctx context.Context) ([]cloud.Resource, error) {
 	return allPages(func(marker *string) (found []cloud.Resource, _ *string, _ error) {
-		out, err := call(ctx, p.session, describeLoadBalancers, p.network.DescribeLoadBalancers,
+		out, err := call(ctx, p.session, p.network.DescribeLoadBalancers,
 			&elbv2.DescribeLoadBalancersInput{Marker: marker, PageSize: aws.Int32(balancersPerPage)})
 		for _, b := range out.LoadBalancers {
 			found = append(found, convertBalancer(b))
@@ -183,7 +169,7 @@ func withTags(ctx context.Context, all []cloud.Resource, wanted func(string) boo
 		}
 		for _, r := range batch {
 			if r.Tags = sets[r.ID]; r.Tags == nil {
-				return nil, cloud.Errorf(cloud.Transient, "%s: the reply leaves out %s", describeBalancerTags.name, r.Ref())
+				return nil, cloud.Errorf(cloud.Transient, "elasticloadbalancing:DescribeTags: the reply leaves out %s", r.Ref())
 			}
 			tagged = append(tagged, r)
 		}
@@ -192,7 +178,7 @@ func withTags(ctx context.Context, all []cloud.Resource, wanted func(string) boo
 }
 
 func (p *provider) classicTags(ctx context.Context, names []string) (tagSets, error) {
-	out, err := call(ctx, p.session, describeBalancerTags, p.classic.DescribeTags, &elb.DescribeTagsInput{LoadBalancerNames: names})
+	out, err := call(ctx, p.session, p.classic.DescribeTags, &elb.DescribeTagsInput{LoadBalancerNames: names})
 	sets := tagSets{}
 	for _, described := range out.TagDescriptions {
 		tags := map[string]string{}
@@ -205,7 +191,7 @@ func (p *provider) classicTags(ctx context.Context, names []string) (tagSets, er
 }
 
 func (p *provider) networkTags(ctx context.Context, arns []string) (tagSets, error) {
-	out, err := call(ctx, p.session, describeBalancerTags, p.network.DescribeTags, &elbv2.DescribeTagsInput{ResourceArns: arns})
+	out, err := call(ctx, p.session, p.network.DescribeTags, &elbv2.DescribeTagsInput{ResourceArns: arns})
 	sets := tagSets{}
 	for _, described := range out.TagDescriptions {
 		tags := map[string]string{}
@@ -222,7 +208,7 @@ func (p *provider) completeBalancer(ctx context.Context, r *cloud.Resource) erro
 	if isClassic(r.ID) {
 		return nil
 	}
-	out, err := call(ctx, p.session, describeBalancerAttributes, p.network.DescribeLoadBalancerAttributes,
+	out, err := call(ctx, p.session, p.network.DescribeLoadBalancerAttributes,
 		&elbv2.DescribeLoadBalancerAttributesInput{LoadBalancerArn: &r.ID})
 	if err != nil {
 		return err
@@ -248,13 +234,13 @@ func (p *provider) completeBalancer(ctx context.Context, r *cloud.Resource) erro
 // deleteBalancer succeeds for one that does not exist, so only a listing proves it gone.
 func (p *provider) deleteBalancer(ctx context.Context, r cloud.Resource) error {
 	if isClassic(r.ID) {
-		return perform(ctx, p.session, deleteLoadBalancer, p.classic.DeleteLoadBalancer, &elb.DeleteLoadBalancerInput{LoadBalancerName: &r.ID})
+		return perform(ctx, p.session, p.classic.DeleteLoadBalancer, &elb.DeleteLoadBalancerInput{LoadBalancerName: &r.ID})
 	}
-	return perform(ctx, p.session, deleteLoadBalancer, p.network.DeleteLoadBalancer, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &r.ID})
+	return perform(ctx, p.session, p.network.DeleteLoadBalancer, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &r.ID})
 }
 
 func (p *provider) unlockBalancer(ctx context.Context, arn string) error {
-	return perform(ctx, p.session, modifyLoadBalancerAttributes, p.network.ModifyLoadBalancerAttributes, &elbv2.ModifyLoadBalancerAttributesInput{
+	return perform(ctx, p.session, p.network.ModifyLoadBalancerAttributes, &elbv2.ModifyLoadBalancerAttributesInput{
 		LoadBalancerArn: &arn, Attributes: []types.LoadBalancerAttribute{{Key: aws.String(deletionProtection), Value: aws.String("false")}},
 	})
 }
@@ -269,7 +255,7 @@ func (p *provider) targetGroups(ctx context.Context, wanted func(string) bool) (
 
 func (p *provider) untaggedTargetGroups(ctx context.Context) ([]cloud.Resource, error) {
 	return allPages(func(marker *string) (found []cloud.Resource, _ *string, _ error) {
-		out, err := call(ctx, p.session, describeTargetGroups, p.network.DescribeTargetGroups,
+		out, err := call(ctx, p.session, p.network.DescribeTargetGroups,
 			&elbv2.DescribeTargetGroupsInput{Marker: marker, PageSize: aws.Int32(balancersPerPage)})
 		for _, group := range out.TargetGroups {
 			r := cloud.Resource{Kind: cloud.TargetGroup, ID: aws.ToString(group.TargetGroupArn), Name: aws.ToString(group.TargetGroupName),
@@ -284,7 +270,7 @@ func (p *provider) untaggedTargetGroups(ctx context.Context) ([]cloud.Resource, 
 }
 
 func (p *provider) completeTargetGroup(ctx context.Context, r *cloud.Resource) error {
-	out, err := call(ctx, p.session, describeTargetHealth, p.network.DescribeTargetHealth, &elbv2.DescribeTargetHealthInput{TargetGroupArn: &r.ID})
+	out, err := call(ctx, p.session, p.network.DescribeTargetHealth, &elbv2.DescribeTargetHealthInput{TargetGroupArn: &r.ID})
 	for _, health := range out.TargetHealthDescriptions {
 		if health.Target != nil {
 			r.Contents.Members = append(r.Contents.Members, targetOf(health.Target.Id))
@@ -294,5 +280,5 @@ func (p *provider) completeTargetGroup(ctx context.Context, r *cloud.Resource) e
 }
 
 func (p *provider) deleteTargetGroup(ctx context.Context, r cloud.Resource) error {
-	return perform(ctx, p.session, deleteTargetGroup, p.network.DeleteTargetGroup, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &r.ID})
+	return perform(ctx, p.session, p.network.DeleteTargetGroup, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &r.ID})
 }

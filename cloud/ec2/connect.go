@@ -107,7 +107,7 @@ func signIn(ctx context.Context, cfg aws.Config, opts Options) (cloud.Scope, err
 
 func (s *session) identify(ctx context.Context, cfg aws.Config) (cloud.Scope, error) {
 	client := sts.NewFromConfig(s.configure(cfg))
-	identity, err := call(ctx, s, getCallerIdentity, client.GetCallerIdentity, &sts.GetCallerIdentityInput{})
+	identity, err := call(ctx, s, client.GetCallerIdentity, &sts.GetCallerIdentityInput{})
 	if err != nil {
 		return cloud.Scope{}, err
 	}
@@ -118,7 +118,7 @@ func (s *session) identify(ctx context.Context, cfg aws.Config) (cloud.Scope, er
 }
 
 func (p *provider) enabledRegions(ctx context.Context) ([]string, error) {
-	out, err := call(ctx, p.session, describeRegions, p.api.DescribeRegions, &sdk.DescribeRegionsInput{})
+	out, err := call(ctx, p.session, p.api.DescribeRegions, &sdk.DescribeRegionsInput{})
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package ec2
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -61,7 +62,7 @@ func describeSource(source, profile string) string {
 	if strings.HasPrefix(file, pipePrefix) {
 		file = credentialsFile() + " or " + configFile()
 	}
-	words, known := map[string]string{
+	words := map[string]string{
 		"EnvConfigCredentials":        "AWS_ACCESS_KEY_ID",
 		"SharedConfigCredentials":     file,
 		"StaticCredentials":           "the given access key",
@@ -72,9 +73,7 @@ func describeSource(source, profile string) string {
 		"CredentialsEndpointProvider": "the container's role",
 		"EC2RoleProvider":             "the instance's role",
 	}[name]
-	if !known {
-		words = source
-	}
+	words = cmp.Or(words, source)
 	if profile != "" {
 		return words + " (profile " + profile + ")"
 	}

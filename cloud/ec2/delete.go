@@ -99,14 +99,14 @@ func (p *provider) terminate(ctx context.Context, in *sdk.TerminateInstancesInpu
 	if err := p.pace(ctx, terminatedInstances, len(in.InstanceIds)); err != nil {
 		return p.cutShort(terminateInstances, err)
 	}
-	out, err := call(ctx, p.session, terminateInstances, p.api.TerminateInstances, in)
+	out, err := call(ctx, p.session, p.api.TerminateInstances, in)
 	if err != nil {
 		return err
 	}
 	for _, id := range in.InstanceIds {
 		isIt := func(change types.InstanceStateChange) bool { return aws.ToString(change.InstanceId) == id }
 		if !slices.ContainsFunc(out.TerminatingInstances, isIt) {
-			return cloud.Errorf(cloud.Failed, "%s in %s: the reply leaves out %s", terminateInstances.name, p.region, id)
+			return cloud.Errorf(cloud.Failed, "%s in %s: the reply leaves out %s", terminateInstances, p.region, id)
 		}
 	}
 	return nil
@@ -133,7 +133,7 @@ func (p *provider) Diagnose(ctx context.Context) cloud.Diagnosis {
 func (p *provider) dryRun(ctx context.Context, kind cloud.Kind) cloud.Permission {
 	k := kinds[kind]
 	err := k.delete(p, ctx, k.idPrefix+nobody, new(true))
-	permission := cloud.Permission{Kind: kind, Detail: "a dry run of " + k.deleteAction.name}
+	permission := cloud.Permission{Kind: kind, Detail: "a dry run of " + string(k.deleteAction)}
 	switch code := cloud.CodeOf(err); {
 	case code == "DryRunOperation":
 		permission.Known, permission.Allowed = true, true

@@ -97,7 +97,7 @@ func (s *session) classify(a action, err error, keys aws.Credentials) error {
 	} else {
 		result = explainSilence(err)
 	}
-	result.Message = fmt.Sprintf("%s in %s: %.500s", a.name, s.region, redact(result.Message, keys))
+	result.Message = fmt.Sprintf("%s in %s: %.500s", a, s.region, redact(result.Message, keys))
 	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.Response.Response != nil {
 		seconds, _ := strconv.ParseUint(reply.Response.Header.Get("Retry-After"), 10, 16)
 		result.RetryAfter = time.Duration(seconds) * time.Second
@@ -117,7 +117,7 @@ func (s *session) explainAnswer(a action, code, message string, busy bool) *clou
 	case a == releaseAddress && code == "AuthFailure":
 		return cloud.Errorf(cloud.Forbidden, "the address is not this account's to release; it may have been released already (%s)", code)
 	case class == cloud.Forbidden:
-		return cloud.Errorf(class, "denied (%s): grant these credentials the IAM action %s", code, a.name)
+		return cloud.Errorf(class, "denied (%s): grant these credentials the IAM action %s", code, a)
 	case class == cloud.Unauthenticated:
 		// The service's own text may quote the signed request.
 		return cloud.Errorf(class, "%s (%s)", s.explainRejectedKeys(a, code), code)

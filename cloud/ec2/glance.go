@@ -14,8 +14,6 @@ import (
 
 const taggedPerPage = 100
 
-var getResources = action{"tag:GetResources", balancerReads}
-
 // glanceAtBalancing finds the tagged balancers and target groups in one
 // call, where their own API takes three and one for every twenty.
 // A second call tells the groups of classic balancers.
@@ -43,7 +41,7 @@ func (p *provider) taggedBalancing(ctx context.Context) ([]cloud.Resource, error
 		types = append(types, "elb:loadbalancer") // moto's own word for a classic one, which AWS does not have
 	}
 	return allPages(func(token *string) (found []cloud.Resource, _ *string, _ error) {
-		out, err := call(ctx, p.session, getResources, p.tagging.GetResources, &tagging.GetResourcesInput{
+		out, err := call(ctx, p.session, p.tagging.GetResources, &tagging.GetResourcesInput{
 			PaginationToken: token, ResourcesPerPage: aws.Int32(taggedPerPage), ResourceTypeFilters: types,
 		})
 		for _, mapping := range out.ResourceTagMappingList {

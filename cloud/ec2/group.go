@@ -15,7 +15,7 @@ import (
 )
 
 func (p *provider) groups(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
-	out, err := call(ctx, p.session, describeSecurityGroups, p.api.DescribeSecurityGroups, &sdk.DescribeSecurityGroupsInput{
+	out, err := call(ctx, p.session, p.api.DescribeSecurityGroups, &sdk.DescribeSecurityGroupsInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize),
 	})
 	return convertAll(out.SecurityGroups, p.convertGroup), out.NextToken, err
@@ -34,7 +34,7 @@ func (p *provider) convertGroup(group types.SecurityGroup) entry {
 }
 
 func (p *provider) deleteGroup(ctx context.Context, id string, dryRun *bool) error {
-	return perform(ctx, p.session, deleteSecurityGroup, p.api.DeleteSecurityGroup,
+	return perform(ctx, p.session, p.api.DeleteSecurityGroup,
 		&sdk.DeleteSecurityGroupInput{GroupId: &id, DryRun: dryRun})
 }
 
@@ -104,7 +104,7 @@ func (p *provider) revokeRules(ctx context.Context, group, named string) error {
 
 func (p *provider) revokeListedRules(ctx context.Context, group, named string) error {
 	rules, err := allPages(func(token *string) ([]types.SecurityGroupRule, *string, error) {
-		out, err := call(ctx, p.session, describeSecurityGroupRules, p.api.DescribeSecurityGroupRules, &sdk.DescribeSecurityGroupRulesInput{
+		out, err := call(ctx, p.session, p.api.DescribeSecurityGroupRules, &sdk.DescribeSecurityGroupRulesInput{
 			Filters: filter("group-id", group), NextToken: token, MaxResults: aws.Int32(pageSize),
 		})
 		return out.SecurityGroupRules, out.NextToken, err
@@ -123,11 +123,11 @@ func (p *provider) revokeListedRules(ctx context.Context, group, named string) e
 		}
 	}
 	if len(ingress) > 0 {
-		err = perform(ctx, p.session, revokeSecurityGroupIngress, p.api.RevokeSecurityGroupIngress,
+		err = perform(ctx, p.session, p.api.RevokeSecurityGroupIngress,
 			&sdk.RevokeSecurityGroupIngressInput{GroupId: &group, SecurityGroupRuleIds: ingress})
 	}
 	if len(egress) > 0 && err == nil {
-		err = perform(ctx, p.session, revokeSecurityGroupEgress, p.api.RevokeSecurityGroupEgress,
+		err = perform(ctx, p.session, p.api.RevokeSecurityGroupEgress,
 			&sdk.RevokeSecurityGroupEgressInput{GroupId: &group, SecurityGroupRuleIds: egress})
 	}
 	return err

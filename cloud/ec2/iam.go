@@ -15,31 +15,6 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 )
 
-// IAM publishes no rates, so these are modest.
-var (
-	iamReads   = bucket{30, 10}
-	iamChanges = bucket{10, 3}
-
-	listInstanceProfiles     = action{"iam:ListInstanceProfiles", iamReads}
-	listRoles                = action{"iam:ListRoles", iamReads}
-	listPolicies             = action{"iam:ListPolicies", iamReads}
-	getInstanceProfile       = action{"iam:GetInstanceProfile", iamReads}
-	getRole                  = action{"iam:GetRole", iamReads}
-	getPolicy                = action{"iam:GetPolicy", iamReads}
-	listEntitiesForPolicy    = action{"iam:ListEntitiesForPolicy", iamReads}
-	listAttachedRolePolicies = action{"iam:ListAttachedRolePolicies", iamReads}
-	listRolePolicies         = action{"iam:ListRolePolicies", iamReads}
-	listPolicyVersions       = action{"iam:ListPolicyVersions", iamReads}
-
-	removeRoleFromInstanceProfile = action{"iam:RemoveRoleFromInstanceProfile", iamChanges}
-	deleteInstanceProfile         = action{"iam:DeleteInstanceProfile", iamChanges}
-	detachRolePolicy              = action{"iam:DetachRolePolicy", iamChanges}
-	deleteRolePolicy              = action{"iam:DeleteRolePolicy", iamChanges}
-	deleteRole                    = action{"iam:DeleteRole", iamChanges}
-	deletePolicyVersion           = action{"iam:DeletePolicyVersion", iamChanges}
-	deletePolicy                  = action{"iam:DeletePolicy", iamChanges}
-)
-
 // controllerPath starts the path of the role and the profile that Juju makes for a controller.
 // A role's or a profile's path is given as its Description.
 const controllerPath = "/juju/controller/"
@@ -74,12 +49,12 @@ func wantedPages(wanted func(string) bool, page func(*string) ([]cloud.Resource,
 }
 
 func lacks(a action, what string) error {
-	return cloud.Errorf(cloud.Transient, "%s: the reply has no %s", a.name, what)
+	return cloud.Errorf(cloud.Transient, "%s: the reply has no %s", a, what)
 }
 
 func (p *provider) profiles(ctx context.Context, wanted func(string) bool) ([]cloud.Resource, error) {
 	return wantedPages(wanted, func(marker *string) (found []cloud.Resource, _ *string, _ error) {
-		out, err := call(ctx, p.session, listInstanceProfiles, p.iam.ListInstanceProfiles,
+		out, err := call(ctx, p.session, p.iam.ListInstanceProfiles,
 			&iam.ListInstanceProfilesInput{Marker: marker, MaxItems: aws.Int32(pageSize)})
 		for _, profile := range out.InstanceProfiles {
 			name := aws.ToString(profile.InstanceProfileName)
@@ -94,9 +69,9 @@ func (p *provider) profiles(ctx context.Context, wanted func(string) bool) ([]cl
 }
 
 func (p *provider) completeProfile(ctx context.Context, r *cloud.Resource) error {
-	out, err := call(ctx, p.session, getInstanceProfile, p.iam.GetInstanceProfile, &iam.GetInstanceProfileInput{InstanceProfileName: &r.ID})
+	out, err := call(ctx, p.session, p.iam.GetInstanceProfile, &iam.GetInstanceProfileInput{InstanceProfileName: &r.ID})
 	if out.InstanceProfile == nil {
-		return cmp.Or(err, lacks(getInstanceProfile, "profile"))
+		return cmp.Or(err, lacks("iam:GetInstanceProfile", "profile"))
 	}
 	r.Tags = iamTags(out.InstanceProfile.Tags)
 	return nil
@@ -108,13 +83,13 @@ func (p *provider) deleteProfile(ctx context.Context, r cloud.Resource) error {
 		return err
 	}
 	for _, role := range r.Linked(cloud.Uses) {
-		err := perform(ctx, p.session, removeRoleFromInstanceProfile, p.iam.RemoveRoleFromInstanceProfile,
+		err := perform(ctx, p.session, p.iam.RemoveRoleFromInstanceProfile,
 			&iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: &r.ID, RoleName: &role.ID})
 		if stands(err) {
 			return err
 		}
 	}
-	return perform(ctx, p.session, deleteInstanceProfile, p.iam.DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: &r.ID})
+	return perform(ctx, p.session, p.iam.DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: &r.ID})
 }
 
 // checkProfileUnused looks in every region of the account, whichever the run is about.
@@ -146,7 +121,7 @@ func stands(err error) bool { return err != nil && cloud.ClassOf(err) != cloud.N
 
 func (p *provider) roles(ctx context.Context, wanted func(string) bool) ([]cloud.Resource, error) {
 	return wantedPages(wanted, func(marker *string) (found []cloud.Resource, _ *string, _ error) {
-		out, err := call(ctx, p.session, listRoles, p.iam.ListRoles, &iam.ListRolesInput{Marker: marker, MaxItems: aws.Int32(pageSize)})
+		out, err := call(ctx, p.session, p.iam.ListRoles, &iam.ListRolesInput{Marker: marker, MaxItems: aws.Int32(pageSize)})
 		for _, role := range out.Roles {
 			name := aws.ToString(role.RoleName)
 			found = append(found, identityOf(cloud.Role, name, name, role.Path, role.CreateDate))
@@ -156,9 +131,9 @@ func (p *provider) roles(ctx context.Context, wanted func(string) bool) ([]cloud
 }
 
 func (p *provider) completeRole(ctx context.Context, r *cloud.Resource) error {
-	out, err := call(ctx, p.session, getRole, p.iam.GetRole, &iam.GetRoleInput{RoleName: &r.ID})
+	out, err := call(ctx, p.session, p.iam.GetRole, &iam.GetRoleInput{RoleName: &r.ID})
 	if out.Role == nil {
-		return cmp.Or(err, lacks(getRole, "role"))
+		return cmp.Or(err, lacks("iam:GetRole", "role"))
 	}
 	r.Tags = iamTags(out.Role.Tags)
 	return nil
@@ -166,14 +141,14 @@ func (p *provider) completeRole(ctx context.Context, r *cloud.Resource) error {
 
 func (p *provider) deleteInlinePolicies(ctx context.Context, role string) error {
 	names, err := allPages(func(marker *string) ([]string, *string, error) {
-		out, err := call(ctx, p.session, listRolePolicies, p.iam.ListRolePolicies, &iam.ListRolePoliciesInput{RoleName: &role, Marker: marker})
+		out, err := call(ctx, p.session, p.iam.ListRolePolicies, &iam.ListRolePoliciesInput{RoleName: &role, Marker: marker})
 		return out.PolicyNames, out.Marker, err
 	})
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
-		err := perform(ctx, p.session, deleteRolePolicy, p.iam.DeleteRolePolicy, &iam.DeleteRolePolicyInput{RoleName: &role, PolicyName: &name})
+		err := perform(ctx, p.session, p.iam.DeleteRolePolicy, &iam.DeleteRolePolicyInput{RoleName: &role, PolicyName: &name})
 		if stands(err) {
 			return err
 		}
@@ -190,7 +165,7 @@ func (p *provider) deleteRole(ctx context.Context, r cloud.Resource) error {
 		}
 	}
 	attached, err := allPages(func(marker *string) ([]types.AttachedPolicy, *string, error) {
-		out, err := call(ctx, p.session, listAttachedRolePolicies, p.iam.ListAttachedRolePolicies,
+		out, err := call(ctx, p.session, p.iam.ListAttachedRolePolicies,
 			&iam.ListAttachedRolePoliciesInput{RoleName: &r.ID, Marker: marker})
 		return out.AttachedPolicies, out.Marker, err
 	})
@@ -198,17 +173,17 @@ func (p *provider) deleteRole(ctx context.Context, r cloud.Resource) error {
 		return err
 	}
 	for _, policy := range attached {
-		err := perform(ctx, p.session, detachRolePolicy, p.iam.DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &r.ID, PolicyArn: policy.PolicyArn})
+		err := perform(ctx, p.session, p.iam.DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &r.ID, PolicyArn: policy.PolicyArn})
 		if stands(err) {
 			return err
 		}
 	}
-	return perform(ctx, p.session, deleteRole, p.iam.DeleteRole, &iam.DeleteRoleInput{RoleName: &r.ID})
+	return perform(ctx, p.session, p.iam.DeleteRole, &iam.DeleteRoleInput{RoleName: &r.ID})
 }
 
 func (p *provider) policies(ctx context.Context, wanted func(string) bool) ([]cloud.Resource, error) {
 	return wantedPages(wanted, func(marker *string) (found []cloud.Resource, _ *string, _ error) {
-		out, err := call(ctx, p.session, listPolicies, p.iam.ListPolicies,
+		out, err := call(ctx, p.session, p.iam.ListPolicies,
 			&iam.ListPoliciesInput{Scope: types.PolicyScopeTypeLocal, Marker: marker, MaxItems: aws.Int32(pageSize)})
 		for _, policy := range out.Policies {
 			found = append(found, identityOf(cloud.Policy, aws.ToString(policy.Arn), aws.ToString(policy.PolicyName), nil, policy.CreateDate))
@@ -218,13 +193,13 @@ func (p *provider) policies(ctx context.Context, wanted func(string) bool) ([]cl
 }
 
 func (p *provider) completePolicy(ctx context.Context, r *cloud.Resource) error {
-	out, err := call(ctx, p.session, getPolicy, p.iam.GetPolicy, &iam.GetPolicyInput{PolicyArn: &r.ID})
+	out, err := call(ctx, p.session, p.iam.GetPolicy, &iam.GetPolicyInput{PolicyArn: &r.ID})
 	if out.Policy == nil {
-		return cmp.Or(err, lacks(getPolicy, "policy"))
+		return cmp.Or(err, lacks("iam:GetPolicy", "policy"))
 	}
 	r.Tags = iamTags(out.Policy.Tags)
 	r.Contents.Members, err = allPages(func(marker *string) (members []cloud.Member, _ *string, _ error) {
-		out, err := call(ctx, p.session, listEntitiesForPolicy, p.iam.ListEntitiesForPolicy, &iam.ListEntitiesForPolicyInput{PolicyArn: &r.ID, Marker: marker})
+		out, err := call(ctx, p.session, p.iam.ListEntitiesForPolicy, &iam.ListEntitiesForPolicyInput{PolicyArn: &r.ID, Marker: marker})
 		for _, role := range out.PolicyRoles {
 			members = append(members, cloud.Member{Ref: cloud.Ref{Kind: cloud.Role, ID: aws.ToString(role.RoleName)}})
 		}
@@ -241,7 +216,7 @@ func (p *provider) completePolicy(ctx context.Context, r *cloud.Resource) error 
 
 // deletePolicy needs no paging: a policy has five versions at most.
 func (p *provider) deletePolicy(ctx context.Context, r cloud.Resource) error {
-	out, err := call(ctx, p.session, listPolicyVersions, p.iam.ListPolicyVersions, &iam.ListPolicyVersionsInput{PolicyArn: &r.ID})
+	out, err := call(ctx, p.session, p.iam.ListPolicyVersions, &iam.ListPolicyVersionsInput{PolicyArn: &r.ID})
 	if err != nil {
 		return err
 	}
@@ -249,10 +224,10 @@ func (p *provider) deletePolicy(ctx context.Context, r cloud.Resource) error {
 		if version.IsDefaultVersion {
 			continue
 		}
-		err := perform(ctx, p.session, deletePolicyVersion, p.iam.DeletePolicyVersion, &iam.DeletePolicyVersionInput{PolicyArn: &r.ID, VersionId: version.VersionId})
+		err := perform(ctx, p.session, p.iam.DeletePolicyVersion, &iam.DeletePolicyVersionInput{PolicyArn: &r.ID, VersionId: version.VersionId})
 		if stands(err) {
 			return err
 		}
 	}
-	return perform(ctx, p.session, deletePolicy, p.iam.DeletePolicy, &iam.DeletePolicyInput{PolicyArn: &r.ID})
+	return perform(ctx, p.session, p.iam.DeletePolicy, &iam.DeletePolicyInput{PolicyArn: &r.ID})
 }

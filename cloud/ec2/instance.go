@@ -21,7 +21,7 @@ var instanceStates = map[types.InstanceStateName]cloud.State{
 }
 
 func (p *provider) instances(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
-	out, err := call(ctx, p.session, describeInstances, p.api.DescribeInstances, &sdk.DescribeInstancesInput{
+	out, err := call(ctx, p.session, p.api.DescribeInstances, &sdk.DescribeInstancesInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), IncludeManagedResources: aws.Bool(true),
 	})
 	var entries []entry

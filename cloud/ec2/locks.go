@@ -20,11 +20,9 @@ func (p *provider) ReadLocks(ctx context.Context, ids []string) (map[string]clou
 	})
 	locks := make(map[string]cloud.Lock, len(ids))
 	for i, id := range ids {
-		switch {
-		case errs[i] != nil:
-		case protected[i]:
+		if protected[i] {
 			locks[id] = cloud.Locked
-		default:
+		} else if errs[i] == nil {
 			locks[id] = cloud.Unlocked
 		}
 	}
@@ -33,7 +31,7 @@ func (p *provider) ReadLocks(ctx context.Context, ids []string) (map[string]clou
 
 // isProtected reads one of the two protections. An instance that is gone has neither.
 func (p *provider) isProtected(ctx context.Context, id string, attribute types.InstanceAttributeName) (bool, error) {
-	out, err := call(ctx, p.session, describeInstanceAttribute, p.api.DescribeInstanceAttribute,
+	out, err := call(ctx, p.session, p.api.DescribeInstanceAttribute,
 		&sdk.DescribeInstanceAttributeInput{InstanceId: &id, Attribute: attribute})
 	if cloud.ClassOf(err) == cloud.NotFound {
 		return false, nil
@@ -46,7 +44,7 @@ func (p *provider) isProtected(ctx context.Context, id string, attribute types.I
 		flag = out.DisableApiStop
 	}
 	if flag == nil {
-		return false, cloud.Errorf(cloud.Failed, "%s in %s: the reply for %s lacks %s", describeInstanceAttribute.name, p.region, id, attribute)
+		return false, cloud.Errorf(cloud.Failed, "ec2:DescribeInstanceAttribute in %s: the reply for %s lacks %s", p.region, id, attribute)
 	}
 	return aws.ToBool(flag.Value), nil
 }
@@ -56,7 +54,7 @@ func (p *provider) isProtected(ctx context.Context, id string, attribute types.I
 func (p *provider) unlock(ctx context.Context, id string) error {
 	off := &types.AttributeBooleanValue{Value: aws.Bool(false)}
 	modify := func(in *sdk.ModifyInstanceAttributeInput) error {
-		return perform(ctx, p.session, modifyInstanceAttribute, p.api.ModifyInstanceAttribute, in)
+		return perform(ctx, p.session, p.api.ModifyInstanceAttribute, in)
 	}
 	if err := modify(&sdk.ModifyInstanceAttributeInput{InstanceId: &id, DisableApiTermination: off}); err != nil {
 		return err

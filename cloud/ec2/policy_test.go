@@ -26,11 +26,13 @@ func TestPoliciesGrantExactlyWhatIsCalled(t *testing.T) {
 				changes = append(changes, "ec2:"+method)
 			}
 		}
-		for _, action := range submatches(t, source, `action\{"((?:elasticloadbalancing|iam|tag):\w+)"`) {
-			if regexp.MustCompile(`:(Describe|Get|List(Instance|Roles|Policies|Entities))`).MatchString(action) {
-				reads = append(reads, action)
-			} else {
-				changes = append(changes, action)
+		for client, service := range map[string]string{"classic": "elasticloadbalancing", "network": "elasticloadbalancing", "iam": "iam", "tagging": "tag"} {
+			for _, method := range submatches(t, source, `\bp\.`+client+`\.([A-Z]\w+)`) {
+				if regexp.MustCompile(`^(Describe|Get|List(Instance|Roles|Policies|Entities))`).MatchString(method) {
+					reads = append(reads, service+":"+method)
+				} else if method != "Options" {
+					changes = append(changes, service+":"+method)
+				}
 			}
 		}
 	}

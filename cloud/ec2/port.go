@@ -18,7 +18,7 @@ var plainInterfaces = []types.NetworkInterfaceType{
 }
 
 func (p *provider) ports(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
-	out, err := call(ctx, p.session, describeNetworkInterfaces, p.api.DescribeNetworkInterfaces, &sdk.DescribeNetworkInterfacesInput{
+	out, err := call(ctx, p.session, p.api.DescribeNetworkInterfaces, &sdk.DescribeNetworkInterfacesInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), IncludeManagedResources: aws.Bool(true),
 	})
 	return convertAll(out.NetworkInterfaces, p.convertPort), out.NextToken, err
@@ -58,6 +58,6 @@ func (p *provider) convertPort(port types.NetworkInterface) entry {
 }
 
 func (p *provider) deletePort(ctx context.Context, id string, dryRun *bool) error {
-	return perform(ctx, p.session, deleteNetworkInterface, p.api.DeleteNetworkInterface,
+	return perform(ctx, p.session, p.api.DeleteNetworkInterface,
 		&sdk.DeleteNetworkInterfaceInput{NetworkInterfaceId: &id, DryRun: dryRun})
 }

@@ -46,9 +46,8 @@ func (s *session) configure(cfg aws.Config) aws.Config {
 // call makes one request through op, a method of an SDK client. The SDK's own
 // retries are off, so that each attempt is paced and no retry quota runs out.
 // With an error comes an empty reply, never nil.
-func call[In, Out, Opt any](ctx context.Context, s *session, a action,
-	op func(context.Context, *In, ...Opt) (*Out, error), in *In,
-) (*Out, error) {
+func call[In, Out, Opt any](ctx context.Context, s *session, op func(context.Context, *In, ...Opt) (*Out, error), in *In) (*Out, error) {
+	a := actionOf(in)
 	limit := attempts
 	if a == getCallerIdentity {
 		limit = signInAttempts
@@ -79,10 +78,8 @@ func call[In, Out, Opt any](ctx context.Context, s *session, a action,
 }
 
 // perform is call for a request whose reply tells nothing more than its success.
-func perform[In, Out, Opt any](ctx context.Context, s *session, a action,
-	op func(context.Context, *In, ...Opt) (*Out, error), in *In,
-) error {
-	_, err := call(ctx, s, a, op, in)
+func perform[In, Out, Opt any](ctx context.Context, s *session, op func(context.Context, *In, ...Opt) (*Out, error), in *In) error {
+	_, err := call(ctx, s, op, in)
 	return err
 }
 
@@ -108,5 +105,5 @@ func (s *session) attempt(ctx context.Context, a action, send func(context.Conte
 
 // cutShort is the error of a request whose caller stopped waiting.
 func (s *session) cutShort(a action, cause error) error {
-	return fmt.Errorf("%w: %w", cloud.Errorf(cloud.Transient, "%s in %s got no answer", a.name, s.region), cause)
+	return fmt.Errorf("%w: %w", cloud.Errorf(cloud.Transient, "%s in %s got no answer", a, s.region), cause)
 }

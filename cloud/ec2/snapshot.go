@@ -18,7 +18,7 @@ func (p *provider) snapshots(ctx context.Context, filters []types.Filter, token 
 		// An endpoint that ignores OwnerIds would send every public snapshot.
 		filters = []types.Filter{{Name: aws.String("owner-id"), Values: []string{p.scope.Account}}}
 	}
-	out, err := call(ctx, p.session, describeSnapshots, p.api.DescribeSnapshots, &sdk.DescribeSnapshotsInput{
+	out, err := call(ctx, p.session, p.api.DescribeSnapshots, &sdk.DescribeSnapshotsInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), OwnerIds: []string{"self"},
 	})
 	var entries []entry
@@ -47,5 +47,5 @@ func convertSnapshot(snapshot types.Snapshot) entry {
 }
 
 func (p *provider) deleteSnapshot(ctx context.Context, id string, dryRun *bool) error {
-	return perform(ctx, p.session, deleteSnapshot, p.api.DeleteSnapshot, &sdk.DeleteSnapshotInput{SnapshotId: &id, DryRun: dryRun})
+	return perform(ctx, p.session, p.api.DeleteSnapshot, &sdk.DeleteSnapshotInput{SnapshotId: &id, DryRun: dryRun})
 }

@@ -19,7 +19,7 @@ const (
 )
 
 func (p *provider) volumes(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
-	out, err := call(ctx, p.session, describeVolumes, p.api.DescribeVolumes, &sdk.DescribeVolumesInput{
+	out, err := call(ctx, p.session, p.api.DescribeVolumes, &sdk.DescribeVolumesInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(volumePageSize), IncludeManagedResources: aws.Bool(true),
 	})
 	return convertAll(out.Volumes, p.convertVolume), out.NextToken, err
@@ -80,5 +80,5 @@ func (p *provider) forcedDetach(volume, instance string) cloud.Remedy {
 }
 
 func (p *provider) deleteVolume(ctx context.Context, id string, dryRun *bool) error {
-	return perform(ctx, p.session, deleteVolume, p.api.DeleteVolume, &sdk.DeleteVolumeInput{VolumeId: &id, DryRun: dryRun})
+	return perform(ctx, p.session, p.api.DeleteVolume, &sdk.DeleteVolumeInput{VolumeId: &id, DryRun: dryRun})
 }
