@@ -110,7 +110,7 @@ func TestAVerdictNamesTheLinksThatTheChangeErases(t *testing.T) {
 }
 
 func TestOnlyALinkThatADeleteErasedProvesAnything(t *testing.T) {
-	approved := all(killed, port, approve)
+	approved := all(killed, port, set("server", func(r *cloud.Resource) { r.Name = "web" }), set("port", func(r *cloud.Resource) { r.Name = "web-data" }), approve)
 	unbound := all(gone("server"), remove("server"), set("port", unlinked), relist)
 	turns(t, "parents-gone", allowed, deleteOf("port"), approved, all(serversLinksNoted, unbound))
 	turns(t, "parents-gone", notOwned, deleteOf("port"), approved, unbound, all(set("port", unlinked), relist, serversLinksNoted, unbound))

@@ -31,7 +31,7 @@ func TestWhatUndoesARecordsProof(t *testing.T) {
 
 func TestWhatUndoesTheJournalsProof(t *testing.T) {
 	cutShort := func(parts ...edit) edit { return all(shop, killShop, all(parts...), journalled, remove("server")) }
-	port := all(cutShort(add(cloud.Port, "port", on("server"))), set("port", unlinked))
+	port := all(cutShort(madeFor("server")), set("port", unlinked))
 	rootDisk := cutShort(add(cloud.Volume, "root", of(shopUUID), link(cloud.DiesWith, cloud.Instance, "server")))
 	trunk := all(port, add(cloud.Trunk, "trunk", link(cloud.ParentPort, cloud.Port, "port")))
 	changeStops(t, map[string]contrast{

@@ -17,10 +17,16 @@ func onlyPlanned(in *plan.Input) { in.Memory.Tentative, in.Memory.Items = in.Mem
 
 func protect(patterns ...string) edit { return policy(func(p *plan.Policy) { p.Protect = patterns }) }
 
+// madeFor adds a port that was made beforehand for a server, and so outlives it. Neither name is Juju's.
+func madeFor(server string) edit {
+	return all(set(server, named("web")), add(cloud.Port, "port", on(server), named("web-data")))
+}
+
 func TestMemoryCountsOnlyWhileAResourceIsAsItWas(t *testing.T) {
 	parts := all(namedServer, killShop, add(cloud.Port, "port", on("server")), add(cloud.Port, "ext", on("server"), named(serverName+"-data")),
 		add(cloud.Volume, "root", link(cloud.DiesWith, cloud.Instance, "server")))
 	freed := all(remove("server"), set("port", unlinked), set("ext", unlinked))
+	premade, unbound := all(shop, killShop, madeFor("server")), all(remove("server"), set("port", unlinked))
 	cases := map[string]contrast{}
 	for source, remember := range map[string]edit{"journal": journalled, "tentative journal": all(journalled, onlyPlanned), "plan": approved} {
 		before := all(parts, remember)
@@ -50,18 +56,18 @@ func TestMemoryCountsOnlyWhileAResourceIsAsItWas(t *testing.T) {
 	cases["a recorded server is renamed"] = contrast{"delete bare", recorded, set("bare", named("mine"))}
 	cases["its port is unread, not gone"] = contrast{"delete trunk",
 		all(parts, add(cloud.Trunk, "trunk", link(cloud.ParentPort, cloud.Port, "port")), approved, remove("server", "port")), unread(cloud.Port)}
-	cases["nothing bears out a tentative link"] = contrast{"delete port", all(parts, journalled, freed), onlyPlanned}
-	cases["this run has seen it detached"] = contrast{"left port", all(parts, journalled, protect("port"), remove("server"), set("port", unlinked)),
+	cases["nothing bears out a tentative link"] = contrast{"delete port", all(premade, journalled, unbound), onlyPlanned}
+	cases["this run has seen it detached"] = contrast{"left port", all(premade, journalled, protect("port"), remove("server"), set("port", unlinked)),
 		all(add(cloud.Instance, "server", of(shopUUID)), approved, underway, remove("server"))}
 	changeStops(t, cases)
 
 	changeCauses(t, map[string]contrast{
-		"its server is on its way out": {"delete port", all(parts, journalled, set("port", unlinked)), set("server", state(cloud.Deleting))},
-		"its server is soft-deleted":   {"delete port", all(parts, journalled, set("port", unlinked)), set("server", state(cloud.SoftDeleted))},
-		"wait trusts a tentative link": {"left port", all(parts, journalled, onlyPlanned, freed), func(in *plan.Input) { in.Purpose = plan.Wait }},
-		"a protected part stays the model's": {"left port", all(parts, protect("port"), journalled, freed, onlyPlanned),
+		"its server is on its way out": {"delete port", all(premade, journalled, set("port", unlinked)), set("server", state(cloud.Deleting))},
+		"its server is soft-deleted":   {"delete port", all(premade, journalled, set("port", unlinked)), set("server", state(cloud.SoftDeleted))},
+		"wait trusts a tentative link": {"left port", all(premade, journalled, onlyPlanned, unbound), func(in *plan.Input) { in.Purpose = plan.Wait }},
+		"a protected part stays the model's": {"left port", all(premade, protect("port"), journalled, unbound, onlyPlanned),
 			func(in *plan.Input) { in.Memory.Items = in.Memory.Tentative }},
-		"a lapsed link is shown": {"show port", all(parts, set("port", unlinked)), all(set("port", on("server")), journalled, set("port", unlinked))},
+		"a lapsed link is shown": {"show port", all(premade, set("port", unlinked)), all(set("port", on("server")), journalled, set("port", unlinked))},
 	})
 }
 

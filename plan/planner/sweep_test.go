@@ -59,7 +59,7 @@ func TestAControllerIsSweptOnlyWithAllItsModels(t *testing.T) {
 func TestWhatKeepsPartOfALiveModel(t *testing.T) {
 	duplicate := all(liveShop, shopMachine("twin", "0"), set("twin", func(r *cloud.Resource) { r.IPs = []string{"10.0.0.5"} }))
 	unrecorded := all(liveShop, include(plan.Include{Unrecorded: true}))
-	twinsPort := all(duplicate, add(cloud.Port, "port", on("twin")))
+	twinsPort := all(duplicate, madeFor("twin"))
 	strayPort := all(unrecorded, add(cloud.Port, "port", named("juju-"+shopUUID+"-abcd1234")))
 	pending := record(machine("1", plan.PendingMachine, ""))
 	changeStops(t, map[string]contrast{

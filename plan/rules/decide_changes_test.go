@@ -22,7 +22,7 @@ var (
 	strayPort   = all(unrecorded, add(cloud.Port, "stray", of(shopUUID)))
 	strayGroup  = add(cloud.SecurityGroup, "stray", named(groupName+"-5"))
 	inStray     = link(cloud.MemberOf, cloud.SecurityGroup, "stray")
-	twinsPort   = all(twinned, add(cloud.Port, "port", boundTo("twin")))
+	twinsPort   = all(twinned, set("twin", named("web")), add(cloud.Port, "port", boundTo("twin"), named("web-data")))
 	withGhosts  = include(plan.Include{Ghosts: true})
 	haunted     = all(pruned, withGhosts, record(machine("5", plan.CloudMachine, "vanished")), confirmedGone(cloud.Instance, "vanished"))
 	theGhost    = onCall(plan.OpRemoveGhost, "5")
@@ -58,14 +58,14 @@ var surplusRows = []row{
 	goesDespite(theStray, all(unrecorded, strayGroup), add(cloud.Port, "port", inStray)),
 
 	// A duplicate's parts go with it, even in the sweep after.
-	stops("grounds", thePort, twinsPort, set("port", unlinked, boundTo("server"))),
+	stops("grounds", thePort, twinsPort, set("port", unlinked, boundTo("server"), named(""))),
 	goesDespite(theTwin, twinned, all(journalled, set("twin", deleting), remove("server"))),
 	stops("included", theTwin, all(twinned, journalled), remove("server")),
 	keepsDespite("grounds", theTwin, all(twinned, set("twin", deleting), remove("server")), all(killShop, journalled, purpose(plan.Sweep), intend(shopUUID, rules.Surplus))),
 	goesDespite(thePort, twinsPort, all(journalled, remove("twin"), set("port", unlinked))),
 	stops("grounds", thePort, all(twinsPort, journalled), record(machine("1", plan.CloudMachine, "twin")), all(record(machine("1", plan.CloudMachine, "twin")), set("twin", deleting), set("port", unlinked))),
 	stops("included", thePort, all(twinsPort, set("port", of(shopUUID)), journalled, remove("twin"), set("port", unlinked)), set("port", named("mine"))),
-	keepsDespite("grounds", thePort, all(killed, port, journalled, purpose(plan.Sweep), intend(shopUUID, rules.Surplus), remove("server"), set("port", unlinked))),
+	keepsDespite("grounds", thePort, all(killed, premadePort, journalled, purpose(plan.Sweep), intend(shopUUID, rules.Surplus), remove("server"), set("port", unlinked))),
 	// The blog's duplicate takes along nothing of the shop's.
 	keepsDespite("grounds", thePort, all(pruned, blog, intend(blogUUID, rules.Surplus), add(cloud.Instance, "twin", of(blogUUID), tag(rules.TagMachine, "blog-machine-0")),
 		add(cloud.Port, "port", of(shopUUID), boundTo("twin")))),

@@ -84,7 +84,7 @@ var resourceRows = []row{
 		all(unread(cloud.Instance), set("data", attachedTo("unseen")))),
 	goesDespite(theData, killed, unread(cloud.Instance)),
 	stops("surroundings-read", theGroup, killed, unread(cloud.Port), unread(cloud.Instance)),
-	goesDespite(thePort, all(killed, port, journalled, remove("server"), set("port", unlinked)), unread(cloud.Instance)),
+	goesDespite(thePort, all(killed, premadePort, journalled, remove("server"), set("port", unlinked)), unread(cloud.Instance)),
 
 	stops("hold-would-show", theData, all(killed, remove("group"), unread(cloud.SecurityGroup)), remove("server"), set("server", state(cloud.Down)), set("server", untagged)),
 	lifts("hold-would-show", theData, all(killed, remove("group", "server"), unread(cloud.SecurityGroup)), begun(shopUUID)),

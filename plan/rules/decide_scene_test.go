@@ -266,7 +266,9 @@ func journal(uuid string, reason plan.Reason) edit {
 // The scenes that most rows start from. In each the shop may go, whole or in part.
 var (
 	port = add(cloud.Port, "port", boundTo("server"), inGroup)
-	shop = all(shopMachine("server", "0"), add(cloud.Volume, "data", of(shopUUID), attachedTo("server")),
+	// premadePort outlives its server.
+	premadePort = all(port, set("server", named("web")), set("port", named("web-data")))
+	shop        = all(shopMachine("server", "0"), add(cloud.Volume, "data", of(shopUUID), attachedTo("server")),
 		add(cloud.SecurityGroup, "group", named(groupName)))
 	live     = all(shop, withLab, listed(shopUUID, "shop", machine("0", plan.CloudMachine, "server"), storage("data")))
 	killShop = kill(shopUUID)

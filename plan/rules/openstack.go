@@ -25,6 +25,19 @@ func (c openStack) signature(r *cloud.Resource) Signature {
 	return readSignature(r, c.fullName(r)).unlessCopy(signOfCopy(r))
 }
 
+// claim lets go of a nameless port that its server's delete has only unbound. Nova deletes those that it made.
+func (openStack) claim(f *Facts, region *Region) {
+	for _, r := range list.Filter(region.Resources, (*Resource).Claimable) {
+		item := f.memories[r.Key()].Item
+		isNamelessPort := r.Kind == cloud.Port && r.Name == ""
+		if item != nil && isNamelessPort && len(r.Linked(cloud.BoundTo)) == 0 {
+			r.Formerly = f.byUUID[item.ModelUUID]
+			r.Disowned = true
+			r.WhyNot = "it was only unbound from its server, so Nova did not make it"
+		}
+	}
+}
+
 func (openStack) showsTags(kind cloud.Kind) bool {
 	return kind == cloud.Instance || kind == cloud.Volume
 }

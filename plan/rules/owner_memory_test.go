@@ -17,7 +17,9 @@ func TestARememberedLinkStandsInForOneThatADeleteErased(t *testing.T) {
 	freed := both(drop("server"), alter("port", unlinked))
 	sent := func(notes ...note) step { return both(had(inJournal, "port", plan.EvidenceInstance, notes...), freed) }
 	planned := both(had(asTentative, "port", plan.EvidenceInstance), freed)
-	expect(t, whose("port"), boundPort, outcomes{
+	premade := both(boundPort, alter("server", called("web")), alter("port", called("web-data")))
+	expect(t, whose("port"), premade, outcomes{
+		"Nova would have deleted it":    {"ex-shop disowned", both(alter("port", called("")), sent())},
 		"the delete was sent":           {remembered, sent()},
 		"it was only planned":           {"ex-shop", planned},
 		"and is waited for":             {remembered, both(planned, purpose(plan.Wait))},

@@ -79,6 +79,12 @@ func (w *world) portNamedAfter(server cloud.Ref) cloud.Ref {
 	return w.add(cloud.Port, all[i].Name+"-data", link(cloud.BoundTo, server))
 }
 
+// portMadeFor is portNamedAfter with names that are not Juju's, so that only a link tells whose the port is.
+func (w *world) portMadeFor(server cloud.Ref) cloud.Ref {
+	w.sim.Update(server, named("web"))
+	return w.portNamedAfter(server)
+}
+
 func (m *model) made() fixture.Model {
 	return fixture.Model{Cloud: m.w.cloud, Name: m.name, UUID: m.uuid, Controller: m.controller}
 }

@@ -112,7 +112,7 @@ func TestARefusedRemedyDoesNotUndoAnAcceptedDelete(t *testing.T) {
 	simulate(t, sim.Options{SoftDelete: true}, func(w *world) {
 		shop := w.model("shop")
 		server := shop.instance(0)
-		port := w.add(cloud.Port, "", aged(shop.age), link(cloud.BoundTo, server))
+		port := w.portMadeFor(server)
 		w.sim.Intercept(deny("POST servers forceDelete"))
 		w.try("kill", shop.uuid, "--yes", "--wait")
 		w.Remove(server) // Nova reclaims it
@@ -123,7 +123,7 @@ func TestARefusedRemedyDoesNotUndoAnAcceptedDelete(t *testing.T) {
 func TestARefusedRepeatDoesNotUndoAnAcceptedDelete(t *testing.T) {
 	simulate(t, sim.Options{DeleteTime: instancesTake(100 * time.Second)}, func(w *world) {
 		shop := w.model("shop")
-		port := w.add(cloud.Port, "", aged(shop.age), link(cloud.BoundTo, shop.instance(0)))
+		port := w.portMadeFor(shop.instance(0))
 		var deletes atomic.Int32
 		w.sim.Intercept(func(call sim.Call) sim.Fault {
 			return faultIf(call.Action == "DELETE servers" && deletes.Add(1) > 1, sim.Forbidden)
@@ -183,7 +183,7 @@ func TestAModelThatMigratesAwayIsNotGone(t *testing.T) {
 func TestWaitKnowsAPortOfAKillThatWasCutShort(t *testing.T) {
 	simulate(t, sim.Options{DeleteTime: instancesTake(20 * time.Second)}, func(w *world) {
 		shop := w.model("shop")
-		port := w.add(cloud.Port, "", aged(shop.age), link(cloud.BoundTo, shop.instance(0)))
+		port := w.portMadeFor(shop.instance(0))
 		ctx, interrupt := context.WithCancel(w.t.Context())
 		time.AfterFunc(5*time.Second, interrupt)
 		w.exec(ctx, "kill", shop.uuid, "--yes", "--wait")

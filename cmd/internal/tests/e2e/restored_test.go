@@ -60,14 +60,19 @@ func TestAnInstanceThatShowsItWasRestoredStaysUnlessItIsRecorded(t *testing.T) {
 	})
 }
 
-func TestANamelessPortThatIsOlderThanItsServerStays(t *testing.T) {
+func TestANamelessPortThatNovaDidNotMakeStays(t *testing.T) {
 	simulate(t, sim.Options{}, func(w *world) {
 		shop := w.model("shop")
 		server := shop.machine(0)
 		mine := w.add(cloud.Port, "", aged(shop.age+5*time.Second), link(cloud.BoundTo, server))
-		leaked := w.add(cloud.Port, "", aged(shop.age), link(cloud.BoundTo, server))
-		w.run(0, "kill", shop.uuid, "--no-juju", "--yes", "--wait").wantItem(mine, plan.ReasonNotOwned, plan.Kept)
-		w.wantGone(server, leaked)
+		later := w.add(cloud.Port, "", aged(time.Hour), link(cloud.BoundTo, server))
+		address := w.add(cloud.Address, "", link(cloud.AssociatedWith, later))
+		r := w.run(0, "kill", shop.uuid, "--no-juju", "--yes", "--wait", "--include", "addresses")
+		r.wantItem(mine, plan.ReasonNotOwned, plan.Kept)
+		r.wantItem(later, plan.ReasonNotOwned, plan.Kept)
+		w.run(0, "kill", shop.uuid, "--no-juju", "--yes", "--wait", "--include", "addresses")
+		w.wantGone(server)
+		w.wantStanding(later, address)
 		if !w.exists(mine) {
 			w.t.Error("the user's port is gone")
 		}

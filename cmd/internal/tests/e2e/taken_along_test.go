@@ -88,6 +88,18 @@ func TestLabNoGroupThatStaysLosesARule(t *testing.T) {
 	groupsThatRulesName(onLab(t, cloudtest.OpenStackLab(t)))
 }
 
+func TestLabANamelessPortThatNovaDidNotMakeStays(t *testing.T) {
+	w := onLab(t, cloudtest.OpenStackLab(t))
+	shop := w.model("shop")
+	mine := w.add(cloud.Port, "", link(cloud.BoundTo, shop.instance(0)))
+	r := w.run(0, "kill", shop.uuid, "--yes", "--wait")
+	r.wantItem(mine, plan.ReasonNotOwned, plan.Kept)
+	w.wantStanding(mine)
+	if w.wantGone(r.deletions()...); len(r.deletions()) != 2 {
+		t.Errorf("want the server and Nova's own port to go: %v", r.deletions())
+	}
+}
+
 func TestStopProtectionIsInThePlan(t *testing.T) {
 	simulate(t, sim.Options{Cloud: "ec2"}, func(w *world) {
 		shop := w.model("shop").deploy(2)

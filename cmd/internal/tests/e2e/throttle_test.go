@@ -79,7 +79,7 @@ func TestALockSetAfterThePlanHolds(t *testing.T) {
 func TestAThrottledKillKnowsWhatAnotherErased(t *testing.T) {
 	simulate(t, longRetry, func(w *world) {
 		shop := w.model("shop")
-		port := w.add(cloud.Port, "", aged(shop.age), link(cloud.BoundTo, shop.instance(0)))
+		port := w.portMadeFor(shop.instance(0))
 		w.throttleFirstChange(func() {})
 		other := *w
 		other.host.Transport = w.sim.TransportWith(deny("DELETE ports"))
