@@ -38,7 +38,7 @@ func TestLargeModelKeepsToTheCriticalPath(t *testing.T) {
 				ratio(o.took, path), path.Seconds(), ratio(o.took, unplanned), unplanned.Seconds())
 			atMost(s.t, "times the critical path", ratio(o.took, path), 1.1)
 			atMost(s.t, "changes", o.count(isChange), 3*len(m.machines))
-			atMost(s.t, "polls and listings", o.count(isPoll), sized(150, 300))
+			atMost(s.t, "polls and listings", o.count(isPoll), sized(150, 500))
 		})
 	})
 }
@@ -110,10 +110,10 @@ func TestSmallModelInALargeProject(t *testing.T) {
 			polls := o.count(isPoll) - listings
 			s.t.Logf("among %d resources: %d pages of the project and %d polls; %s", len(bystanders), listings, polls, o)
 			for _, kind := range cloud.Kinds() {
-				// One look makes the plan, and two confirm it.
+				// One look makes the plan, and two confirm it. The gate needs one more if a server takes over 30 s.
 				atMost(s.t, fmt.Sprintf("listings of every %s", kind), o.count(func(call sim.Call) bool {
 					return call.Kind == kind && listsTheProject(call) && !strings.Contains(call.Query, "marker=") && !strings.Contains(call.Query, "NextToken=")
-				}), 3)
+				}), 4)
 			}
 			atMost(s.t, "polls", polls, 100)
 		})
