@@ -174,7 +174,7 @@ func TestRolesComeThroughTheTransportAndAreRenewed(t *testing.T) {
 }
 
 func TestRegions(t *testing.T) {
-	opts := sim.Options{Regions: []string{"us-west-2", "eu-west-1"}, DisabledRegions: []string{"ap-east-1"}}
+	opts := sim.Options{Regions: []string{"us-west-2", "eu-west-1"}}
 	inWorld(t, opts, func(w *world) {
 		w.Region("eu-west-1").Add(cloud.Resource{Kind: cloud.Volume})
 		w.t.Setenv("AWS_REGION", "")

@@ -113,9 +113,6 @@ func (p *provider) inProject() url.Values { return url.Values{"project_id": {p.s
 
 // observeBalancers takes absence from the listing as proof, since it omits nothing.
 func (p *provider) observeBalancers(ctx context.Context, _ *collection, wanted pending) ([]item, error) {
-	if len(wanted) == 0 {
-		return nil, nil
-	}
 	all, err := p.listBalancers(ctx)
 	if err != nil {
 		return nil, err

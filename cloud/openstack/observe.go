@@ -46,13 +46,12 @@ func (w pending) claim(items []item) []item {
 // Observe treats what another project owns as gone from this one, as a member
 // would see it. A server never moves, so another's comes back with a Manager.
 func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (map[string]cloud.Resource, error) {
-	if kind.OfWorkload() && kind != cloud.LoadBalancer {
+	notOffered := kind.OfWorkload() && kind != cloud.LoadBalancer
+	if notOffered || len(ids) == 0 {
 		return map[string]cloud.Resource{}, nil
 	}
 	c, err := collectionOf(kind)
-	if err != nil && len(ids) == 0 {
-		return nil, nil
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	wanted := pending{}
@@ -159,7 +158,7 @@ func (p *provider) withoutDoubtful(changed []item, wanted pending) []item {
 
 // observeCinder takes absence from a listing as proof, since Cinder's omits nothing.
 func (p *provider) observeCinder(ctx context.Context, c *collection, wanted pending) ([]item, error) {
-	if p.services[cinder].absent() && len(wanted) > 0 {
+	if p.services[cinder].absent() {
 		return nil, errUnlistedCinder
 	}
 	if !p.worthListing(c, len(wanted)) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -93,15 +92,13 @@ func (q *osRequest) showSnapshot(it *item) cinderSnapshot {
 var deletableStatuses = []string{"available", "error", "error_restoring", "error_extending", "error_managing"}
 
 func (q *osRequest) deleteStorage(it *item) reply {
-	force, _ := strconv.ParseBool(q.query.Get("force"))
-	cascade, _ := strconv.ParseBool(q.query.Get("cascade"))
-	if force && !q.opts.Admin {
-		return q.forbid()
+	if len(q.query) > 0 {
+		return q.badRequest("Neither force nor cascade is simulated.")
 	}
-	force = force || q.method == http.MethodPost
+	force := q.method == http.MethodPost
 	if !force && !slices.Contains(deletableStatuses, it.Status) ||
 		it.attached() && attachmentStatus(it) == "attached" ||
-		!cascade && q.held(it, cloud.Snapshot, cloud.Pins) {
+		q.held(it, cloud.Snapshot, cloud.Pins) {
 		// Cinder has one answer for every cause.
 		return q.badRequest("Invalid " + string(it.Kind) + ": status must be available or error, and it must not be attached or have snapshots.")
 	}
@@ -144,7 +141,6 @@ const attachmentsMicro = 27
 
 type cinderAttachment struct {
 	ID       string `json:"id"`
-	Status   string `json:"status"`
 	Instance string `json:"instance"`
 	VolumeID string `json:"volume_id"`
 }
@@ -160,7 +156,7 @@ func (q *osRequest) getAttachments() reply {
 			continue
 		}
 		for _, link := range it.links(attachmentTypes...) {
-			found = append(found, cinderAttachment{link.ID, attachmentStatus(it), link.To.ID, it.ID})
+			found = append(found, cinderAttachment{link.ID, link.To.ID, it.ID})
 		}
 	}
 	if marker := q.query.Get("marker"); marker != "" {
@@ -177,11 +173,21 @@ func (q *osRequest) attachmentNotFound(id string) reply {
 	return q.refuse(http.StatusNotFound, "itemNotFound", "Volume attachment could not be found with filter: attachment_id = "+id+".")
 }
 
+// findAttachment returns no volume for an id that is unknown.
+func (q *osRequest) findAttachment(id string) (volume *item, attachment cloud.Link) {
+	for _, it := range q.byKind[cloud.Volume] {
+		if i := slices.IndexFunc(it.Links, func(link cloud.Link) bool { return link.ID == id }); i >= 0 && !it.gone() {
+			return it, it.Links[i]
+		}
+	}
+	return nil, cloud.Link{}
+}
+
 func (q *osRequest) deleteAttachment() reply {
 	if q.micro < attachmentsMicro {
 		return q.noAttachmentsAPI()
 	}
-	it, link := q.findLink(q.id, attachmentTypes...)
+	it, link := q.findAttachment(q.id)
 	if it == nil || !q.owns(it) && !q.opts.Admin {
 		return q.attachmentNotFound(q.id)
 	}

@@ -269,12 +269,7 @@ func onAllNamed(handle func(*ec2Request, []*item) reply) func(*ec2Request) reply
 
 // onNamed is for an action that takes one.
 func onNamed(handle func(*ec2Request, *item) reply) func(*ec2Request) reply {
-	return onAllNamed(func(q *ec2Request, items []*item) reply {
-		if len(items) != 1 {
-			return q.missing(q.spec.idParam)
-		}
-		return handle(q, items[0])
-	})
+	return onAllNamed(func(q *ec2Request, items []*item) reply { return handle(q, items[0]) })
 }
 
 func (q *ec2Request) missing(parameter string) reply {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -83,11 +82,6 @@ func (q *ec2Request) describeRegions() reply {
 	for _, name := range q.opts.Regions {
 		regions = append(regions, region{name, "opt-in-not-required"})
 	}
-	if q.flag("AllRegions") {
-		for _, name := range q.opts.DisabledRegions {
-			regions = append(regions, region{name, "not-opted-in"})
-		}
-	}
 	return q.ok(element("regionInfo", itemSet[region]{regions}))
 }
 
@@ -100,18 +94,13 @@ type bucketKey struct {
 }
 
 var (
-	reads          = bucket{100, 20}
-	unboundedReads = bucket{50, 10}
-	commonDeletes  = bucket{100, 5}
-	tagChanges     = bucket{100, 10}
-	otherChanges   = bucket{50, 5}
+	reads         = bucket{100, 20}
+	commonDeletes = bucket{100, 5}
+	tagChanges    = bucket{100, 10}
+	otherChanges  = bucket{50, 5}
 	// instancesNamed is charged for each instance that is to be terminated.
 	instancesNamed = bucket{1000, 20}
 )
-
-var costlyListings = []string{
-	"DescribeInstances", "DescribeVolumes", "DescribeSnapshots", "DescribeNetworkInterfaces", "DescribeSecurityGroups",
-}
 
 func (q *ec2Request) withinRate() bool {
 	switch {
@@ -119,8 +108,6 @@ func (q *ec2Request) withinRate() bool {
 		return true
 	case q.action == "TerminateInstances":
 		return q.take(q.spec.bucket, 1) && q.take(instancesNamed, len(q.ids))
-	case slices.Contains(costlyListings, q.action) && len(q.filters)+len(q.ids) == 0 && !q.form.Has("MaxResults"):
-		return q.take(unboundedReads, 1)
 	}
 	return q.take(q.spec.bucket, 1)
 }

@@ -61,9 +61,6 @@ func (q *ec2Request) retag(items []*item) reply {
 			if it.Tags[key] = value; q.action == "DeleteTags" {
 				delete(it.Tags, key)
 			}
-			if key == "Name" && it.Kind != cloud.SecurityGroup {
-				it.Name = value
-			}
 		}
 		q.changed(it, Retagged)
 	}

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -51,7 +50,7 @@ func (q *ec2Request) checkListing() (refusal reply, refused bool) {
 	for _, name := range slices.Sorted(maps.Keys(q.filters)) {
 		values += len(q.filters[name])
 		byOwner := name == "owner-id" && q.spec.kind == cloud.Snapshot
-		if name != idFilters[q.spec.kind] && !byOwner && name != "description" && !strings.HasPrefix(name, "tag:") {
+		if name != idFilters[q.spec.kind] && !byOwner && name != "description" {
 			return q.refuse("InvalidParameterValue", "The filter '"+name+"' is invalid"), true
 		}
 	}
@@ -59,17 +58,11 @@ func (q *ec2Request) checkListing() (refusal reply, refused bool) {
 	switch {
 	case values > maxFilterValues:
 		return q.refuse("FilterLimitExceeded", "The maximum number of filter values specified on a single call is 200"), true
+	case len(q.ids) > 0: // one that is unknown would fail the whole call
+		return q.refuse("InvalidParameterCombination", "Only a filter on ids is simulated, not a list of them"), true
 	case !q.form.Has("MaxResults"):
-	case len(q.ids) > 0:
-		return q.refuse("InvalidParameterCombination", "A list of ids cannot be used with the parameter maxResults"), true
 	case asked < minMaxResults, asked > maxMaxResults && q.spec.kind != cloud.Volume:
 		return q.refuse("InvalidParameterValue", "Value for parameter maxResults is invalid. Expecting a value from 5 to 1000."), true
-	}
-	for _, id := range q.ids {
-		ref := cloud.Ref{Kind: q.spec.kind, ID: id}
-		if it := q.items[ref]; it == nil || !q.visible(it) {
-			return q.notFound(ref), true
-		}
 	}
 	return reply{}, false
 }
@@ -107,12 +100,8 @@ func (q *ec2Request) nextPage(token pageToken) ([]*item, *pageToken) {
 		}
 		limit = q.cloud.pageLimit(limit, q.maxResults())
 	}
-	ids := q.ids
-	if len(ids) == 0 && !q.opts.IgnoreFilters {
-		ids = q.filters[idFilters[q.spec.kind]]
-	}
-	items := page(q.candidates(q.spec.kind, ids), token.from, limit+1, func(it *item) bool {
-		return q.visible(it) && (q.opts.IgnoreFilters || q.passesFilters(it))
+	items := page(q.candidates(q.spec.kind, q.filter(idFilters[q.spec.kind])), token.from, limit+1, func(it *item) bool {
+		return q.visible(it) && q.passes("owner-id", it.owner) && q.passes("description", it.Description)
 	})
 	var next *pageToken
 	if len(items) > limit {
@@ -130,22 +119,17 @@ func (q *ec2Request) visible(it *item) bool {
 	return (q.owns(it) || public) && (q.listed(it) || q.lingers(it))
 }
 
-// passesFilters applies those on the owner, the description and tags. It knows no wildcards.
-func (q *ec2Request) passesFilters(it *item) bool {
-	for name, wanted := range q.filters {
-		if name == "owner-id" && !slices.Contains(wanted, it.owner) {
-			return false
-		}
-		if name == "description" && !slices.Contains(wanted, it.Description) {
-			return false
-		}
-		key, byTag := strings.CutPrefix(name, "tag:")
-		isWanted := func(t tag) bool { return t.Key == key && slices.Contains(wanted, t.Value) }
-		if byTag && !slices.ContainsFunc(tagsOf(it), isWanted) {
-			return false
-		}
+// filter returns the values that a filter asks for.
+func (q *ec2Request) filter(name string) []string {
+	if q.opts.IgnoreFilters {
+		return nil
 	}
-	return true
+	return q.filters[name]
+}
+
+// passes knows no wildcards.
+func (q *ec2Request) passes(filter, value string) bool {
+	return len(q.filter(filter)) == 0 || slices.Contains(q.filter(filter), value)
 }
 
 type tag struct {

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -10,7 +9,6 @@ import (
 const maxTerminateBatch = 1000
 
 type reservation struct {
-	OwnerID   string        `xml:"ownerId"`
 	Instances []ec2Instance `xml:"instancesSet>item"`
 }
 
@@ -19,7 +17,6 @@ type ec2Instance struct {
 	Image      string         `xml:"imageId,omitempty"`
 	State      string         `xml:"instanceState>name"`
 	LaunchTime string         `xml:"launchTime"`
-	Zone       string         `xml:"placement>availabilityZone"`
 	Cores      int            `xml:"cpuOptions>coreCount"`
 	Threads    int            `xml:"cpuOptions>threadsPerCore"`
 	PrivateIP  string         `xml:"privateIpAddress,omitempty"`
@@ -34,7 +31,6 @@ type ec2Instance struct {
 
 type blockDevice struct {
 	VolumeID            string `xml:"ebs>volumeId"`
-	Status              string `xml:"ebs>status"`
 	DeleteOnTermination bool   `xml:"ebs>deleteOnTermination"`
 }
 
@@ -50,11 +46,9 @@ func operatorOf(it *item) *operator {
 	return &operator{true, it.Manager}
 }
 
-func (q *ec2Request) zoneOf(it *item) string { return cmp.Or(it.quirks.Zone, q.name+"a") }
-
 func (q *ec2Request) showInstance(it *item) []reservation {
 	shown := ec2Instance{
-		ID: it.ID, Image: it.Image, State: it.Status, LaunchTime: q.opts.isoTime(it.Created), Zone: q.zoneOf(it),
+		ID: it.ID, Image: it.Image, State: it.Status, LaunchTime: q.opts.isoTime(it.Created),
 		Cores: it.Size.VCPUs, Threads: 1, Tags: tagsOf(it), Operator: operatorOf(it),
 	}
 	if it.gone() && !q.listed(it) {
@@ -69,7 +63,7 @@ func (q *ec2Request) showInstance(it *item) []reservation {
 	if !it.gone() {
 		q.showAttached(it, &shown)
 	}
-	return []reservation{{it.owner, []ec2Instance{shown}}}
+	return []reservation{{[]ec2Instance{shown}}}
 }
 
 func (q *ec2Request) showAttached(it *item, shown *ec2Instance) {
@@ -81,7 +75,7 @@ func (q *ec2Request) showAttached(it *item, shown *ec2Instance) {
 		shown.PublicIP = it.IPs[1]
 	}
 	for _, volume := range q.holding(it, cloud.Volume, attachmentTypes...) {
-		shown.Devices = append(shown.Devices, blockDevice{volume.ID, ec2AttachmentStatus(volume), volume.linksTo(it, cloud.DiesWith)})
+		shown.Devices = append(shown.Devices, blockDevice{volume.ID, volume.linksTo(it, cloud.DiesWith)})
 	}
 	for _, port := range q.holding(it, cloud.Port, attachmentTypes...) {
 		shown.Interfaces = append(shown.Interfaces, q.showInterface(port)...)
@@ -102,7 +96,7 @@ func (q *ec2Request) terminate(batch []*item) reply {
 	sparedZones := map[string]bool{}
 	for _, it := range batch {
 		if !it.gone() && (it.Lock == cloud.Locked || it.quirks.StopProtection) {
-			protected, sparedZones[q.zoneOf(it)] = it, true
+			protected, sparedZones[it.quirks.Zone] = it, true
 		}
 	}
 
@@ -111,7 +105,7 @@ func (q *ec2Request) terminate(batch []*item) reply {
 	}
 	var changes []stateChange
 	// Protection fails the call, yet spares only the zones that have some.
-	for _, it := range slices.DeleteFunc(batch, func(it *item) bool { return sparedZones[q.zoneOf(it)] }) {
+	for _, it := range slices.DeleteFunc(batch, func(it *item) bool { return sparedZones[it.quirks.Zone] }) {
 		if !it.gone() {
 			q.acceptDelete(it)
 		}

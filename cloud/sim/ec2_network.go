@@ -20,7 +20,6 @@ type ec2Interface struct {
 	Type             string         `xml:"interfaceType"`
 	RequesterID      string         `xml:"requesterId,omitempty"`
 	RequesterManaged bool           `xml:"requesterManaged"`
-	PrivateIP        string         `xml:"privateIpAddress,omitempty"`
 	Groups           []groupRef     `xml:"groupSet>item"`
 	Attachment       *ec2Attachment `xml:"attachment"`
 	Tags             []tag          `xml:"tagSet>item"`
@@ -29,7 +28,7 @@ type ec2Interface struct {
 func (q *ec2Request) showInterface(it *item) []ec2Interface {
 	shown := ec2Interface{
 		ID: it.ID, Description: it.Description, Status: it.Status, OwnerID: it.owner, Type: "interface",
-		RequesterID: it.Manager, RequesterManaged: it.Manager != "", PrivateIP: it.ip(), Groups: q.groupsOf(it), Tags: tagsOf(it),
+		RequesterID: it.Manager, RequesterManaged: it.Manager != "", Groups: q.groupsOf(it), Tags: tagsOf(it),
 	}
 	if link := it.link(attachmentTypes...); it.attached() {
 		shown.Attachment = new(showAttachment(it, link))
@@ -94,14 +93,13 @@ type ec2Rule struct {
 	ID       string `xml:"securityGroupRuleId"`
 	GroupID  string `xml:"groupId"`
 	IsEgress bool   `xml:"isEgress"`
-	Protocol string `xml:"ipProtocol"`
 	Names    string `xml:"referencedGroupInfo>groupId"`
 }
 
 func (*ec2Request) showRules(group *item) []ec2Rule {
 	var rules []ec2Rule
 	for _, link := range group.links(cloud.RuleNames) {
-		rules = append(rules, ec2Rule{link.ID, group.ID, group.quirks.EgressRules, allProtocols, link.To.ID})
+		rules = append(rules, ec2Rule{link.ID, group.ID, group.quirks.EgressRules, link.To.ID})
 	}
 	return rules
 }
@@ -113,7 +111,8 @@ func (q *ec2Request) revoke(group *item) reply {
 		return q.missing("SecurityGroupRuleId")
 	}
 	for _, id := range ids {
-		if holder, _ := q.findLink(id, cloud.RuleNames); holder != group || egress != group.quirks.EgressRules {
+		listed := slices.ContainsFunc(group.Links, func(link cloud.Link) bool { return link.ID == id })
+		if !listed || egress != group.quirks.EgressRules {
 			return q.refuse("InvalidSecurityGroupRuleId.NotFound", "The security group rule ID '"+id+"' does not exist")
 		}
 	}

@@ -30,15 +30,12 @@ type ec2Attachment struct {
 	DeleteOnTermination bool   `xml:"deleteOnTermination"`
 }
 
-func ec2AttachmentStatus(it *item) string {
-	if it.Status == "attaching" || it.Status == "detaching" {
-		return it.Status
-	}
-	return "attached"
-}
-
 func showAttachment(it *item, link cloud.Link) ec2Attachment {
-	return ec2Attachment{InstanceID: link.To.ID, Status: ec2AttachmentStatus(it), DeleteOnTermination: link.Type == cloud.DiesWith}
+	shown := ec2Attachment{InstanceID: link.To.ID, Status: "attached", DeleteOnTermination: link.Type == cloud.DiesWith}
+	if it.Status == "attaching" || it.Status == "detaching" {
+		shown.Status = it.Status
+	}
+	return shown
 }
 
 func (q *ec2Request) showVolume(it *item) []ec2Volume {
@@ -64,14 +61,13 @@ type ec2Snapshot struct {
 	Status      string `xml:"status"`
 	StartTime   string `xml:"startTime"`
 	OwnerID     string `xml:"ownerId"`
-	Size        int    `xml:"volumeSize"`
 	Description string `xml:"description"`
 	Tags        []tag  `xml:"tagSet>item"`
 }
 
 func (q *ec2Request) showSnapshot(it *item) []ec2Snapshot {
 	volume := cmp.Or(it.link(cloud.CopyOf).To.ID, "vol-ffffffff")
-	return []ec2Snapshot{{it.ID, volume, it.Status, q.opts.isoTime(it.Created), it.owner, it.Size.DiskGiB, it.Description, tagsOf(it)}}
+	return []ec2Snapshot{{it.ID, volume, it.Status, q.opts.isoTime(it.Created), it.owner, it.Description, tagsOf(it)}}
 }
 
 func (q *ec2Request) detachVolume(it *item) reply {

@@ -39,7 +39,7 @@ func TestEC2Refuses(t *testing.T) {
 		{terminate(instance, cloud.Ref{ID: "i-0"}), "InvalidInstanceID.NotFound"},
 		{terminate(instance) + "&DryRun=true", "DryRunOperation"},
 		{"CreateTags&Tag.1.Key=k" + numbered("ResourceId", root.ID, "vol-0"), "InvalidVolume.NotFound"},
-		{"DescribeInstances" + numbered("InstanceId", instance.ID, "i-0"), "InvalidInstanceID.NotFound"},
+		{"DescribeInstances" + numbered("InstanceId", instance.ID, "i-0"), "InvalidParameterCombination"},
 		{"DescribeInstances&MaxResults=5&InstanceId.1=" + instance.ID, "InvalidParameterCombination"},
 		{"DescribeInstances&MaxResults=4", "InvalidParameterValue"},
 		{"DescribeInstances&Filter.1.Name=colour&Filter.1.Value.1=red", "InvalidParameterValue"},
@@ -95,7 +95,6 @@ func TestBucketsAreKeptForEachAction(t *testing.T) {
 		}
 		drain("DeleteSecurityGroup&GroupId=sg-0", "InvalidGroup.NotFound", 50)
 		drain("DeleteVolume&VolumeId=vol-0", "InvalidVolume.NotFound", 100)
-		drain("DescribeVolumes", "", 50)
 		drain("DescribeVolumes&MaxResults=5", "", 100)
 		drain(terminate(slices.Repeat([]cloud.Ref{s.create(cloud.Instance)}, 500)...), "", 2)
 		time.Sleep(time.Second)
@@ -118,22 +117,20 @@ func TestPagesMayBeShortOrEmpty(t *testing.T) {
 	same(t, "pages", pages, [][]string{nil, ids[:2], nil, ids[2:]})
 }
 
-func TestListingsSelectByOwnerAndTag(t *testing.T) {
+func TestListingsSelectByOwner(t *testing.T) {
 	s := newScene(t, Options{Cloud: "ec2"})
 	own, public := s.create(cloud.Snapshot), s.AddForeign(cloud.Resource{Kind: cloud.Snapshot})
-	s.ec2("CreateTags&Tag.1.Key=k&Tag.1.Value=v&ResourceId.1="+own.ID, "")
 	for query, want := range map[string][]string{
 		"":              {own.ID, public},
 		"&Owner.1=self": {own.ID},
-		"&Filter.1.Name=tag:k&Filter.1.Value.1=v": {own.ID},
-		"&Filter.1.Name=tag:k&Filter.1.Value.1=w": nil,
+		"&Filter.1.Name=owner-id&Filter.1.Value.1=" + s.Account(): {own.ID},
 	} {
 		same(t, query, s.ec2("DescribeSnapshots"+query, "").texts("snapshotId"), want)
 	}
 }
 
 func TestBadKeysAndClosedRegionsLookAlike(t *testing.T) {
-	s := newScene(t, Options{Cloud: "ec2", DisabledRegions: []string{"af-south-1"}})
+	s := newScene(t, Options{Cloud: "ec2"})
 	same(t, "regions", s.ec2("DescribeRegions", "").texts("regionName"), []string{"us-east-1"})
 	if got, err := s.send(s.ec2Request("DescribeVolumes", "wrong")); err != nil || got.status != http.StatusUnauthorized {
 		t.Errorf("a wrong secret gets %+v, %v", got, err)

@@ -98,14 +98,9 @@ func (r *Region) holding(target *item, kind cloud.Kind, types ...cloud.LinkType)
 	return found
 }
 
-// held tells whether holding would find anything but target itself, at less cost.
+// held tells whether anything but target itself is holding it.
 func (r *Region) held(target *item, kind cloud.Kind, types ...cloud.LinkType) bool {
-	for holder := range r.holders[target.Ref()] {
-		if holder.linksTo(target, types...) && holder.Kind == kind && holder != target {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.holding(target, kind, types...), func(holder *item) bool { return holder != target })
 }
 
 func inOrderAdded(a, b *item) int {
@@ -121,9 +116,6 @@ func (r *Region) setLinks(it *item, links []cloud.Link) {
 			r.holders[link.To] = map[*item]struct{}{}
 		}
 		r.holders[link.To][it] = struct{}{}
-		if link.ID != "" {
-			r.linkOwners[link.ID] = it
-		}
 	}
 	if it.State == cloud.Ready && slices.Contains(settledStatuses[it.Kind], it.Status) {
 		r.setState(it, cloud.Ready)
@@ -149,19 +141,6 @@ func (r *Region) groupsOf(port *item) []groupRef {
 		}
 	}
 	return groups
-}
-
-// findLink returns a link of one of the types by its id, and the item that
-// holds it, or nil.
-func (r *Region) findLink(id string, types ...cloud.LinkType) (*item, cloud.Link) {
-	if it := r.linkOwners[id]; it != nil && !it.gone() {
-		for _, link := range it.links(types...) {
-			if link.ID == id {
-				return it, link
-			}
-		}
-	}
-	return nil, cloud.Link{}
 }
 
 // candidates returns the items of a kind, gone or not, in the order added: all

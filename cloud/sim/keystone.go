@@ -138,10 +138,7 @@ var apiVersions = map[string]apiVersion{
 func (q *osRequest) negotiate(api apiVersion) bool {
 	q.micro = api.least
 	asked, ok := strings.CutPrefix(q.header.Get("OpenStack-API-Version"), q.service+" ")
-	if !ok {
-		asked = q.header.Get("X-OpenStack-Nova-API-Version")
-	}
-	if asked == "" || api.major == 0 {
+	if !ok || api.major == 0 {
 		return true
 	}
 	var major int

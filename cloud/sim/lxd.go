@@ -110,7 +110,7 @@ func (q *lxdRequest) answer(fault Fault) reply {
 	case "GET projects":
 		return lxdSync(showProject(q.project))
 	case "GET projects state":
-		return q.showLimits()
+		return lxdSync(struct{}{}) // no project has limits
 	case "GET storage-pools":
 		return q.listPools()
 	case "GET networks leases":
@@ -160,7 +160,6 @@ func (q *lxdRequest) notFound() reply {
 type lxdEnvelope[T any] struct {
 	Type      string `json:"type"`
 	Operation string `json:"operation"`
-	Code      int    `json:"error_code"`
 	Error     string `json:"error"`
 	Metadata  T      `json:"metadata"`
 }
@@ -170,7 +169,7 @@ func lxdSync[T any](metadata T) reply {
 }
 
 func lxdError(status int, message string) reply {
-	out := jsonReply(status, lxdEnvelope[*struct{}]{Type: "error", Code: status, Error: message})
+	out := jsonReply(status, lxdEnvelope[*struct{}]{Type: "error", Error: message})
 	out.code = message
 	return out
 }

@@ -63,15 +63,6 @@ func (q *lxdRequest) listProjects() reply {
 	return lxdSync(projects)
 }
 
-func (q *lxdRequest) showLimits() reply {
-	type limit struct{ Limit, Usage int }
-	limits := map[string]limit{}
-	if most, set := q.opts.Quotas["instances"]; set {
-		limits["instances"] = limit{most, len(q.all(cloud.Instance))}
-	}
-	return lxdSync(map[string]map[string]limit{"resources": limits})
-}
-
 // all returns what exists of a kind. LXD's listings do not lag.
 func (q *lxdRequest) all(kind cloud.Kind) []*item {
 	return slices.DeleteFunc(slices.Clone(q.byKind[kind]), func(it *item) bool { return it.gone() || !q.owns(it) })

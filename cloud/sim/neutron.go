@@ -67,12 +67,11 @@ type neutronPort struct {
 }
 
 func (q *osRequest) getPorts() reply {
-	devices, addresses := q.filter("device_id"), q.filter("fixed_ips")
+	addresses := q.filter("fixed_ips")
 	isAsked := func(ip string) bool { return slices.Contains(addresses, "ip_address="+ip) }
 	return read(q, "port", (*osRequest).showPort, func(it *item) bool {
-		onDevice := len(devices) == 0 || slices.Contains(devices, it.link(attachmentTypes...).To.ID)
 		hasAddress := len(addresses) == 0 || slices.ContainsFunc(it.IPs, isAsked)
-		return q.listed(it) && onDevice && hasAddress
+		return q.listed(it) && hasAddress
 	})
 }
 

@@ -30,7 +30,6 @@ type serverDetails struct {
 
 type serverAddress struct {
 	Addr string `json:"addr"`
-	Type string `json:"OS-EXT-IPS:type"`
 }
 
 type serverVolume struct {
@@ -80,7 +79,7 @@ func (q *osRequest) showServer(it *item) server {
 
 func (q *osRequest) showDevices(it *item, d *serverDetails) {
 	for _, ip := range it.IPs {
-		d.Addresses["private"] = append(d.Addresses["private"], serverAddress{ip, "fixed"})
+		d.Addresses["private"] = append(d.Addresses["private"], serverAddress{ip})
 	}
 	for _, volume := range q.holding(it, cloud.Volume, attachmentTypes...) {
 		dies := volume.linksTo(it, cloud.DiesWith)
@@ -88,7 +87,7 @@ func (q *osRequest) showDevices(it *item, d *serverDetails) {
 	}
 	for _, port := range q.holding(it, cloud.Port, attachmentTypes...) {
 		for _, address := range q.holding(port, cloud.Address, cloud.AssociatedWith) {
-			d.Addresses["private"] = append(d.Addresses["private"], serverAddress{address.ip(), "floating"})
+			d.Addresses["private"] = append(d.Addresses["private"], serverAddress{address.ip()})
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
@@ -73,20 +72,17 @@ func (q *osRequest) inScope(it *item) bool {
 	if q.service != neutron && q.service != octavia {
 		return q.owns(it) || q.opts.Admin && q.query.Has("all_tenants")
 	}
-	for _, key := range []string{"project_id", "tenant_id"} {
-		if wanted := q.filter(key); len(wanted) > 0 && !slices.Contains(wanted, it.owner) {
-			return false
-		}
+	if wanted := q.filter("project_id"); len(wanted) > 0 && !slices.Contains(wanted, it.owner) {
+		return false
 	}
 	return q.owns(it) || q.opts.Admin
 }
 
 func (q *osRequest) limit() int {
-	asked, _ := strconv.Atoi(q.query.Get("limit"))
 	if q.service == neutron {
-		return q.cloud.pageLimit(math.MaxInt, asked)
+		return q.cloud.pageLimit(math.MaxInt, 0)
 	}
-	return q.cloud.pageLimit(osMaxLimit, asked)
+	return q.cloud.pageLimit(osMaxLimit, 0)
 }
 
 // pageStart returns the position after the marker. Only Nova and Octavia remember a

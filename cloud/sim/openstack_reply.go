@@ -24,7 +24,6 @@ func emptyReply(status int) reply { return newReply(status, "application/json", 
 
 type osError struct {
 	Code    int    `json:"code"`
-	Title   string `json:"title,omitempty"`
 	Message string `json:"message"`
 }
 
@@ -32,7 +31,7 @@ type osError struct {
 func (q *osRequest) refuse(status int, code, message string) (out reply) {
 	switch q.service {
 	case keystone:
-		out = jsonReply(status, map[string]osError{"error": {status, http.StatusText(status), message}})
+		out = jsonReply(status, map[string]osError{"error": {status, message}})
 	case neutron:
 		out = jsonReply(status, map[string]map[string]string{"NeutronError": {"type": code, "message": message, "detail": ""}})
 	case octavia:

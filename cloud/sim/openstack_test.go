@@ -210,8 +210,7 @@ func TestFiltersCanBeIgnoredAndTrunksAbsent(t *testing.T) {
 	strict, lax := newScene(t, Options{}), newScene(t, Options{IgnoreFilters: true, NoTrunks: true})
 	wanted, other := strict.create(cloud.Port), strict.create(cloud.Port)
 	strict.wantListed("ports?id=none&id="+wanted.ID, wanted)
-	strict.wantListed("ports?device_id=none")
-	strict.wantListed("ports?device_id=", wanted, other)
+	strict.wantListed("ports?id=", wanted, other)
 	lax.wantListed("ports?id=none", lax.create(cloud.Port))
 	lax.os("GET trunks", http.StatusNotFound)
 }

@@ -69,8 +69,6 @@ type Options struct {
 	RateLimits bool
 	// EmptyPages puts an empty page before each page of an EC2 listing.
 	EmptyPages bool
-	// DisabledRegions are further EC2 regions, which the account has not opted into.
-	DisabledRegions []string
 	// TerminatedLinger is how long EC2 goes on listing a terminated instance:
 	// by default an hour, and not at all if it is negative.
 	TerminatedLinger time.Duration

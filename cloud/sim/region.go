@@ -21,21 +21,18 @@ type Region struct {
 	byKind map[cloud.Kind][]*item
 	// holders indexes live items by the far ends of their links.
 	holders map[cloud.Ref]map[*item]struct{}
-	// linkOwners finds the item that holds or held a link, by the link's id.
-	linkOwners map[string]*item
 	// due holds the pending transitions, soonest first.
 	due []transition
 }
 
 func newRegion(c *Cloud, name string, stream uint64) *Region {
 	return &Region{
-		cloud:      c,
-		name:       name,
-		random:     rand.New(rand.NewPCG(c.opts.Seed, stream)),
-		items:      map[cloud.Ref]*item{},
-		byKind:     map[cloud.Kind][]*item{},
-		holders:    map[cloud.Ref]map[*item]struct{}{},
-		linkOwners: map[string]*item{},
+		cloud:   c,
+		name:    name,
+		random:  rand.New(rand.NewPCG(c.opts.Seed, stream)),
+		items:   map[cloud.Ref]*item{},
+		byKind:  map[cloud.Kind][]*item{},
+		holders: map[cloud.Ref]map[*item]struct{}{},
 	}
 }
 

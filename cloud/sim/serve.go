@@ -138,24 +138,12 @@ func sleep(ctx context.Context, d time.Duration) error {
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	out, err := c.exchange(req, nil)
 	if err != nil {
-		resetConnection(w)
-		return
+		panic(http.ErrAbortHandler) // the server drops the connection
 	}
 	maps.Copy(w.Header(), out.header)
 	w.WriteHeader(out.status)
 	// The server closes a connection whose body falls short of its length.
 	_, _ = w.Write(out.sent())
-}
-
-func resetConnection(w http.ResponseWriter) {
-	conn, _, err := http.NewResponseController(w).Hijack()
-	if err != nil {
-		panic(http.ErrAbortHandler)
-	}
-	if tcp, ok := conn.(*net.TCPConn); ok {
-		_ = tcp.SetLinger(0)
-	}
-	conn.Close()
 }
 
 // Transport returns a RoundTripper that serves the cloud in memory, whatever
@@ -191,4 +179,34 @@ func (r reply) response(req *http.Request, body io.Reader) *http.Response {
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 		Header: r.header, Body: io.NopCloser(body), ContentLength: int64(len(r.body)), Request: req,
 	}
+}
+
+// Onlooker returns a RoundTripper for a client that watches without disturbing. Its requests
+// take no time, meet no lag, fault or rate limit, and are not among the Calls.
+func (c *Cloud) Onlooker() http.RoundTripper { return onlooker{c} }
+
+type onlooker struct{ cloud *Cloud }
+
+func (o onlooker) RoundTrip(req *http.Request) (*http.Response, error) {
+	body, err := readBody(req)
+	if err != nil {
+		return nil, err
+	}
+	c := o.cloud
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.onlooking = true
+	_, answer := c.face.parse(req, body)
+	out := answer(NoFault)
+	c.onlooking = false
+	out.header.Set("Date", c.opts.told(time.Now()).Format(http.TimeFormat))
+	return out.response(req, bytes.NewReader(out.body)), nil
+}
+
+func readBody(req *http.Request) ([]byte, error) {
+	if req.Body == nil {
+		return nil, nil
+	}
+	defer req.Body.Close()
+	return io.ReadAll(io.LimitReader(req.Body, maxRequestBytes))
 }
