@@ -2,7 +2,9 @@ package reaper
 
 import (
 	"bytes"
+	"cmp"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -40,7 +42,7 @@ func WriteMetrics(path string, doc *plan.Document) error {
 	now := float64(time.Now().Unix())
 	earlier := lastSuccesses(path)
 	for _, target := range targetRuns(doc) {
-		label := labelFor(target.Name)
+		label := cmp.Or(strings.ToValidUTF8(target.Name, "?"), defaultTarget)
 		lastSuccess.WithLabelValues(label).Set(earlier[label])
 		if target.ExitCode == plan.ExitDone && !doc.Run.Interrupted {
 			lastSuccess.WithLabelValues(label).Set(now)
@@ -48,11 +50,12 @@ func WriteMetrics(path string, doc *plan.Document) error {
 		lastRun.WithLabelValues(label).Set(now)
 		exitCode.WithLabelValues(label).Set(float64(target.ExitCode))
 		duration.WithLabelValues(label).Set(target.Seconds)
-		found.WithLabelValues(label).Set(count(doc, target.Name, func(i *plan.Item) bool { return i.Action == plan.Delete }))
-		deleted.WithLabelValues(label).Set(count(doc, target.Name, func(i *plan.Item) bool {
-			return i.Outcome == plan.Gone || i.Outcome == plan.Accepted
-		}))
-		left.WithLabelValues(label).Set(count(doc, target.Name, func(i *plan.Item) bool { return i.Left }))
+		count := func(counts func(plan.Item) bool) float64 {
+			return float64(len(list.Filter(doc.Resources, func(i plan.Item) bool { return i.Target == target.Name && counts(i) })))
+		}
+		found.WithLabelValues(label).Set(count(func(i plan.Item) bool { return i.Action == plan.Delete }))
+		deleted.WithLabelValues(label).Set(count(func(i plan.Item) bool { return i.Outcome == plan.Gone || i.Outcome == plan.Accepted }))
+		left.WithLabelValues(label).Set(count(func(i plan.Item) bool { return i.Left }))
 	}
 	return prometheus.WriteToTextfile(path, registry)
 }
@@ -74,22 +77,6 @@ func targetRuns(doc *plan.Document) []plan.TargetRun {
 		runs[i] = plan.TargetRun{Name: name, ExitCode: max(doc.ExitCode(false), plan.ExitUnseen)}
 	}
 	return runs
-}
-
-func labelFor(target string) string {
-	if target == "" {
-		return defaultTarget
-	}
-	return string(bytes.ToValidUTF8([]byte(target), []byte("?")))
-}
-
-func count(doc *plan.Document, target string, counts func(*plan.Item) bool) (n float64) {
-	for i := range doc.Resources {
-		if item := &doc.Resources[i]; item.Target == target && counts(item) {
-			n++
-		}
-	}
-	return n
 }
 
 // lastSuccesses reads an earlier metrics file. One that is missing or damaged

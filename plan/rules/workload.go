@@ -83,14 +83,6 @@ func newWorkload(c Cloud, resources []*cloud.Resource, owner func(cloud.Ref) str
 	return w
 }
 
-// instancesOf returns a model's instances.
-func (w *Workload) instancesOf(model string) (refs []cloud.Ref) {
-	for _, instance := range w.instances[model] {
-		refs = append(refs, instance.Ref())
-	}
-	return refs
-}
-
 func (w *Workload) applications(model string) []string {
 	applications := slices.Clone(w.notes[model].Applications)
 	for _, instance := range w.instances[model] {

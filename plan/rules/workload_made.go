@@ -93,7 +93,7 @@ func (w *Workload) judge(r *cloud.Resource) Made {
 	if why := w.tie(r, &c); why != "" {
 		return hint(model, why)
 	}
-	c.After = append(c.After, w.instancesOf(model)...) // a live cluster still uses it, or would make it anew
+	c.After = append(c.After, list.Map(w.instances[model], (*cloud.Resource).Ref)...) // a live cluster still uses it, or would make it anew
 	for _, port := range w.linkedTo[r.Ref()] {
 		if r.Kind == cloud.LoadBalancer && port.Kind == cloud.Port {
 			c.Along = append(c.Along, port.Ref())
@@ -142,11 +142,8 @@ func (w *Workload) hintAt(r *cloud.Resource) Made {
 			return hint(model, "its cluster led to the model's machines alone, and now leads elsewhere")
 		}
 	}
-	var models []string
-	for _, server := range w.serversOf(r) {
-		models = append(models, w.owner(server))
-	}
-	if models = slices.Compact(models); len(models) != 1 {
+	models := slices.Compact(list.Map(w.serversOf(r), w.owner))
+	if len(models) != 1 {
 		return Made{}
 	}
 	return hint(models[0], "it serves the model's machines, but nothing proves that the model's cluster made it")
@@ -290,12 +287,8 @@ func (w *Workload) tie(r *cloud.Resource, c *Made) (why string) {
 
 // holdersOf returns what has a use for r, instances aside.
 func (w *Workload) holdersOf(r *cloud.Resource) []*cloud.Resource {
-	holders := w.balancersOf(r)
-	for _, user := range w.linkedTo[r.Ref()] {
-		if user.Kind == cloud.InstanceProfile {
-			holders = append(holders, user)
-		}
-	}
+	profiles := list.Filter(w.linkedTo[r.Ref()], func(user *cloud.Resource) bool { return user.Kind == cloud.InstanceProfile })
+	holders := append(w.balancersOf(r), profiles...)
 	for _, member := range r.Contents.Members {
 		if member.Ref.Kind == cloud.Role {
 			holders = append(holders, cmp.Or(w.byRef[member.Ref], &cloud.Resource{Kind: cloud.Role, ID: member.Ref.ID}))

@@ -66,10 +66,7 @@ func (w *Workload) nameClusters(seen []string) {
 		if !byTags || !uniqueCluster.MatchString(cluster) {
 			continue
 		}
-		var models []string
-		for _, l := range w.leads[cluster] {
-			models = append(models, l.model)
-		}
+		models := list.Map(w.leads[cluster], func(l lead) string { return l.model })
 		for model, notes := range w.notes {
 			if slices.Contains(notes.Clusters, cluster) || slices.Contains(w.hashesOf(model), cluster) {
 				models = append(models, model)

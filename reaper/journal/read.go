@@ -12,6 +12,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 )
 
@@ -103,13 +104,9 @@ func Projects(stateDir, controllerUUID string) (projects []string) {
 	files, _ := journalFiles(dir) // the survey reports what cannot be read
 	eachFile(dir, recent(files), func(journal []byte) error {
 		return eachEntry(journal, func(e Entry) bool {
-			m := e.Model
-			if m == nil || m.Action != plan.Delete {
-				return true
-			}
-			isNew := m.Project != "" && !slices.Contains(projects, m.Project)
-			if isNew && m.ControllerUUID == controllerUUID {
-				projects = append(projects, m.Project)
+			deleted := e.Model != nil && e.Model.Action == plan.Delete
+			if deleted && e.Model.ControllerUUID == controllerUUID && e.Model.Project != "" {
+				projects = list.AppendNew(projects, e.Model.Project)
 			}
 			return true
 		})

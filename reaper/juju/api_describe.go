@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/printed"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
@@ -164,14 +165,8 @@ func listBlocksAsSuperuser(ctx context.Context, s *session, uuid string) (blocks
 	if err != nil {
 		return nil, fmt.Errorf("listing the controller's disabled commands: %w", err)
 	}
-	for _, model := range reply.Models {
-		for _, block := range model.Blocks {
-			if model.UUID == uuid {
-				blocks = append(blocks, blockName(block))
-			}
-		}
-	}
-	return blocks, nil
+	blocked := list.First(reply.Models, func(model wire.BlockedModel) bool { return model.UUID == uuid })
+	return list.Map(blocked.Blocks, blockName), nil
 }
 
 // blockName takes a block of an unknown type for the strictest.

@@ -51,10 +51,8 @@ func (a *api) list(ctx context.Context) (plan.Controller, []plan.RecordedModel) 
 }
 
 func (a *api) whyPartial(s *session, models map[string]plan.RecordedModel) string {
-	fronts := s.jaas()
-	for _, model := range models {
-		fronts = fronts || model.ControllerUUID != a.UUID
-	}
+	isElsewhere := func(model plan.RecordedModel) bool { return model.ControllerUUID != a.UUID }
+	fronts := s.jaas() || slices.ContainsFunc(slices.Collect(maps.Values(models)), isElsewhere)
 	switch {
 	case fronts:
 		return "JAAS lists only the models that you can reach: use the controller behind it, as a superuser"

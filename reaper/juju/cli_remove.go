@@ -13,6 +13,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // operand is a word that juju cannot take for a flag.
@@ -59,10 +60,8 @@ func (c *cli) destroy(ctx context.Context, uuid string, how destruction) error {
 
 func (c *cli) find(ctx context.Context, uuid string) (model plan.RecordedModel, listed bool, err error) {
 	models, err := c.models(ctx)
-	if i := slices.IndexFunc(models, func(m plan.RecordedModel) bool { return m.UUID == uuid }); i >= 0 {
-		return models[i], true, nil
-	}
-	return model, false, err
+	model = list.First(models, func(m plan.RecordedModel) bool { return m.UUID == uuid })
+	return model, model.UUID != "", err
 }
 
 func (c *cli) removeMachine(ctx context.Context, uuid, machine string) error {

@@ -76,7 +76,7 @@ func newController(p profile, options Options) *Controller {
 		options.Run = execJuju
 	}
 	options.Log = options.Log.With("controller", p.name)
-	c := &Controller{name: p.name, uuid: p.UUID, home: plan.Place{Cloud: p.CloudType, Region: p.Region}, configs: new(sync.Map), stages: &stageClock{first: map[modelStage]time.Time{}}}
+	c := &Controller{name: p.name, uuid: p.UUID, home: plan.Place{Cloud: p.CloudType, Region: p.Region}, configs: new(sync.Map), stages: new(stageClock)}
 	d := dialer{profile: p, Options: options}
 	if p.Password == "" || p.OIDC || p.Tunnel != nil {
 		c.source = &cli{dialer: d}

@@ -1,9 +1,7 @@
 package juju
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"sync"
 	"time"
 
@@ -40,10 +38,7 @@ func stageOf(life, message string) stage {
 
 // stageClock remembers when each model was first seen in a stage, so that a
 // call which expired while it waited does not wait again.
-type stageClock struct {
-	mu    sync.Mutex
-	first map[modelStage]time.Time
-}
+type stageClock struct{ first sync.Map }
 
 type modelStage struct {
 	uuid string
@@ -51,18 +46,14 @@ type modelStage struct {
 }
 
 func (c *stageClock) entered(uuid string, now stage) time.Time {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	key := modelStage{uuid, now}
-	c.first[key] = cmp.Or(c.first[key], time.Now())
-	return c.first[key]
+	first, _ := c.first.LoadOrStore(modelStage{uuid, now}, time.Now())
+	return first.(time.Time)
 }
 
 // restart is for a destroy that was sent, after which Juju goes through its stages again.
 func (c *stageClock) restart(uuid string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	maps.DeleteFunc(c.first, func(key modelStage, _ time.Time) bool { return key.uuid == uuid })
+	c.first.Delete(modelStage{uuid, stageCloud})
+	c.first.Delete(modelStage{uuid, stageRecord})
 }
 
 // finishesAlone waits while Juju is in its last stages, and reports whether the

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
@@ -31,21 +31,13 @@ type modelConfig struct {
 func (c *Controller) Projects(ctx context.Context) []string {
 	_, models := c.List(ctx)
 	models = slices.DeleteFunc(models, func(m plan.RecordedModel) bool { return !rules.TraitsOf(m.Provider).Projects })
-	projects := make([]string, len(models))
-	var group errgroup.Group
-	group.SetLimit(configsAtOnce)
-	for i := range models {
-		group.Go(func() error {
-			err := c.readConfig(ctx, &models[i])
-			if projects[i] = models[i].Project; err != nil {
-				c.configs.LoadOrStore(models[i].UUID, modelConfig{unread: err})
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // each error is in configs
-	slices.Sort(projects)
-	return slices.DeleteFunc(slices.Compact(projects), func(project string) bool { return project == "" })
+	projects, _ := cloud.InParallel(configsAtOnce, models, func(model plan.RecordedModel) (string, error) {
+		if err := c.readConfig(ctx, &model); err != nil {
+			c.configs.LoadOrStore(model.UUID, modelConfig{unread: err})
+		}
+		return model.Project, nil
+	})
+	return list.Set(projects)
 }
 
 // ReadConfig gives a listed model its Tags, and any Project, afresh.

@@ -14,8 +14,14 @@ type storage printed.Storage
 // inCloud returns the volumes, and the filesystems that are the cloud's volumes.
 // Those have an id of POOL:NAME, once they are made. All others are on a volume,
 // or belong to a machine and are named after it.
-func (s storage) inCloud() []plan.RecordedVolume {
-	out := cloudVolumes(s.Volumes)
+func (s storage) inCloud() (out []plan.RecordedVolume) {
+	for _, id := range slices.SortedFunc(maps.Keys(s.Volumes), numerically) {
+		// A loop device belongs to a machine, and is named after its own id.
+		providerID := s.Volumes[id].ProviderID
+		if isLoop := strings.Contains(id, "/") && providerID == "volume-"+strings.ReplaceAll(id, "/", "-"); !isLoop {
+			out = append(out, plan.RecordedVolume{ID: id, ProviderID: providerID})
+		}
+	}
 	for _, id := range slices.SortedFunc(maps.Keys(s.Filesystems), numerically) {
 		f := s.Filesystems[id]
 		if pending := f == (printed.Volume{}) && !strings.Contains(id, "/"); pending || strings.Contains(f.ProviderID, ":") {
@@ -61,17 +67,3 @@ func (s storage) judgeRelease(model *plan.RecordedModel) {
 // mayHideVolumes reports whether this version of Juju can list no volumes, and
 // no error, for a model that has some.
 func mayHideVolumes(version string) bool { return major(version) >= 4 }
-
-// cloudVolumes leaves out loop devices, which belong to a machine and are named
-// after their own id.
-func cloudVolumes(volumes map[string]printed.Volume) []plan.RecordedVolume {
-	var out []plan.RecordedVolume
-	for _, id := range slices.SortedFunc(maps.Keys(volumes), numerically) {
-		providerID := volumes[id].ProviderID
-		if strings.Contains(id, "/") && providerID == "volume-"+strings.ReplaceAll(id, "/", "-") {
-			continue
-		}
-		out = append(out, plan.RecordedVolume{ID: id, ProviderID: providerID})
-	}
-	return out
-}

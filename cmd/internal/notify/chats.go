@@ -2,6 +2,7 @@ package notify
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"regexp"
 )
@@ -44,28 +45,16 @@ func withConfirmation(hook *url.URL) string {
 // teamsMessage has the Adaptive Card that Teams' templates post. A flow of one's own can still read reaper's keys.
 type teamsMessage struct {
 	message
-	Type        string       `json:"type"`
-	Attachments []attachment `json:"attachments"`
+	Type        string          `json:"type"`
+	Attachments json.RawMessage `json:"attachments"`
 }
 
-type attachment struct {
-	ContentType string `json:"contentType"`
-	Content     card   `json:"content"`
-}
-
-type card struct {
-	Type    string      `json:"type"`
-	Version string      `json:"version"`
-	Body    []textBlock `json:"body"`
-}
-
-type textBlock struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
-	Wrap bool   `json:"wrap"`
-}
+const cardForm = `[{
+	"contentType": "application/vnd.microsoft.card.adaptive",
+	"content": {"type": "AdaptiveCard", "version": "1.2", "body": [{"type": "TextBlock", "text": %s, "wrap": true}]}
+}]`
 
 func withCard(m message) teamsMessage {
-	content := card{Type: "AdaptiveCard", Version: "1.2", Body: []textBlock{{Type: "TextBlock", Text: m.Text, Wrap: true}}}
-	return teamsMessage{message: m, Type: "message", Attachments: []attachment{{ContentType: "application/vnd.microsoft.card.adaptive", Content: content}}}
+	text, _ := json.Marshal(m.Text) // a string always can be
+	return teamsMessage{message: m, Type: "message", Attachments: fmt.Appendf(nil, cardForm, text)}
 }

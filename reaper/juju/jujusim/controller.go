@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // Controller is a simulated controller. Its methods may be called at any time,
@@ -137,11 +138,7 @@ func (c *Controller) Model(uuid string) (model Model, exists bool) {
 
 // Models returns a copy of every model, in the order that they were added.
 func (c *Controller) Models() (models []Model) {
-	c.locked(func() {
-		for _, r := range c.models {
-			models = append(models, r.clone())
-		}
-	})
+	c.locked(func() { models = list.Map(c.models, (*record).clone) })
 	return models
 }
 
@@ -172,10 +169,7 @@ func (c *Controller) AnswerAs(uuid string) {
 }
 
 func (c *Controller) find(uuid string) *record {
-	if i := slices.IndexFunc(c.models, func(r *record) bool { return r.UUID == uuid }); i >= 0 {
-		return c.models[i]
-	}
-	return nil
+	return list.First(c.models, func(r *record) bool { return r.UUID == uuid })
 }
 
 func (c *Controller) forget(uuid string) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper/juju/internal/wire"
 )
 
@@ -18,11 +19,7 @@ var (
 )
 
 func each[T any](items []T, do func(T) *wire.Error) (outcomes, *wire.Error) {
-	var all outcomes
-	for _, item := range items {
-		all.Results = append(all.Results, wire.Outcome{Error: do(item)})
-	}
-	return all, nil
+	return outcomes{Results: list.Map(items, func(item T) wire.Outcome { return wire.Outcome{Error: do(item)} })}, nil
 }
 
 // refuseRemoval applies to the things in a model, which a block of
@@ -119,14 +116,8 @@ func (x *exchange) destroyMachines(params wire.DestroyMachines) (outcomes, *wire
 	x.changed = append(x.changed, r)
 	return each(params.Tags, func(tag string) *wire.Error {
 		id := strings.ReplaceAll(strings.TrimPrefix(tag, "machine-"), "-", "/")
-		var going, staying []plan.Machine
-		for _, m := range r.Machines {
-			if m.ID == id || strings.HasPrefix(m.ID, id+"/") {
-				going = append(going, m)
-			} else {
-				staying = append(staying, m)
-			}
-		}
+		goes := func(m plan.Machine) bool { return m.ID == id || strings.HasPrefix(m.ID, id+"/") }
+		going := list.Filter(r.Machines, goes)
 		if len(going) == 0 && x.is4() {
 			return &wire.Error{Message: fmt.Sprintf("machine %q: machine not found", id)}
 		} else if len(going) == 0 {
@@ -136,7 +127,7 @@ func (x *exchange) destroyMachines(params wire.DestroyMachines) (outcomes, *wire
 			return &wire.Error{Message: "only a forced removal that keeps the instance is simulated", Code: "not supported"}
 		}
 		x.disturb(r, going)
-		r.Machines = staying
+		r.Machines = list.Filter(r.Machines, func(m plan.Machine) bool { return !goes(m) })
 		return nil
 	})
 }

@@ -24,10 +24,7 @@ var errRefused = errors.New("connection refused")
 // newCertificate makes one certificate that is its own authority, valid on any
 // clock, real or virtual.
 func newCertificate() (*tls.Config, string) {
-	public, private, err := ed25519.GenerateKey(rand.Reader)
-	if err != nil {
-		panic(err)
-	}
+	public, private, _ := ed25519.GenerateKey(rand.Reader) // that reader cannot fail
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "simulated controller"}, DNSNames: []string{wire.ServerName},
 		NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC),

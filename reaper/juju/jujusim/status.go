@@ -79,22 +79,17 @@ func (x *exchange) machinesOn(host string, byHost map[string][]plan.Machine) map
 
 func (x *exchange) applications() map[string]wire.Application {
 	applications := map[string]wire.Application{}
-	named := func(name string) wire.Application {
-		if _, exists := applications[name]; !exists {
-			applications[name] = wire.Application{Units: map[string]wire.Unit{}}
-		}
-		return applications[name]
-	}
 	for _, m := range x.model.Machines {
 		for _, unit := range m.Units {
 			name, _, _ := strings.Cut(unit, "/")
-			named(name).Units[unit] = wire.Unit{Machine: m.ID}
+			if applications[name].Units == nil {
+				applications[name] = wire.Application{Units: map[string]wire.Unit{}}
+			}
+			applications[name].Units[unit] = wire.Unit{Machine: m.ID}
 		}
 	}
 	if len(x.model.Problems) > 0 {
-		broken := named("unreadable")
-		broken.Err = &wire.Error{Message: strings.Join(x.model.Problems, "; ")}
-		applications["unreadable"] = broken
+		applications["unreadable"] = wire.Application{Err: &wire.Error{Message: strings.Join(x.model.Problems, "; ")}, Units: map[string]wire.Unit{}}
 	}
 	return applications
 }
