@@ -12,9 +12,9 @@ import (
 )
 
 // addresses takes no token: EC2 does not page them.
-func (p *provider) addresses(ctx context.Context, filters []types.Filter, _ *string) ([]entry, *string, error) {
+func (p *provider) addresses(ctx context.Context, filters []types.Filter, _ *string) ([]cloud.Resource, *string, error) {
 	out, err := call(ctx, p.session, p.api.DescribeAddresses, &sdk.DescribeAddressesInput{Filters: filters})
-	var entries []entry
+	var entries []cloud.Resource
 	for _, address := range out.Addresses {
 		// One without an allocation id is of EC2-Classic, which only emulators still have.
 		if address.AllocationId != nil {
@@ -25,7 +25,7 @@ func (p *provider) addresses(ctx context.Context, filters []types.Filter, _ *str
 	return entries, nil, err
 }
 
-func convertAddress(address types.Address) entry {
+func convertAddress(address types.Address) cloud.Resource {
 	r := newResource(cloud.Address, address.AllocationId, address.Tags, "available")
 	r.Name = cmp.Or(r.Name, aws.ToString(address.PublicIp), aws.ToString(address.CarrierIp), aws.ToString(address.CustomerOwnedIp))
 	r.Manager = string(address.ServiceManaged)
@@ -39,7 +39,7 @@ func convertAddress(address types.Address) entry {
 		// It is in use, and no link can say by what.
 		r.Status, r.Manager = "associated", cmp.Or(r.Manager, unnamedService)
 	}
-	return entry{Resource: r}
+	return r
 }
 
 func (p *provider) deleteAddress(ctx context.Context, id string, dryRun *bool) error {

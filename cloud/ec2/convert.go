@@ -19,8 +19,8 @@ func newResource(kind cloud.Kind, id *string, tags []types.Tag, status string) c
 	return r
 }
 
-func convertAll[T any](listed []T, convert func(T) entry) []entry {
-	entries := make([]entry, len(listed))
+func convertAll[T any](listed []T, convert func(T) cloud.Resource) []cloud.Resource {
+	entries := make([]cloud.Resource, len(listed))
 	for i, one := range listed {
 		entries[i] = convert(one)
 	}

@@ -14,14 +14,14 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 )
 
-func (p *provider) groups(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
+func (p *provider) groups(ctx context.Context, filters []types.Filter, token *string) ([]cloud.Resource, *string, error) {
 	out, err := call(ctx, p.session, p.api.DescribeSecurityGroups, &sdk.DescribeSecurityGroupsInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize),
 	})
 	return convertAll(out.SecurityGroups, p.convertGroup), out.NextToken, err
 }
 
-func (p *provider) convertGroup(group types.SecurityGroup) entry {
+func (p *provider) convertGroup(group types.SecurityGroup) cloud.Resource {
 	r := newResource(cloud.SecurityGroup, group.GroupId, group.Tags, "")
 	r.Name = aws.ToString(group.GroupName)
 	r.Description = aws.ToString(group.Description)
@@ -30,7 +30,7 @@ func (p *provider) convertGroup(group types.SecurityGroup) entry {
 		r.Manager = "EC2 (the default group of a VPC)"
 	}
 	r.Links = p.ruleLinks(group)
-	return entry{Resource: r}
+	return r
 }
 
 func (p *provider) deleteGroup(ctx context.Context, id string, dryRun *bool) error {

@@ -107,7 +107,7 @@ func (p *provider) checkProfileUnused(ctx context.Context, profile cloud.Ref) er
 			return nil, fmt.Errorf("an instance in %s may be using it: %w", region, err)
 		}
 		for _, instance := range instances {
-			if !instance.gone && slices.Contains(instance.Linked(cloud.Uses), profile) {
+			if slices.Contains(instance.Linked(cloud.Uses), profile) {
 				return nil, cloud.Errorf(cloud.Failed, "%s in %s uses it", instance.Ref(), region)
 			}
 		}

@@ -20,18 +20,18 @@ var instanceStates = map[types.InstanceStateName]cloud.State{
 	types.InstanceStateNameShuttingDown: cloud.Deleting,
 }
 
-func (p *provider) instances(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
+func (p *provider) instances(ctx context.Context, filters []types.Filter, token *string) ([]cloud.Resource, *string, error) {
 	out, err := call(ctx, p.session, p.api.DescribeInstances, &sdk.DescribeInstancesInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), IncludeManagedResources: aws.Bool(true),
 	})
-	var entries []entry
+	var entries []cloud.Resource
 	for _, reservation := range out.Reservations {
 		entries = append(entries, convertAll(reservation.Instances, convertInstance)...)
 	}
 	return entries, out.NextToken, err
 }
 
-func convertInstance(instance types.Instance) entry {
+func convertInstance(instance types.Instance) cloud.Resource {
 	var state types.InstanceStateName
 	if instance.State != nil {
 		state = instance.State.Name
@@ -53,7 +53,7 @@ func convertInstance(instance types.Instance) entry {
 	}
 	r.IPs = instanceIPs(instance)
 	r.Links = instanceLinks(instance)
-	return entry{r, state == types.InstanceStateNameTerminated}
+	return r
 }
 
 // firstLaunch returns when the instance was made. Every start renews LaunchTime,

@@ -12,7 +12,7 @@ import (
 )
 
 // listing holds entries of one kind by id.
-type listing map[string]entry
+type listing map[string]cloud.Resource
 
 func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 	inventory := cloud.Inventory{Scope: p.scope, Unread: map[cloud.Kind]error{}}
@@ -31,17 +31,13 @@ func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 		if err != nil {
 			inventory.Unread[cloud.Instance] = err
 		}
-		for id, instance := range late {
-			listings[cloud.Instance][id] = entry{Resource: instance}
-		}
+		maps.Copy(listings[cloud.Instance], late)
 	}
 	markTakenAlong(listings)
 
 	for _, k := range order {
 		for _, id := range slices.Sorted(maps.Keys(listings[k])) {
-			if e := listings[k][id]; !e.gone {
-				inventory.Resources = append(inventory.Resources, e.Resource)
-			}
+			inventory.Resources = append(inventory.Resources, listings[k][id])
 		}
 	}
 	p.mu.Lock()
@@ -51,7 +47,7 @@ func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 }
 
 func (p *provider) list(ctx context.Context, k kind, filters []types.Filter) (listing, error) {
-	entries, err := allPages(func(token *string) ([]entry, *string, error) { return k.page(p, ctx, filters, token) })
+	entries, err := allPages(func(token *string) ([]cloud.Resource, *string, error) { return k.page(p, ctx, filters, token) })
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +56,11 @@ func (p *provider) list(ctx context.Context, k kind, filters []types.Filter) (li
 		if e.ID == "" {
 			return nil, cloud.Errorf(cloud.Transient, "EC2 in %s listed one %s without an id", p.region, e.Kind)
 		}
-		found[e.ID] = e
+		// EC2 goes on listing some instances and volumes that are gone.
+		gone := e.Kind == cloud.Instance && e.Status == "terminated" || e.Kind == cloud.Volume && e.Status == "deleted"
+		if !gone {
+			found[e.ID] = e
+		}
 	}
 	return found, nil
 }
@@ -84,9 +84,6 @@ func unlistedInstances(listings map[cloud.Kind]listing) []string {
 // says that it takes along will go with it, whatever the other end says.
 func markTakenAlong(listings map[cloud.Kind]listing) {
 	for _, instance := range listings[cloud.Instance] {
-		if instance.gone {
-			continue
-		}
 		for _, taken := range instance.Linked(cloud.TakesAlong) {
 			links := listings[taken.Kind][taken.ID].Links
 			for i, l := range links {
@@ -121,8 +118,8 @@ func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (
 	}
 	for i, chunk := range chunks {
 		for _, id := range chunk {
-			if e, listed := listings[i][id]; listed && !e.gone {
-				present[id] = e.Resource
+			if e, listed := listings[i][id]; listed {
+				present[id] = e
 			}
 		}
 	}

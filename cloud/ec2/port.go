@@ -17,14 +17,14 @@ var plainInterfaces = []types.NetworkInterfaceType{
 	"", types.NetworkInterfaceTypeInterface, types.NetworkInterfaceTypeEfa, types.NetworkInterfaceTypeEfaOnly,
 }
 
-func (p *provider) ports(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
+func (p *provider) ports(ctx context.Context, filters []types.Filter, token *string) ([]cloud.Resource, *string, error) {
 	out, err := call(ctx, p.session, p.api.DescribeNetworkInterfaces, &sdk.DescribeNetworkInterfacesInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), IncludeManagedResources: aws.Bool(true),
 	})
 	return convertAll(out.NetworkInterfaces, p.convertPort), out.NextToken, err
 }
 
-func (p *provider) convertPort(port types.NetworkInterface) entry {
+func (p *provider) convertPort(port types.NetworkInterface) cloud.Resource {
 	r := newResource(cloud.Port, port.NetworkInterfaceId, port.TagSet, string(port.Status))
 	r.Description = aws.ToString(port.Description)
 	r.Links = memberships(port.Groups)
@@ -54,7 +54,7 @@ func (p *provider) convertPort(port types.NetworkInterface) entry {
 	if r.Manager != "" && r.Description != "" {
 		r.Manager += " (" + r.Description + ")"
 	}
-	return entry{Resource: r}
+	return r
 }
 
 func (p *provider) deletePort(ctx context.Context, id string, dryRun *bool) error {

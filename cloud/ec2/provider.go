@@ -60,15 +60,9 @@ func newProvider(cfg aws.Config, opts Options, scope cloud.Scope) *provider {
 type kind struct {
 	// idFilter is the filter that selects by id, and idPrefix starts each id.
 	idFilter, idPrefix string
-	page               func(p *provider, ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error)
+	page               func(p *provider, ctx context.Context, filters []types.Filter, token *string) ([]cloud.Resource, *string, error)
 	deleteAction       action
 	delete             func(p *provider, ctx context.Context, id string, dryRun *bool) error
-}
-
-// entry is a member of a listing. EC2 goes on listing some things that are gone.
-type entry struct {
-	cloud.Resource
-	gone bool
 }
 
 var kinds = map[cloud.Kind]kind{

@@ -13,7 +13,7 @@ import (
 // noVolume is the source that EC2 gives for a copy of another snapshot.
 const noVolume = "vol-ffffffff"
 
-func (p *provider) snapshots(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
+func (p *provider) snapshots(ctx context.Context, filters []types.Filter, token *string) ([]cloud.Resource, *string, error) {
 	if len(filters) == 0 {
 		// An endpoint that ignores OwnerIds would send every public snapshot.
 		filters = []types.Filter{{Name: aws.String("owner-id"), Values: []string{p.scope.Account}}}
@@ -21,7 +21,7 @@ func (p *provider) snapshots(ctx context.Context, filters []types.Filter, token 
 	out, err := call(ctx, p.session, p.api.DescribeSnapshots, &sdk.DescribeSnapshotsInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), OwnerIds: []string{"self"},
 	})
-	var entries []entry
+	var entries []cloud.Resource
 	for _, snapshot := range out.Snapshots {
 		if p.otherOwner(snapshot.OwnerId) == "" {
 			entries = append(entries, convertSnapshot(snapshot))
@@ -30,7 +30,7 @@ func (p *provider) snapshots(ctx context.Context, filters []types.Filter, token 
 	return entries, out.NextToken, err
 }
 
-func convertSnapshot(snapshot types.Snapshot) entry {
+func convertSnapshot(snapshot types.Snapshot) cloud.Resource {
 	r := newResource(cloud.Snapshot, snapshot.SnapshotId, snapshot.Tags, string(snapshot.State))
 	r.Description = aws.ToString(snapshot.Description)
 	r.Created = aws.ToTime(snapshot.StartTime)
@@ -43,7 +43,7 @@ func convertSnapshot(snapshot types.Snapshot) entry {
 	} else if _, ok := r.Tags["aws:dlm:lifecycle-policy-id"]; ok {
 		r.Manager = "Amazon Data Lifecycle Manager"
 	}
-	return entry{Resource: r}
+	return r
 }
 
 func (p *provider) deleteSnapshot(ctx context.Context, id string, dryRun *bool) error {

@@ -18,14 +18,14 @@ const (
 	detachPatience = 2 * time.Minute
 )
 
-func (p *provider) volumes(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
+func (p *provider) volumes(ctx context.Context, filters []types.Filter, token *string) ([]cloud.Resource, *string, error) {
 	out, err := call(ctx, p.session, p.api.DescribeVolumes, &sdk.DescribeVolumesInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(volumePageSize), IncludeManagedResources: aws.Bool(true),
 	})
 	return convertAll(out.Volumes, p.convertVolume), out.NextToken, err
 }
 
-func (p *provider) convertVolume(volume types.Volume) entry {
+func (p *provider) convertVolume(volume types.Volume) cloud.Resource {
 	r := newResource(cloud.Volume, volume.VolumeId, volume.Tags, string(volume.State))
 	r.Created = aws.ToTime(volume.CreateTime)
 	r.CopySign = volumeCopySign(volume)
@@ -56,7 +56,7 @@ func (p *provider) convertVolume(volume types.Volume) entry {
 	default:
 		r.State = cloud.UnknownState
 	}
-	return entry{r, volume.State == types.VolumeStateDeleted}
+	return r
 }
 
 // volumeCopySign says what the volume was made from. Every root disk has a sign

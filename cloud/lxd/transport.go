@@ -65,10 +65,8 @@ func (r remote) tlsConfig() (*tls.Config, error) {
 	}
 	config := &tls.Config{Certificates: []tls.Certificate{pair}}
 	if r.authority != "" {
-		config.RootCAs, err = x509.SystemCertPool()
-		if err != nil {
-			config.RootCAs = x509.NewCertPool()
-		}
+		system, _ := x509.SystemCertPool() // a machine may have none
+		config.RootCAs = cmp.Or(system, x509.NewCertPool())
 		if !config.RootCAs.AppendCertsFromPEM([]byte(r.authority)) {
 			return nil, errors.New("its client.ca is not a certificate in PEM format")
 		}

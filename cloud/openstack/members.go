@@ -18,7 +18,6 @@ const addressesPerRequest = 80
 var (
 	listeners = &collection{api: octavia, path: "lbaas/listeners", plural: "listeners", decode: decodeAs[listener]}
 	subnets   = &collection{api: neutron, path: "subnets", plural: "subnets", decode: decodeAs[subnet]}
-	holders   = &collection{api: neutron, path: ports.path, plural: ports.plural, decode: decodeAs[holder]}
 )
 
 // place is an address on a subnet. For a subnet itself, the address is its CIDR.
@@ -51,18 +50,6 @@ type subnet struct {
 func (s subnet) item() item {
 	it := s.itemOf("")
 	it.places = []place{{s.ID, s.CIDR}}
-	return it
-}
-
-// holder is a port, with the addresses that it holds.
-type holder struct {
-	port
-	Places []place `json:"fixed_ips"`
-}
-
-func (h holder) item() item {
-	it := h.port.item()
-	it.places = h.Places
 	return it
 }
 
@@ -140,7 +127,7 @@ func (p *provider) readMembers(ctx context.Context, all []*item) (members [][]it
 	// With no project named, another's port shows too, to an administrator or the network's owner.
 	for batch := range slices.Chunk(slices.Compact(filters), addressesPerRequest) {
 		fields := []string{"id", "project_id", "tenant_id", "device_id", "device_owner", "fixed_ips"}
-		listed, err := p.list(ctx, holders, url.Values{"fixed_ips": batch, "fields": fields})
+		listed, err := p.list(ctx, ports, url.Values{"fixed_ips": batch, "fields": fields})
 		if err != nil {
 			return nil, nil, err
 		}

@@ -47,6 +47,7 @@ type port struct {
 	Device string   `json:"device_id"`
 	Owner  string   `json:"device_owner"`
 	Groups []string `json:"security_groups"`
+	Places []place  `json:"fixed_ips"` // asked for only to trace a balancer's members
 }
 
 var ovnVIP = regexp.MustCompile(`^ovn-lb-vip-(?:additional-[0-9]+-)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
@@ -65,6 +66,7 @@ func (p port) balancer() string {
 
 func (p port) item() item {
 	it := p.itemOf(cloud.Port)
+	it.places = p.Places
 	switch {
 	case p.Owner == "trunk:subport": // its trunk has the link
 	case p.Owner != "" && !strings.HasPrefix(p.Owner, "compute:"):

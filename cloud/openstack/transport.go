@@ -73,7 +73,8 @@ func tlsConfig(s settings, credential *Credential) (*tls.Config, error) {
 	if credential != nil {
 		config.InsecureSkipVerify = credential.Insecure
 		if len(credential.CACerts) > 0 {
-			config.RootCAs = systemRoots()
+			system, _ := x509.SystemCertPool() // a machine may have none
+			config.RootCAs = cmp.Or(system, x509.NewCertPool())
 			if !config.RootCAs.AppendCertsFromPEM([]byte(strings.Join(credential.CACerts, "\n"))) {
 				return nil, errors.New("the cloud's CA certificates in Juju are not in PEM format")
 			}
@@ -101,13 +102,6 @@ func tlsConfig(s settings, credential *Credential) (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, nil
-}
-
-func systemRoots() *x509.CertPool {
-	if pool, err := x509.SystemCertPool(); err == nil {
-		return pool
-	}
-	return x509.NewCertPool()
 }
 
 func keyPair(certPath, keyPath string) (tls.Certificate, error) {

@@ -148,7 +148,7 @@ type cinderAttachment struct {
 // getAttachments takes a marker but gives no next link.
 func (q *osRequest) getAttachments() reply {
 	if q.micro < attachmentsMicro || q.id != "" {
-		return q.noAttachmentsAPI()
+		return q.noRoute()
 	}
 	found := []cinderAttachment{}
 	for _, it := range q.candidates(cloud.Volume, q.filter("volume_id")) {
@@ -185,7 +185,7 @@ func (q *osRequest) findAttachment(id string) (volume *item, attachment cloud.Li
 
 func (q *osRequest) deleteAttachment() reply {
 	if q.micro < attachmentsMicro {
-		return q.noAttachmentsAPI()
+		return q.noRoute()
 	}
 	it, link := q.findAttachment(q.id)
 	if it == nil || !q.owns(it) && !q.opts.Admin {
@@ -198,8 +198,4 @@ func (q *osRequest) deleteAttachment() reply {
 	q.detach(it, func(l cloud.Link) bool { return l == link })
 	q.changed(it, Detached)
 	return wrapped("attachments", []cinderAttachment{})
-}
-
-func (q *osRequest) noAttachmentsAPI() reply {
-	return q.refuse(http.StatusNotFound, "itemNotFound", "The resource could not be found.")
 }

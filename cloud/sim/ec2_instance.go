@@ -1,7 +1,7 @@
 package sim
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -92,32 +92,25 @@ func (q *ec2Request) terminate(batch []*item) reply {
 	if len(batch) > maxTerminateBatch {
 		return q.refuse("InvalidParameterValue", "No more than 1000 instances can be terminated at once.")
 	}
-	var protected *item
-	sparedZones := map[string]bool{}
+	// Protection fails the call, and spares every instance in its zone. All are in one here.
+	const protected = "The instance '%s' may not be terminated. Modify its '%s' instance attribute and try again."
 	for _, it := range batch {
-		if !it.gone() && (it.Lock == cloud.Locked || it.quirks.StopProtection) {
-			protected, sparedZones[it.quirks.Zone] = it, true
+		if !it.gone() && it.Lock == cloud.Locked {
+			return q.refuse("OperationNotPermitted", fmt.Sprintf(protected, it.ID, "disableApiTermination"))
+		}
+		if !it.gone() && it.quirks.StopProtection {
+			return q.refuse("OperationNotPermitted", fmt.Sprintf(protected, it.ID, "disableApiStop"))
 		}
 	}
-
 	type stateChange struct {
 		ID string `xml:"instanceId"`
 	}
 	var changes []stateChange
-	// Protection fails the call, yet spares only the zones that have some.
-	for _, it := range slices.DeleteFunc(batch, func(it *item) bool { return sparedZones[it.quirks.Zone] }) {
+	for _, it := range batch {
 		if !it.gone() {
 			q.acceptDelete(it)
 		}
 		changes = append(changes, stateChange{it.ID})
-	}
-	if protected != nil {
-		attribute := "disableApiTermination"
-		if protected.Lock != cloud.Locked {
-			attribute = "disableApiStop"
-		}
-		return q.refuse("OperationNotPermitted",
-			"The instance '"+protected.ID+"' may not be terminated. Modify its '"+attribute+"' instance attribute and try again.")
 	}
 	return q.ok(element("instancesSet", itemSet[stateChange]{changes}))
 }

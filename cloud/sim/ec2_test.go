@@ -54,16 +54,14 @@ func TestEC2Refuses(t *testing.T) {
 	s.wantStatus(named, "gone")
 }
 
-func TestProtectionSparesOnlyItsZone(t *testing.T) {
+func TestProtectionFailsTheWholeCall(t *testing.T) {
 	s := newScene(t, Options{Cloud: "ec2"})
 	protected := s.put(cloud.Resource{Kind: cloud.Instance, Lock: cloud.Locked})
-	beside, apart := s.create(cloud.Instance), s.create(cloud.Instance)
-	s.SetQuirks(apart, Quirks{Zone: "us-east-1b"})
-	s.ec2(terminate(protected, beside, apart), "OperationNotPermitted")
+	beside := s.create(cloud.Instance)
+	s.ec2(terminate(protected, beside), "OperationNotPermitted")
 	s.wantStatus(beside, "running")
-	s.wantStatus(apart, "gone")
 	s.ec2("ModifyInstanceAttribute&DisableApiTermination.Value=false&InstanceId="+protected.ID, "")
-	s.ec2(terminate(protected, beside, apart), "")
+	s.ec2(terminate(protected, beside), "")
 	same(t, "resources", len(s.Resources()), 0)
 }
 

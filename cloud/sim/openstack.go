@@ -105,9 +105,7 @@ func (q *osRequest) splitPath() {
 	if first := next(); first == keystone {
 		q.service = keystone
 	} else if q.Region = q.face.cloud.Region(first); q.Region != nil {
-		if q.service = next(); q.service == keystone {
-			q.service = ""
-		}
+		q.service = next()
 	}
 	q.version = next()
 	if q.collection = next(); q.collection == "auth" || q.collection == "lbaas" || q.collection == q.face.cloud.account {

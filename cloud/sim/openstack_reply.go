@@ -60,12 +60,7 @@ func (q *osRequest) badRequest(message string) reply {
 }
 
 func (q *osRequest) noRoute() reply {
-	if q.service == neutron {
-		return q.refuse(http.StatusNotFound, "HTTPNotFound", "The resource could not be found.")
-	}
-	return jsonReply(http.StatusNotFound, map[string]string{
-		"code": "404 Not Found", "title": "Not Found", "message": "The resource could not be found.",
-	})
+	return q.refuse(http.StatusNotFound, "HTTPNotFound", "The resource could not be found.")
 }
 
 var kindTitles = map[cloud.Kind]string{

@@ -132,7 +132,7 @@ type Quirks struct {
 	StringTags string
 	// Ephemeral makes an LXD instance go when it stops, even if it is protected.
 	Ephemeral bool
-	// Zone is an EC2 instance's zone, or an address's network border group.
+	// Zone is an EC2 address's network border group.
 	Zone string
 	// LastStarted is when a stopped EC2 instance was started again, which renews its launch time.
 	LastStarted time.Time

@@ -31,15 +31,13 @@ func bodyFor(path string, m message) ([]byte, error) {
 }
 
 // withConfirmation has Discord answer only once it has saved the message.
-func withConfirmation(hook *url.URL) string {
-	if !discord.MatchString(hook.Path) {
-		return hook.String()
+func withConfirmation(hook url.URL) string {
+	if discord.MatchString(hook.Path) {
+		query := hook.Query()
+		query.Set("wait", "true")
+		hook.RawQuery = query.Encode()
 	}
-	query := hook.Query()
-	query.Set("wait", "true")
-	confirmed := *hook
-	confirmed.RawQuery = query.Encode()
-	return confirmed.String()
+	return hook.String()
 }
 
 // teamsMessage has the Adaptive Card that Teams' templates post. A flow of one's own can still read reaper's keys.

@@ -33,7 +33,7 @@ func post(ctx context.Context, client *http.Client, address string, m message) e
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, withConfirmation(hook), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, withConfirmation(*hook), bytes.NewReader(body))
 	if err != nil {
 		return errors.New("is not a URL")
 	}

@@ -66,10 +66,7 @@ func handle[P, R any](method func(*exchange, P) (R, *wire.Error)) handler {
 		if refusal != nil {
 			return nil, refusal
 		}
-		data, err := json.Marshal(result)
-		if err != nil {
-			return nil, &wire.Error{Message: err.Error()}
-		}
+		data, _ := json.Marshal(result) // every message can be
 		return data, nil
 	}
 }
