@@ -24,8 +24,9 @@ type Provider interface {
 	Observe(ctx context.Context, kind Kind, ids []string) (map[string]Resource, error)
 
 	// ReadLocks resolves LockUnread for the given instances. One whose lock
-	// cannot be read is left out, and the error says why.
-	ReadLocks(ctx context.Context, ids []string) (map[string]Lock, error)
+	// cannot be read is left out, and the error says why. Unless it is to
+	// be thorough, it passes over a second protection that takes a call of its own.
+	ReadLocks(ctx context.Context, ids []string, thorough bool) (map[string]Lock, error)
 
 	// BatchSize is how many resources of the kind one Delete call may name.
 	BatchSize(kind Kind) int

@@ -200,9 +200,12 @@ func (s *targetSet) findMissing(ctx context.Context, asked map[plan.Key]bool) bo
 
 // readLocks fills in those of the instances that would be deleted. One that stays unread keeps its instance.
 func (s *targetSet) readLocks(ctx context.Context, keys map[plan.Key]bool) (problems []plan.Problem) {
+	// The cloud itself refuses a protected instance, and a kill then ends as if it had known.
+	// But a TTL must leave such a model whole, and a plan must show each unlock.
+	thorough := s.in.Purpose != plan.Kill || s.in.Policy.Unlock
 	var mu sync.Mutex
 	s.eachKind(keys, func(r *region, view *plan.View, kind cloud.Kind, ids []string) {
-		locks, err := r.ReadLocks(ctx, ids)
+		locks, err := r.ReadLocks(ctx, ids, thorough)
 		for i := range view.Resources {
 			resource := &view.Resources[i]
 			if lock, read := locks[resource.ID]; read && resource.Kind == kind {

@@ -184,7 +184,7 @@ func (s *scene) lockOf(instance cloud.Resource) cloud.Lock {
 	if instance.Lock != cloud.LockUnread {
 		return instance.Lock
 	}
-	locks, err := s.provider.ReadLocks(s.t.Context(), []string{instance.ID})
+	locks, err := s.provider.ReadLocks(s.t.Context(), []string{instance.ID}, true)
 	lock, ok := locks[instance.ID]
 	if err != nil || !ok || len(locks) != 1 {
 		s.t.Fatalf("ReadLocks of %s = %v, %v", instance.ID, locks, err)

@@ -57,7 +57,7 @@ func (s *scene) checkZerosWhenUnread() {
 			s.t.Errorf("%s could not be read, and Observe does not fail", ref)
 		}
 	}
-	if locks, err := s.provider.ReadLocks(ctx, []string{s.locked.ID}); err == nil || len(locks) > 0 {
+	if locks, err := s.provider.ReadLocks(ctx, []string{s.locked.ID}, true); err == nil || len(locks) > 0 {
 		s.t.Errorf("no lock could be read, and ReadLocks = %v, %v", locks, err)
 	}
 }

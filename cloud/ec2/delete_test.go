@@ -104,7 +104,7 @@ func TestUnlockLiftsStopProtectionOnlyWhereSet(t *testing.T) {
 			}
 		}
 		const vanished = "i-0123456789abcdef0"
-		if locks, err := p.ReadLocks(w.t.Context(), []string{vanished}); err != nil || len(locks) != 1 || locks[vanished] != cloud.Unlocked {
+		if locks, err := p.ReadLocks(w.t.Context(), []string{vanished}, true); err != nil || len(locks) != 1 || locks[vanished] != cloud.Unlocked {
 			w.t.Errorf("ReadLocks of a vanished instance = %v, %v", locks, err)
 		}
 	})
@@ -186,7 +186,7 @@ func TestPacingMeetsNoThrottle(t *testing.T) {
 	t.Run("locks", func(t *testing.T) {
 		inWorld(t, sim.Options{RateLimits: true, Latency: 100 * time.Millisecond}, func(w *world) {
 			p, ids, start := w.connect(), idsOf(w.addMany(cloud.Instance, 300)), time.Now()
-			if locks, err := p.ReadLocks(w.t.Context(), ids); err != nil || len(locks) != len(ids) {
+			if locks, err := p.ReadLocks(w.t.Context(), ids, true); err != nil || len(locks) != len(ids) {
 				w.t.Errorf("ReadLocks read %d: %v", len(locks), err)
 			}
 			w.expectPaced(time.Since(start), 25*time.Second)
@@ -199,7 +199,7 @@ func TestPacingEndsAtTheDeadline(t *testing.T) {
 		p, ids, start := w.connect(), idsOf(w.addMany(cloud.Instance, 200)), time.Now()
 		ctx, cancel := context.WithTimeout(w.t.Context(), time.Second)
 		defer cancel()
-		locks, err := p.ReadLocks(ctx, ids)
+		locks, err := p.ReadLocks(ctx, ids, true)
 		w.expect(err, cloud.Transient, "deadline exceeded")
 		if time.Since(start) != time.Second || len(locks) < 50 || len(locks) > 60 {
 			w.t.Errorf("%d locks in %s of virtual time", len(locks), time.Since(start))

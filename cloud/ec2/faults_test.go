@@ -104,7 +104,7 @@ func TestRepliesThatConfirmNothing(t *testing.T) {
 		w.expect(w.delete(p, instance)[0], cloud.Failed, "leaves out "+instance.ID)
 
 		w.answer("DescribeInstanceAttribute", 200, "<DescribeInstanceAttributeResponse/>")
-		locks, err := p.ReadLocks(w.t.Context(), []string{instance.ID})
+		locks, err := p.ReadLocks(w.t.Context(), []string{instance.ID}, true)
 		w.expect(err, cloud.Failed, "lacks disableApiTermination")
 		if len(locks) > 0 {
 			w.t.Errorf("ReadLocks = %v", locks)
@@ -144,7 +144,7 @@ func TestDenialNamesTheActionAndIsNotRetried(t *testing.T) {
 		}
 
 		w.fail("DescribeInstanceAttribute", sim.Forbidden, 1)
-		locks, err := p.ReadLocks(w.t.Context(), idsOf(instances))
+		locks, err := p.ReadLocks(w.t.Context(), idsOf(instances), true)
 		w.expect(err, cloud.Forbidden, "ec2:DescribeInstanceAttribute")
 		if len(locks) != 1 {
 			w.t.Errorf("one lock could be read, and ReadLocks = %v", locks)

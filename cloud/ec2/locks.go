@@ -11,9 +11,9 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 )
 
-func (p *provider) ReadLocks(ctx context.Context, ids []string) (map[string]cloud.Lock, error) {
+func (p *provider) ReadLocks(ctx context.Context, ids []string, thorough bool) (map[string]cloud.Lock, error) {
 	protected, errs := cloud.InParallel(concurrency, ids, func(id string) (bool, error) {
-		if set, err := p.isProtected(ctx, id, types.InstanceAttributeNameDisableApiTermination); err != nil || set {
+		if set, err := p.isProtected(ctx, id, types.InstanceAttributeNameDisableApiTermination); err != nil || set || !thorough {
 			return set, err
 		}
 		return p.isProtected(ctx, id, types.InstanceAttributeNameDisableApiStop) // which refuses a termination too

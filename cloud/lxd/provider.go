@@ -49,7 +49,7 @@ func (p *provider) DeletesAtOnce(kind cloud.Kind) int {
 	return deletesAtOnce
 }
 
-func (p *provider) ReadLocks(ctx context.Context, ids []string) (map[string]cloud.Lock, error) {
+func (p *provider) ReadLocks(ctx context.Context, ids []string, _ bool) (map[string]cloud.Lock, error) {
 	found, err := p.Observe(ctx, cloud.Instance, ids)
 	locks := map[string]cloud.Lock{}
 	for id, r := range found {

@@ -189,7 +189,7 @@ func (p *provider) worthListing(c *collection, n int) bool {
 }
 
 // ReadLocks is seldom needed: Nova tells of locks in every listing from 2.9 on.
-func (p *provider) ReadLocks(ctx context.Context, ids []string) (map[string]cloud.Lock, error) {
+func (p *provider) ReadLocks(ctx context.Context, ids []string, _ bool) (map[string]cloud.Lock, error) {
 	found, err := p.Observe(ctx, cloud.Instance, ids)
 	if err != nil {
 		return nil, err

@@ -252,7 +252,7 @@ func TestOlderNova(t *testing.T) {
 			if got := inventory(t, p)[locked].Lock; got != want {
 				t.Errorf("at %s the lock is %d, want %d", latest, got, want)
 			}
-			if _, err := p.ReadLocks(t.Context(), []string{locked.ID}); (err != nil) != (want == cloud.LockUnread) {
+			if _, err := p.ReadLocks(t.Context(), []string{locked.ID}, true); (err != nil) != (want == cloud.LockUnread) {
 				t.Errorf("at %s ReadLocks gave %v", latest, err)
 			}
 		}

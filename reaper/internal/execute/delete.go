@@ -177,8 +177,8 @@ func (t *task) unlock(ctx context.Context, refused error) bool {
 	if !t.owner.survey.Input.Policy.Unlock {
 		return t.spare(plan.ReasonLocked, refused.Error()+"; --unlock lifts that")
 	}
-	// The cause is either a new lock, which a poll may not show, or stop protection, which no plan reads.
-	locks, err := t.batcher.region.ReadLocks(ctx, []string{t.ref.ID})
+	// A poll may not show a new lock.
+	locks, err := t.batcher.region.ReadLocks(ctx, []string{t.ref.ID}, true)
 	mayBeLocked := err != nil || locks[t.ref.ID] != cloud.Unlocked
 	if mayBeLocked && t.planned.Lock == cloud.Unlocked {
 		return t.spare(plan.ReasonLocked, "it was locked after the plan")

@@ -30,7 +30,7 @@ type reader interface {
 	Scope() cloud.Scope
 	Inventory(ctx context.Context) cloud.Inventory
 	Observe(ctx context.Context, kind cloud.Kind, ids []string) (map[string]cloud.Resource, error)
-	ReadLocks(ctx context.Context, ids []string) (map[string]cloud.Lock, error)
+	ReadLocks(ctx context.Context, ids []string, thorough bool) (map[string]cloud.Lock, error)
 	Quotas(ctx context.Context) ([]cloud.Quota, error)
 	BatchSize(kind cloud.Kind) int
 }

@@ -145,11 +145,9 @@ func ec2Floor(buckets map[string]bucket) func(testing.TB, arena) {
 		}
 
 		together(list("DescribeInstances"), list("DescribeVolumes"), list("DescribeSecurityGroups"))
-		for _, protection := range []string{"disableApiTermination", "disableApiStop"} {
-			f.each(func(m machine) floorReply {
-				return call("DescribeInstanceAttribute", url.Values{"InstanceId": {m.instance}, "Attribute": {protection}})
-			})
-		}
+		f.each(func(m machine) floorReply {
+			return call("DescribeInstanceAttribute", url.Values{"InstanceId": {m.instance}, "Attribute": {"disableApiTermination"}})
+		})
 		instances := url.Values{}
 		for i, m := range f.machines {
 			instances.Set(fmt.Sprint("InstanceId.", i+1), m.instance)

@@ -19,7 +19,7 @@ var labWork = map[string]struct {
 	stagger time.Duration
 }{
 	"openstack": {30, 150, 400 * time.Millisecond},
-	"ec2":       {100, 440, 0},
+	"ec2":       {100, 340, 0},
 }
 
 // arena is a fresh project of a lab with the work in it. The process's

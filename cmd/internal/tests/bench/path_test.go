@@ -29,7 +29,7 @@ func (b bucket) lastCall(ready []time.Duration) time.Duration {
 }
 
 // criticalPath is the time of a client that has no bound on its concurrency and
-// polls at just the right moments. It signs in, lists, reads both protections, and
+// polls at just the right moments. It signs in, lists, reads protection, and
 // deletes the servers. It deletes a server's volume and group once it has seen
 // that server gone, and sees those gone too.
 //
@@ -47,7 +47,7 @@ func criticalPath(cloudName string, m model, planFirst bool) time.Duration {
 			if planFirst {
 				i = len(m.machines) - 1
 			}
-			at += reads.lastCall(make([]time.Duration, 2*(i+1))) + latency
+			at += reads.lastCall(make([]time.Duration, i+1)) + latency
 		}
 		serverGone = append(serverGone, at+deleteAndSee(serverTime(machine.instance)))
 	}

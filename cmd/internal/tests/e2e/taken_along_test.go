@@ -100,14 +100,13 @@ func TestLabANamelessPortThatNovaDidNotMakeStays(t *testing.T) {
 	}
 }
 
-func TestStopProtectionIsInThePlan(t *testing.T) {
+func TestStopProtectionIsReadForATTLAndForAnUnlock(t *testing.T) {
 	simulate(t, sim.Options{Cloud: "ec2"}, func(w *world) {
 		shop := w.model("shop").deploy(2)
 		protected := shop.first(cloud.Instance)
 		w.sim.SetQuirks(protected, sim.Quirks{StopProtection: true})
 		w.controller(jujusim.Options{}).AddModel(shop.record)
 
-		w.run(0, "plan", "shop").wantItem(protected, plan.ReasonLocked, "")
 		if steps := w.run(0, "plan", "shop", "--unlock").item(protected).Steps; !plan.HasStep(steps, plan.OpUnlock, "") {
 			t.Errorf("the plan hides the unlock: %v", steps)
 		}
