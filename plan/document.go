@@ -144,13 +144,11 @@ type Usage struct {
 
 // Add counts one more resource.
 func (u *Usage) Add(kind cloud.Kind, size cloud.Size) {
-	u.Resources++
+	one := Usage{Resources: 1, Size: size}
 	if kind == cloud.Instance {
-		u.Instances++
+		one.Instances = 1
 	}
-	u.VCPUs += size.VCPUs
-	u.RAMMiB += size.RAMMiB
-	u.DiskGiB += size.DiskGiB
+	*u = u.Plus(one)
 }
 
 // Plus returns the sum of two usages.

@@ -25,7 +25,7 @@ type tagger struct {
 
 // newTagger starts from the survey that doc was made from.
 func newTagger(s *targetSet, executor *execute.Run, doc *plan.Document) *tagger {
-	executor.BeginTagging(doc)
+	executor.UsePlan(doc)
 	return &tagger{targetSet: s, executor: executor, facts: rules.Index(executor.LatestReads())}
 }
 

@@ -34,10 +34,11 @@ type Progress struct {
 	turn    chan struct{}
 	started time.Time
 	// timer is nil until the first event.
-	timer   *time.Timer
-	closed  bool
-	counts  counts
-	waiting string
+	timer  *time.Timer
+	closed bool
+	// outcomes follows each deletion of a run, so that none is counted twice.
+	outcomes map[plan.Key]plan.Outcome
+	waiting  string
 	// drawn is the number of live lines on the screen.
 	drawn int
 }
@@ -49,7 +50,7 @@ func NewProgress(w io.Writer, live bool, opts Options) *Progress {
 	if live {
 		every, opts.Width = redrawEvery, cmp.Or(max(opts.Width, 0), assumedWidth)
 	}
-	return &Progress{w: w, live: live, every: every, opts: opts, turn: make(chan struct{}, 1)}
+	return &Progress{w: w, live: live, every: every, opts: opts, turn: make(chan struct{}, 1), outcomes: map[plan.Key]plan.Outcome{}}
 }
 
 func (p *Progress) lock()   { p.turn <- struct{}{} }
@@ -77,14 +78,16 @@ func (p *Progress) record(e reaper.Event) string {
 	case len(e.Planned) > 0:
 		var added []*plan.Item
 		for i := range e.Planned {
-			if p.counts.add(&e.Planned[i]) {
-				added = append(added, &e.Planned[i])
+			item := &e.Planned[i]
+			if _, known := p.outcomes[item.Key()]; !known {
+				p.outcomes[item.Key()] = ""
+				added = append(added, item)
 			}
 		}
 		return onlyIf(!p.live, labelled("to go:", byKind(added)))
 	case e.Settled != nil:
 		item := e.Settled
-		p.counts.settle(item)
+		p.outcomes[item.Key()] = item.Outcome
 		what := join(" ", refText(item.Ref()), item.Name)
 		return onlyIf(p.opts.Verbose, join(": ", what, phrase(outcomePhrases, item.Outcome)))
 	case e.Note != "":
@@ -104,7 +107,7 @@ func (p *Progress) tick() {
 		return
 	}
 	p.timer.Reset(p.every)
-	heartbeat := join("; ", strings.Join(p.counts.facts(), ", "), p.waitingFor())
+	heartbeat := join("; ", strings.Join(p.facts(), ", "), p.waitingFor())
 	p.show(onlyIf(!p.live, cmp.Or(heartbeat, "still working")))
 }
 
@@ -120,7 +123,7 @@ func (p *Progress) show(line string) {
 	if p.live {
 		// A line that wrapped would throw out the count of lines to erase.
 		room := p.opts.Width - 1
-		lines := fill(append([]string{"[" + clock + "]"}, p.counts.facts()...), gap, room, room)
+		lines := fill(append([]string{"[" + clock + "]"}, p.facts()...), gap, room, room)
 		for _, text := range lines {
 			t.line(0, t.paint(strong, shorten(text, room)))
 		}
@@ -146,56 +149,23 @@ func (p *Progress) Close() {
 	p.closed, p.drawn = true, 0
 }
 
-type itemKey struct {
-	plan.Place
-	cloud.Ref
-}
-
-// counts follows each deletion of a run, so that none is counted twice.
-type counts struct {
-	outcomes    map[itemKey]plan.Outcome
-	total, gone map[cloud.Kind]int
-	byOutcome   map[plan.Outcome]int
-}
-
-// add reports whether the item is new.
-func (c *counts) add(item *plan.Item) bool {
-	if c.outcomes == nil {
-		*c = counts{map[itemKey]plan.Outcome{}, map[cloud.Kind]int{}, map[cloud.Kind]int{}, map[plan.Outcome]int{}}
-	}
-	key := itemKey{item.Place, item.Ref()}
-	_, known := c.outcomes[key]
-	if !known {
-		c.outcomes[key] = ""
-		c.total[item.Kind]++
-	}
-	return !known
-}
-
-func (c *counts) settle(item *plan.Item) {
-	c.add(item)
-	key := itemKey{item.Place, item.Ref()}
-	move := func(outcome plan.Outcome, by int) {
-		c.byOutcome[outcome] += by
+// facts reads "instances 3/5", counting as done only what is gone.
+func (p *Progress) facts() (facts []string) {
+	total, gone, byOutcome := map[cloud.Kind]int{}, map[cloud.Kind]int{}, map[plan.Outcome]int{}
+	for key, outcome := range p.outcomes {
+		total[key.Kind]++
+		byOutcome[outcome]++
 		if outcome == plan.Gone {
-			c.gone[item.Kind] += by
+			gone[key.Kind]++
 		}
 	}
-	move(c.outcomes[key], -1)
-	move(item.Outcome, 1)
-	c.outcomes[key] = item.Outcome
-}
-
-// facts reads "instances 3/5", counting as done only what is gone.
-func (c *counts) facts() []string {
-	var facts []string
 	for _, kind := range cloud.Kinds() {
-		if c.total[kind] > 0 {
-			facts = append(facts, plural(kindNoun(kind))+" "+number(c.gone[kind])+"/"+number(c.total[kind]))
+		if total[kind] > 0 {
+			facts = append(facts, plural(kindNoun(kind))+" "+number(gone[kind])+"/"+number(total[kind]))
 		}
 	}
 	for _, outcome := range []plan.Outcome{plan.Accepted, plan.Blocked, plan.Failed, plan.Kept} {
-		if n := c.byOutcome[outcome]; n > 0 {
+		if n := byOutcome[outcome]; n > 0 {
 			facts = append(facts, number(n)+" "+string(outcome))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
@@ -113,10 +114,7 @@ func (b *batcher) serveReads(ctx context.Context) {
 }
 
 func (b *batcher) poll(ctx context.Context, requests []readRequest, elapsed time.Duration) {
-	ids := make([]string, len(requests))
-	for i, request := range requests {
-		ids[i] = request.id
-	}
+	ids := list.Map(requests, func(request readRequest) string { return request.id })
 	began := time.Now()
 	found, err := b.region.Observe(ctx, b.kind, ids)
 	if err == nil {
@@ -168,10 +166,7 @@ func (b *batcher) serveDeletes(ctx context.Context) {
 		batch = append(batch, b.dequeue(size-1)...)
 		calls.Go(func() {
 			defer func() { <-b.slots }()
-			deletions := make([]change, len(batch))
-			for i, request := range batch {
-				deletions[i] = request.change
-			}
+			deletions := list.Map(batch, func(request deleteRequest) change { return request.change })
 			errs := b.changer.delete(ctx, b.region, deletions)
 			if slices.ContainsFunc(errs, isExpired) {
 				b.sendBack()

@@ -39,8 +39,6 @@ type Denial struct{ rules.Verdict }
 
 func (d Denial) Error() string { return d.Detail }
 
-func denialOf(v gate.Verdict) Denial { return Denial{v.Verdict} }
-
 // mayPass reports whether a later pass may be allowed.
 func (d Denial) mayPass() bool { return d.Later || d.Unread != 0 }
 
@@ -70,7 +68,7 @@ func (c *changer) admit(one change) (until time.Time, err error) {
 		return until, cloud.ErrExpired
 	}
 	if !v.Allowed {
-		return until, denialOf(v)
+		return until, Denial{v.Verdict}
 	}
 	c.mu.Lock()
 	c.recorded[one.item.Key()] = v.Erases
@@ -122,7 +120,7 @@ func (c *changer) delete(ctx context.Context, r *Region, batch []change) []error
 		}
 		sent = append(sent, i)
 		deletions = append(deletions, cloud.Deletion{Resource: one.resource, Graceful: one.graceful})
-		deadline = earlier(deadline, until)
+		deadline = slices.MinFunc([]time.Time{deadline, until}, time.Time.Compare)
 		c.facts.with(func(g *gate.Gate) { g.NoteSent(one.item.Key()) })
 	}
 	if len(sent) == 0 {
@@ -181,7 +179,7 @@ func (c *changer) consultOnTags(ctx context.Context, taggable *rules.Resource, o
 // CheckRetag asks the gate about a Retag, and sends nothing. Nil allows it.
 func (r *Run) CheckRetag(ctx context.Context, taggable *rules.Resource, one cloud.Change) *Denial {
 	if v := r.changer.consultOnTags(ctx, taggable, one); !v.Allowed {
-		return new(denialOf(v))
+		return new(Denial{v.Verdict})
 	}
 	return nil
 }
@@ -191,7 +189,7 @@ func (r *Run) Retag(ctx context.Context, region *Region, taggable *rules.Resourc
 	c := r.changer
 	v := c.consultOnTags(ctx, taggable, one)
 	if !v.Allowed {
-		return denialOf(v)
+		return Denial{v.Verdict}
 	}
 	err := region.writer.Apply(cloud.SendOnceBy(ctx, v.Until), *taggable.Resource, one)
 	if _, isClaim := one.Tags[plan.TagClaim]; err == nil && !isClaim {
@@ -204,7 +202,7 @@ func (r *Run) Retag(ctx context.Context, region *Region, taggable *rules.Resourc
 func (c *changer) callJuju(ctx context.Context, controller Controller, model plan.RecordedModel, step plan.Step, readAfter time.Time) error {
 	v := c.facts.consult(ctx, gate.Request{Op: step.Op, Arg: step.Arg, Model: model.UUID, Since: readAfter})
 	if !v.Allowed {
-		return denialOf(v)
+		return Denial{v.Verdict}
 	}
 	if err := c.recordLinks(v.Erases); err != nil {
 		return err
@@ -236,11 +234,4 @@ func (c *changer) noteAnswer(subject plan.Key, err error) error {
 		c.unconfirmLinks(subject)
 	}
 	return err
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }

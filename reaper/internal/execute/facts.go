@@ -34,8 +34,8 @@ type facts struct {
 	recordedHere map[plan.Key]bool
 }
 
-// usePlan starts a gate for a plan that was made from the latest survey.
-func (r *Run) usePlan(doc *plan.Document) {
+// UsePlan starts a gate for a plan that was made from the latest survey. Tagging needs one too.
+func (r *Run) UsePlan(doc *plan.Document) {
 	in := r.survey.Input
 	in.Progress = r.progress
 	in.Kept = slices.DeleteFunc(r.results.items(), func(item plan.Item) bool { return item.Action != plan.Keep })
@@ -48,9 +48,6 @@ func (r *Run) usePlan(doc *plan.Document) {
 	r.changer.facts = &facts{identities: identities, options: r.options, reader: r.reader, survey: r.survey, gate: gate.New(doc, in, r.survey.Seen, r.survey.Asked),
 		reads: map[string]int{}, slowReads: map[string]int{}, recordedHere: map[plan.Key]bool{}}
 }
-
-// BeginTagging tells the gate of the plan whose models are to be tagged, before any pass.
-func (r *Run) BeginTagging(doc *plan.Document) { r.usePlan(doc) }
 
 // LatestReads returns all that the gate has had read.
 func (r *Run) LatestReads() plan.Input { return r.changer.facts.input() }

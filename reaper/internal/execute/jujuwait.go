@@ -68,7 +68,7 @@ func (removal *recordRemoval) noteListing(ctx context.Context, l Listing) {
 // a clean cloud, and gives up on one that stays over leftovers: that record is
 // the last thing that knows of them.
 func (r *Run) AwaitRecords(ctx context.Context, doc *plan.Document, lookFailed bool) {
-	r.usePlan(doc)
+	r.UsePlan(doc)
 	r.options.Emit(Event{Waiting: "Juju to forget the model"})
 	for async.Sleep(ctx, recordPoll) && r.PollRecords(ctx) {
 		for _, removal := range r.records {

@@ -41,7 +41,7 @@ const (
 
 func newPass(r *Run, doc *plan.Document, work []*result) *pass {
 	p := &pass{Run: r, allAsked: make(chan struct{})}
-	p.usePlan(doc)
+	p.UsePlan(doc)
 	for i := range p.waves {
 		p.waves[i].start = make(chan struct{})
 	}

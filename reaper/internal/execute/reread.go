@@ -40,13 +40,13 @@ func (f *facts) consult(ctx context.Context, request gate.Request) gate.Verdict 
 		}
 		// All who want the same reads share them.
 		source, reads := f.readsFor(ctx, v)
-		before := f.timesRead(source)
+		before, _ := f.readsOf(source)
 		if !async.Sleep(ctx, pause) {
 			v.Detail = cmp.Or(v.Detail, async.CutShort(ctx, "it could be read again"))
 			return v
 		}
 		_, _, _ = f.reading.Do(source, func() (any, error) {
-			if f.timesRead(source) == before && f.ask(request).Unread == v.Unread {
+			if now, _ := f.readsOf(source); now == before && f.ask(request).Unread == v.Unread {
 				f.reread(source, reads...)
 			}
 			return nil, nil
@@ -59,12 +59,13 @@ type read func() func(*gate.Gate, time.Time)
 
 // readsFor returns the reads that a verdict asks for, and a name for them.
 func (f *facts) readsFor(ctx context.Context, v gate.Verdict) (source string, reads []read) {
-	if v.Unread == rules.TheRecord && !f.wasSlow(recordSource) {
+	_, slow := f.readsOf(recordSource)
+	if v.Unread == rules.TheRecord && slow == 0 {
 		return recordSource, []read{f.readRecord(ctx)}
 	}
 	regions := slices.DeleteFunc(slices.Clone(f.options.Regions), func(r *Region) bool { return !slices.Contains(v.Relist, r.Place) })
 	// One after the other, a slow record and a listing might each outlast the other.
-	if f.wasSlow(recordSource) {
+	if slow > 0 {
 		source = recordSource + " and "
 		reads = append(reads, f.readRecord(ctx))
 		regions = f.options.Regions
@@ -88,16 +89,11 @@ func (f *facts) reread(source string, reads ...read) {
 	})
 }
 
-func (f *facts) timesRead(source string) int {
+// readsOf tells how often a source has been read, and how many of the latest reads were slow.
+func (f *facts) readsOf(source string) (times, slow int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.reads[source]
-}
-
-func (f *facts) wasSlow(source string) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.slowReads[source] > 0
+	return f.reads[source], f.slowReads[source]
 }
 
 // readTime dates a read by its start, until its source has proved so slow that
@@ -208,6 +204,6 @@ func (t *task) prepare(ctx context.Context, c cloud.Change) bool {
 			t.watch(ctx)
 			return false
 		}
-		return t.refused(denialOf(v))
+		return t.refused(Denial{v.Verdict})
 	}
 }

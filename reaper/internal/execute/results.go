@@ -6,6 +6,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
@@ -193,9 +194,5 @@ func (rs *results) clean(modelUUID string) bool {
 }
 
 func (rs *results) items() []plan.Item {
-	items := make([]plan.Item, len(rs.all))
-	for i, res := range rs.all {
-		items[i] = res.item
-	}
-	return items
+	return list.Map(rs.all, func(res *result) plan.Item { return res.item })
 }
