@@ -6,8 +6,8 @@ import (
 )
 
 // Provider is one region of one project or account. It is safe for concurrent
-// use, bounds every request in time, paces itself, and retries a transient
-// failure a few times before it returns an *Error, except under SendOnceBy.
+// use, bounds every request in time, paces itself, and repeats a read that fails in
+// a way that may pass a few times before it returns an *Error. It repeats no change.
 type Provider interface {
 	Scope() Scope
 
@@ -24,8 +24,9 @@ type Provider interface {
 	Observe(ctx context.Context, kind Kind, ids []string) (map[string]Resource, error)
 
 	// ReadLocks resolves LockUnread for the given instances. One whose lock
-	// cannot be read is left out, and the error says why.
-	ReadLocks(ctx context.Context, ids []string) (map[string]Lock, error)
+	// cannot be read is left out, and the error says why. Unless it is to
+	// be thorough, it passes over a second protection that takes a call of its own.
+	ReadLocks(ctx context.Context, ids []string, thorough bool) (map[string]Lock, error)
 
 	// BatchSize is how many resources of the kind one Delete call may name.
 	BatchSize(kind Kind) int

@@ -28,7 +28,8 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 				if inventory := p.Inventory(w.t.Context()); len(inventory.Unread) > 0 || len(ofKind(inventory, cloud.Volume)) != 2 {
 					w.t.Errorf("Inventory = %+v", inventory)
 				}
-				w.fail("DeleteVolume", fault, 2)
+				w.fail("DeleteVolume", fault, 1)
+				w.expect(w.delete(p, volumes[0])[0], cloud.Transient) // it is the caller who repeats a change
 				err := w.delete(p, volumes[0])[0]
 				if (err != nil && cloud.ClassOf(err) != cloud.NotFound) || w.exists(volumes[0]) || !w.exists(volumes[1]) {
 					w.t.Errorf("Delete = %v, leaving %+v", err, w.Resources())
@@ -103,7 +104,7 @@ func TestRepliesThatConfirmNothing(t *testing.T) {
 		w.expect(w.delete(p, instance)[0], cloud.Failed, "leaves out "+instance.ID)
 
 		w.answer("DescribeInstanceAttribute", 200, "<DescribeInstanceAttributeResponse/>")
-		locks, err := p.ReadLocks(w.t.Context(), []string{instance.ID})
+		locks, err := p.ReadLocks(w.t.Context(), []string{instance.ID}, true)
 		w.expect(err, cloud.Failed, "lacks disableApiTermination")
 		if len(locks) > 0 {
 			w.t.Errorf("ReadLocks = %v", locks)
@@ -143,7 +144,7 @@ func TestDenialNamesTheActionAndIsNotRetried(t *testing.T) {
 		}
 
 		w.fail("DescribeInstanceAttribute", sim.Forbidden, 1)
-		locks, err := p.ReadLocks(w.t.Context(), idsOf(instances))
+		locks, err := p.ReadLocks(w.t.Context(), idsOf(instances), true)
 		w.expect(err, cloud.Forbidden, "ec2:DescribeInstanceAttribute")
 		if len(locks) != 1 {
 			w.t.Errorf("one lock could be read, and ReadLocks = %v", locks)

@@ -5,14 +5,16 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
 
 // listing holds entries of one kind by id.
-type listing map[string]entry
+type listing map[string]cloud.Resource
 
 func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 	inventory := cloud.Inventory{Scope: p.scope, Unread: map[cloud.Kind]error{}}
@@ -31,17 +33,13 @@ func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 		if err != nil {
 			inventory.Unread[cloud.Instance] = err
 		}
-		for id, instance := range late {
-			listings[cloud.Instance][id] = entry{Resource: instance}
-		}
+		maps.Copy(listings[cloud.Instance], late)
 	}
 	markTakenAlong(listings)
 
 	for _, k := range order {
 		for _, id := range slices.Sorted(maps.Keys(listings[k])) {
-			if e := listings[k][id]; !e.gone {
-				inventory.Resources = append(inventory.Resources, e.Resource)
-			}
+			inventory.Resources = append(inventory.Resources, listings[k][id])
 		}
 	}
 	p.mu.Lock()
@@ -51,7 +49,7 @@ func (p *provider) Inventory(ctx context.Context) cloud.Inventory {
 }
 
 func (p *provider) list(ctx context.Context, k kind, filters []types.Filter) (listing, error) {
-	entries, err := allPages(func(token *string) ([]entry, *string, error) { return k.page(p, ctx, filters, token) })
+	entries, err := allPages(func(token *string) ([]cloud.Resource, *string, error) { return k.page(p, ctx, filters, token) })
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +58,11 @@ func (p *provider) list(ctx context.Context, k kind, filters []types.Filter) (li
 		if e.ID == "" {
 			return nil, cloud.Errorf(cloud.Transient, "EC2 in %s listed one %s without an id", p.region, e.Kind)
 		}
-		found[e.ID] = e
+		// EC2 goes on listing some instances and volumes that are gone.
+		gone := e.Kind == cloud.Instance && e.Status == "terminated" || e.Kind == cloud.Volume && e.Status == "deleted"
+		if !gone {
+			found[e.ID] = e
+		}
 	}
 	return found, nil
 }
@@ -84,9 +86,6 @@ func unlistedInstances(listings map[cloud.Kind]listing) []string {
 // says that it takes along will go with it, whatever the other end says.
 func markTakenAlong(listings map[cloud.Kind]listing) {
 	for _, instance := range listings[cloud.Instance] {
-		if instance.gone {
-			continue
-		}
 		for _, taken := range instance.Linked(cloud.TakesAlong) {
 			links := listings[taken.Kind][taken.ID].Links
 			for i, l := range links {
@@ -121,10 +120,60 @@ func (p *provider) Observe(ctx context.Context, kind cloud.Kind, ids []string) (
 	}
 	for i, chunk := range chunks {
 		for _, id := range chunk {
-			if e, listed := listings[i][id]; listed && !e.gone {
-				present[id] = e.Resource
+			if e, listed := listings[i][id]; listed {
+				present[id] = e
 			}
 		}
 	}
 	return present, nil
+}
+
+const (
+	pageSize        = 1000
+	maxPages        = 10_000
+	maxListRestarts = 2
+	// maxFilterValues is EC2's limit for all the filters of one request.
+	maxFilterValues = 200
+)
+
+// allPages follows a listing to its end, which only a missing token marks: a
+// short or empty page may have a successor. The SDK's paginators neither
+// fail a listing that loops nor restart one.
+func allPages[T any](page func(token *string) ([]T, *string, error)) ([]T, error) {
+	var all []T
+	var token *string
+	seen, restarts := map[string]bool{}, 0
+	for len(seen) < maxPages {
+		items, next, err := page(token)
+		switch {
+		case token != nil && isStaleToken(err) && restarts < maxListRestarts:
+			all, token, seen = nil, nil, map[string]bool{}
+			restarts++
+			continue
+		case err != nil:
+			return nil, err
+		case aws.ToString(next) == "":
+			return append(all, items...), nil
+		case seen[*next]:
+			return nil, cloud.Errorf(cloud.Transient, "an EC2 listing goes round in a circle: check any proxy, and try again")
+		}
+		all, token, seen[*next] = append(all, items...), next, true
+	}
+	return nil, cloud.Errorf(cloud.Failed, "an EC2 listing has not ended after %d pages", maxPages)
+}
+
+func isStaleToken(err error) bool {
+	code := cloud.CodeOf(err)
+	return code == "InvalidPaginationToken" || code == "InvalidNextToken" || code == "InvalidParameterValue"
+}
+
+var wildcards = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`)
+
+// filter selects what matches one of the values exactly.
+func filter(name string, values ...string) []types.Filter {
+	f := types.Filter{Name: &name}
+	for _, value := range values {
+		f.Values = append(f.Values, wildcards.Replace(value))
+	}
+	return []types.Filter{f}
 }

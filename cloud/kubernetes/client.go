@@ -124,13 +124,11 @@ func change[T any](ctx context.Context, c *client, method, address string, body 
 	if err != nil {
 		return err
 	}
-	return cloud.Retry(ctx, cloud.ChangeAttempts(ctx, attempts), func() error {
-		if err := cloud.CheckUnexpired(ctx); err != nil {
-			return err
-		}
-		return c.send(ctx, request{method: method, path: address, accept: whole, body: data}, func(body io.Reader) error {
-			return json.NewDecoder(body).Decode(new(struct{}))
-		})
+	if err := cloud.CheckUnexpired(ctx); err != nil {
+		return err
+	}
+	return c.send(ctx, request{method: method, path: address, accept: whole, body: data}, func(body io.Reader) error {
+		return json.NewDecoder(body).Decode(new(struct{}))
 	})
 }
 

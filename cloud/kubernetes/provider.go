@@ -51,7 +51,7 @@ func (p *provider) BatchSize(cloud.Kind) int { return 1 }
 
 func (p *provider) DeletesAtOnce(cloud.Kind) int { return changesAtOnce }
 
-func (p *provider) ReadLocks(context.Context, []string) (map[string]cloud.Lock, error) {
+func (p *provider) ReadLocks(context.Context, []string, bool) (map[string]cloud.Lock, error) {
 	return map[string]cloud.Lock{}, nil
 }
 

@@ -1,8 +1,7 @@
 package sim
 
 import (
-	"cmp"
-	"slices"
+	"fmt"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -10,7 +9,6 @@ import (
 const maxTerminateBatch = 1000
 
 type reservation struct {
-	OwnerID   string        `xml:"ownerId"`
 	Instances []ec2Instance `xml:"instancesSet>item"`
 }
 
@@ -19,7 +17,6 @@ type ec2Instance struct {
 	Image      string         `xml:"imageId,omitempty"`
 	State      string         `xml:"instanceState>name"`
 	LaunchTime string         `xml:"launchTime"`
-	Zone       string         `xml:"placement>availabilityZone"`
 	Cores      int            `xml:"cpuOptions>coreCount"`
 	Threads    int            `xml:"cpuOptions>threadsPerCore"`
 	PrivateIP  string         `xml:"privateIpAddress,omitempty"`
@@ -34,7 +31,6 @@ type ec2Instance struct {
 
 type blockDevice struct {
 	VolumeID            string `xml:"ebs>volumeId"`
-	Status              string `xml:"ebs>status"`
 	DeleteOnTermination bool   `xml:"ebs>deleteOnTermination"`
 }
 
@@ -50,11 +46,9 @@ func operatorOf(it *item) *operator {
 	return &operator{true, it.Manager}
 }
 
-func (q *ec2Request) zoneOf(it *item) string { return cmp.Or(it.quirks.Zone, q.name+"a") }
-
 func (q *ec2Request) showInstance(it *item) []reservation {
 	shown := ec2Instance{
-		ID: it.ID, Image: it.Image, State: it.Status, LaunchTime: q.opts.isoTime(it.Created), Zone: q.zoneOf(it),
+		ID: it.ID, Image: it.Image, State: it.Status, LaunchTime: q.opts.isoTime(it.Created),
 		Cores: it.Size.VCPUs, Threads: 1, Tags: tagsOf(it), Operator: operatorOf(it),
 	}
 	if it.gone() && !q.listed(it) {
@@ -69,7 +63,7 @@ func (q *ec2Request) showInstance(it *item) []reservation {
 	if !it.gone() {
 		q.showAttached(it, &shown)
 	}
-	return []reservation{{it.owner, []ec2Instance{shown}}}
+	return []reservation{{[]ec2Instance{shown}}}
 }
 
 func (q *ec2Request) showAttached(it *item, shown *ec2Instance) {
@@ -81,7 +75,7 @@ func (q *ec2Request) showAttached(it *item, shown *ec2Instance) {
 		shown.PublicIP = it.IPs[1]
 	}
 	for _, volume := range q.holding(it, cloud.Volume, attachmentTypes...) {
-		shown.Devices = append(shown.Devices, blockDevice{volume.ID, ec2AttachmentStatus(volume), volume.linksTo(it, cloud.DiesWith)})
+		shown.Devices = append(shown.Devices, blockDevice{volume.ID, volume.linksTo(it, cloud.DiesWith)})
 	}
 	for _, port := range q.holding(it, cloud.Port, attachmentTypes...) {
 		shown.Interfaces = append(shown.Interfaces, q.showInterface(port)...)
@@ -98,32 +92,25 @@ func (q *ec2Request) terminate(batch []*item) reply {
 	if len(batch) > maxTerminateBatch {
 		return q.refuse("InvalidParameterValue", "No more than 1000 instances can be terminated at once.")
 	}
-	var protected *item
-	sparedZones := map[string]bool{}
+	// Protection fails the call, and spares every instance in its zone. All are in one here.
+	const protected = "The instance '%s' may not be terminated. Modify its '%s' instance attribute and try again."
 	for _, it := range batch {
-		if !it.gone() && (it.Lock == cloud.Locked || it.quirks.StopProtection) {
-			protected, sparedZones[q.zoneOf(it)] = it, true
+		if !it.gone() && it.Lock == cloud.Locked {
+			return q.refuse("OperationNotPermitted", fmt.Sprintf(protected, it.ID, "disableApiTermination"))
+		}
+		if !it.gone() && it.quirks.StopProtection {
+			return q.refuse("OperationNotPermitted", fmt.Sprintf(protected, it.ID, "disableApiStop"))
 		}
 	}
-
 	type stateChange struct {
 		ID string `xml:"instanceId"`
 	}
 	var changes []stateChange
-	// Protection fails the call, yet spares only the zones that have some.
-	for _, it := range slices.DeleteFunc(batch, func(it *item) bool { return sparedZones[q.zoneOf(it)] }) {
+	for _, it := range batch {
 		if !it.gone() {
 			q.acceptDelete(it)
 		}
 		changes = append(changes, stateChange{it.ID})
-	}
-	if protected != nil {
-		attribute := "disableApiTermination"
-		if protected.Lock != cloud.Locked {
-			attribute = "disableApiStop"
-		}
-		return q.refuse("OperationNotPermitted",
-			"The instance '"+protected.ID+"' may not be terminated. Modify its '"+attribute+"' instance attribute and try again.")
 	}
 	return q.ok(element("instancesSet", itemSet[stateChange]{changes}))
 }

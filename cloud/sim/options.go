@@ -71,8 +71,6 @@ type Options struct {
 	RateLimits bool
 	// EmptyPages puts an empty page before each page of an EC2 listing.
 	EmptyPages bool
-	// DisabledRegions are further EC2 regions, which the account has not opted into.
-	DisabledRegions []string
 	// TerminatedLinger is how long EC2 goes on listing a terminated instance:
 	// by default an hour, and not at all if it is negative.
 	TerminatedLinger time.Duration
@@ -136,7 +134,7 @@ type Quirks struct {
 	StringTags string
 	// Ephemeral makes an LXD instance go when it stops, even if it is protected.
 	Ephemeral bool
-	// Zone is an EC2 instance's zone, or an address's network border group.
+	// Zone is an EC2 address's network border group.
 	Zone string
 	// LastStarted is when a stopped EC2 instance was started again, which renews its launch time.
 	LastStarted time.Time

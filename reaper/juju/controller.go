@@ -81,7 +81,7 @@ func newController(p profile, options Options) *Controller {
 		options.Run = execJuju
 	}
 	options.Log = options.Log.With("controller", p.name)
-	c := &Controller{name: p.name, uuid: p.UUID, configs: new(sync.Map), hosts: new(sync.Map), stages: &stageClock{first: map[modelStage]time.Time{}}}
+	c := &Controller{name: p.name, uuid: p.UUID, configs: new(sync.Map), hosts: new(sync.Map), stages: new(stageClock)}
 	c.home = plan.RecordedModel{IsController: true, Provider: p.CloudType, Cloud: p.Cloud, Region: p.Region}
 	d := dialer{profile: p, Options: options}
 	if p.Password == "" || p.OIDC {

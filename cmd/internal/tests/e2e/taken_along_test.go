@@ -88,14 +88,25 @@ func TestLabNoGroupThatStaysLosesARule(t *testing.T) {
 	groupsThatRulesName(onLab(t, cloudtest.OpenStackLab(t)))
 }
 
-func TestStopProtectionIsInThePlan(t *testing.T) {
+func TestLabANamelessPortThatNovaDidNotMakeStays(t *testing.T) {
+	w := onLab(t, cloudtest.OpenStackLab(t))
+	shop := w.model("shop")
+	mine := w.add(cloud.Port, "", link(cloud.BoundTo, shop.instance(0)))
+	r := w.run(0, "kill", shop.uuid, "--yes", "--wait")
+	r.wantItem(mine, plan.ReasonNotOwned, plan.Kept)
+	w.wantStanding(mine)
+	if w.wantGone(r.deletions()...); len(r.deletions()) != 2 {
+		t.Errorf("want the server and Nova's own port to go: %v", r.deletions())
+	}
+}
+
+func TestStopProtectionIsReadForATTLAndForAnUnlock(t *testing.T) {
 	simulate(t, sim.Options{Cloud: "ec2"}, func(w *world) {
 		shop := w.model("shop").deploy(2)
 		protected := shop.first(cloud.Instance)
 		w.sim.SetQuirks(protected, sim.Quirks{StopProtection: true})
 		w.controller(jujusim.Options{}).AddModel(shop.record)
 
-		w.run(0, "plan", "shop").wantItem(protected, plan.ReasonLocked, "")
 		if steps := w.run(0, "plan", "shop", "--unlock").item(protected).Steps; !plan.HasStep(steps, plan.OpUnlock, "") {
 			t.Errorf("the plan hides the unlock: %v", steps)
 		}

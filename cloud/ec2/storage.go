@@ -18,14 +18,14 @@ const (
 	detachPatience = 2 * time.Minute
 )
 
-func (p *provider) volumes(ctx context.Context, filters []types.Filter, token *string) ([]entry, *string, error) {
-	out, err := call(ctx, p.session, describeVolumes, p.api.DescribeVolumes, &sdk.DescribeVolumesInput{
+func (p *provider) volumes(ctx context.Context, filters []types.Filter, token *string) ([]cloud.Resource, *string, error) {
+	out, err := call(ctx, p.session, p.api.DescribeVolumes, &sdk.DescribeVolumesInput{
 		Filters: filters, NextToken: token, MaxResults: aws.Int32(volumePageSize), IncludeManagedResources: aws.Bool(true),
 	})
 	return convertAll(out.Volumes, p.convertVolume), out.NextToken, err
 }
 
-func (p *provider) convertVolume(volume types.Volume) entry {
+func (p *provider) convertVolume(volume types.Volume) cloud.Resource {
 	r := newResource(cloud.Volume, volume.VolumeId, volume.Tags, string(volume.State))
 	r.Created = aws.ToTime(volume.CreateTime)
 	r.CopySign = volumeCopySign(volume)
@@ -56,7 +56,7 @@ func (p *provider) convertVolume(volume types.Volume) entry {
 	default:
 		r.State = cloud.UnknownState
 	}
-	return entry{r, volume.State == types.VolumeStateDeleted}
+	return r
 }
 
 // volumeCopySign says what the volume was made from. Every root disk has a sign
@@ -80,5 +80,45 @@ func (p *provider) forcedDetach(volume, instance string) cloud.Remedy {
 }
 
 func (p *provider) deleteVolume(ctx context.Context, id string, dryRun *bool) error {
-	return perform(ctx, p.session, deleteVolume, p.api.DeleteVolume, &sdk.DeleteVolumeInput{VolumeId: &id, DryRun: dryRun})
+	return perform(ctx, p.session, p.api.DeleteVolume, &sdk.DeleteVolumeInput{VolumeId: &id, DryRun: dryRun})
+}
+
+// noVolume is the source that EC2 gives for a copy of another snapshot.
+const noVolume = "vol-ffffffff"
+
+func (p *provider) snapshots(ctx context.Context, filters []types.Filter, token *string) ([]cloud.Resource, *string, error) {
+	if len(filters) == 0 {
+		// An endpoint that ignores OwnerIds would send every public snapshot.
+		filters = []types.Filter{{Name: aws.String("owner-id"), Values: []string{p.scope.Account}}}
+	}
+	out, err := call(ctx, p.session, p.api.DescribeSnapshots, &sdk.DescribeSnapshotsInput{
+		Filters: filters, NextToken: token, MaxResults: aws.Int32(pageSize), OwnerIds: []string{"self"},
+	})
+	var entries []cloud.Resource
+	for _, snapshot := range out.Snapshots {
+		if p.otherOwner(snapshot.OwnerId) == "" {
+			entries = append(entries, convertSnapshot(snapshot))
+		}
+	}
+	return entries, out.NextToken, err
+}
+
+func convertSnapshot(snapshot types.Snapshot) cloud.Resource {
+	r := newResource(cloud.Snapshot, snapshot.SnapshotId, snapshot.Tags, string(snapshot.State))
+	r.Description = aws.ToString(snapshot.Description)
+	r.Created = aws.ToTime(snapshot.StartTime)
+	if volume := aws.ToString(snapshot.VolumeId); volume != "" && volume != noVolume {
+		r.Links = []cloud.Link{link(cloud.CopyOf, cloud.Volume, snapshot.VolumeId)}
+	}
+	// Backup services copy the volume's tags, so their snapshots look like its owner's.
+	if _, ok := r.Tags["aws:backup:source-resource"]; ok {
+		r.Manager = "AWS Backup"
+	} else if _, ok := r.Tags["aws:dlm:lifecycle-policy-id"]; ok {
+		r.Manager = "Amazon Data Lifecycle Manager"
+	}
+	return r
+}
+
+func (p *provider) deleteSnapshot(ctx context.Context, id string, dryRun *bool) error {
+	return perform(ctx, p.session, p.api.DeleteSnapshot, &sdk.DeleteSnapshotInput{SnapshotId: &id, DryRun: dryRun})
 }
