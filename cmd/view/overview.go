@@ -61,7 +61,15 @@ func (s *screen) countsAKind() bool { return s.fullest != nil && s.fullest.headi
 // ramColumn gives its place to such a quota, since a terminal has no room for both.
 const ramColumn = 2
 
+// onlyClusters reports whether nothing that was searched has instances.
+func (s *screen) onlyClusters() bool {
+	return len(s.doc.Scopes) > 0 && !slices.ContainsFunc(s.doc.Scopes, func(scope plan.Scope) bool { return scope.Cloud != "kubernetes" })
+}
+
 func (s *screen) quotaColumns() []column {
+	if s.onlyClusters() {
+		return []column{{title: "RESOURCES", numeric: true}, {title: "DISK", numeric: true}}
+	}
 	if !s.countsAKind() {
 		return usageColumns
 	}
@@ -69,6 +77,9 @@ func (s *screen) quotaColumns() []column {
 }
 
 func (s *screen) quotaCells(usage plan.Usage, counted int) []cell {
+	if s.onlyClusters() {
+		return cells(number(usage.Resources), gibibytes(usage.DiskGiB))
+	}
 	if !s.countsAKind() {
 		return usageCells(usage)
 	}

@@ -15,8 +15,12 @@ func (s *screen) quietSections() []section {
 	for _, m := range s.everyModel() {
 		why := onlyIf(s.doc.Purpose == plan.Sweep, phrase(reasonPhrases, m.Reason))
 		for _, f := range []fate{going, accepted} {
-			for _, b := range buckets(m.items[f], func(*plan.Item) string { return "" }) {
-				g := group{title: join(": ", s.subject(m, b.region), join("; ", verbs[f]+" "+byKind(b.items), why))}
+			for _, b := range buckets(m.items[f], wentUnasked) {
+				what := join("; ", verbs[f]+" "+byKind(b.items), why)
+				if b.why != "" {
+					what = byKind(b.items) + " " + b.why
+				}
+				g := group{title: join(": ", s.subject(m, b.region), what)}
 				if s.opts.Verbose {
 					g.entries = list.Map(b.items, named)
 				}
@@ -35,4 +39,9 @@ func (s *screen) quietSections() []section {
 		findings.groups = append(findings.groups, s.findingGroups(m, s.openFindings(m))...)
 	}
 	return []section{changed, s.skippedSection(), s.leftSection("Will be left"), findings}
+}
+
+// wentUnasked words the fate of what was to stay, and has gone all the same.
+func wentUnasked(item *plan.Item) string {
+	return onlyIf(item.Action != plan.Delete, "went meanwhile, with no delete of reaper's")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // measure is what a quota counts.
@@ -83,6 +84,9 @@ func findFullest(doc *plan.Document) *fullest {
 	if used.Instances > 0 {
 		return &fullest{measure: measures["instances"], Quota: cloud.Quota{Name: "instances", Used: used.Instances}}
 	}
+	if used.DiskGiB > 0 {
+		return &fullest{measure: measures["disk_gib"], Quota: cloud.Quota{Name: "disk_gib", Used: used.DiskGiB}}
+	}
 	return nil
 }
 
@@ -122,8 +126,8 @@ func (s *screen) quotaAnswer() (answer string, tone tone, remarks []string) {
 	f := s.fullest
 	remarks = present(s.largestHolder(), s.waysToFree())
 	if f.scope == nil {
-		noun := onlyIf(f.Name == "vcpus", number(f.Used)+" vCPU")
-		return "In use: " + cmp.Or(noun, count(f.Used, "instance")) + ". reaper sees no quota here.", strong, remarks
+		used := map[string]string{"vcpus": number(f.Used) + " vCPU", "instances": count(f.Used, "instance"), "disk_gib": gibibytes(f.Used) + " of disk"}
+		return "In use: " + used[f.Name] + ". reaper sees no quota here.", strong, remarks
 	}
 	answer = "The fullest quota is " + f.noun + onlyIf(len(s.doc.Scopes) > 1, ", in "+placeOf(*f.scope)) + ": " + f.amount(f.Used) + " of " + f.amount(f.Limit)
 	if f.Limit > 0 {
@@ -168,6 +172,7 @@ func (s *screen) largestHolder() string {
 			largest = holders[key]
 		}
 	}
+	equals := list.Filter(slices.Collect(maps.Values(holders)), func(h *holder) bool { return h.amount == largest.amount })
 	who, where := "model "+largest.models[0].label, ""
 	if largest.owner != "" {
 		who, where = largest.owner, ", in "+modelNames(largest.models)
@@ -177,7 +182,8 @@ func (s *screen) largestHolder() string {
 		return "The largest part, " + f.amount(rest) + ", is not Juju's" + onlyIf(!s.opts.Verbose, ": -v lists it") +
 			". Next, " + who + " holds " + f.amount(largest.amount) + where + "."
 	}
-	return "Of that, " + who + " holds the most: " + f.amount(largest.amount) + where + "."
+	return "Of that, " + who + " holds the most: " + f.amount(largest.amount) + where +
+		onlyIf(len(equals) > 1, ", level with "+count(len(equals)-1, "other")) + "."
 }
 
 func modelNames(models []*model) string {

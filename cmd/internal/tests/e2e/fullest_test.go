@@ -282,3 +282,12 @@ func TestOnlyWhatASweepWouldTakeIsShownAsExpiring(t *testing.T) {
 		})
 	}
 }
+
+func TestStatusSaysWhenNobodyHoldsMoreThanAnother(t *testing.T) {
+	simulate(t, sim.Options{Cloud: "ec2"}, func(w *world) {
+		w.controller(jujusim.Options{})
+		w.model("a").instance(0)
+		w.model("b").instance(0)
+		wantText(t, w.shown(0, "status"), ": 2, level with 1 other.")
+	})
+}

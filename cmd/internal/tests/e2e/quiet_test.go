@@ -41,6 +41,7 @@ func TestQuietPrintsOnlyWhatChangedOrFailed(t *testing.T) {
 		wantBrief(w.shown(0, "plan", "-q"), "leak: would delete 1 instance", "reaper sweep --wait")
 		wantBrief(w.shown(plan.ExitLeft, "sweep", "-q", "--yes", "--wait"), "Not finished", "leak: deleted 1 instance", "the model is gone from Juju", refused.ID)
 		leak.wantCleared()
+		w.Remove(refused)
 		old := w.model("old")
 		old.machine(0, aged(40*day))
 		c.AddModel(old.record)
@@ -51,7 +52,6 @@ func TestQuietPrintsOnlyWhatChangedOrFailed(t *testing.T) {
 		if got := w.shown(0, "keep", "healthy-0", "--for", "1d", "-q"); !strings.Contains(got, "healthy-0: held until") {
 			w.t.Errorf("a hold is a change, and the screen is %q", got)
 		}
-		w.Remove(refused)
 		if r := w.exec(w.t.Context(), "sweep", "-q", "--yes", "--wait"); r.code != 0 || r.stdout+r.stderr != "" {
 			w.t.Errorf("with nothing to do, it exits %d and says %s%s", r.code, r.stdout, r.stderr)
 		}
