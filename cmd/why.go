@@ -14,6 +14,7 @@ import (
 	"github.com/juju-reaper/reaper/cmd/view"
 	"github.com/juju-reaper/reaper/config"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper"
 	"github.com/juju-reaper/reaper/reaper/juju"
 )
@@ -115,7 +116,7 @@ func (q *inquiry) askOfKills(ctx context.Context, flags *pflag.FlagSet) {
 	for i := range cfg.Targets {
 		cfg.Targets[i].Policy = cfg.Targets[i].Policy.ForKill(minAge)
 	}
-	byModel := map[string][]plan.Explanation{}
+	kills := map[string]killPlan{}
 	for i, subject := range q.answer.Subjects {
 		// No kill is about what stands beside no model, so the sweep's reason holds for all of them.
 		if subject.Model == nil {
@@ -123,17 +124,37 @@ func (q *inquiry) askOfKills(ctx context.Context, flags *pflag.FlagSet) {
 			continue
 		}
 		uuid := subject.Model.UUID
-		if _, asked := byModel[uuid]; !asked {
-			_, found, err := q.explain(ctx, &cfg, plan.Kill, selection{models: []plan.ModelRef{{Controller: q.controller, UUID: uuid}}})
-			if err != nil {
-				q.answer.Errors = append(q.answer.Errors, plan.Problem{Detail: err.Error()})
-			}
-			byModel[uuid] = found
+		if _, planned := kills[uuid]; !planned {
+			kills[uuid] = q.planKill(ctx, &cfg, uuid)
 		}
-		if j := slices.IndexFunc(byModel[uuid], subject.IsAbout); j >= 0 {
-			q.answer.Subjects[i].Kill = byModel[uuid][j].Kill
-		}
+		q.answer.Subjects[i].Kill = kills[uuid].fateOf(subject)
 	}
+}
+
+// killPlan is what the kill of one model would do, or else why it would not start.
+type killPlan struct {
+	found   []plan.Explanation
+	failure string
+}
+
+func (q *inquiry) planKill(ctx context.Context, cfg *config.Config, uuid string) killPlan {
+	doc, found, err := q.explain(ctx, cfg, plan.Kill, selection{models: []plan.ModelRef{{Controller: q.controller, UUID: uuid}}})
+	if err != nil {
+		q.answer.Errors = append(q.answer.Errors, plan.Problem{Detail: err.Error()})
+		return killPlan{failure: err.Error()}
+	}
+	if len(doc.Scopes) == 0 && len(doc.Errors) > 0 {
+		return killPlan{failure: doc.Errors[0].Detail}
+	}
+	return killPlan{found: found}
+}
+
+// fateOf is nil for what has gone since the sweep's plan.
+func (k killPlan) fateOf(subject plan.Explanation) *plan.Fate {
+	if k.failure != "" {
+		return &plan.Fate{Action: plan.Keep, Ruling: plan.Ruling{Reason: plan.ReasonUnread, Rule: string(plan.ReasonUnread), Detail: k.failure}}
+	}
+	return list.First(k.found, subject.IsAbout).Kill
 }
 
 func (q *inquiry) report() error {

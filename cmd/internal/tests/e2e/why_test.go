@@ -235,3 +235,17 @@ func TestWhyReadsARecordOnStdinOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestWhySaysThatAKillCouldNotSignIn(t *testing.T) {
+	simulate(t, sim.Options{}, func(w *world) {
+		pods := w.model("pods")
+		pods.record.Provider, pods.record.Cloud = "kubernetes", "my-cluster"
+		lab := w.controller(jujusim.Options{})
+		lab.AddModel(w.model("shop").deploy(1).record)
+		lab.AddModel(pods.record)
+		answer, _ := w.why(1, "pods")
+		if kill := answer.Subjects[0].Kill; kill == nil || kill.Action != plan.Keep || !strings.Contains(kill.Detail, "my-cluster") {
+			w.t.Errorf("a kill is %+v", kill)
+		}
+	})
+}
