@@ -16,7 +16,7 @@ const (
 	day            = 24 * time.Hour
 	demoController = "6f2a8c14-90b3-4d57-8e61-7c3b5a19d0e2"
 	demoLeak       = "5a61d9f7-2c83-4e0b-97f4-d3b8a67e41c9"
-	// demoUser is the id of bob, in the cloud.
+	// demoUser is the id of dave, in the cloud.
 	demoUser = "b0b7c2e94a1d4f6385e0d97a3c51f288"
 )
 
@@ -28,7 +28,7 @@ func demoScene(kind string) (*sim.Cloud, *jujusim.Controller) {
 	region := map[string]string{config.OpenStack: "RegionOne", config.EC2: "us-east-1", config.LXD: "default"}[kind]
 	c := sim.New(sim.Options{
 		Cloud: kind, Regions: []string{region}, Quotas: map[string]int{"vcpus": 52},
-		Admin: true, Users: map[string]string{demoUser: "bob"},
+		Admin: true, Users: map[string]string{demoUser: "dave"},
 		DeleteTime: func(cloud.Resource) time.Duration { return 150 * time.Millisecond },
 	})
 	controller := jujusim.New(jujusim.Options{Name: "lab", UUID: demoController, Cloud: c, Provider: kind, CloudName: "demo", Region: region})

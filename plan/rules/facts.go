@@ -35,6 +35,8 @@ type Facts struct {
 	memories map[plan.Key]memory
 	// credentialsInUse tells in which accounts the models of a credential are seen.
 	credentialsInUse map[credentialUse]bool
+	// byClusterHost holds the listed models by the address of their cluster.
+	byClusterHost map[string][]*Model
 	// hidesParts is the answer of PartlyHidden.
 	hidesParts bool
 }
@@ -76,6 +78,7 @@ func Index(in plan.Input) *Facts {
 	f.linkResources()
 	f.findOwners()
 	f.indexCredentials()
+	f.indexClusterHosts()
 	return f
 }
 

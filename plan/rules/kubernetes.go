@@ -334,17 +334,27 @@ func namespaceGoesWhole(d *Decision, m *Model) *Verdict {
 }
 
 func hostsNoCluster(d *Decision, m *Model) *Verdict {
+	if d.intents[m] == Surplus {
+		return nil
+	}
+	stays := func(guest *Model) bool { return !guest.Dying() && !d.GoesWhole(guest) }
 	for _, r := range m.Instances() {
-		if len(r.IPs) == 0 || d.intents[m] == Surplus {
-			continue
-		}
-		for _, guest := range d.Models {
-			if guest.Listed && slices.Contains(r.IPs, guest.Record.ClusterHost) && !guest.Dying() && !d.GoesWhole(guest) {
+		for _, ip := range r.IPs {
+			if guest := list.First(d.byClusterHost[ip], stays); guest != nil {
 				return keep(plan.ReasonInUse, r.Label()+" runs the cluster of "+guest.Label()+", which stays: remove that first, or name both")
 			}
 		}
 	}
 	return nil
+}
+
+func (f *Facts) indexClusterHosts() {
+	f.byClusterHost = map[string][]*Model{}
+	for _, m := range f.Models {
+		if m.Listed && m.Record.ClusterHost != "" {
+			f.byClusterHost[m.Record.ClusterHost] = append(f.byClusterHost[m.Record.ClusterHost], m)
+		}
+	}
 }
 
 func storageIsRetained(d *Decision, r *Resource) *Verdict {
