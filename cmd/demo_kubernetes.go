@@ -26,7 +26,9 @@ func demoCluster() (*sim.Cloud, *jujusim.Controller) {
 		m := &fixture.Kube{Cluster: cluster, Name: model.Name, Namespace: "controller-lab", UUID: fixture.UUID(model.Name), Controller: demoController,
 			Created: time.Now().Add(-age), Tags: model.Tags}
 		m.Add().Deploy(application)
-		m.Storage(application+"-data", "Delete")
+		if model.Life == "" {
+			m.Storage(application+"-data", "Delete")
+		}
 		model.UUID = m.UUID
 		model.Applications = []string{application}
 		controller.AddModel(model)
@@ -39,14 +41,15 @@ func demoCluster() (*sim.Cloud, *jujusim.Controller) {
 	stuck := deploy(plan.RecordedModel{Name: "old-ci", Life: "dying", Since: time.Now().Add(-2 * day)}, 7*day, "postgresql")
 	stuck.Put(sim.Object{Type: "backups", Group: "example.com",
 		Meta: sim.Meta{Name: "nightly", Namespace: stuck.Namespace, Finalizers: []string{"example.com/cleanup"}, Deleted: time.Now().Add(-2 * day)}})
+	// Its pods went long ago.
+	for _, pod := range []string{"postgresql-0", "modeloperator-5d8f"} {
+		cluster.Update(sim.Key{Type: "pods", Namespace: stuck.Namespace, Name: pod}, func(o *sim.Object) { o.Spec.NodeName = "" })
+	}
 	cluster.Update(stuck.Key(), func(o *sim.Object) {
 		o.Deleted = time.Now().Add(-2 * day)
 		o.Status.Phase = "Terminating"
 	})
 	cluster.Delete(sim.Key{Type: "statefulsets", Namespace: stuck.Namespace, Name: "postgresql"})
-	for _, pod := range []string{"postgresql-0", "modeloperator-5d8f"} {
-		cluster.Update(sim.Key{Type: "pods", Namespace: stuck.Namespace, Name: pod}, func(o *sim.Object) { o.Spec.NodeName = "" })
-	}
 
 	brief := map[string]string{plan.TagTTL: "4h"}
 	deploy(plan.RecordedModel{Name: "perf", Owner: "carol", Tags: brief}, 2*day, "mysql")

@@ -91,8 +91,8 @@ var opPhrases = map[plan.Op]string{
 	plan.OpResetState:       "reset the state",
 	plan.OpForceDelete:      "delete by force",
 	plan.OpEndPods:          "end its pods, with no StatefulSet left to run a hook",
-	plan.OpForcePods:        "force out the pods of a dead node",
-	plan.OpRemoveFinalizers: "remove the finalizers that nothing has acted on for 30s",
+	plan.OpForcePods:        "force out a dead node's pods",
+	plan.OpRemoveFinalizers: "after 30s, remove the finalizers of stuck objects",
 	plan.OpRelease:          "release from the model, by emptying the UUID tags",
 
 	plan.OpRemoveOffer:    "remove the offer",

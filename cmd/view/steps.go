@@ -51,6 +51,9 @@ func (s *screen) shownSteps(steps []plan.Step) []plan.Step {
 
 func (s *screen) stepText(step plan.Step) string {
 	text := join(" ", phrase(opPhrases, step.Op), step.Arg)
+	if step.Op == plan.OpForcePods || step.Op == plan.OpRemoveFinalizers {
+		text = join(": ", phrase(opPhrases, step.Op), step.Arg) // a list, which a plan may lack
+	}
 	switch {
 	case step.Done:
 		return text + " (done)"

@@ -83,6 +83,6 @@ func (p *planner) warnOfUnseenTags(option string) {
 		return mayLive && m.Present() && !m.Proven[0].Region.TagsInstances()
 	})
 	if len(unseen) > 0 {
-		p.warn("%s: on this cloud Juju puts no resource-tags on instances. Without their controller they cannot be seen, except on volumes, for %s", option, say.Labels(unseen))
+		p.warn("%s: on this cloud Juju puts no resource-tags on instances. Without their controller they cannot be seen, except on volumes or applications, for %s", option, say.Labels(unseen))
 	}
 }

@@ -75,7 +75,13 @@ func madeFor(r *cloud.Resource) string {
 	return ""
 }
 
+// claimForm is NAMESPACE/APPLICATION-STORAGE-DIGITS-POD.
+var claimForm = form(`<model>/.+-[0-9a-f]{8}-.+-[0-9]+`)
+
 func (kubernetes) shortNames(r *cloud.Resource) []Name {
+	if name, ok := read(claimForm, r.Description); ok && len(r.Links) == 0 {
+		return []Name{name}
+	}
 	if name := madeFor(r); name != "" {
 		return []Name{{Model: name}}
 	}
@@ -231,6 +237,8 @@ func claimUnsigned(f *Facts, r *Resource, homes map[string]*Resource, strays map
 		// Once its namespace has gone, only the run that saw the claim can tell.
 		if remembered && len(r.Links) == 0 && f.recall(r) != nil {
 			r.Ownership = Ownership{Owner: f.byUUID[earlier.ModelUUID], Evidence: plan.EvidenceJournal, Via: earlier.Via, RecordedBy: r.RecordedBy}
+		} else if names := r.ShortNames(); len(names) > 0 && homes[names[0].Model] != nil {
+			r.disown(homes[names[0].Model].Owner, "it was claimed in an earlier namespace of that name")
 		}
 		return
 	}

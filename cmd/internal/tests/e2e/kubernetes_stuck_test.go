@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -123,6 +124,28 @@ func TestARetainedVolumeIsLeftUntilItIsIncluded(t *testing.T) {
 			k.wantDisks(moved)
 		})
 	}
+}
+
+func TestARetainedVolumeThatOnlyANameTiesToAModelIsNamed(t *testing.T) {
+	onKubernetes(t, func(k *kube) {
+		shop := k.unrecorded("shop").Add()
+		volume := shop.Storage("db-data-fed660c1-db-0", "Retain")
+		k.run(4, killing(shop.UUID)...)
+		k.must(os.RemoveAll(os.Getenv("XDG_STATE_HOME")))
+		if found := k.run(2, "status", "--check").findings(plan.FindingUnattributed); len(found) != 1 {
+			t.Errorf("the findings are %+v", found)
+		}
+		byName := killing("shop", "--no-juju", "--include", "workload-volumes")
+		k.run(0, byName...).wantItem(volume.Ref(), plan.ReasonNotIncluded, plan.Kept)
+
+		namesake := k.unrecorded("shop", "next")
+		namesake.Created = time.Now()
+		k.takes(namesake.Add().All, func() { k.run(0, append(byName, "--include", "name-matches")...) })
+		k.wantDisks(volume)
+		k.must(os.RemoveAll(os.Getenv("XDG_STATE_HOME")))
+		k.run(0, append(byName, "--include", "name-matches")...)
+		k.wantDisks()
+	})
 }
 
 func TestKeepStorageKeepsTheDataOfEveryVolumeInACluster(t *testing.T) {

@@ -331,6 +331,36 @@ func TestAMixedKillTakesTheClustersModelsFirst(t *testing.T) {
 	}
 }
 
+func TestAControllerOnMachinesGoesAfterItsModelsInACluster(t *testing.T) {
+	simulate(t, sim.Options{}, func(w *world) {
+		k := w.withCluster(sim.New(sim.Options{Cloud: "kubernetes"}))
+		own, cos := w.model("controller"), k.live("cos")
+		own.record.IsController = true
+		brain := own.machine(0, tag("juju-is-controller", "true"))
+		k.juju.AddModel(own.record)
+		w.beforeFirstChange(func() {
+			if k.has(cos.Key()) {
+				t.Error("a machine went before the namespace")
+			}
+			_ = k.juju.SetDown(true)
+		})
+		k.takes(cos.All, func() { w.run(0, killing("-c", "lab", "--all-models", "--kill-controller")...) })
+		w.wantGone(brain)
+	})
+}
+
+func TestJujuEndsTheRelationsOfAModelInACluster(t *testing.T) {
+	onKubernetes(t, func(k *kube) {
+		shop := k.live("shop")
+		k.juju.Update(shop.UUID, func(m *jujusim.Model) { m.Consumed = []string{"loki"} })
+		k.takes(shop.All, func() {
+			if steps := k.run(0, killing("shop")...).model(shop.UUID).Steps; steps[0] != (plan.Step{Op: plan.OpDestroyModel, Done: true}) {
+				t.Errorf("the steps are %+v", steps)
+			}
+		})
+	})
+}
+
 func TestDoctorNamesTheRightThatAClusterWithholds(t *testing.T) {
 	onKubernetes(t, func(k *kube) {
 		wantText(t, k.exec(k.t.Context(), "doctor").stdout, "v1.34.3", k.account, "namespace, stateful-set")

@@ -44,6 +44,10 @@
 // extend and use their models; notices fail; two sweeps run at once. No held model
 // may lose anything, and no live model may go unannounced.
 //
+// TestKubernetes plays a quarter as many in a cluster: a kill or a sweep with faults and a crash, and then
+// one without. Its models have each label version, stuck namespaces, copies and stamped strangers.
+// Nothing but a target's objects may change, no hook may run, and no volume may leave its disk.
+//
 // Each failure begins with its kind, such as "unread taken for absent", "untrue result",
 // "hold or mark not the model's" or "copy taken for proof". kinds_test.go has them all.
 //
