@@ -118,9 +118,14 @@ func (s *targetSet) noteWidening(doc *plan.Document) {
 	}
 	for _, r := range s.regions {
 		losesSomething := slices.ContainsFunc(doc.Resources, func(item plan.Item) bool { return item.Action == plan.Delete && item.Place == r.Place })
-		if r.area.Widens && losesSomething {
-			s.blind.doubts = list.AppendNew(s.blind.doubts, fmt.Sprintf(
-				"this deletes in %s, which the controller uses and the environment does not name: --cloud or --region keeps a run to one place", r))
+		if !r.area.Widens || !losesSomething {
+			continue
 		}
+		place := r.String()
+		if s.job.AllProjects {
+			place = r.Place.Cloud + " " + r.Place.Region
+		}
+		s.blind.doubts = list.AppendNew(s.blind.doubts, fmt.Sprintf(
+			"this deletes in %s, which the controller uses and the environment does not name: --cloud or --region keeps a run to one place", place))
 	}
 }

@@ -186,7 +186,9 @@ func (e *estate) checkExitCode(run *result, verdicts []verdict) {
 	v := verdicts[slices.Index(e.residents, e.order.named)]
 	clean := !v.recorded || !v.alive
 	partial := slices.ContainsFunc(e.seats, func(s *seat) bool { return s.partial })
-	if v.due && clean && !partial && !slices.ContainsFunc(v.parts, func(p *part) bool { return p.exists() }) {
+	// There are no credentials for the cluster, so a model that is found nowhere else may be there.
+	blind := slices.ContainsFunc(e.residents, func(r *resident) bool { return r.away == "kubernetes" && e.asked(r.home) })
+	if v.due && clean && !partial && !blind && !slices.ContainsFunc(v.parts, func(p *part) bool { return p.exists() }) {
 		e.failf(untrue, "nothing is left of %s, and the exit is %d", v.name, run.code)
 	}
 }

@@ -239,9 +239,7 @@ func (l *landlord) play() {
 	weather := pick(l.world, trouble{}, trouble{cloudRate: 8}, trouble{controllerRate: 12}, trouble{crashAt: 20 + l.random.IntN(80)},
 		trouble{brokenKind: pick(l.world, cloud.Instance, cloud.Volume, cloud.SecurityGroup, cloud.Port), brokenBy: sim.Forbidden, cloudOutage: outage{from: 1, lasts: time.Hour}})
 	for _, t := range []trouble{weather, {}} {
-		run := l.reaper(t, l.line()...)
-		mustBeDone := t == trouble{} || run.code == 0 && !run.crashed
-		l.judge(run, mustBeDone)
+		l.judge(l.reaper(t, l.line()...))
 		time.Sleep(2 * time.Minute)
 	}
 	for _, m := range doomed {
@@ -249,7 +247,16 @@ func (l *landlord) play() {
 	}
 }
 
-func (l *landlord) judge(run *result, mustBeDone bool) {
+// owes reports whether a run may not leave a part of a doomed model. In trouble a sweep may put one off, if it shows that.
+func (l *landlord) owes(run *result, part belonging) bool {
+	if run.trouble == (trouble{}) {
+		return true
+	}
+	putOff := l.verb != killByGlob && strings.Contains(run.stdout, part.ID)
+	return run.code == 0 && !run.crashed && !putOff
+}
+
+func (l *landlord) judge(run *result) {
 	for _, volume := range l.own {
 		if !volume.exists() {
 			l.failf(wrongDelete, "%s is lost, although it is a user's own", volume.Ref)
@@ -264,7 +271,7 @@ func (l *landlord) judge(run *result, mustBeDone bool) {
 			if why != "" && !part.exists() {
 				l.failf(wrongDelete, "%s of %s is lost, although %s", part.Ref, m.Name, why)
 			}
-			if why == "" && mustBeDone && part.exists() {
+			if why == "" && part.exists() && l.owes(run, part) {
 				l.failf(undone, "%s of %s is left, and the exit is %d", part.Ref, m.Name, run.code)
 			}
 		}
