@@ -70,6 +70,11 @@ func (c *realCluster) start(models ...*model) {
 	}
 	for _, m := range models {
 		eventually(c.t, m.name+" has settled", func() bool {
+			// Juju records the volume when the pod next changes, which a kubelet would see to. Until then the unit is owed a hook.
+			if !slices.Contains(c.hooks(m), "web/0 data-storage-attached") {
+				c.cluster.Patch("/api/v1/namespaces/"+m.name+"/pods/web-0", fmt.Sprintf(`{"metadata": {"annotations": {"nudged": "%d"}}}`, time.Now().Unix()))
+				return false
+			}
 			found, _ := c.controller.status(c.dial, m, false) // a failure shows no unit
 			unit := found.Applications["web"].Units["web/0"]
 			_, hasWebhook := c.cluster.Get("/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/juju-model-admission-" + m.name)
