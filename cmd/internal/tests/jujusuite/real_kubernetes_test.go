@@ -37,7 +37,7 @@ func openCluster(t testing.TB) *realCluster {
 	if !strings.Contains(s.must(admin, "clouds", "--controller", s.controller.Name), clusterCloud) {
 		s.must(admin, "add-k8s", clusterCloud, "--client", "--controller", s.controller.Name)
 		// With two clouds, the recipes' juju add-model would have to name one.
-		t.Cleanup(func() { s.must(admin, "remove-cloud", clusterCloud, "--client", "--controller", s.controller.Name) })
+		t.Cleanup(func() { s.must(admin, "remove-k8s", clusterCloud, "--client", "--controller", s.controller.Name) })
 	}
 	c.store = s.login(admin, true)
 	write(t, c.store, "credentials.yaml", check.Read(t, s.stores[admin], "credentials.yaml"))
