@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -167,6 +169,10 @@ func TestSafeguardsHoldInAnotherProject(t *testing.T) {
 
 		w.run(0, "keep", "prod", "--forever", "--all-projects")
 		w.run(3, "kill", "prod", "--all-projects", "--yes").wantRefusal(plan.ReasonHeld, "reaper unkeep "+prod.uuid+" --all-projects")
+		if w.try("why", prod.first(cloud.Volume).ID).code != 1 {
+			t.Error("why looks into another project unasked")
+		}
+		wantText(t, w.try("why", prod.first(cloud.Volume).ID, "--all-projects").stdout, prod.uuid, "held")
 		w.run(0, "unkeep", "prod", "--all-projects")
 		w.run(0, "kill", "prod", "--all-projects", "--yes")
 		w.run(0, "wait", "prod", "--all-projects")
@@ -205,6 +211,22 @@ func TestAProjectThatCannotBeReadIsUnknown(t *testing.T) {
 			tenants[1].wantStanding(tenants[1].orphan.all...)
 		})
 	})
+	for cause, edit := range map[string][2]string{
+		"admin role":    {`"name":"admin"`, `"name":"nova-reader"`},
+		"which project": {"os-vol-tenant-attr:tenant_id", "withheld"},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			simulate(t, administrator, func(w *world) {
+				m := w.project("team").model("shop").deploy(1)
+				w.host.Transport = replacing{w.host.Transport, edit[0], edit[1]}
+				r := w.try("kill", m.uuid, "--all-projects", "--yes", "--wait")
+				if r.code == 0 {
+					t.Error("the model is called gone")
+				}
+				wantText(t, r.stderr, cause)
+			})
+		})
+	}
 	t.Run("only a service that failed at first shows it", func(t *testing.T) {
 		simulate(t, administrator, func(w *world) {
 			m := w.project("team").model("shop")
@@ -256,4 +278,22 @@ func TestAKillIsFinishedInAProjectThatItHasEmptied(t *testing.T) {
 		w.run(0, "kill", "shop", "--all-projects", "--yes", "--wait")
 		wantForgotten(t, c, shop)
 	})
+}
+
+// replacing changes some text in every reply.
+type replacing struct {
+	http.RoundTripper
+	from, to string
+}
+
+func (x replacing) RoundTrip(r *http.Request) (*http.Response, error) {
+	reply, err := x.RoundTripper.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Body.Close()
+	body, err := io.ReadAll(reply.Body)
+	reply.Body = io.NopCloser(strings.NewReader(strings.ReplaceAll(string(body), x.from, x.to)))
+	reply.ContentLength = -1
+	return reply, err
 }

@@ -10,8 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
 	"github.com/juju-reaper/reaper/cmd/internal/fixture"
+	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
@@ -71,6 +73,10 @@ func TestLabAloneOneSweepTakesTheOrphansOfThreeProjects(t *testing.T) {
 		tenants = append(tenants, tenant)
 		keep = append(keep, tenant.held.uuid)
 	}
+	// Cinder shows another project's unfinished attachments only if it is asked for all projects'.
+	lent := tenants[1].model("lent", w.account)
+	lent.controller = c.UUID()
+	labs[1].Reserve(lent.volume(0).ID, tenants[1].add(cloud.Instance, "mine").ID)
 	for name, value := range labs[0].AdminEnv() {
 		t.Setenv(name, value)
 	}
@@ -93,6 +99,8 @@ func TestLabAloneOneSweepTakesTheOrphansOfThreeProjects(t *testing.T) {
 	for _, tenant := range tenants {
 		tenant.wantOnlyTheOrphanGone()
 	}
+	r.wantItem(lent.all[0], plan.ReasonInUse, plan.Kept)
+	tenants[1].wantStanding(lent.all...)
 	for _, kind := range []string{"servers", "volumes", "snapshots", "ports", "security-groups", "floatingips"} {
 		if listings[kind] != 1 {
 			t.Errorf("%s were listed %d times before the first delete", kind, listings[kind])
