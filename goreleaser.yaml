@@ -33,7 +33,7 @@ checksum:
 
 nfpms:
   - package_name: reaper
-    description: Forced teardown and orphan reaping after Juju, on OpenStack, EC2 and LXD.
+    description: Forced teardown and orphan reaping after Juju, on OpenStack, EC2, LXD and Kubernetes.
     maintainer: reaper
     section: admin
     formats: [deb, rpm]

@@ -5,7 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -93,23 +93,26 @@ func manOptions(command *cobra.Command) string {
 	return text
 }
 
-func TestManualListsEveryFlagWithItsCommands(t *testing.T) {
-	manual := check.Read(t, "../docs/commands.md")
-	documented := map[string][]string{}
-	for line := range strings.Lines(manual) {
-		if rest, isRow := strings.CutPrefix(line, "| `--"); isRow {
-			takers := strings.Replace(strings.Split(rest, " | ")[1], "all", "plan, kill, sweep, status, wait, keep, unkeep, doctor, why", 1)
-			documented[rest[:strings.IndexAny(rest, " `")]] = slices.Sorted(strings.SplitSeq(takers, ", "))
+// The help describes each flag. The manual only has to let a reader find it, as a flag or as a key.
+func TestManualNamesEveryCommandAndFlag(t *testing.T) {
+	pages, err := filepath.Glob("../docs/*.md")
+	check.Must(t, err)
+	var manual string
+	for _, page := range pages {
+		if filepath.Base(page) != "changelog.md" {
+			manual += check.Read(t, page)
 		}
 	}
-	actual := map[string][]string{}
 	for _, command := range allCommands()[1:] {
-		if !strings.Contains(manual, "| `"+command.CommandPath()) {
+		if !strings.Contains(manual, command.CommandPath()) {
 			t.Errorf("the manual lacks %s", command.CommandPath())
 		}
-		command.Flags().VisitAll(func(f *pflag.Flag) { actual[f.Name] = append(actual[f.Name], command.Name()) })
+		command.Flags().VisitAll(func(f *pflag.Flag) {
+			if !regexp.MustCompile("(--|`)" + f.Name + "[` \n]").MatchString(manual) {
+				t.Errorf("the manual lacks --%s of %s", f.Name, command.Name())
+			}
+		})
 	}
-	assertEqual(t, documented, actual)
 
 	keys := check.Read(t, "../docs/configuration.md")
 	for _, f := range config.Flags() {

@@ -1,4 +1,4 @@
-// Package bench makes the measurements in docs/performance.md. Its
+// Package bench makes the measurements in docs/dev/performance.md. Its
 // tests hold call budgets and virtual times. Its benchmarks time the built
 // binary, on Linux, and run only when asked for:
 //

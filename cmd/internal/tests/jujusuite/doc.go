@@ -2,5 +2,5 @@
 // controller, and with the build tag "juju" on a real one in the lab. They judge
 // by the cloud, the controller and the units' hook logs. A real run can record
 // what the controller says, and the simulator is held to those recordings.
-// docs/testing.md has the commands.
+// docs/dev/testing.md has the commands.
 package jujusuite

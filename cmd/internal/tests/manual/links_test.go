@@ -34,7 +34,11 @@ func manualPages(t *testing.T) []string {
 }
 
 func TestRelativeLinksResolve(t *testing.T) {
-	for _, page := range append(manualPages(t), repository+"/README.md") {
+	contributors, err := filepath.Glob(repository + "/docs/dev/*.md")
+	must(t, err)
+	labs, err := filepath.Glob(repository + "/cloud/cloudtest/lab/*.md")
+	must(t, err)
+	for _, page := range slices.Concat(manualPages(t), contributors, labs, []string{repository + "/README.md"}) {
 		for _, match := range link.FindAllStringSubmatch(inlineCode.ReplaceAllString(prose(t, page), ""), -1) {
 			if strings.Contains(match[1], "://") {
 				continue
@@ -59,5 +63,18 @@ func TestReadmeListsEveryPage(t *testing.T) {
 		if !strings.Contains(readme, "](docs/"+filepath.Base(page)+") |") {
 			t.Errorf("the README's table lacks %s", filepath.Base(page))
 		}
+	}
+}
+
+func TestTheUsersPagesKeepToTheirLimitOfWords(t *testing.T) {
+	const limit = 13000
+	words := 0
+	for _, page := range manualPages(t) {
+		if filepath.Base(page) != "changelog.md" {
+			words += len(strings.Fields(read(t, page)))
+		}
+	}
+	if words > limit {
+		t.Errorf("the users' pages have %d words, and may have %d: what only contributors need goes in docs/dev", words, limit)
 	}
 }

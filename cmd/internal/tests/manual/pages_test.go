@@ -51,6 +51,12 @@ var examples = map[string]example{
 	"reaper kill '*/test-*' --wait":           {scene: modelsOfTwoOwners, tearsDown: true},
 	"reaper kill blog --wait":                 {scene: modelWithKeptVolume, code: 4, says: "Juju is not told", gone: []string{"blog"}},
 
+	"reaper doctor":        {says: "complete list of models"},
+	"reaper status -c all": {says: "shop"},
+	"reaper why shop":      {says: "a kill would delete it, and the next sweep would keep it"},
+
+	"reaper kill 'jubilant-*' --older-than 1d --protect jubilant-demo --wait": {scene: modelsWithADemo, says: "Skipped", gone: []string{"jubilant-5e1f"}},
+
 	"reaper plan shop --save plan.json && reaper kill --plan plan.json --yes --wait": {gone: []string{"shop"}},
 
 	"reaper keep shop --for 7d --reason 'demo on Monday'": {says: "shop: held until"},
@@ -81,6 +87,12 @@ func modelsOfTwoOwners(r *runner) []string {
 	return []string{"test-mine", "test-theirs"}
 }
 
+func modelsWithADemo(r *runner) []string {
+	r.project.deploy(r.lab, "jubilant-5e1f")
+	r.project.deploy(r.lab, "jubilant-demo")
+	return nil
+}
+
 // modelWithKeptVolume counts the volume as a bystander, so that it must outlast the rest.
 func modelWithKeptVolume(r *runner) []string {
 	p := r.project
@@ -95,9 +107,9 @@ func modelWithKeptVolume(r *runner) []string {
 
 func TestCommandsOfThePages(t *testing.T) {
 	shown := map[string]bool{}
-	for _, page := range []string{"README.md", "docs/ci.md", "docs/commands.md", "docs/matching.md", "docs/safety.md", "docs/sweep.md"} {
-		for _, line := range blockLines(t, page, "sh") {
-			command, _, _ := strings.Cut(strings.TrimPrefix(line, "go run ./cmd/"), " #")
+	for _, page := range []string{"../README", "ci", "commands", "configuration", "matching", "safety", "sweep", "tutorial"} {
+		for _, line := range blockLines(t, "docs/"+page+".md", "sh") {
+			command, _, _ := strings.Cut(line, " #")
 			if command = strings.TrimSpace(command); strings.HasPrefix(command, "reaper ") {
 				shown[command] = true
 			}

@@ -73,7 +73,7 @@ func (p *project) leak(c *jujusim.Controller, name string, tags ...string) plan.
 }
 
 func (p *project) add(owner string, r cloud.Resource) cloud.Ref {
-	r.Created = time.Now().Add(-24 * time.Hour)
+	r.Created = time.Now().Add(-25 * time.Hour)
 	ref := cloud.Ref{Kind: r.Kind, ID: p.cloud.Add(r)}
 	p.owned[owner] = append(p.owned[owner], ref)
 	return ref
