@@ -180,7 +180,7 @@ type Model struct {
 	Creator string `json:"creator,omitempty"`
 	// Tags are, in a status, the resource-tags in its config.
 	Tags map[string]string `json:"tags,omitempty"`
-	// Units counts those on its machines. It is nil if they were not read.
+	// Units counts those on its machines or in its pods. It is nil if they were not read.
 	Units *int `json:"units,omitempty"`
 	// Action is Delete for the whole model, Prune for parts of it, or Keep.
 	// In a status it is what a sweep would do.

@@ -127,8 +127,9 @@ type RecordedModel struct {
 	// CannotRemove says the same of removing its machines and consumed offers.
 	CannotRemove string
 
-	// Applications are read with the Machines.
+	// Applications are read with the Machines, and so is the number of units that are pods.
 	Applications []string
+	PodUnits     int
 
 	Machines []Machine
 	Volumes  []RecordedVolume

@@ -101,7 +101,7 @@ func (p *planner) reportBystanders() {
 		unclaimed := p.coversEverything() && r.Claimable() && r.Kind != cloud.SecurityGroup
 		if unclaimed && len(r.ShortNames()) > 0 {
 			p.report(wholeTarget, plan.Finding{Kind: plan.FindingUnattributed, Resource: r.Ref(),
-				Detail: r.Name + " has a name like Juju's, but nothing ties it to one model"})
+				Detail: string(r.Kind) + " " + r.Name + " has a name like Juju's, but nothing ties it to one model"})
 		}
 	}
 	killsSomething := p.Purpose == plan.Kill && slices.ContainsFunc(p.chosen, (*rules.Model).Present)

@@ -23,9 +23,9 @@ func (p *planner) keptModel(m *rules.Model, v rules.Verdict) plan.Model {
 	if m.Controller != nil {
 		out.Controller = m.Controller.Name
 	}
-	machinesRead := m.Record != nil && m.Record.HasMachines && !rules.TraitsOf(m.Record.Provider).Pods
+	machinesRead := m.Record != nil && m.Record.HasMachines
 	if machinesRead && m.State != plan.StateGone {
-		out.Units = new(0)
+		out.Units = new(m.Record.PodUnits)
 		for _, machine := range m.Record.Machines {
 			*out.Units += len(machine.Units)
 		}

@@ -31,6 +31,7 @@ func fill(model *plan.RecordedModel, s printed.Status) {
 	}
 	if rules.TraitsOf(model.Provider).Pods {
 		model.Applications = slices.Sorted(maps.Keys(s.Applications))
+		model.PodUnits = len(w.units[""])
 	}
 	w.addMachines(s.Machines)
 	model.Machines, model.HasMachines = w.machines, !w.lostMachine

@@ -80,7 +80,7 @@ func (x *exchange) machinesOn(host string, byHost map[string][]plan.Machine) map
 func (x *exchange) applications() map[string]wire.Application {
 	applications := map[string]wire.Application{}
 	for _, name := range x.model.Applications {
-		applications[name] = wire.Application{Units: map[string]wire.Unit{}}
+		applications[name] = wire.Application{Units: map[string]wire.Unit{name + "/0": {}}}
 	}
 	for _, m := range x.model.Machines {
 		for _, unit := range m.Units {

@@ -37,6 +37,7 @@ func TestAKillInAClusterRunsNoHookAndLeavesNothing(t *testing.T) {
 		}
 		planned := k.run(0, "plan", "shop")
 		planned.wantStep(shop.Key(), plan.OpEndPods, "")
+		wantText(k.t, k.exec(k.t.Context(), "plan", "shop").stdout, "alive, with 1 unit")
 		k.wantNoChange()
 
 		k.takes(shop.All, func() {
