@@ -39,10 +39,10 @@ func (r Record) OrFrom(earlier Record, controller string) Record {
 	return r
 }
 
-// Listed returns a model as its controller described it.
-func (r Record) Listed(uuid string) (RecordedModel, bool) {
-	model := list.First(r.Models, func(m RecordedModel) bool { return m.UUID == uuid && m.Source == "" })
-	return model, model.UUID != ""
+// Listed returns the models as their controllers described them, by UUID.
+func (r Record) Listed() map[string]RecordedModel {
+	listed := list.Filter(r.Models, func(m RecordedModel) bool { return m.UUID != "" && m.Source == "" })
+	return list.Index(listed, func(m RecordedModel) string { return m.UUID })
 }
 
 // Controller is a consulted controller, and what its list of models can prove.

@@ -266,21 +266,22 @@ func (a *announcer) close(ctx context.Context) {
 	if !async.Interrupted(ctx) {
 		ctx = context.WithoutCancel(ctx)
 	}
+	itemsOf := map[string][]plan.Item{}
+	for _, item := range a.report.Resources {
+		itemsOf[item.ModelUUID] = append(itemsOf[item.ModelUUID], item)
+	}
 	for i := range a.report.Models {
 		if m := &a.report.Models[i]; isOwedFarewell(*m) && !a.silent[m.UUID] {
-			a.farewell(ctx, m)
+			a.farewell(ctx, m, itemsOf[m.UUID])
 		}
 	}
 }
 
 // farewell tells the owner of a model that this sweep has deleted, unless part of it remains.
-func (a *announcer) farewell(ctx context.Context, m *plan.Model) {
+func (a *announcer) farewell(ctx context.Context, m *plan.Model, items []plan.Item) {
 	notice := a.noticeOf(NoticeDeleted, *m)
 	remains := m.Left
-	for _, item := range a.report.Resources {
-		if item.ModelUUID != m.UUID {
-			continue
-		}
+	for _, item := range items {
 		if item.Outcome == plan.Gone || item.Outcome == plan.Accepted {
 			notice.Usage.Add(item.Kind, item.Size)
 			continue

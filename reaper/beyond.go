@@ -106,13 +106,14 @@ func (s *targetSet) noteUnlisted(r *region, err error) {
 
 // noteLeaks names the models that have something in one such place, and that their controller does not list.
 func (s *targetSet) noteLeaks(r *region, in plan.Input, doc *plan.Document) {
+	records, placed := s.in.Record.Listed(), placedModels(doc)
 	for _, m := range planner.Build(in).Models {
-		_, listed := s.in.Record.Listed(m.UUID)
+		_, listed := records[m.UUID]
 		wouldList := slices.ContainsFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.UUID == m.ControllerUUID && c.Complete && !c.Aside })
 		// A model that is younger than the list may be alive.
 		leaked := wouldList && !listed && m.Created.Before(s.asked.Add(s.skew))
 		keptOnPurpose := m.Hold != nil || m.Reason == plan.ReasonProtected
-		isNews := m.Usage.Resources > 0 && !keptOnPurpose && !isPlaced(m.UUID, doc)
+		isNews := m.Usage.Resources > 0 && !keptOnPurpose && !placed[m.UUID]
 		if !leaked || !isNews {
 			continue
 		}
@@ -128,12 +129,15 @@ func (s *targetSet) noteLeaks(r *region, in plan.Input, doc *plan.Document) {
 	}
 }
 
-// isPlaced reports whether the plan knows where a model is, so that a second set of the same marks is a copy.
-func isPlaced(uuid string, doc *plan.Document) bool {
-	return slices.ContainsFunc(slices.Concat(doc.Models, doc.Skipped), func(m plan.Model) bool {
-		located := m.Usage.Resources > 0 || m.Project != ""
-		return m.UUID == uuid && located
-	})
+// placedModels returns those of which the plan knows where they are, so that a second set of the same marks is a copy.
+func placedModels(doc *plan.Document) map[string]bool {
+	placed := map[string]bool{}
+	for _, m := range slices.Concat(doc.Models, doc.Skipped) {
+		if m.Usage.Resources > 0 || m.Project != "" {
+			placed[m.UUID] = true
+		}
+	}
+	return placed
 }
 
 // findSelected names what the selection would take in one such place, and the plan lacks.
@@ -151,18 +155,24 @@ func (s *targetSet) findSelected(ctx context.Context, r *region, in plan.Input, 
 			}
 		}
 	}
+	// Usage leaves out what only --include takes. A project may show another's profiles, which the plan then has.
+	planned, optedIn := map[cloud.Ref]bool{}, map[string]bool{}
+	for _, item := range doc.Resources {
+		planned[item.Ref()] = true
+	}
+	for _, item := range there.Resources {
+		if item.Action == plan.Delete && !planned[item.Ref()] {
+			optedIn[item.ModelUUID] = true
+		}
+	}
+	records, placed := s.in.Record.Listed(), placedModels(doc)
 	for _, m := range there.Models {
 		// What a controller lists is where that says.
-		_, listed := s.in.Record.Listed(m.UUID)
+		_, listed := records[m.UUID]
 		// A name is no reason to think that another controller's model is meant.
 		namesake := m.State == plan.StateForeign && slices.ContainsFunc(in.Selection.Models, func(ref plan.ModelRef) bool { return ref.Name != "" })
-		explained := isPlaced(m.UUID, doc) || namesake || (listed && !byTagAlone)
-		// Usage leaves out what only --include takes. A project may show another's profiles, which the plan then has.
-		optedIn := slices.ContainsFunc(there.Resources, func(item plan.Item) bool {
-			planned := slices.ContainsFunc(doc.Resources, func(own plan.Item) bool { return own.Ref() == item.Ref() })
-			return item.ModelUUID == m.UUID && item.Action == plan.Delete && !planned
-		})
-		if (m.Usage.Resources > 0 || optedIn) && !explained {
+		explained := placed[m.UUID] || namesake || (listed && !byTagAlone)
+		if (m.Usage.Resources > 0 || optedIn[m.UUID]) && !explained {
 			found = append(found, about(m, "has resources in %s %s, which this command does not cover: run it with %s", r.Place.Cloud, r.Place.Region, r.flags()))
 		}
 	}

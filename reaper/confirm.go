@@ -133,11 +133,11 @@ func (r *run) isGone() func(plan.Key) bool {
 
 // noteWithheld keeps the report's word on untold models in step with the latest look.
 func (r *run) noteWithheld(doc *plan.Document) {
-	for _, latest := range doc.Models {
-		i := slices.IndexFunc(r.report.Models, func(m plan.Model) bool { return m.UUID == latest.UUID })
-		wasLeft := i >= 0 && r.report.Models[i].Left
+	byUUID := list.Index(doc.Models, func(m plan.Model) string { return m.UUID })
+	for i, m := range r.report.Models {
+		latest, planned := byUUID[m.UUID]
 		untold := r.in.Purpose == plan.Kill && len(latest.Steps) == 0
-		if wasLeft && untold {
+		if planned && m.Left && untold {
 			r.report.Models[i].Left = latest.Left
 			r.report.Models[i].Detail = latest.Detail
 		}

@@ -89,8 +89,9 @@ func (s *targetSet) mayBeElsewhere(chosen bool, doc *plan.Document) bool {
 	if chosen {
 		return s.mustFind()
 	}
+	records := s.in.Record.Listed()
 	outOfSight := func(m plan.Model) bool {
-		_, listed := s.in.Record.Listed(m.UUID)
+		_, listed := records[m.UUID]
 		return listed && m.Usage.Resources == 0
 	}
 	return !namesEachModel(s.in.Selection) || s.questions.Unseen || slices.ContainsFunc(doc.Models, outOfSight)

@@ -19,13 +19,14 @@ func isCluster(cloudName string) bool { return rules.TraitsOf(cloudName).Pods }
 // isMixed is false if a controller in a cluster is to go, since the second part would have nobody to ask.
 func isMixed(doc *plan.Document) bool {
 	var inCluster, onMachines bool
+	models := list.Index(doc.Models, func(m plan.Model) string { return m.UUID })
 	for _, item := range list.Filter(doc.Resources, func(item plan.Item) bool { return item.Action == plan.Delete }) {
 		if !isCluster(item.Cloud) {
 			onMachines = true
 			continue
 		}
 		inCluster = true
-		if slices.ContainsFunc(doc.Models, func(m plan.Model) bool { return m.UUID == item.ModelUUID && m.IsController }) {
+		if models[item.ModelUUID].IsController {
 			return false
 		}
 	}
@@ -41,7 +42,9 @@ func (r *run) clustersFirst(ctx context.Context) error {
 	soFar := plan.Document{Models: slices.Clone(r.report.Models)}
 	r.executor.Report(&soFar)
 	unfinished := slices.ContainsFunc(soFar.Resources, func(item plan.Item) bool { return item.Left && item.Reason != plan.ReasonNotIncluded })
-	if unfinished || !r.report.Run.Confirmed || slices.ContainsFunc(soFar.Models, func(m plan.Model) bool { return m.Left && r.isInPart(m) }) {
+	records := r.in.Record.Listed()
+	recordIsLeft := slices.ContainsFunc(soFar.Models, func(m plan.Model) bool { return m.Left && r.inPart(records[m.UUID].Provider) })
+	if unfinished || recordIsLeft || !r.report.Run.Confirmed {
 		r.report.Run.Confirmed = false
 		return errors.New("no machine was deleted, since one may run the cluster of a model that has not gone: finish that model, or leave it out")
 	}
@@ -58,11 +61,6 @@ func (r *run) clustersFirst(ctx context.Context) error {
 	return r.confirm(ctx, 0)
 }
 
-func (r *run) isInPart(m plan.Model) bool {
-	record, _ := r.in.Record.Listed(m.UUID)
-	return r.inPart(record.Provider)
-}
-
 // partOf returns a plan without the work that is the other part's.
 func (r *run) partOf(doc *plan.Document) *plan.Document {
 	if r.inPart == nil {
@@ -71,8 +69,9 @@ func (r *run) partOf(doc *plan.Document) *plan.Document {
 	part := *doc
 	part.Resources = list.Filter(doc.Resources, func(item plan.Item) bool { return r.inPart(item.Cloud) })
 	part.Models = slices.Clone(doc.Models)
+	records := r.in.Record.Listed()
 	for i, m := range part.Models {
-		if !r.isInPart(m) {
+		if !r.inPart(records[m.UUID].Provider) {
 			part.Models[i].Steps = nil
 		}
 	}

@@ -45,10 +45,8 @@ func (s *targetSet) askControllers(ctx context.Context, in plan.Input) *recordRe
 		return r
 	}
 	l := execute.List(ctx, []Controller{r.answering[unread[0].ControllerUUID]})[0]
-	stillAlive := func(m plan.RecordedModel) bool {
-		latest, _ := plan.Record{Models: l.Models}.Listed(m.UUID)
-		return m.ControllerUUID != l.UUID || latest.Life == "alive"
-	}
+	latest := plan.Record{Models: l.Models}.Listed()
+	stillAlive := func(m plan.RecordedModel) bool { return m.ControllerUUID != l.UUID || latest[m.UUID].Life == "alive" }
 	if !l.Answered || len(slices.DeleteFunc(unread, stillAlive)) == 0 {
 		return r
 	}
@@ -131,23 +129,16 @@ func (r *recordReader) add(listings []execute.Listing, aside bool) (added []exec
 
 // askAfter finds out whether models that a controller does not list have moved.
 func (r *recordReader) askAfter(ctx context.Context, l execute.Listing, uuids []string, target string) {
-	type fate struct {
-		moved bool
-		err   error
-	}
-	fates := async.Map(uuids, func(uuid string) fate {
-		moved, err := l.Source.Moved(ctx, uuid)
-		return fate{moved, err}
-	})
-	for i, fate := range fates {
+	moved, errs := l.Trace(ctx, uuids)
+	for i, err := range errs {
 		switch {
-		case fate.err == nil && fate.moved:
+		case err == nil && moved[i]:
 			r.in.Record.Moved = append(r.in.Record.Moved, uuids[i])
-		case fate.err == nil:
+		case err == nil:
 			r.in.Record.Departed = append(r.in.Record.Departed, uuids[i])
 		case l.Complete && !l.Aside:
-			r.problems = append(r.problems, plan.Problem{Target: target, Detail: l.Untraced(uuids[i], fate.err).Error()})
-		case errors.Is(fate.err, plan.ErrStillThere):
+			r.problems = append(r.problems, plan.Problem{Target: target, Detail: l.Untraced(uuids[i], err).Error()})
+		case errors.Is(err, plan.ErrStillThere):
 			r.in.Record.Hidden = append(r.in.Record.Hidden, uuids[i])
 		}
 	}

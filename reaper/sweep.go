@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
@@ -51,12 +52,16 @@ func (s *targetSet) planSweep(ctx context.Context, locks *scopeLocks) *plan.Docu
 // doubtGhosts has the ghosts of models that stay confirmed afresh. The rest is
 // not asked after again: a read that lags would show it as a new resource.
 func (s *targetSet) doubtGhosts(doc *plan.Document) {
+	stays, ghosts := map[string]bool{}, map[cloud.Ref]bool{}
+	for _, m := range doc.Models {
+		stays[m.UUID] = m.Action != plan.Delete
+	}
 	for _, finding := range doc.Findings {
-		if finding.Kind == plan.FindingGhost &&
-			slices.ContainsFunc(doc.Models, func(m plan.Model) bool { return m.UUID == finding.ModelUUID && m.Action != plan.Delete }) {
-			maps.DeleteFunc(s.in.Gone, func(key plan.Key, _ bool) bool { return key.Ref == finding.Resource })
+		if finding.Kind == plan.FindingGhost && stays[finding.ModelUUID] {
+			ghosts[finding.Resource] = true
 		}
 	}
+	maps.DeleteFunc(s.in.Gone, func(key plan.Key, _ bool) bool { return ghosts[key.Ref] })
 }
 
 // fallsShort reports whether a plan keeps something only because the one that it follows did.

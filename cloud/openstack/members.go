@@ -74,8 +74,14 @@ func (p *provider) readContents(ctx context.Context, all []*item) error {
 		}
 	}
 	own.items = slices.DeleteFunc(own.items, func(it item) bool { return it.project != p.scope.Account })
+	heldAt := map[string][]item{}
+	for _, port := range held {
+		for _, at := range port.places {
+			heldAt[at.Address] = append(heldAt[at.Address], port)
+		}
+	}
 	for i, b := range all {
-		b.Contents.Members, b.Contents.Whole = p.trace(members[i], b.places, held, own.items), true
+		b.Contents.Members, b.Contents.Whole = p.trace(members[i], b.places, heldAt, own.items), true
 	}
 	return nil
 }
@@ -85,13 +91,16 @@ func (p *provider) readListeners(ctx context.Context, all []*item) error {
 	if err != nil {
 		return err
 	}
+	byID := map[string][]cloud.Listener{}
+	for _, it := range listed.items {
+		byID[it.ID] = it.Contents.Listeners
+	}
 	for _, b := range all {
 		for _, id := range b.listeners {
-			i := slices.IndexFunc(listed.items, func(it item) bool { return it.ID == id })
-			if i < 0 {
+			if byID[id] == nil {
 				return listingFailed(listeners, "one of balancer "+b.ID+" is missing")
 			}
-			b.Contents.Listeners = append(b.Contents.Listeners, listed.items[i].Contents.Listeners...)
+			b.Contents.Listeners = append(b.Contents.Listeners, byID[id]...)
 		}
 	}
 	return nil
@@ -138,13 +147,14 @@ func (p *provider) readMembers(ctx context.Context, all []*item) (members [][]it
 
 // trace finds what each member leads to. Networks may repeat an address, so its
 // subnet counts. Only on the project's own subnets does every port show.
-func (p *provider) trace(members []item, vip []place, held, ownSubnets []item) []cloud.Member {
+func (p *provider) trace(members []item, vip []place, heldAt map[string][]item, ownSubnets []item) []cloud.Member {
 	var traced []cloud.Member
 	for _, m := range members {
 		at := place{m.places[0].Subnet, canonical(m.places[0].Address)}
 		if at.Subnet == "" && len(vip) > 0 {
 			at.Subnet = vip[0].Subnet
 		}
+		held := heldAt[at.Address]
 		onIts := slices.ContainsFunc(ownSubnets, func(s item) bool { return s.ID == at.Subnet && covers(s, at.Address) })
 		found := holdersOf(held, func(_ item, other place) bool { return other == at })
 		if len(found) == 0 && !onIts { // it may be reached through a router

@@ -39,7 +39,7 @@ func (g *Gate) Check(r Request, now, cloudTime time.Time) Verdict {
 	if !g.approves(r) {
 		return no(plan.ReasonNotInPlan, "the plan did not have it")
 	}
-	d := g.decide(cloudTime)
+	d := g.Decision(cloudTime)
 	if r.callsJuju() && d.Model(r.Model) == nil {
 		return no(plan.ReasonRefused, "nothing is known of the model")
 	}
@@ -48,6 +48,10 @@ func (g *Gate) Check(r Request, now, cloudTime time.Time) Verdict {
 		return fresh
 	}
 	v := g.judge(d, r)
+	if !v.Allowed && g.progressed {
+		g.decision = nil
+		return g.Check(r, now, cloudTime)
+	}
 	v.Until = fresh.Until
 	if v.Unread == rules.TheRegion {
 		v.Relist = g.partlyListed(r)
@@ -123,11 +127,12 @@ func (g *Gate) judge(d *rules.Decision, r Request) Verdict {
 	return v
 }
 
-// decide runs the rules on the latest reads, unless nothing has changed since it last did.
-func (g *Gate) decide(cloudTime time.Time) *rules.Decision {
+// Decision runs the rules on the latest reads, unless nothing has changed since it last did.
+func (g *Gate) Decision(cloudTime time.Time) *rules.Decision {
 	if g.decision == nil {
 		facts := rules.Index(g.Input(cloudTime))
 		g.decision = rules.Decide(facts, facts.ApprovedIntents())
+		g.progressed = false
 	}
 	return g.decision
 }

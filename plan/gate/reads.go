@@ -27,8 +27,9 @@ type Gate struct {
 	// sent counts the deletes that may have been carried out, and links holds what deletes have erased.
 	sent  map[plan.Key]int
 	links rules.Links
-	// decision is nil once a read has outdated it.
-	decision *rules.Decision
+	// decision is nil once a read has outdated it. progressed means that a model has begun since, which can only turn a no into a yes.
+	decision   *rules.Decision
+	progressed bool
 }
 
 type listing struct {
@@ -48,6 +49,7 @@ func New(doc *plan.Document, in plan.Input, listed, asked time.Time) *Gate {
 	approved.Resources = slices.Clone(doc.Resources)
 	in.Earlier = &approved
 	in.Underway = true
+	in.Kept = slices.Clip(in.Kept)
 	in.Gone = maps.Collect(maps.All(in.Gone))
 	g := &Gate{in: in, record: in.Record, recordRead: asked, models: map[string]plan.Model{}, items: map[plan.Key]*plan.Item{}, planned: map[plan.Key]*cloud.Resource{},
 		listings: map[plan.Place]listing{}, seen: map[plan.Key]sighting{}, sent: map[plan.Key]int{}}
@@ -210,19 +212,22 @@ func (g *Gate) NoteAccepted(key plan.Key) {
 	begins := key.Kind == cloud.Instance || m.Usage.Instances == 0
 	if progress := g.in.Progress[m.UUID]; begins && m.Action == plan.Delete && !progress.Begun {
 		g.in.Progress[m.UUID] = plan.Progress{Begun: true, Told: progress.Told}
-		g.decision = nil
+		g.progressed = true
+		if m.IsController {
+			g.decision = nil // see Record
+		}
 	}
 }
 
 // NoteTold tells that Juju has accepted a model's destroy.
 func (g *Gate) NoteTold(model string) {
 	g.in.Progress[model] = plan.Progress{Begun: g.in.Progress[model].Begun, Told: true}
-	g.decision = nil
+	g.progressed = true
 }
 
 // NoteKept tells of a resource that the run has spared, which then stays for good.
 func (g *Gate) NoteKept(item plan.Item) {
-	g.in.Kept = append(slices.Clip(g.in.Kept), item)
+	g.in.Kept = append(g.in.Kept, item)
 	if g.decision != nil {
 		if r := g.decision.Resource(item.Key()); r == nil || g.decision.Goes(r) || g.decision.OnResource(r).Release {
 			g.decision = nil

@@ -77,7 +77,7 @@ func TestThePlansRecordStandsForADeletedControllerAlone(t *testing.T) {
 		"controller deleted": {all(accepted("brain"), silence), true},
 		"it still answers":   {all(accepted("brain"), withLab, reask), false},
 	} {
-		if _, stands := run(killed, withController, approve, c.then).gate.Record().Listed(shopUUID); stands != c.stands {
+		if _, stands := run(killed, withController, approve, c.then).gate.Record().Listed()[shopUUID]; stands != c.stands {
 			t.Errorf("%s: that the record lists the shop is %t", name, stands)
 		}
 	}

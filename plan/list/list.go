@@ -31,8 +31,19 @@ func Map[T, U any](list []T, convert func(T) U) (converted []U) {
 
 // AppendNew appends the elements that the list lacks.
 func AppendNew[T comparable](list []T, more ...T) []T {
+	if len(more) == 1 {
+		if slices.Contains(list, more[0]) {
+			return list
+		}
+		return append(list, more[0])
+	}
+	has := map[T]bool{}
+	for _, element := range list {
+		has[element] = true
+	}
 	for _, element := range more {
-		if !slices.Contains(list, element) {
+		if !has[element] {
+			has[element] = true
 			list = append(list, element)
 		}
 	}
@@ -47,4 +58,13 @@ func Set(words ...[]string) []string {
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// Index returns the elements by their keys. Of several with one key, it has the first.
+func Index[T any, K comparable](list []T, keyOf func(T) K) map[K]T {
+	index := make(map[K]T, len(list))
+	for _, element := range slices.Backward(list) {
+		index[keyOf(element)] = element
+	}
+	return index
 }

@@ -31,8 +31,7 @@ func (p *planner) chooseModels() {
 	delete(p.isChosen, nil)
 	p.chosen = list.Filter(p.Models, func(m *rules.Model) bool { return p.isChosen[m] })
 	// One that is also named outright is refused.
-	p.skipped = list.Filter(p.skipped, func(m *rules.Model) bool { return !p.isChosen[m] })
-	slices.SortFunc(p.skipped, rules.CompareModels)
+	p.skipped = list.Filter(p.Models, func(m *rules.Model) bool { return p.isSkipped[m] && !p.isChosen[m] })
 }
 
 func (p *planner) add(models ...*rules.Model) {
@@ -45,7 +44,7 @@ func (p *planner) add(models ...*rules.Model) {
 func (p *planner) addMatches(matches []*rules.Model) (chosen []*rules.Model) {
 	for _, m := range matches {
 		if p.Purpose == plan.Kill && p.WhySkipped(m) != nil {
-			p.skipped = list.AppendNew(p.skipped, m)
+			p.isSkipped[m] = true
 		} else {
 			chosen = append(chosen, m)
 		}
@@ -144,7 +143,7 @@ func (p *planner) resolveTags(tags map[string]string) {
 
 	var leaked, strangers []*rules.Model
 	for _, m := range p.Models {
-		if p.isChosen[m] || slices.Contains(p.skipped, m) || !p.tagsUnknown(m) {
+		if p.isChosen[m] || p.isSkipped[m] || !p.tagsUnknown(m) {
 			continue
 		}
 		nobodyHasIt := m.Departed || len(p.Consulted()) == 0 || m.ControllerUUID == ""

@@ -55,7 +55,11 @@ func (p *planner) resolveName(ref plan.ModelRef) {
 // candidates returns the models that ref could mean, and apart from them those
 // that have its name and nothing proven left.
 func (p *planner) candidates(ref plan.ModelRef) (candidates, past []*rules.Model) {
-	for _, m := range p.Models {
+	models := p.Models
+	if !ref.IsGlob() {
+		models = p.Named(ref.Name)
+	}
+	for _, m := range models {
 		hasName := m.Name != "" && rules.Glob(ref.Name, m.Name)
 		if !hasName || !m.InView() || p.ruledOut(ref, m) {
 			continue

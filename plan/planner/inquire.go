@@ -81,8 +81,10 @@ func InquireOfJuju(in plan.Input) plan.JujuQuestions {
 	p.chosen = append(p.chosen, p.skipped...)
 	if in.Underway {
 		for _, intent := range p.ApprovedIntents() {
-			p.add(intent.Model)
-			p.chosen = list.AppendNew(p.chosen, intent.Model)
+			if !p.isChosen[intent.Model] {
+				p.add(intent.Model)
+				p.chosen = append(p.chosen, intent.Model)
+			}
 		}
 	}
 	unlisted := p.unlistedThatMatter()

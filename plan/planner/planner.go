@@ -18,7 +18,8 @@ type planner struct {
 	chosen   []*rules.Model
 	isChosen map[*rules.Model]bool
 	// skipped are those that a kill's selection matches, and passes over.
-	skipped []*rules.Model
+	skipped   []*rules.Model
+	isSkipped map[*rules.Model]bool
 	// unmatched means that part of the selection matches no model, and
 	// unseen that no earlier run knew such a model either.
 	unmatched, unseen bool
@@ -28,6 +29,8 @@ type planner struct {
 	foreseen *rules.Decision
 	// hasFindings holds the models that have been reported.
 	hasFindings map[*rules.Model]bool
+	// warned and doubted hold what has been said.
+	warned, doubted map[string]bool
 	// halted means that nothing at all may be changed.
 	halted bool
 }
@@ -65,8 +68,12 @@ func choose(f *rules.Facts) *planner {
 	if !knownPurpose || len(f.Regions) < len(f.Views) {
 		return nil
 	}
-	p := &planner{Facts: f, doc: plan.NewDocument(f.Purpose, f.Now), isChosen: map[*rules.Model]bool{}, hasFindings: map[*rules.Model]bool{}}
-	p.doc.Warnings = list.AppendNew(nil, p.Warnings...)
+	p := &planner{Facts: f, doc: plan.NewDocument(f.Purpose, f.Now), isChosen: map[*rules.Model]bool{}, isSkipped: map[*rules.Model]bool{}, hasFindings: map[*rules.Model]bool{}}
+	p.warned = map[string]bool{}
+	p.doubted = map[string]bool{}
+	for _, warning := range p.Warnings {
+		p.warn("%s", warning)
+	}
 	p.chooseModels()
 	return p
 }
@@ -100,7 +107,7 @@ func (p *planner) isOrphan(m *rules.Model, reason plan.Reason) bool {
 	if m.State != plan.StateGone && m.State != plan.StateStuck {
 		return false
 	}
-	return rules.Decide(p.Facts, []rules.Intent{{Model: m, Reason: reason}}).GoesWhole(m)
+	return p.GoesAlone(rules.Intent{Model: m, Reason: reason})
 }
 
 // reasonFor returns the reason for which m would go. The rules say whether it holds.
@@ -134,13 +141,19 @@ func (p *planner) reasonByRecord(m *rules.Model) plan.Reason {
 var wholeTarget = &rules.Model{}
 
 func (p *planner) warn(format string, args ...any) {
-	p.doc.Warnings = list.AppendNew(p.doc.Warnings, fmt.Sprintf(format, args...))
+	if warning := fmt.Sprintf(format, args...); !p.warned[warning] {
+		p.warned[warning] = true
+		p.doc.Warnings = append(p.doc.Warnings, warning)
+	}
 }
 
 // doubt is a warning that even a quiet run shows.
 func (p *planner) doubt(format string, args ...any) {
 	p.warn(format, args...)
-	p.doc.Doubts = list.AppendNew(p.doc.Doubts, fmt.Sprintf(format, args...))
+	if doubt := fmt.Sprintf(format, args...); !p.doubted[doubt] {
+		p.doubted[doubt] = true
+		p.doc.Doubts = append(p.doc.Doubts, doubt)
+	}
 }
 
 func (p *planner) fail(format string, args ...any) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 )
 
 // Cloud is how Juju, and the workloads that it deploys, behave on one type of cloud.
@@ -42,6 +43,10 @@ type Cloud interface {
 
 	// teardown returns those of a region's resources that Juju's own destroy of m could delete.
 	teardown(m *Model, resources []*Resource) []*Resource
+	// cluesOn and cluesTo spare teardown a pass over the whole region for each model. All that
+	// it goes by in a resource's own name or tags must give that and the model a clue in common.
+	cluesOn(r *Resource) []string
+	cluesTo(m *Model) []string
 
 	clusterRules
 }
@@ -100,6 +105,17 @@ func (usual) isThereFromTheStart(r *Resource, m *Model) bool {
 	}
 	return r.IsInstance() && r.State == cloud.Ready && m.MachineOf(r) == "0"
 }
+
+// cluesOn goes by six digits of a UUID, which is the least that a signature or a name of Juju's has.
+func (usual) cluesOn(r *Resource) []string {
+	clues := []string{firstDigits(r.Signature.Model), firstDigits(r.Signature.CopyOf)}
+	if strings.HasPrefix(r.Name, "juju-") {
+		clues = append(clues, list.Map(strings.Split(r.Name, "-"), firstDigits)...)
+	}
+	return clues
+}
+
+func (usual) cluesTo(m *Model) []string { return []string{firstDigits(m.UUID), lastDigits(m.UUID)} }
 
 func readFullName(forms map[cloud.Kind]*regexp.Regexp, r *cloud.Resource) Name {
 	name, _ := read(forms[r.Kind], r.Name)

@@ -131,9 +131,10 @@ type Decision struct {
 	onlyWaiting bool
 
 	// These are worked out when first asked for.
-	drifts   map[*Model]Drift
-	adoption *adoption
-	orders   []Order
+	drifts    map[*Model]Drift
+	adoption  *adoption
+	orders    []Order
+	onPurpose *[]*Resource
 }
 
 func newDecision(f *Facts, intents []Intent) *Decision {
@@ -145,6 +146,16 @@ func newDecision(f *Facts, intents []Intent) *Decision {
 	}
 	d.intended = list.Filter(f.Models, func(m *Model) bool { return d.onModel[m].Allowed })
 	return d
+}
+
+// GoesAlone reports whether a model could go whole if no other were to.
+func (f *Facts) GoesAlone(intent Intent) bool {
+	m := intent.Model
+	if m.IsController {
+		return Decide(f, []Intent{intent}).GoesWhole(m) // only a controller is kept by the verdicts on resources
+	}
+	d := &Decision{Facts: f, intents: map[*Model]plan.Reason{m: intent.Reason}, onModel: map[*Model]Verdict{m: {Allowed: true}}, drifts: map[*Model]Drift{}}
+	return d.GoesWhole(m) && firstObjection(d, slices.Concat(modelRules, waitRules), m) == nil
 }
 
 // Intent returns the reason for which m was to go, or "".

@@ -31,6 +31,9 @@ type Facts struct {
 	byName     map[string][]*Model
 	// byHint holds the models by what a short name has of them: digits, or a name.
 	byHint map[string][]*Model
+	// byController holds the models that may be on each, and ownModels the one that runs it.
+	byController map[string][]*Model
+	ownModels    map[string]*Model
 	// memories holds what the journal and the earlier plan say of resources.
 	memories map[plan.Key]memory
 	// credentialsInUse tells in which accounts the models of a credential are seen.
@@ -52,6 +55,8 @@ type Region struct {
 
 	cloud Cloud
 	byRef map[cloud.Ref]*Resource
+	// lookup is made when first asked for.
+	lookup *lookup
 }
 
 // Index makes Facts of an Input, which it does not change. The order of the input does
@@ -79,7 +84,19 @@ func Index(in plan.Input) *Facts {
 	f.findOwners()
 	f.indexCredentials()
 	f.indexClusterHosts()
+	f.indexControllers()
 	return f
+}
+
+func (f *Facts) indexControllers() {
+	f.byController = map[string][]*Model{}
+	for _, m := range f.Models {
+		for _, controller := range m.Controllers {
+			f.byController[controller] = append(f.byController[controller], m)
+		}
+	}
+	own := list.Filter(f.Models, func(m *Model) bool { return m.IsController })
+	f.ownModels = list.Index(own, func(m *Model) string { return m.ControllerUUID })
 }
 
 func indexRegion(view plan.View) *Region {
@@ -111,6 +128,11 @@ func indexRegion(view plan.View) *Region {
 
 // Model returns the model with this UUID, or nil.
 func (f *Facts) Model(uuid string) *Model { return f.byUUID[uuid] }
+
+// Named returns the models that have this name, in order.
+func (f *Facts) Named(name string) []*Model {
+	return slices.SortedFunc(slices.Values(f.byName[name]), CompareModels)
+}
 
 // Resource returns what a listing showed under this key, or nil.
 func (f *Facts) Resource(key plan.Key) *Resource {

@@ -104,7 +104,7 @@ func (f *Facts) WhyUnseen(m *Model) *Verdict {
 		return keep(plan.ReasonWrongProject, "it is in cloud "+m.Record.Cloud+", region "+m.Record.Region+", not in "+f.Searched()+
 			": point reaper at that cloud and region")
 	}
-	inSight := m.Present() || slices.ContainsFunc(f.Resources, func(r *Resource) bool { return m.records(r.Ref()) })
+	inSight := m.Present() || slices.ContainsFunc(f.Regions, func(region *Region) bool { return len(region.recordedBy(m)) > 0 })
 	if inSight || slices.ContainsFunc(f.Regions, func(region *Region) bool { return f.accountIsItsOwn(m, region) }) {
 		return nil
 	}

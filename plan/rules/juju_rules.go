@@ -157,9 +157,7 @@ func noHostedModelStays(d *Decision, m *Model) *Verdict {
 }
 
 // OwnModelOf returns the model that runs a controller, or nil.
-func (f *Facts) OwnModelOf(controller string) *Model {
-	return list.First(f.Models, func(m *Model) bool { return m.IsController && m.ControllerUUID == controller })
-}
+func (f *Facts) OwnModelOf(controller string) *Model { return f.ownModels[controller] }
 
 // ControllerWasKilled reports whether a controller is silent because reaper has deleted it.
 // That run had read its safeguards, and nothing can ask it again.

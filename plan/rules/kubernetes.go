@@ -291,7 +291,7 @@ func (kubernetes) teardown(m *Model, resources []*Resource) []*Resource {
 	if !m.hasPods() {
 		return nil
 	}
-	oldLabels := m.hasOldLabels() || m.isOlderThan(3, 6, 5)
+	oldLabels := m.goesByOldLabels()
 	return list.Filter(resources, func(r *Resource) bool {
 		if r.Kind == cloud.Namespace {
 			hasApplications := !m.Record.HasMachines || len(m.Record.Applications) > 0
@@ -316,6 +316,32 @@ func (kubernetes) teardown(m *Model, resources []*Resource) []*Resource {
 	})
 }
 
+func (m *Model) goesByOldLabels() bool { return m.hasOldLabels() || m.isOlderThan(3, 6, 5) }
+
+// cluesOn has the labels, and each start of a name that could be a model's. A secret also has its namespace.
+func (kubernetes) cluesOn(r *Resource) []string {
+	clues := []string{r.Name, labelledName(r.Resource), r.Labels[keyModel]}
+	for i, letter := range r.Name {
+		if letter == '-' {
+			clues = append(clues, r.Name[:i])
+		}
+	}
+	if r.Labels[keyStamp] != "" {
+		clues = append(clues, keyStamp)
+	}
+	if namespace, _, inside := strings.Cut(r.ID, "/"); inside && r.Kind == cloud.Secret {
+		clues = append(clues, namespace+"/")
+	}
+	return clues
+}
+
+func (kubernetes) cluesTo(m *Model) []string {
+	if m.hasPods() && m.goesByOldLabels() {
+		return []string{m.Name, m.UUID, keyStamp}
+	}
+	return []string{m.Name, m.UUID}
+}
+
 // namespaceGoesWhole is needed since a namespace cannot go in part, and Juju puts the resource-tags on its applications alone.
 func namespaceGoesWhole(d *Decision, m *Model) *Verdict {
 	namespace := list.First(m.Proven, func(r *Resource) bool { return r.Kind == cloud.Namespace })
@@ -330,7 +356,7 @@ func namespaceGoesWhole(d *Decision, m *Model) *Verdict {
 			return keep(plan.ReasonNotInPlan, "it has gained "+r.Label()+" since the plan")
 		}
 	}
-	for _, r := range namespace.Region.Resources {
+	for _, r := range namespace.Region.lookUp().byClue[namespace.ID+"/"] {
 		if r.Kind != cloud.Secret || !strings.HasPrefix(r.ID, namespace.ID+"/") {
 			continue
 		}

@@ -142,7 +142,7 @@ func TestAModelInTwoLXDProjectsIsPartlyACopy(t *testing.T) {
 // tornDown lists what Juju's destroy of shop could delete.
 func tornDown(f *Facts) string {
 	var p phrase
-	for _, r := range f.Regions[0].cloud.teardown(f.Model(shopUUID), f.Resources) {
+	for _, r := range f.Regions[0].cloud.teardown(f.Model(shopUUID), f.Regions[0].around(f.Model(shopUUID))) {
 		p.say(true, r.ID)
 	}
 	return p.String()

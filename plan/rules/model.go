@@ -306,7 +306,5 @@ func (f *Facts) Handle(m *Model) string {
 
 // HostedBy returns the other models of the controller whose own model is m.
 func (f *Facts) HostedBy(m *Model) []*Model {
-	return list.Filter(f.Models, func(other *Model) bool {
-		return other != m && other.Exists() && slices.Contains(other.Controllers, m.ControllerUUID)
-	})
+	return list.Filter(f.byController[m.ControllerUUID], func(other *Model) bool { return other != m && other.Exists() })
 }

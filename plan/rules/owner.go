@@ -274,8 +274,9 @@ func (f *Facts) addPlaceholders() {
 			names = append(names, ref.Name)
 		}
 	}
-	for _, name := range names {
-		if !slices.ContainsFunc(f.Models, func(m *Model) bool { return m.Name == name }) {
+	taken := list.Index(f.Models, func(m *Model) string { return m.Name })
+	for _, name := range list.AppendNew(nil, names...) {
+		if taken[name] == nil {
 			f.Models = append(f.Models, &Model{Name: name, Target: f.FirstTarget(), aliases: []string{name}})
 		}
 	}

@@ -123,5 +123,9 @@ func (f *Facts) goneBeforeMade(r *Resource) []*Resource {
 	if r.Kind != cloud.InstanceProfile {
 		return before
 	}
-	return append(before, list.Filter(f.Resources, func(user *Resource) bool { return slices.Contains(user.Linked(cloud.Uses), r.Ref()) })...)
+	usesIt := func(user *Resource) bool { return slices.Contains(user.Linked(cloud.Uses), r.Ref()) }
+	for _, region := range f.Regions {
+		before = append(before, list.Filter(region.lookUp().linkingTo[r.Ref()], usesIt)...)
+	}
+	return before
 }

@@ -80,21 +80,22 @@ func TestTheReachOfJujusTeardown(t *testing.T) {
 	tagged := func(r *cloud.Resource) { r.Tags = map[string]string{TagModel: shopUUID} }
 	own, first := with(thing(cloud.SecurityGroup, "own", "juju-<M>"), tagged), with(thing(cloud.SecurityGroup, "first", "juju-<M>-0"), tagged)
 	used, guests := thing(cloud.SecurityGroup, "used", ""), thing(cloud.SecurityGroup, "guests", "")
-	visitor := thing(cloud.Instance, "visitor", "")
+	visitor, visitors := thing(cloud.Instance, "visitor", ""), thing(cloud.SecurityGroup, "visitors", "")
 	resources := []*cloud.Resource{own, first, used, guests, visitor, server(to(cloud.MemberOf, used)),
 		thing(cloud.Instance, "guest", "", to(cloud.MemberOf, own), to(cloud.MemberOf, guests)),
 		thing(cloud.Instance, "stranger", "juju-<M>", to(cloud.MemberOf, first)),
 		thing(cloud.Port, "eni", "", to(cloud.AttachedTo, visitor), to(cloud.MemberOf, own)),
+		thing(cloud.Port, "second", "", to(cloud.AttachedTo, visitor), to(cloud.MemberOf, visitors)), visitors,
 		thing(cloud.SecurityGroup, "copy", "juju-<C>-<M>-backup"), thing(cloud.SecurityGroup, "mine", "my-<M>"), thing(cloud.SecurityGroup, "others", "juju-<C>"),
 		thing(cloud.Volume, "recorded", ""), with(thing(cloud.Snapshot, "backup", ""), tagged),
 	}
 	for on, beyondTheMarks := range map[[2]string]string{
 		{"openstack", "3.6.0"}: "", {"openstack", "4.0.1"}: "", {"openstack", "3.5.9"}: "copy", {"openstack", "2.9.50"}: "copy", {"openstack", ""}: "copy",
-		{"ec2", "3.0.0"}: "used", {"ec2", "2.9.50"}: "used guest guests visitor", {"ec2", "unknown"}: "used guest guests visitor",
+		{"ec2", "3.0.0"}: "used", {"ec2", "2.9.50"}: "used guest guests visitor visitors", {"ec2", "unknown"}: "used guest guests visitor visitors",
 	} {
 		var got []string
 		m := &Model{UUID: shopUUID, Controller: &plan.Controller{Version: on[1]}, recorded: map[cloud.Ref]bool{{Kind: cloud.Volume, ID: "recorded"}: true}}
-		for _, r := range clouds[on[0]].teardown(m, indexRegion(viewOf(on[0], resources...)).Resources) {
+		for _, r := range clouds[on[0]].teardown(m, indexRegion(viewOf(on[0], resources...)).around(m)) {
 			got = append(got, r.ID)
 		}
 		want := strings.Fields("own first server recorded " + beyondTheMarks)

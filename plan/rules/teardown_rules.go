@@ -26,14 +26,21 @@ func recordHidesNothingKept(d *Decision, m *Model) *Verdict {
 	if m.RecordIsComplete() {
 		return nil
 	}
-	if r := list.First(d.Resources, func(r *Resource) bool { return d.stays(r) && d.mayBeRecorded(m, r) }); r != nil {
+	if r := list.First(d.keptOnPurpose(), func(r *Resource) bool { return d.mayBeRecorded(m, r) }); r != nil {
 		return unread(TheRecord, "its record could not be read whole, and may list "+r.Label()+", which is to be kept")
 	}
 	return nil
 }
 
-// mayBeRecorded reports whether r is released or protected, and an unread part of
-// m's record may list it, as nothing ties it to another model.
+// keptOnPurpose returns what stays, and is released or protected.
+func (d *Decision) keptOnPurpose() []*Resource {
+	if d.onPurpose == nil {
+		d.onPurpose = new(list.Filter(d.Resources, func(r *Resource) bool { return d.stays(r) && (r.Signature.Released || d.Protects(r)) }))
+	}
+	return *d.onPurpose
+}
+
+// mayBeRecorded reports whether an unread part of m's record may list one of those, as nothing ties it to another model.
 func (d *Decision) mayBeRecorded(m *Model, r *Resource) bool {
 	storageRead := m.Record.HasStorage && len(m.Record.Problems) == 0
 	kindUnread := (r.Kind == cloud.Volume && !storageRead) || (r.IsInstance() && !m.MachinesRead())
@@ -49,7 +56,7 @@ func (d *Decision) mayBeRecorded(m *Model, r *Resource) bool {
 		}
 		return len(r.ShortNames()) == 0 || slices.ContainsFunc(r.ShortNames(), m.Fits)
 	}
-	return d.Protects(r)
+	return true
 }
 
 func teardownTakesNothingKept(d *Decision, m *Model) *Verdict {
@@ -61,7 +68,7 @@ func teardownTakesNothingKept(d *Decision, m *Model) *Verdict {
 // reachOf returns what Juju's teardown of m could delete, of the resources that would be there.
 func (d *Decision) reachOf(m *Model, isThere func(*Resource) bool) (reach []*Resource) {
 	for _, region := range d.Regions {
-		reach = append(reach, region.cloud.teardown(m, list.Filter(region.Resources, isThere))...)
+		reach = append(reach, region.cloud.teardown(m, list.Filter(region.around(m), isThere))...)
 	}
 	return reach
 }

@@ -32,6 +32,7 @@ type Workload struct {
 	named map[string]string
 	// claimants counts the volumes that say that they are each persistent volume.
 	claimants map[persistentVolume]int
+	workloadIndex
 }
 
 // newWorkload takes all of a region's resources, and notes for every known model.
@@ -72,6 +73,8 @@ func newWorkload(c Cloud, resources []*cloud.Resource, owner func(cloud.Ref) str
 			w.linkedTo[link.To] = append(w.linkedTo[link.To], r)
 		}
 	}
+	w.indexBalancers()
+	w.indexModels()
 	for _, r := range resources {
 		for _, l := range c.leads(w, r) {
 			w.leads[l.cluster] = append(w.leads[l.cluster], l)
@@ -80,6 +83,7 @@ func newWorkload(c Cloud, resources []*cloud.Resource, owner func(cloud.Ref) str
 	w.placeByNotesAndLeads()
 	w.placeByHash()
 	w.nameClusters(names)
+	w.indexClusters()
 	return w
 }
 
@@ -196,8 +200,8 @@ func (w *Workload) placeByHash() {
 
 // unsampled returns the cluster's newest balancer with a pool, unless one has been looked into.
 func (w *Workload) unsampled(cluster string) (newest *cloud.Resource) {
-	for _, b := range w.balancers {
-		if w.made[b.Ref()].cluster != cluster || len(b.Contents.Pools) == 0 {
+	for _, b := range w.balancersIn[cluster] {
+		if len(b.Contents.Pools) == 0 {
 			continue
 		}
 		if b.Contents.Whole || len(b.Contents.Members) > 0 {
@@ -231,7 +235,11 @@ func (made maker) label() string {
 // Samples returns one balancer of each cluster that only its members could tie
 // to one of these models.
 func (w *Workload) Samples(models []string) (samples []*cloud.Resource) {
-	elsewhere := func(l lead) bool { return !slices.Contains(models, l.model) }
+	wanted := map[string]bool{}
+	for _, model := range models {
+		wanted[model] = true
+	}
+	elsewhere := func(l lead) bool { return !wanted[l.model] }
 	for _, cluster := range slices.Sorted(maps.Keys(w.Unplaced())) {
 		b := w.unsampled(cluster)
 		hasOlderServer := func(model string) bool {
@@ -250,9 +258,8 @@ func (w *Workload) Samples(models []string) (samples []*cloud.Resource) {
 // notesOn returns what a later run will need of a model whose instances are gone.
 // It has every application, since a cluster's first resource may be unseen, or yet to come.
 func (w *Workload) notesOn(model string) (notes plan.Notes) {
-	hashes := w.hashesOf(model)
-	for cluster, owner := range w.placed {
-		if owner != model || slices.Contains(hashes, cluster) {
+	for _, cluster := range w.placedIn[model] {
+		if slices.Contains(w.hashesOf(model), cluster) {
 			continue
 		}
 		if w.likely[cluster] {
@@ -264,7 +271,7 @@ func (w *Workload) notesOn(model string) (notes plan.Notes) {
 	if len(w.cloud.makers(cloud.Role)) > 0 {
 		notes.Controllers = w.controllersOf(model)
 	}
-	if slices.ContainsFunc(w.balancers, func(b *cloud.Resource) bool { return w.modelOf(w.made[b.Ref()]) == model }) {
+	if w.hasBalancer[model] {
 		for _, instance := range w.instances[model] {
 			notes.Addresses = append(notes.Addresses, instance.IPs...)
 		}
@@ -277,7 +284,11 @@ func (w *Workload) modelOf(made maker) (model string) {
 	if made.model == "" && made.controller == "" {
 		return w.placed[made.cluster]
 	}
-	for known := range w.notes {
+	candidates := w.byDigits[lastDigits(made.model)]
+	if made.model == "" {
+		candidates = w.byController[made.controller]
+	}
+	for _, known := range candidates {
 		anotherControllers := made.controller != "" && !slices.Contains(w.controllersOf(known), made.controller)
 		if anotherControllers || !strings.HasSuffix(known, made.model) {
 			continue

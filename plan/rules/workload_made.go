@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -137,10 +136,8 @@ func (w *Workload) hintAt(r *cloud.Resource) Made {
 			return hint(model, "the model's cluster uses it, and did not make it")
 		}
 	}
-	for _, model := range slices.Sorted(maps.Keys(w.notes)) {
-		if notes := w.notes[model]; slices.Contains(slices.Concat(notes.Clusters, notes.LikelyClusters), w.made[r.Ref()].cluster) {
-			return hint(model, "its cluster led to the model's machines alone, and now leads elsewhere")
-		}
+	if models := w.notedBy[w.made[r.Ref()].cluster]; len(models) > 0 {
+		return hint(slices.Min(models), "its cluster led to the model's machines alone, and now leads elsewhere")
 	}
 	models := slices.Compact(list.Map(w.serversOf(r), w.owner))
 	if len(models) != 1 {
@@ -295,11 +292,7 @@ func (w *Workload) holdersOf(r *cloud.Resource) []*cloud.Resource {
 		}
 	}
 	if name := w.made[r.Ref()].balancer; name != "" && r.Kind != cloud.LoadBalancer {
-		for _, b := range w.balancers {
-			if _, tagged := b.Tags[name]; tagged || b.Name == name {
-				holders = append(holders, b)
-			}
-		}
+		holders = append(holders, w.balancersCalled[name]...)
 	}
 	return holders
 }

@@ -39,11 +39,7 @@ func charmedNamesIn(r *cloud.Resource) (names []string) {
 
 // modelNamedIn returns the one model whose cluster's name r holds, and that name.
 func (w *Workload) modelNamedIn(r *cloud.Resource) (model, cluster string) {
-	texts := textsOf(r)
-	for _, name := range slices.Sorted(maps.Keys(w.named)) {
-		if !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, name) }) {
-			continue
-		}
+	for _, name := range w.namesIn(textsOf(r)) {
 		if model != "" && model != w.named[name] {
 			return "", ""
 		}
@@ -67,11 +63,7 @@ func (w *Workload) nameClusters(seen []string) {
 			continue
 		}
 		models := list.Map(w.leads[cluster], func(l lead) string { return l.model })
-		for model, notes := range w.notes {
-			if slices.Contains(notes.Clusters, cluster) || slices.Contains(w.hashesOf(model), cluster) {
-				models = append(models, model)
-			}
-		}
+		models = append(models, w.knownBy[cluster]...)
 		if models = list.Set(models); len(models) == 1 {
 			w.named[cluster] = models[0]
 		}
@@ -84,15 +76,8 @@ func (w *Workload) ShowsSigns(model string) bool {
 	if len(notes.Clusters)+len(notes.LikelyClusters) > 0 || slices.ContainsFunc(notes.Applications, clusterApplication.MatchString) {
 		return true
 	}
-	for _, made := range w.made {
-		if w.modelOf(made) == model {
-			return true
-		}
-	}
-	for _, owner := range w.named {
-		if owner == model {
-			return true
-		}
+	if w.hasMade[model] || w.hasName[model] {
+		return true
 	}
 	isNode := func(instance *cloud.Resource) bool { return len(taggedClusters(instance, "")) > 0 }
 	return slices.ContainsFunc(w.instances[model], isNode) || w.cloud.showsSigns(w, model)
@@ -115,7 +100,7 @@ func (w *Workload) Abandoned() map[string][]*cloud.Resource {
 		label := made.label()
 		left[label] = append(left[label], r)
 		served := len(w.leads[made.cluster]) > 0 || len(w.usersOf(r)) > 0
-		if served || w.mayHaveNodes(r, made.cluster) {
+		if alive[label] || served || w.mayHaveNodes(r, made.cluster) {
 			alive[label] = true
 		}
 	}
@@ -125,10 +110,9 @@ func (w *Workload) Abandoned() map[string][]*cloud.Resource {
 
 // mayHaveNodes reports whether a server, to which nothing leads, could be of the cluster that made r.
 func (w *Workload) mayHaveNodes(r *cloud.Resource, cluster string) bool {
-	placed := slices.Collect(maps.Values(w.named))
 	for model, servers := range w.instances {
 		couldBeNode := func(server *cloud.Resource) bool { return w.cloud.mayBeNode(server, r, cluster) }
-		if !slices.Contains(placed, model) && slices.ContainsFunc(servers, couldBeNode) {
+		if !w.hasName[model] && slices.ContainsFunc(servers, couldBeNode) {
 			return true
 		}
 	}

@@ -79,13 +79,20 @@ func (a *api) withController(ctx context.Context, use func(*session) error) erro
 	}
 }
 
-func (a *api) withModel(ctx context.Context, uuid string, use func(*session) error) error {
+func (a *api) takeModelSlot(ctx context.Context) error {
 	select {
 	case a.modelSlots <- struct{}{}:
-		defer func() { <-a.modelSlots }()
+		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+func (a *api) withModel(ctx context.Context, uuid string, use func(*session) error) error {
+	if err := a.takeModelSlot(ctx); err != nil {
+		return err
+	}
+	defer func() { <-a.modelSlots }()
 	s, err := a.login(ctx, modelPath(uuid))
 	if err != nil {
 		return err

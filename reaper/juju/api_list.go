@@ -146,6 +146,10 @@ func (a *api) moved(ctx context.Context, uuid string) (bool, error) {
 // user is let into any model that exists, and always told of a migration. Before
 // 4.0, even a superuser is told only if the model was shared with them.
 func (a *api) knock(ctx context.Context, uuid string) (moved bool, err error) {
+	if err := a.takeModelSlot(ctx); err != nil {
+		return false, err
+	}
+	defer func() { <-a.modelSlots }()
 	s, err := a.loginAs(ctx, modelPath(uuid), wire.AnonymousTag, "", *a.serverVersion.Load())
 	switch {
 	case err == nil:

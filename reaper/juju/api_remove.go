@@ -19,6 +19,13 @@ func (a *api) stage(ctx context.Context, uuid string) (found stage, err error) {
 		if major(s.ServerVersion) >= 4 {
 			return nil
 		}
+		// The list of all models is needed only for one that Juju no longer describes.
+		info, err := callForOne[wire.Summary](ctx, s, "ModelManager", "ModelInfo", wire.Entities{Entities: []wire.Entity{{Tag: "model-" + uuid}}})
+		described := info.UUID == uuid && info.Status.Status != ""
+		if described || s.broken {
+			found = stageOf(info.Life, info.Status.Info)
+			return err
+		}
 		reply, err := call[wire.Results[wire.Item[wire.Summary]]](ctx, s, "ModelManager", "ListModelSummaries",
 			wire.SummaryQuery{UserTag: "user-" + a.User, All: s.superuser()})
 		found = stageUnlisted

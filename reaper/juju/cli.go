@@ -13,7 +13,11 @@ import (
 
 // cli reaches a controller through the juju command, which holds the tokens of
 // accounts that have no password. It names a model only by UUID.
-type cli struct{ dialer }
+type cli struct {
+	dialer
+	// anonymous is for the logins that need no password.
+	anonymous *api
+}
 
 func (c *cli) close() {}
 
@@ -108,7 +112,7 @@ func (c *cli) moved(ctx context.Context, uuid string) (bool, error) {
 	if c.mayBeJAAS() {
 		return false, fmt.Errorf("%w: the juju command cannot tell a model that is gone from one that has moved or is not shared", errors.ErrUnsupported)
 	}
-	return newAPI(c.dialer).knock(ctx, uuid)
+	return c.anonymous.knock(ctx, uuid)
 }
 
 // isOldClient reports whether the command is 2.9's, which has other flags.

@@ -85,7 +85,7 @@ func newController(p profile, options Options) *Controller {
 	c.home = plan.RecordedModel{IsController: true, Provider: p.CloudType, Cloud: p.Cloud, Region: p.Region}
 	d := dialer{profile: p, Options: options}
 	if p.Password == "" || p.OIDC {
-		c.source = &cli{dialer: d}
+		c.source = &cli{dialer: d, anonymous: newAPI(d)}
 	} else {
 		c.source = newAPI(d)
 	}

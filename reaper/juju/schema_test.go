@@ -122,6 +122,9 @@ func TestMessagesMatchJujuSchemas(t *testing.T) {
 			}
 		}
 		want := "AllModels DestroyConsumedApplications DestroyMachineWithParams DestroyModels DestroyOffers FullStatus List ListApplicationOffers ListModelSummaries ListVolumes Login"
+		if major(standing.Version) < 4 {
+			want += " ModelInfo"
+		}
 		if standing.Version != "2.9.47" {
 			want = strings.Replace(want, " ListVolumes", "", 1)
 		}

@@ -104,6 +104,7 @@ func (b *batcher) serveReads(ctx context.Context) {
 				timer.Reset(time.Until(due))
 			}
 		case <-timer.C:
+			async.Sleep(ctx, b.changer.facts.rest())
 			for len(b.reads) > 0 {
 				waiting = append(waiting, <-b.reads)
 			}

@@ -2,9 +2,9 @@ package execute
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
@@ -57,18 +57,9 @@ func List(ctx context.Context, controllers []Controller) []Listing {
 	})
 }
 
-// HasMoved reports whether a model that has left the list lives on elsewhere.
-func (l Listing) HasMoved(ctx context.Context, uuid string) (bool, error) {
-	if !l.Answered {
-		return false, nil
-	}
-	moved, err := l.Source.Moved(ctx, uuid)
-	// An account that does not see every model cannot be expected to know.
-	cannotKnow := !l.Complete && errors.Is(err, errors.ErrUnsupported)
-	if err != nil && !cannotKnow {
-		return false, l.Untraced(uuid, err)
-	}
-	return moved && err == nil, nil
+// Trace asks Moved of each model, all at once, since those calls share one list of the controller's models.
+func (l Listing) Trace(ctx context.Context, uuids []string) (moved []bool, errs []error) {
+	return cloud.InParallel(len(uuids), uuids, func(uuid string) (bool, error) { return l.Source.Moved(ctx, uuid) })
 }
 
 // Untraced words a failure of Moved.

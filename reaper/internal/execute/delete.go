@@ -154,6 +154,8 @@ func (t *task) sendDelete(ctx context.Context) bool {
 	}
 	class := cloud.ClassOf(err)
 	if class == cloud.NotFound {
+		// Whoever was quicker, such as Juju's teardown, may have taken many. They share one decision.
+		async.Sleep(ctx, max(gather, t.changer.facts.rest()))
 		t.changer.facts.notePoll(t.batcher.region, t.ref.Kind, []string{t.ref.ID}, nil, time.Now())
 		return t.end(plan.Gone, "")
 	}

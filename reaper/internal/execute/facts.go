@@ -15,6 +15,12 @@ import (
 	"github.com/juju-reaper/reaper/reaper/journal"
 )
 
+const (
+	// restFactor leaves the rules about a fifth of a run's time, at most.
+	restFactor = 4
+	maxRest    = gate.Window / 3
+)
+
 // facts lets the tasks of a pass share one gate, and reads again what that finds too old.
 type facts struct {
 	options Options
@@ -30,6 +36,10 @@ type facts struct {
 	reads map[string]int
 	// slowReads counts, by source, the latest reads that took over half the gate's window.
 	slowReads map[string]int
+	// recordAsked is when the latest read of the record began.
+	recordAsked time.Time
+	// restsUntil is when the gate may next be given a poll: see decide.
+	restsUntil time.Time
 	// recordedHere tells this pass's links from those of other runs.
 	recordedHere map[plan.Key]bool
 }
@@ -67,9 +77,27 @@ func (f *facts) input() (in plan.Input) {
 	return in
 }
 
+// decide is for a use that may run the rules. Each poll makes the gate run them again over all
+// resources, which takes long with thousands, so the next polls wait in proportion, and show more.
+func (f *facts) decide(use func(*gate.Gate)) {
+	f.with(func(g *gate.Gate) {
+		began := time.Now()
+		use(g)
+		rest := max(time.Until(f.restsUntil), 0) + restFactor*time.Since(began)
+		f.restsUntil = time.Now().Add(min(rest, maxRest))
+	})
+}
+
+// rest returns how long a poll is to wait for that.
+func (f *facts) rest() time.Duration {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return max(time.Until(f.restsUntil), 0)
+}
+
 // ask puts a request to the gate, with the facts as they are.
 func (f *facts) ask(request gate.Request) (v gate.Verdict) {
-	f.with(func(g *gate.Gate) { v = g.Check(request, time.Now(), f.reader.CloudTime()) })
+	f.decide(func(g *gate.Gate) { v = g.Check(request, time.Now(), f.reader.CloudTime()) })
 	return v
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/gate"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
@@ -53,16 +54,21 @@ type recordRemoval struct {
 
 // newRemovals returns the models of a plan whose Juju side has not begun, or may be tried again.
 func (r *Run) newRemovals(doc *plan.Document, work []*result) []*recordRemoval {
+	listed := r.survey.Input.Record.Listed()
+	hasWork := map[string]bool{}
+	for _, res := range work {
+		hasWork[res.item.ModelUUID] = true
+	}
 	var removals []*recordRemoval
 	for _, m := range doc.Models {
 		watched := r.survey.Input.Purpose == plan.Wait && m.Left
 		if len(m.Steps) == 0 && !watched {
 			continue
 		}
-		if i := r.removalOf(m.UUID); i >= 0 && !r.records[i].mayBeRetried(work) {
+		if earlier := r.removalOf[m.UUID]; earlier != nil && !earlier.mayBeRetried(hasWork[m.UUID]) {
 			continue
 		}
-		if model, listed := r.survey.Input.Record.Listed(m.UUID); listed {
+		if model, isListed := listed[m.UUID]; isListed {
 			removals = append(removals, &recordRemoval{controller: r.survey.Controllers[model.ControllerUUID], model: model,
 				steps: slices.Clone(m.Steps), entire: m.Action != plan.Prune, done: make(chan struct{})})
 		}
@@ -70,48 +76,56 @@ func (r *Run) newRemovals(doc *plan.Document, work []*result) []*recordRemoval {
 	return removals
 }
 
-// removalOf returns the index of a model in r.records, or -1.
-func (r *Run) removalOf(uuid string) int {
-	return slices.IndexFunc(r.records, func(removal *recordRemoval) bool { return removal.model.UUID == uuid })
-}
-
 // mayBeRetried reports whether the gate's no may pass: a failed read may work, or the work may clear what was in the way.
-func (removal *recordRemoval) mayBeRetried(work []*result) bool {
-	if !removal.withheld {
-		return false
-	}
-	if removal.unread && removal.tries < maxTries {
-		return true
-	}
-	return slices.ContainsFunc(work, func(res *result) bool { return res.item.ModelUUID == removal.model.UUID })
+func (removal *recordRemoval) mayBeRetried(hasWork bool) bool {
+	mayReadAgain := removal.unread && removal.tries < maxTries
+	return removal.withheld && (mayReadAgain || hasWork)
 }
 
 func (r *Run) beginRemovals(removals []*recordRemoval) {
 	for _, removal := range removals {
-		if i := r.removalOf(removal.model.UUID); i >= 0 {
-			removal.tries = r.records[i].tries + 1
-			r.records[i] = removal
+		if earlier := r.removalOf[removal.model.UUID]; earlier != nil {
+			removal.tries = earlier.tries + 1
 		} else {
 			r.records = append(r.records, removal)
 		}
+		r.removalOf[removal.model.UUID] = removal
+	}
+	for i, removal := range r.records {
+		r.records[i] = r.removalOf[removal.model.UUID]
 	}
 }
 
+// agents is the end of some instances, releases or objects in a cluster, for which any number of models may wait.
+type agents struct {
+	// done is closed when their tasks are over, or when time has run out for the one that is left.
+	done chan struct{}
+	left *task
+}
+
+func watchAgents(ctx context.Context, tasks []*task) *agents {
+	a := &agents{done: make(chan struct{})}
+	go func() {
+		defer close(a.done)
+		a.left = list.First(tasks, func(t *task) bool {
+			comesFirst := t.ref.Kind == cloud.Instance || t.isRelease || rules.TraitsOf(t.batcher.region.Place.Cloud).Pods
+			return comesFirst && !async.Await(ctx, t.done)
+		})
+	}()
+	return a
+}
+
 // runJujuSteps takes a model's steps once its instances, or its objects in a cluster, are gone, so that no agent is left to run a hook.
-func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, tasks []*task) {
+func (r *Run) runJujuSteps(ctx context.Context, removal *recordRemoval, concerned *agents) {
 	defer close(removal.done)
 	if r.survey.Input.Purpose == plan.Wait {
 		removal.told = time.Now()
 		return
 	}
-	// Cutting a relation between two models runs hooks in both.
-	related := len(removal.model.Offers)+len(removal.model.Consumed) > 0
-	for _, t := range tasks {
-		concerned := t.modelUUID == removal.model.UUID || related
-		comesFirst := t.ref.Kind == cloud.Instance || t.isRelease || rules.TraitsOf(t.batcher.region.Place.Cloud).Pods
-		mustWait := removal.entire && concerned && comesFirst
-		if mustWait && !async.Await(ctx, t.done) {
-			removal.failure = "Juju is not told to destroy it: " + t.ref.String() + " is not gone"
+	if removal.entire {
+		<-concerned.done
+		if concerned.left != nil {
+			removal.failure = "Juju is not told to destroy it: " + concerned.left.ref.String() + " is not gone"
 			return
 		}
 	}
@@ -159,15 +173,13 @@ func (r *Run) takeJujuStep(ctx context.Context, removal *recordRemoval, i int, r
 		err := r.changer.callJuju(ctx, removal.controller, removal.model, *step, readAfter)
 		_, denied := errors.AsType[Denial](err)
 		failed := err != nil && !denied
-		if failed && async.Sleep(ctx, cloud.Backoff(attempt+1, nil)) {
+		// Calls whose facts expire in a queue do so together, and need no pause.
+		if failed && (isExpired(err) || async.Sleep(ctx, cloud.Backoff(attempt+1, nil))) {
 			readAfter = justNow()
-			r.changer.facts.reread(recordSource, r.changer.facts.readRecord(ctx))
+			r.changer.facts.awaitRecord(ctx, readAfter)
 		}
-		var record plan.Record
-		r.changer.facts.with(func(g *gate.Gate) { record = g.Record() })
-		latest, listed := record.Listed(removal.model.UUID)
-		removal.gone = removal.entire && removal.isForgottenIn(record)
-		shown := listed && shows(latest, *step, removal.model)
+		forgotten, shown := r.changer.facts.showOf(removal.model, *step)
+		removal.gone = removal.entire && forgotten
 		workedAnyway := failed && (removal.gone || shown)
 		if err == nil || workedAnyway {
 			step.Done = true
@@ -188,15 +200,21 @@ func (r *Run) takeJujuStep(ctx context.Context, removal *recordRemoval, i int, r
 	}
 }
 
-// isForgottenIn reports whether the model's controller no longer has it, as far as this account can tell.
-func (removal *recordRemoval) isForgottenIn(record plan.Record) bool {
-	uuid := removal.model.UUID
-	if _, listed := record.Listed(uuid); listed || slices.Contains(record.Moved, uuid) || slices.Contains(record.Hidden, uuid) {
-		return false
+// showOf tells what the latest record says of a model: whether its controller no longer
+// has it, as far as this account can tell, and whether it is as a step would have left it.
+func (f *facts) showOf(planned plan.RecordedModel, step plan.Step) (forgotten, shown bool) {
+	var d *rules.Decision
+	f.decide(func(g *gate.Gate) { d = g.Decision(f.reader.CloudTime()) })
+	m := cmp.Or(d.Model(planned.UUID), &rules.Model{})
+	if m.Listed {
+		return false, shows(*m.Record, step, planned)
 	}
-	return slices.Contains(record.Departed, uuid) || slices.ContainsFunc(record.Controllers, func(c plan.Controller) bool {
-		return c.UUID == removal.model.ControllerUUID && c.Answered && !c.Complete
-	})
+	if m.Moved || m.Hidden {
+		return false, false
+	}
+	return m.Departed || slices.ContainsFunc(d.Record.Controllers, func(c plan.Controller) bool {
+		return c.UUID == planned.ControllerUUID && c.Answered && !c.Complete
+	}), false
 }
 
 // shows reports whether a model is as a step would have left the planned one.
@@ -217,8 +235,7 @@ func shows(m plan.RecordedModel, step plan.Step, planned plan.RecordedModel) boo
 }
 
 // reportTo writes how it went into the model's entry.
-func (removal *recordRemoval) reportTo(report *plan.Document, waited bool) {
-	m := &report.Models[slices.IndexFunc(report.Models, func(m plan.Model) bool { return m.UUID == removal.model.UUID })]
+func (removal *recordRemoval) reportTo(report *plan.Document, m *plan.Model, waited bool) {
 	if m.Left {
 		m.Detail = ""
 	}
@@ -255,6 +272,6 @@ func (removal *recordRemoval) reportTo(report *plan.Document, waited bool) {
 		m.Next += " " + cloud.Command("--target", m.Target)
 	}
 	if !removal.dropped {
-		report.Warnings = append(slices.Clone(report.Warnings), fmt.Sprintf("model %s may remain on its controller, dying: %s ends it", m.Name, m.Next))
+		report.Warnings = append(report.Warnings, fmt.Sprintf("model %s may remain on its controller, dying: %s ends it", m.Name, m.Next))
 	}
 }

@@ -2,12 +2,14 @@ package execute
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 )
 
@@ -36,32 +38,37 @@ func (r *Run) PollRecords(ctx context.Context) bool {
 		}
 	}
 	for _, l := range List(ctx, controllers) {
-		for _, removal := range r.records {
-			if removal.mustGo() && removal.controller == l.Source {
-				removal.noteListing(ctx, l)
-			}
+		if ctx.Err() == nil {
+			noteListing(ctx, l, list.Filter(r.records, func(removal *recordRemoval) bool { return removal.mustGo() && removal.controller == l.Source }))
 		}
 	}
 	return slices.ContainsFunc(r.records, (*recordRemoval).stillListed)
 }
 
-func (removal *recordRemoval) noteListing(ctx context.Context, l Listing) {
-	if ctx.Err() != nil {
-		return
+// noteListing takes in what a controller's list says of its models that must go.
+func noteListing(ctx context.Context, l Listing, removals []*recordRemoval) {
+	listed := plan.Record{Models: l.Models}.Listed()
+	var untold []*recordRemoval
+	for _, removal := range removals {
+		if !l.Answered {
+			removal.silence = "controller " + l.Name + ": " + l.Detail
+			continue
+		}
+		_, isListed := listed[removal.model.UUID]
+		if !isListed && removal.told.IsZero() {
+			untold = append(untold, removal)
+			continue
+		}
+		removal.silence = ""
+		removal.gone = !isListed
 	}
-	if !l.Answered {
-		removal.silence = "controller " + l.Name + ": " + l.Detail
-		return
-	}
-	listed := slices.ContainsFunc(l.Models, func(m plan.RecordedModel) bool { return m.UUID == removal.model.UUID })
 	// A model that leaves the list before Juju was told to destroy it may have been migrated.
-	if !listed && removal.told.IsZero() {
-		moved, err := l.HasMoved(ctx, removal.model.UUID)
-		removal.gone = !moved && err == nil
-		return
+	moved, errs := l.Trace(ctx, list.Map(untold, func(removal *recordRemoval) string { return removal.model.UUID }))
+	for i, removal := range untold {
+		// An account that does not see every model cannot be expected to know.
+		cannotKnow := !l.Complete && errors.Is(errs[i], errors.ErrUnsupported)
+		removal.gone = cannotKnow || (errs[i] == nil && !moved[i])
 	}
-	removal.silence = ""
-	removal.gone = !listed
 }
 
 // AwaitRecords waits for Juju to let go. It drops a record that stays over
@@ -70,6 +77,7 @@ func (removal *recordRemoval) noteListing(ctx context.Context, l Listing) {
 func (r *Run) AwaitRecords(ctx context.Context, doc *plan.Document, lookFailed bool) {
 	r.UsePlan(doc)
 	r.options.Emit(Event{Waiting: "Juju to forget the model"})
+	unclean := r.results.unclean()
 	for async.Sleep(ctx, recordPoll) && r.PollRecords(ctx) {
 		for _, removal := range r.records {
 			drop := slices.IndexFunc(removal.steps, func(step plan.Step) bool { return step.Op == plan.OpDropRecord })
@@ -81,7 +89,7 @@ func (r *Run) AwaitRecords(ctx context.Context, doc *plan.Document, lookFailed b
 			if r.survey.Seen.Before(due) {
 				return // a look must first show that the cloud is still clean
 			}
-			if lookFailed || !r.results.clean(removal.model.UUID) {
+			if lookFailed || unclean[removal.model.UUID] {
 				removal.failure = "Juju is still destroying it, and its record is not dropped while the cloud is not clean"
 				continue
 			}
@@ -102,11 +110,15 @@ func (r *Run) patienceWith(removal *recordRemoval) time.Duration {
 // AwaitsLaunch reports whether a pending machine's instance may yet appear. Juju
 // stops launching when it is told to, or when its controller is deleted.
 func (r *Run) AwaitsLaunch(planned []plan.Model) bool {
+	goes := map[string]bool{}
+	for _, m := range planned {
+		goes[m.UUID] = m.Action == plan.Delete && !m.Left
+	}
 	return slices.ContainsFunc(r.survey.Input.Record.Models, func(model plan.RecordedModel) bool {
 		stopped := time.Time{}
-		if i := r.removalOf(model.UUID); i >= 0 {
-			stopped = r.records[i].told
-		} else if slices.ContainsFunc(planned, func(m plan.Model) bool { return m.UUID == model.UUID && m.Action == plan.Delete && !m.Left }) {
+		if removal := r.removalOf[model.UUID]; removal != nil {
+			stopped = removal.told
+		} else if goes[model.UUID] {
 			stopped = r.firstPassEnded
 		}
 		justStopped := !stopped.IsZero() && r.survey.Seen.Sub(stopped) < launchGrace
@@ -119,10 +131,9 @@ func (r *Run) AwaitsLaunch(planned []plan.Model) bool {
 func (r *Run) mayStillLaunch(model plan.RecordedModel) bool {
 	return slices.ContainsFunc(model.Machines, func(machine plan.Machine) bool {
 		pending := machine.Type == plan.PendingMachine && machine.Agent == "pending"
-		return pending && !slices.ContainsFunc(r.results.all, func(res *result) bool {
-			lateInstance := res.late && res.item.Kind == cloud.Instance
+		return pending && !slices.ContainsFunc(r.results.late, func(res *result) bool {
 			ofMachine := res.item.ModelUUID == model.UUID && strings.HasSuffix(res.item.Name, "-"+machine.ID)
-			return lateInstance && ofMachine
+			return res.item.Kind == cloud.Instance && ofMachine
 		})
 	})
 }

@@ -131,21 +131,28 @@ func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 		servers.Go(func() { b.serveDeletes(serving) })
 	}
 	servers.Go(func() { p.narrate(serving) })
+	tasksOf := map[string][]*task{}
+	for _, t := range p.tasks {
+		tasksOf[t.modelUUID] = append(tasksOf[t.modelUUID], t)
+	}
 	for _, removal := range removals {
-		for _, t := range p.tasks {
-			// Juju is told only once the agents are gone, and a ghost's group goes after the ghost.
-			if t.modelUUID == removal.model.UUID {
-				jujuWaits := removal.entire && t.ref.Kind == cloud.Instance
-				t.awaited = t.awaited || jujuWaits
-				t.ghostsRemoved = func(ctx context.Context) bool { return async.Await(ctx, removal.done) && removal.failure == "" }
-			}
+		// Juju is told only once the agents are gone, and a ghost's group goes after the ghost.
+		for _, t := range tasksOf[removal.model.UUID] {
+			jujuWaits := removal.entire && t.ref.Kind == cloud.Instance
+			t.awaited = t.awaited || jujuWaits
+			t.ghostsRemoved = func(ctx context.Context) bool { return async.Await(ctx, removal.done) && removal.failure == "" }
 		}
 	}
 	for _, t := range p.tasks {
 		workers.Go(func() { t.run(ctx) })
 	}
+	allAgents := watchAgents(ctx, p.tasks)
 	for _, removal := range removals {
-		workers.Go(func() { p.runJujuSteps(ctx, removal, p.tasks) })
+		concerned := allAgents // cutting a relation between two models runs hooks in both
+		if len(removal.model.Offers)+len(removal.model.Consumed) == 0 {
+			concerned = watchAgents(ctx, tasksOf[removal.model.UUID])
+		}
+		workers.Go(func() { p.runJujuSteps(ctx, removal, concerned) })
 	}
 	for _, wave := range p.waves {
 		close(wave.start)

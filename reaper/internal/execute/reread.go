@@ -54,6 +54,22 @@ func (f *facts) consult(ctx context.Context, request gate.Request) gate.Verdict 
 	}
 }
 
+// awaitRecord returns once the gate has a record that was asked for since then. All who want one share it.
+func (f *facts) awaitRecord(ctx context.Context, since time.Time) {
+	isOlder := func() (older bool) {
+		f.with(func(*gate.Gate) { older = f.recordAsked.Before(since) })
+		return older
+	}
+	for isOlder() && async.Sleep(ctx, gather) {
+		_, _, _ = f.reading.Do(recordSource, func() (any, error) {
+			if isOlder() {
+				f.reread(recordSource, f.readRecord(ctx))
+			}
+			return nil, nil
+		})
+	}
+}
+
 // read fetches something, and returns how to file it under a date.
 type read func() func(*gate.Gate, time.Time)
 
@@ -156,8 +172,12 @@ func (f *facts) readIdentities(ctx context.Context, r *Region, listed *plan.View
 
 func (f *facts) readRecord(ctx context.Context) read {
 	return func() func(*gate.Gate, time.Time) {
+		asked := time.Now()
 		record := f.reader.ReadRecord(ctx, f.input())
-		return func(g *gate.Gate, date time.Time) { g.NoteRecord(record, date) }
+		return func(g *gate.Gate, date time.Time) {
+			f.recordAsked = asked
+			g.NoteRecord(record, date)
+		}
 	}
 }
 

@@ -20,6 +20,8 @@ type results struct {
 	all     []*result
 	byKey   map[plan.Key]*result
 	plans   int
+	// late are those that the first plan did not have.
+	late []*result
 }
 
 // result is one resource's entry. During a pass it belongs to that resource's task.
@@ -28,8 +30,6 @@ type result struct {
 	tries int
 	// final means that no later pass may take it up: a refusal is not retried.
 	final bool
-	// late means that the first plan did not have it.
-	late bool
 	// waited means that some plan had it wait for another resource.
 	waited bool
 }
@@ -67,9 +67,12 @@ func (rs *results) absorb(doc *plan.Document) []*result {
 		key := item.Key()
 		res := rs.byKey[key]
 		if res == nil {
-			res = &result{late: rs.plans > 1}
+			res = &result{}
 			rs.all = append(rs.all, res)
 			rs.byKey[key] = res
+			if rs.plans > 1 {
+				rs.late = append(rs.late, res)
+			}
 		}
 		// The first account of why it is left is the better one.
 		alreadyBlocked := givenUp[key] && res.item.Left
@@ -184,15 +187,18 @@ func (rs *results) noteVanished(isGone func(plan.Key) bool) {
 	}
 }
 
-// clean reports whether nothing of a model is left that should go. What a workload made and
+// unclean returns the models of which something is left that should go. What a workload made and
 // this run was not to take does not count, since Juju's record knows nothing of it.
-func (rs *results) clean(modelUUID string) bool {
-	return !slices.ContainsFunc(rs.all, func(res *result) bool {
+func (rs *results) unclean() map[string]bool {
+	models := map[string]bool{}
+	for _, res := range rs.all {
 		retained := res.item.Reason == plan.ReasonNotIncluded && rules.TraitsOf(res.item.Cloud).Pods
 		keptOfWorkload := res.item.Action == plan.Keep && (res.item.Evidence.OfWorkload() || retained)
-		left := res.item.Left && !keptOfWorkload
-		return left && res.item.ModelUUID == modelUUID
-	})
+		if res.item.Left && !keptOfWorkload {
+			models[res.item.ModelUUID] = true
+		}
+	}
+	return models
 }
 
 func (rs *results) items() []plan.Item {

@@ -70,6 +70,8 @@ type Run struct {
 	survey  Survey
 	results *results
 	records []*recordRemoval
+	// removalOf holds the same by the model's UUID.
+	removalOf map[string]*recordRemoval
 	// progress is written by the gate of each pass.
 	progress       map[string]plan.Progress
 	firstPassEnded time.Time
@@ -80,7 +82,7 @@ type Run struct {
 // NewRun starts from the survey that the approved plan was made from.
 func NewRun(options Options, reader Reader, writer *journal.Writer, survey Survey) *Run {
 	return &Run{options: options, reader: reader, journal: writer, changer: newChanger(writer), survey: survey,
-		results: newResults(survey.Input.Purpose), progress: map[string]plan.Progress{}}
+		results: newResults(survey.Input.Purpose), progress: map[string]plan.Progress{}, removalOf: map[string]*recordRemoval{}}
 }
 
 // Work is what one plan leaves to do.
@@ -139,8 +141,11 @@ func (r *Run) NoteVanished(isGone func(plan.Key) bool) { r.results.noteVanished(
 // Report writes the outcomes of resources and of Juju's steps into report.
 func (r *Run) Report(report *plan.Document) {
 	report.Resources = r.results.items()
-	for _, removal := range r.records {
-		removal.reportTo(report, r.options.Wait)
+	report.Warnings = slices.Clip(report.Warnings)
+	for i := range report.Models {
+		if removal := r.removalOf[report.Models[i].UUID]; removal != nil {
+			removal.reportTo(report, &report.Models[i], r.options.Wait)
+		}
 	}
 }
 

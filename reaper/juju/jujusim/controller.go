@@ -30,6 +30,7 @@ type Controller struct {
 	// mu is never held over I/O, a call to the Cloud or a caller's Intercept.
 	mu        sync.Mutex
 	models    []*record
+	byUUID    map[string]*record
 	clouds    map[string]wire.Cloud
 	migrated  map[string]Model
 	destroyed map[string]bool
@@ -58,7 +59,7 @@ func New(options Options) *Controller {
 	options = options.withDefaults()
 	c := &Controller{
 		options: options, uuid: options.UUID, address: memoryAddress(options.UUID),
-		clouds: map[string]wire.Cloud{}, migrated: map[string]Model{}, destroyed: map[string]bool{},
+		byUUID: map[string]*record{}, clouds: map[string]wire.Cloud{}, migrated: map[string]Model{}, destroyed: map[string]bool{},
 		conns: map[net.Conn]bool{}, provisioner: make(chan struct{}, 1),
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
@@ -105,8 +106,14 @@ func (c *Controller) AddModel(m plan.RecordedModel) string {
 	r := &record{launched: map[string]bool{}}
 	r.Model = Model{RecordedModel: m, Shared: m.Owner == o.User, ConsumedDying: m.Life != "alive"}.clone()
 	c.locked(func() {
-		c.models = slices.DeleteFunc(c.models, func(old *record) bool { return old.UUID == m.UUID || old.IsController && m.IsController })
+		c.forget(m.UUID)
+		if m.IsController {
+			for _, old := range list.Filter(c.models, func(old *record) bool { return old.IsController }) {
+				c.forget(old.UUID)
+			}
+		}
 		c.models = append(c.models, r)
+		c.byUUID[m.UUID] = r
 		c.advance(r)
 	})
 	return m.UUID
@@ -175,12 +182,14 @@ func (c *Controller) AnswerAs(uuid string) {
 	c.dropConnections()
 }
 
-func (c *Controller) find(uuid string) *record {
-	return list.First(c.models, func(r *record) bool { return r.UUID == uuid })
-}
+func (c *Controller) find(uuid string) *record { return c.byUUID[uuid] }
 
 func (c *Controller) forget(uuid string) {
-	c.models = slices.DeleteFunc(c.models, func(r *record) bool { return r.UUID == uuid })
+	if r := c.find(uuid); r != nil {
+		i := slices.Index(c.models, r)
+		c.models = slices.Delete(c.models, i, i+1)
+		delete(c.byUUID, uuid)
+	}
 }
 
 // spawn starts a goroutine that Close waits for. It needs the lock.

@@ -83,6 +83,7 @@ var handlers = map[string]handler{
 	"Client.StatusHistory":                    handle((*exchange).history),
 	"Cloud.Clouds":                            handle((*exchange).listClouds),
 	"Controller.ListBlockedModels":            handle((*exchange).blockedModels),
+	"ModelManager.ModelInfo":                  handle((*exchange).modelInfo),
 	"ModelManager.ModelStatus":                handle((*exchange).inventories),
 	"Controller.AllModels":                    handle((*exchange).allModels),
 	"MachineManager.DestroyMachineWithParams": handle((*exchange).destroyMachines),

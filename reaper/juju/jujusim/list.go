@@ -95,6 +95,17 @@ func (x *exchange) summaries(query wire.SummaryQuery) (list wire.Results[wire.It
 	return list, nil
 }
 
+func (x *exchange) modelInfo(query wire.Entities) (list wire.Results[wire.Item[wire.Summary]], refusal *wire.Error) {
+	for _, entity := range query.Entities {
+		item := wire.Item[wire.Summary]{Error: errDenied}
+		if r := x.find(strings.TrimPrefix(entity.Tag, "model-")); r != nil && x.sees(r) {
+			item = wire.Item[wire.Summary]{Result: wire.Summary{Model: x.named(r), ControllerUUID: x.uuid, Life: r.Life, Status: x.state(r)}}
+		}
+		list.Results = append(list.Results, item)
+	}
+	return list, nil
+}
+
 func (r *record) blockTypes() []string {
 	types := []string{}
 	for _, set := range r.Blocks {

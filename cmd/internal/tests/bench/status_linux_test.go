@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -118,8 +117,7 @@ func BenchmarkStatus(b *testing.B) {
 // Go's coverage counters. With four times the models, a loop in a loop runs sixteen times as
 // often, and a sort about five times.
 func TestStatusIsLinearInTheModels(t *testing.T) {
-	const few, many, mostGrowth = 60, 240, 9
-	const module = "github.com/juju-reaper/reaper/"
+	const few, many = 60, 240
 	goEnv, path := os.Environ(), filepath.Join(t.TempDir(), "reaper")
 	goTool := func(t *testing.T, args ...string) {
 		command := exec.Command("go", args...)
@@ -128,7 +126,7 @@ func TestStatusIsLinearInTheModels(t *testing.T) {
 			t.Fatalf("go %s: %v\n%s", args[0], err, output)
 		}
 	}
-	goTool(t, "build", "-covermode", "atomic", "-coverpkg", module+"cmd/...,"+module+"reaper/...,"+module+"plan/...,"+module+"cloud/lxd", "-o", path, module+"cmd/reaper")
+	goTool(t, "build", "-covermode", "atomic", "-coverpkg", counted, "-o", path, module+"cmd/reaper")
 
 	count := func(t *testing.T, kind string, models int) map[string]int {
 		account, dir := serveCrowd(t, kind, models), t.TempDir()
@@ -142,29 +140,11 @@ func TestStatusIsLinearInTheModels(t *testing.T) {
 		}
 		profile := filepath.Join(t.TempDir(), "profile")
 		goTool(t, "tool", "covdata", "textfmt", "-i", dir, "-o", profile)
-		runs := map[string]int{}
-		for line := range strings.Lines(check.Read(t, profile)) {
-			fields := strings.Fields(line)
-			runs[fields[0]], _ = strconv.Atoi(fields[len(fields)-1]) // the first line has no count
-		}
-		return runs
+		return blockRuns(t, profile)
 	}
 	for _, kind := range []string{"lxd", "openstack", "ec2"} {
 		t.Run(kind, func(t *testing.T) {
-			before, after := count(t, kind, few), count(t, kind, many)
-			busy := 0
-			for block, runs := range after {
-				if runs < many {
-					continue
-				}
-				busy++
-				if runs > mostGrowth*max(before[block], few) {
-					t.Errorf("%s runs %d times for %d models, and %d times for %d", strings.TrimPrefix(block, module), before[block], few, runs, many)
-				}
-			}
-			if busy == 0 {
-				t.Error("nothing was counted")
-			}
+			wantLinear(t, few, many, count(t, kind, few), count(t, kind, many))
 		})
 	}
 }
