@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/internal/say"
 	"github.com/juju-reaper/reaper/plan/list"
@@ -128,9 +127,8 @@ func (p *planner) isLeft(r *rules.Resource, reason plan.Reason) bool {
 	}
 	// What a sweep keeps, it keeps on purpose, unless the cloud will not let go of it.
 	if p.Purpose == plan.Sweep {
-		namedByRule := reason == plan.ReasonInUse && len(r.LinkedFrom(cloud.LosesRule)) > 0
 		retained := r.Retained && reason == plan.ReasonNotIncluded && p.goesWhole(r.Owner)
-		return reason == plan.ReasonManaged || namedByRule || retained || p.sweepFallsShortOf(r)
+		return reason == plan.ReasonManaged || p.verdictOn(r).Obstructed || retained || p.sweepFallsShortOf(r)
 	}
 	return p.Purpose.Ends()
 }

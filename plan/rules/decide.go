@@ -147,11 +147,11 @@ var needRules = []rule[*Resource]{
 	{"cluster-goes", clusterGoes, "remove what it is tied to"},
 	// Nothing that is kept would die with it. A port of the user's own counts only if it is protected or was renamed.
 	{"takes-nothing-kept", takesNothingKept, "detach what is kept"},
-	// No group that stays would lose a rule with it.
-	{"drops-no-rule", dropsNoKeptRule, "delete the rule that names it"},
 	// It is attached to nothing that stays. A group is also kept by an instance of its own model that stays.
 	// A stranger in a group does not keep it: the group may go, and waits in vain (see not-held-up).
 	{"serves-nothing-kept", servesNothingKept, "detach it, or remove what uses it"},
+	// No group that stays would lose a rule with it.
+	{"drops-no-rule", dropsNoKeptRule, "delete the rule that names it"},
 }
 
 // teardownRules say whether Juju may be told to destroy a model that may go. Juju knows no protection: it deletes what

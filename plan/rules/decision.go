@@ -31,6 +31,8 @@ type Verdict struct {
 	Waiting, Announce bool
 	// Later means that it may go once something else has.
 	Later bool
+	// Obstructed means that nobody has asked to keep it: something is in its way.
+	Obstructed bool
 	// Release means that it is a volume that stays, and is to be taken out of its model.
 	Release bool
 }

@@ -81,7 +81,9 @@ func (d *Decision) wasRenamedOn(part, r *Resource) bool {
 func dropsNoKeptRule(d *Decision, r *Resource) *Verdict {
 	for _, e := range r.in {
 		if e.link.Type == cloud.LosesRule && d.stays(e.near) {
-			return d.keepFor(e.near, plan.ReasonInUse, "a rule of "+e.near.Label()+" names it, and would go with it; to free it, run "+e.link.Command)
+			v := d.keepFor(e.near, plan.ReasonInUse, "a rule of "+e.near.Label()+" names it, and would go with it; to free it, run "+e.link.Command)
+			v.Obstructed = true
+			return v
 		}
 	}
 	return nil

@@ -164,7 +164,11 @@ func (w *world) dropIsWithheld(m *model) bool {
 func (w *world) recordGoes(m *model) bool {
 	ignoresRelease := strings.HasPrefix(w.jujuOptions.Version, "4.")
 	return m.doomed && m.listed() && !slices.ContainsFunc(w.things, func(th *thing) bool {
-		return th.near == m && th.fate == spared && th.inJujusReach || th.owner == m &&
+		// Juju would delete such a group, and Neutron the rule with it.
+		namedByRule := !w.isEC2() && th.fate == held && slices.ContainsFunc(th.heldBy, func(holder *thing) bool {
+			return holder.Kind == cloud.SecurityGroup && holder.fate != goes
+		})
+		return th.near == m && (th.fate == spared || namedByRule) && th.inJujusReach || th.owner == m &&
 			(th.fate == released && ignoresRelease || th.fate == held && w.lingers(m) && th.claim == nil)
 	})
 }
