@@ -200,6 +200,11 @@ func (p *newPlan) keeps(s sending) *keeping {
 	if why.reason == plan.ReasonRefused && p.refusesOnlyOthers(s.model) {
 		return nil
 	}
+	// A kill with --older-than refuses a named model for the age that a sweep would keep it for.
+	forAnotherCause := func(r plan.Refusal) bool { return r.Reason != plan.ReasonYoung }
+	if why.reason == plan.ReasonRefused && len(p.Refusals) > 0 && !slices.ContainsFunc(p.Refusals, forAnotherCause) {
+		why.reason = plan.ReasonYoung
+	}
 	return &why
 }
 
