@@ -90,7 +90,12 @@ func (p *provider) deleteOne(ctx context.Context, r cloud.Resource) error {
 		}
 		return p.setPolicy(ctx, r, policyDelete, nil)
 	case cloud.StatefulSet:
-		return p.remove(ctx, addressOf(r.Ref()), r.Serial, leavingPods)
+		err := p.remove(ctx, addressOf(r.Ref()), r.Serial, leavingPods)
+		// That is how a dead webhook refuses, and no wait until the deadline would mend it.
+		if cloud.CodeOf(err) == "InternalError" {
+			return cloud.Errorf(cloud.InUse, "%v", err)
+		}
+		return err
 	case cloud.Namespace:
 		left, err := p.listAll(ctx, statefulSets.in(r.ID), metadataListOnly)
 		if err != nil {

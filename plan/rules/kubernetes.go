@@ -260,7 +260,8 @@ func claimUnsigned(f *Facts, r *Resource, homes map[string]*Resource, strays map
 		labelled = list.First(f.Models, func(m *Model) bool { return m.hasOldLabels() && m.hasApplication(r.Labels[keyStamp]) })
 	}
 	if calls := r.LinkedTo(cloud.Calls); labelled == nil && len(calls) > 0 {
-		r.disown(calls[0].Owner, "it calls the model's namespace, and will fail without it, but nothing proves it the model's")
+		r.disown(calls[0].Owner, "it calls the model's namespace, and will fail without it, but nothing proves it the model's. If it is, run "+
+			cloud.Command("kubectl", "delete", kubectlNames[r.Kind], r.Name))
 	} else if home != nil || labelled != nil {
 		r.disown(labelled, "it has the model's labels, but so has whatever a charm has only updated. Delete it if it is the model's, or else run "+
 			cloud.Command("kubectl", "label", kubectlNames[r.Kind], r.Name, keyModel+"-", keyName+"-", keyStamp+"-"))

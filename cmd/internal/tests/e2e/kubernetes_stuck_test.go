@@ -82,6 +82,19 @@ func TestAStrangersWebhookThatCallsTheModelStays(t *testing.T) {
 	})
 }
 
+func TestAStrangersDeadWebhookIsNamedAtOnce(t *testing.T) {
+	onKubernetes(t, func(k *kube) {
+		shop := k.live("shop")
+		dead := k.Put(sim.Object{Type: "validatingwebhookconfigurations", Meta: sim.Meta{Name: "audit"}, Webhooks: []sim.Webhook{sim.Calling("shop", "Fail")}})
+		r := k.run(4, killing("shop")...)
+		r.wantFaster(90)
+		wantText(t, r.item(cloud.Ref{Kind: cloud.StatefulSet, ID: "shop/web"}).Detail, `webhook "audit"`)
+		wantText(t, r.item(dead.Key().Ref()).Detail, "kubectl delete validatingwebhookconfiguration audit")
+		k.Delete(dead.Key())
+		k.takes(shop.All, func() { k.run(0, killing("shop")...) })
+	})
+}
+
 func (k *kube) recordVolumes(m *fixture.Kube, volumes ...sim.Key) {
 	k.juju.Update(m.UUID, func(r *jujusim.Model) {
 		for _, volume := range volumes {
