@@ -11,6 +11,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/plan"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
 	"github.com/juju-reaper/reaper/reaper/internal/async"
 	"github.com/juju-reaper/reaper/reaper/internal/execute"
@@ -80,10 +81,13 @@ func (a *announcer) open(ctx context.Context) {
 			a.takeNotice(ctx, m)
 		}
 	}
-	for _, m := range a.report.Models {
-		expires := m.Action == plan.Delete && m.Reason == plan.ReasonExpired
-		if expires && m.Mark == nil {
-			a.markUnannounced(ctx, m)
+	unannounced := list.Filter(a.report.Models, func(m plan.Model) bool {
+		return m.Action == plan.Delete && m.Reason == plan.ReasonExpired && m.Mark == nil
+	})
+	errs := async.Map(unannounced, func(m plan.Model) error { return a.markUnannounced(ctx, m) })
+	for i, err := range errs {
+		if err != nil {
+			addWarning(a.report, unannounced[i], "could not be marked, so if this sweep is cut short, the next needs its journal: %v", err)
 		}
 	}
 }
@@ -122,7 +126,7 @@ func (a *announcer) takeNotice(ctx context.Context, m *plan.Model) {
 
 // markUnannounced leaves on what will outlast a model's instances why it is going, so
 // that any sweep can finish it. Such a mark does not mean that anyone was told.
-func (a *announcer) markUnannounced(ctx context.Context, m plan.Model) {
+func (a *announcer) markUnannounced(ctx context.Context, m plan.Model) error {
 	written := a.putWhere(ctx, m.UUID, plan.TagMark, a.markValue(m, plan.Mark{}), func(taggable *rules.Resource) bool {
 		goes := a.deletes[taggable.Key()]
 		outlastsInstances := taggable.Kind != cloud.Instance && !taggable.State.Leaving()
@@ -132,8 +136,9 @@ func (a *announcer) markUnannounced(ctx context.Context, m plan.Model) {
 	err := written.failure()
 	cloudRefused := err != nil && !errors.As(err, new(execute.Denial))
 	if written.done == 0 && cloudRefused {
-		addWarning(a.report, m, "could not be marked, so if this sweep is cut short, the next needs its journal: %v", err)
+		return err
 	}
+	return nil
 }
 
 func (a *announcer) markValue(m plan.Model, notice plan.Mark) string {

@@ -21,12 +21,15 @@ type tagger struct {
 	executor *execute.Run
 	// facts are from the latest listings.
 	facts *rules.Facts
+	// slots bounds the changes in flight, over all models.
+	slots chan struct{}
 }
 
 // newTagger starts from the survey that doc was made from.
 func newTagger(s *targetSet, executor *execute.Run, doc *plan.Document) *tagger {
 	executor.UsePlan(doc)
-	return &tagger{targetSet: s, executor: executor, facts: rules.Index(executor.LatestReads())}
+	slots := make(chan struct{}, cmp.Or(s.job.Concurrency, tagsInFlight))
+	return &tagger{targetSet: s, slots: slots, executor: executor, facts: rules.Index(executor.LatestReads())}
 }
 
 func (t *tagger) relist(ctx context.Context) {
@@ -143,7 +146,9 @@ func (t *tagger) remove(ctx context.Context, model, tag string) retagging {
 }
 
 func (t *tagger) each(model string, change func(*rules.Resource) error) (o retagging) {
-	_, errs := cloud.InParallel(cmp.Or(t.job.Concurrency, tagsInFlight), t.taggablesOf(model), func(r *rules.Resource) (struct{}, error) {
+	_, errs := cloud.InParallel(cap(t.slots), t.taggablesOf(model), func(r *rules.Resource) (struct{}, error) {
+		t.slots <- struct{}{}
+		defer func() { <-t.slots }()
 		return struct{}{}, change(r)
 	})
 	for _, err := range errs {

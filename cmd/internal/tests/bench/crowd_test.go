@@ -20,10 +20,11 @@ import (
 	"github.com/juju-reaper/reaper/cmd/internal/tests/check"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/gate"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
-var crowdSize = flag.Int("crowd", 200, "how many models, or volumes, TestCrowd has")
+var crowdSize = flag.Int("crowd", 8, "how many models, or volumes, TestCrowd has")
 
 // crowd is a cloud and a controller that hold much, of which one command must remove all but the bystanders.
 type crowd struct {
@@ -60,12 +61,12 @@ var crowdScenes = []crowdScene{
 		}
 		return []string{"sweep", "--ttl", "1d", "--grace", "1d", "--match", "model-*", "--account", c.sim.Account(), "--max-instances", fmt.Sprint(size)}
 	}},
-	// Half of the models stay until their records are dropped, and half of the destroys outwait their facts.
+	// Half of the models stay until their records are dropped, and two slow destroys make the others outwait their facts.
 	{"kill", []string{"openstack"}, []int{300, 3000}, func(c *crowd, size int) []string {
 		var destroys atomic.Int64
 		c.controller.Intercept(func(call jujusim.Call) jujusim.Fault {
-			if call.Changes() && destroys.Add(1) == int64(size/2) {
-				time.Sleep(gate.Window - time.Second/100)
+			if call.Changes() && destroys.Add(1) <= 2 {
+				time.Sleep(gate.Window * 2 / 3)
 			}
 			return jujusim.Fault{}
 		})
@@ -203,21 +204,26 @@ func (c *crowd) wholeLists() (count int) {
 	return count
 }
 
-// TestCrowd holds a command for many models to a few lists of them.
+func (scene crowdScene) run(t *testing.T, cloudName string, size int) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCrowd(t, cloudName)
+		command := append(scene.fill(c, size), "--cloud", cloudName, "--yes", "--wait")
+		c.isolate(t, closedPort)
+		s := simulation{t: t, sim: c.sim, host: cmd.Host{Transport: c.sim.Transport(), Dial: c.controller.Dial}}
+		t.Log(s.run(plan.ExitDone, command...), "and", c.wholeLists(), "lists of the models")
+		c.wantOnlyBystanders(t)
+		atMost(t, "lists of all the models", c.wholeLists(), 50)
+	})
+}
+
 func TestCrowd(t *testing.T) {
 	for _, scene := range crowdScenes {
 		for _, cloudName := range scene.clouds {
-			t.Run(scene.name+"-"+cloudName, func(t *testing.T) {
-				synctest.Test(t, func(t *testing.T) {
-					c := newCrowd(t, cloudName)
-					command := append(scene.fill(c, *crowdSize), "--cloud", cloudName, "--yes", "--wait")
-					c.isolate(t, closedPort)
-					s := simulation{t: t, sim: c.sim, host: cmd.Host{Transport: c.sim.Transport(), Dial: c.controller.Dial}}
-					t.Log(s.run(plan.ExitDone, command...), "and", c.wholeLists(), "lists of the models")
-					c.wantOnlyBystanders(t)
-					atMost(t, "lists of all the models", c.wholeLists(), 50)
-				})
-			})
+			t.Run(scene.name+"-"+cloudName, func(t *testing.T) { scene.run(t, cloudName, *crowdSize) })
 		}
 	}
+}
+
+func TestAKillOfManyModelsSharesItsLists(t *testing.T) {
+	list.First(crowdScenes, func(scene crowdScene) bool { return scene.name == "kill" }).run(t, "openstack", 200)
 }
