@@ -157,7 +157,7 @@ func (f forwarder) upgrade(ctx context.Context, pod string) (net.Conn, error) {
 	request.Header.Set(httpstream.HeaderConnection, httpstream.HeaderUpgrade)
 	request.Header.Set(httpstream.HeaderUpgrade, spdy.HeaderSpdy31)
 	request.Header.Set(httpstream.HeaderProtocolVersion, forwardProtocol)
-	response, err := f.transport.RoundTrip(request) //nolint:bodyclose // the body is the connection
+	response, err := f.transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
