@@ -70,6 +70,9 @@ func TestAStatefulSetThatComesBackRunsNoHook(t *testing.T) {
 			web.UID = ""
 			var once sync.Once
 			k.sim.Intercept(func(call sim.Call) sim.Fault {
+				if call.Action == "DELETE namespaces" && k.has(web.Key()) {
+					t.Errorf("after %s, a crash would have left five seconds until the stop hook", moment)
+				}
 				if call.Action == moment && !k.has(web.Key()) {
 					once.Do(func() { k.Put(web) })
 				}
