@@ -20,12 +20,10 @@ type kubernetes struct{ usual }
 const (
 	keyModel, keyName, keyController = "model.juju.is/id", "model.juju.is/name", "controller.juju.is/id"
 	// keyStamp names the application that last wrote an object.
-	keyStamp   = "app.juju.is/created-by"
-	keyBackend = "secrets.juju.is/model-id"
-	// oldKeyModel is the name as a label, and the UUID as an annotation.
-	oldKeyModel = "juju-model"
-	// ownModel is the name of a controller's own model.
-	ownModel = "controller"
+	keyStamp    = "app.juju.is/created-by"
+	keyBackend  = "secrets.juju.is/model-id"
+	oldKeyModel = "juju-model" // the name as a label, and the UUID as an annotation
+	ownModel    = "controller" // the name of a controller's own model
 )
 
 func (kubernetes) fullName(*cloud.Resource) Name  { return Name{} }
@@ -108,10 +106,7 @@ func (kubernetes) signature(r *cloud.Resource) Signature {
 		}
 		return annotated
 	}
-	if r.Kind == cloud.StatefulSet {
-		return Signature{} // it is its namespace's
-	}
-	if r.Labels[keyBackend] != "" {
+	if r.Labels[keyBackend] != "" && r.Kind != cloud.StatefulSet {
 		return signed(r.Labels[keyBackend])
 	}
 	if modelOfApplication(r) != "" {
