@@ -34,7 +34,8 @@ func (s *targetSet) lookBeyond(ctx context.Context, doc *plan.Document) {
 func (s *targetSet) regionsBeyond(ctx context.Context, target Target, coverage Coverage, doc *plan.Document) (beyond []*region, gaps []Gap) {
 	// Only a controller's complete list shows a leak.
 	seeksLeaks := s.in.Purpose.Sweeps() && slices.ContainsFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.Complete && !c.Aside })
-	if s.job.Saved != nil || !(s.in.Purpose.Ends() || seeksLeaks) {
+	seeksSomething := seeksLeaks || s.in.Purpose.Ends()
+	if s.job.Saved != nil || !seeksSomething {
 		return nil, nil
 	}
 	add := func(area Area) {

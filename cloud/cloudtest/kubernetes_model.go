@@ -81,8 +81,8 @@ func (c *Cluster) AddModel(name, uuid, controller string) *ClusterModel {
 }
 
 // addWebhook adds one that has no rules, and so is never called.
-func (m *ClusterModel) addWebhook(as cloud.Kind, kind, name string) cloud.Ref {
-	return m.add(as, webhookVersion, kind, metadata{Name: name, Labels: m.labels()}, fmt.Sprintf(`"webhooks": [{"name": "admission.juju.is",
+func (m *ClusterModel) addWebhook(as cloud.Kind, kind, name string) {
+	m.add(as, webhookVersion, kind, metadata{Name: name, Labels: m.labels()}, fmt.Sprintf(`"webhooks": [{"name": "admission.juju.is",
 		"failurePolicy": "Ignore", "sideEffects": "None", "admissionReviewVersions": ["v1"], "clientConfig": {"service": {"name": "modeloperator", "namespace": %q}}}]`, m.Name))
 }
 

@@ -93,7 +93,7 @@ func (p *provider) Diagnose(ctx context.Context) cloud.Diagnosis {
 		for _, r := range rightsToDelete(kind) {
 			allowed, err := p.may(ctx, r)
 			if err != nil {
-				return cloud.Permission{Kind: kind, Detail: err.Error()}, nil
+				return cloud.Permission{Kind: kind, Detail: err.Error()}, err
 			}
 			if !allowed {
 				return cloud.Permission{Kind: kind, Known: true, Detail: "grant " + r.verb + " on " + r.name() + ", in a ClusterRole"}, nil

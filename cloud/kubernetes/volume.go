@@ -44,10 +44,11 @@ func (s surroundings) describeVolume(o *object, r *cloud.Resource) {
 	if bound || r.Retained {
 		return
 	}
-	if o.Status.Phase == "Failed" {
+	switch o.Status.Phase {
+	case "Failed":
 		r.State = cloud.Busy
 		r.Obstacle = cloud.Obstacle{Why: "its disk could not be deleted: " + o.Status.Message, Patience: reclaimPatience}
-	} else if o.Status.Phase == "Released" {
+	case "Released":
 		r.State = cloud.Deleting
 	}
 }

@@ -84,7 +84,6 @@ type usual struct{ noClusters }
 
 func (usual) shortNames(r *cloud.Resource) []Name { return readAll(shortForms[r.Kind], r.Name) }
 func (usual) knownByID(*Resource) bool            { return true }
-func (usual) claim(*Facts, *Region)               {}
 func (usual) spansProjects(*Model) bool           { return false }
 func (usual) traits() Traits                      { return Traits{RegionFlag: "--region", UniqueIDs: true} }
 func (usual) dates(kind cloud.Kind) bool          { return !kinds[kind].mayLackDate }

@@ -68,6 +68,7 @@ func (t Tunnel) explain(err error, controller string) error {
 		return fmt.Errorf("%w in namespace %q of its cluster: %w", errSilent, t.Namespace, err)
 	case cloud.Unauthenticated:
 		return fmt.Errorf("its cluster refuses the token of its proxy-config, which ends with namespace %q: if that has gone, run `juju unregister %s`", t.Namespace, controller)
+	default:
+		return fmt.Errorf("cannot reach namespace %q of its cluster: %w", t.Namespace, err)
 	}
-	return fmt.Errorf("cannot reach namespace %q of its cluster: %w", t.Namespace, err)
 }

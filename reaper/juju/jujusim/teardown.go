@@ -47,11 +47,12 @@ func (c *Controller) tearDown(r *record) {
 	if !due {
 		return
 	}
-	if c.options.Cluster != nil && model.Provider == kubernetes {
+	switch {
+	case c.options.Cluster != nil && model.Provider == kubernetes:
 		c.emptyCluster(model)
-	} else if c.options.Cloud != nil && c.options.Provider == lxd {
+	case c.options.Cloud != nil && c.options.Provider == lxd:
 		c.emptyLXD(model)
-	} else if c.options.Cloud != nil {
+	case c.options.Cloud != nil:
 		c.emptyCloud(model)
 	}
 	c.locked(func() {

@@ -109,7 +109,7 @@ func (w *world) compareFate(command string, subject plan.Explanation, fate *plan
 		if subject.Resource == nil && item.ModelUUID == subject.Model.UUID && item.Action == plan.Delete {
 			deletes++
 		}
-		if r := subject.Resource; r != nil && item.Key() == r.Place.Key(r.Ref) {
+		if r := subject.Resource; r != nil && item.Key() == r.Key(r.Ref) {
 			action, reason = item.Action, item.Reason
 		}
 	}
