@@ -101,7 +101,7 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-var errNoConsent = errors.New("there is no terminal to ask on: pass --yes to go ahead, or preview with reaper plan")
+var errNoConsent = errors.New("there is no terminal to ask on: pass --yes to go ahead, or --dry-run to see the plan")
 
 // exitCode is the one place where an error becomes an exit code. It also
 // reports whether the user has been told already.

@@ -188,7 +188,7 @@ func (f *Facts) describeExpiry(m *Model) string {
 	if t.Lifespan == 0 {
 		return "an earlier sweep found it past its TTL"
 	}
-	return "nothing of it is younger than " + f.DescribeTTL(t)
+	return "it is past " + f.DescribeTTL(t)
 }
 
 // DescribeTTL names the setting or the tag that gave a lifespan.

@@ -287,7 +287,8 @@ func modelOldEnough(d *Decision, m *Model) *Verdict {
 		return keep(plan.ReasonYoung, d.describeGrounds(m)+", but the age of a resource is unknown")
 	}
 	if age := d.Age(term.Youngest); age < d.Policy.OlderThan {
-		return keep(plan.ReasonYoung, d.describeGrounds(m)+", but its youngest resource is only "+say.Roughly(age)+" old")
+		return keep(plan.ReasonYoung, d.describeGrounds(m)+", but its youngest resource is only "+say.Roughly(age)+
+			" old, and --older-than is "+text.FormatDuration(d.Policy.OlderThan))
 	}
 	return nil
 }
