@@ -89,11 +89,14 @@ func (r *recordReader) readDetails(ctx context.Context, describe, configure map[
 		if controller == nil || model.Source != "" {
 			return model
 		}
+		if describe[model.UUID] && configure[model.UUID] {
+			return controller.DescribeWithConfig(ctx, model)
+		}
 		if describe[model.UUID] {
-			model = controller.Describe(ctx, model)
+			return controller.Describe(ctx, model)
 		}
 		if configure[model.UUID] {
-			model = controller.ReadConfig(ctx, model)
+			return controller.ReadConfig(ctx, model)
 		}
 		return model
 	})

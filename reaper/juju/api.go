@@ -88,16 +88,42 @@ func (a *api) takeModelSlot(ctx context.Context) error {
 	}
 }
 
+// modelLogin is a session with one model, which calls made one after another may share. It holds a slot while it is open.
+type modelLogin struct {
+	session *session
+	slots   chan struct{}
+}
+
+// sharedLogin is the key under which a context has one.
+type sharedLogin struct{ uuid string }
+
+func (l *modelLogin) close() {
+	if l.session != nil {
+		l.session.close()
+		l.session = nil
+		<-l.slots
+	}
+}
+
 func (a *api) withModel(ctx context.Context, uuid string, use func(*session) error) error {
+	l, shared := ctx.Value(sharedLogin{uuid}).(*modelLogin)
+	if !shared {
+		l = &modelLogin{}
+		defer l.close()
+	}
+	if l.session != nil && !l.session.broken {
+		return use(l.session)
+	}
+	l.close()
 	if err := a.takeModelSlot(ctx); err != nil {
 		return err
 	}
-	defer func() { <-a.modelSlots }()
 	s, err := a.login(ctx, modelPath(uuid))
 	if err != nil {
+		<-a.modelSlots
 		return err
 	}
-	defer s.close()
+	*l = modelLogin{session: s, slots: a.modelSlots}
 	return use(s)
 }
 

@@ -149,6 +149,14 @@ func (c *Controller) Describe(ctx context.Context, model plan.RecordedModel) pla
 	return model
 }
 
+// DescribeWithConfig is Describe and then ReadConfig, with one login for both. A login costs more than their calls.
+func (c *Controller) DescribeWithConfig(ctx context.Context, model plan.RecordedModel) plan.RecordedModel {
+	login := &modelLogin{}
+	defer login.close()
+	ctx = context.WithValue(ctx, sharedLogin{model.UUID}, login)
+	return c.ReadConfig(ctx, c.Describe(ctx, model))
+}
+
 // Moved reports whether the controller redirects a model elsewhere. False with
 // no error means that the controller said it does not have the model. The error
 // is plan.ErrStillThere if it has, and errors.ErrUnsupported if this route could never tell.

@@ -22,6 +22,8 @@ type Controller interface {
 	Describe(ctx context.Context, model plan.RecordedModel) plan.RecordedModel
 	// ReadConfig adds a listed model's Tags and Project. Failure is told in its Problems.
 	ReadConfig(ctx context.Context, model plan.RecordedModel) plan.RecordedModel
+	// DescribeWithConfig does both, for less.
+	DescribeWithConfig(ctx context.Context, model plan.RecordedModel) plan.RecordedModel
 	// Moved asks for a model that is not listed, and reports whether the
 	// controller redirects it elsewhere. False with no error means that the
 	// controller said it does not have it, plan.ErrStillThere that it does, and
