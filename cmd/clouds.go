@@ -209,9 +209,8 @@ func (w *wiring) inferCloud(t config.Target) (string, error) {
 			names = append(names, name)
 		}
 	}
-	// Each target has its own protections, which a command that forgot --target would lack.
-	if len(names) == 0 && t.Name == "" && len(w.cfg.Defined) > 0 {
-		return "", fmt.Errorf("no cloud is configured outside the targets of %s: pass --target with %s or all", w.cfg.File, strings.Join(w.cfg.Defined, ", "))
+	if len(names) == 0 && w.lacksTarget(t) {
+		return "", fmt.Errorf("no cloud is configured outside the targets of %s: %s", w.cfg.File, w.targetHint())
 	}
 	if len(names) == 0 && w.cfg.AllProjects {
 		return "", noOneCloud{errors.New("--all-projects is for OpenStack: source an administrator's openrc file, or pass --os-cloud")}
@@ -230,7 +229,19 @@ func (w *wiring) inferCloud(t config.Target) (string, error) {
 	for _, name := range names {
 		titles = append(titles, adapters[name].title)
 	}
-	return "", noOneCloud{fmt.Errorf("both %s credentials are configured: choose with --cloud %s", strings.Join(titles, " and "), strings.Join(names, " or --cloud "))}
+	err := fmt.Errorf("both %s credentials are configured: choose with --cloud %s", strings.Join(titles, " and "), strings.Join(names, " or --cloud "))
+	if w.lacksTarget(t) {
+		return "", fmt.Errorf("%w, or %s", err, w.targetHint())
+	}
+	return "", noOneCloud{err}
+}
+
+// lacksTarget reports whether the config file has targets, and the command names none. It then lacks
+// their protections, so no controller may lead it to their clouds.
+func (w *wiring) lacksTarget(t config.Target) bool { return t.Name == "" && len(w.cfg.Defined) > 0 }
+
+func (w *wiring) targetHint() string {
+	return "pass --target with " + strings.Join(w.cfg.Defined, ", ") + " or all"
 }
 
 // borrowCredential returns the target's Juju credential. defined has the clouds that need not be in the client's files.

@@ -29,6 +29,8 @@ type follower struct {
 	unusual error
 	// named means that the command is only for models that the controllers list.
 	named bool
+	// usualIsMeant means that whoever set up the environment may expect reaper to keep to its cloud.
+	usualIsMeant bool
 }
 
 // newFollower fails at once where there is nothing to follow, and no cloud either.
@@ -81,17 +83,40 @@ func (f *follower) uuids() (uuids []string) {
 // cover signs in.
 func (f *follower) cover(ctx context.Context) (reaper.Coverage, error) {
 	namesCredentials := f.t.NamesCredentials()
-	if f.t.Cloud == "" && !namesCredentials {
+	chosen := f.t.Cloud != "" || namesCredentials
+	if !chosen && !f.keepsToEnvironment(ctx) {
 		return f.follow(ctx, f.unusual)
 	}
 	coverage, err := f.stay(ctx)
 	// A type of cloud alone leaves the rest open.
 	leftOpen := cloud.CodeOf(err) == cloud.NoCredentials || cloud.CodeOf(err) == cloud.NoRegion
-	if leftOpen && !namesCredentials {
-		f.usual = ""
-		return f.follow(ctx, err)
+	if !leftOpen || namesCredentials {
+		return coverage, err
 	}
-	return coverage, err
+	if f.lacksTarget(f.t) {
+		return coverage, fmt.Errorf("%w; or %s", err, f.targetHint())
+	}
+	f.usual = ""
+	return f.follow(ctx, err)
+}
+
+// keepsToEnvironment reports whether the config file has another target, and this one a place of its own.
+// The controller would lead into the other's, without its protections.
+func (f *follower) keepsToEnvironment(ctx context.Context) bool {
+	hasOtherTarget := slices.ContainsFunc(f.cfg.Defined, func(name string) bool { return name != f.t.Name })
+	if !hasOtherTarget || f.usual == "" {
+		return false
+	}
+	return !adapters[f.usual].incidental || f.meansUsual(f.askForSites(ctx).sites)
+}
+
+// meansUsual reports whether the environment's cloud was set up with reaper in mind.
+// LXD is on many machines whose controllers do not use it.
+func (f *follower) meansUsual(sites []site) bool {
+	if f.usual == "" {
+		return false
+	}
+	return !adapters[f.usual].incidental || slices.ContainsFunc(sites, func(s site) bool { return s.kind() == f.usual })
 }
 
 // stay covers only what the settings and the environment name.
@@ -118,6 +143,7 @@ func (f *follower) stay(ctx context.Context) (reaper.Coverage, error) {
 func (f *follower) follow(ctx context.Context, cannotStay error) (reaper.Coverage, error) {
 	known := f.askForSites(ctx)
 	sites := f.narrow(known.sites)
+	f.usualIsMeant = f.meansUsual(known.sites)
 	if len(sites) == 0 && cannotStay != nil {
 		return reaper.Coverage{}, cannotStay
 	}
@@ -136,23 +162,27 @@ func (f *follower) follow(ctx context.Context, cannotStay error) (reaper.Coverag
 	coverage := reaper.Coverage{Gaps: append(gaps, known.gaps...)}
 
 	// A pin keeps the command to that account. One that fits none is refused in the run.
-	var aside []*signIn
+	var aside []reaper.Area
 	coverage.Chosen = slices.ContainsFunc(entered, f.isPinned)
 	for _, in := range entered {
-		if coverage.Chosen && !f.isPinned(in) {
-			aside = append(aside, in)
-		} else {
-			coverage.Areas = append(coverage.Areas, f.areasOf(in)...)
+		for _, area := range f.areasOf(in) {
+			if coverage.Chosen && !f.isPinnedIn(in, area.Scope().Region) {
+				aside = append(aside, area)
+			} else {
+				coverage.Areas = append(coverage.Areas, area)
+			}
 		}
 	}
 	if f.named {
 		return coverage, nil
 	}
-	coverage.Beyond = func(ctx context.Context) (areas []reaper.Area, gaps []reaper.Gap) {
-		for _, in := range aside {
+	coverage.Beyond = func(ctx context.Context) ([]reaper.Area, []reaper.Gap) {
+		areas := slices.Clone(aside)
+		spare, gaps := f.bySpareCredentials(ctx, entered)
+		for _, in := range spare {
 			areas = append(areas, f.areasOf(in)...)
 		}
-		for _, in := range entered {
+		for _, in := range slices.Concat(entered, spare) {
 			more, unreached := f.otherRegions(ctx, in)
 			areas = append(areas, more...)
 			gaps = append(gaps, unreached...)
@@ -163,7 +193,11 @@ func (f *follower) follow(ctx context.Context, cannotStay error) (reaper.Coverag
 }
 
 func (f *follower) isPinned(in *signIn) bool {
-	return strings.EqualFold(in.providers[0].Scope().Account, f.t.Policy.Account)
+	return slices.ContainsFunc(regionsOf(in.providers), func(region string) bool { return f.isPinnedIn(in, region) })
+}
+
+func (f *follower) isPinnedIn(in *signIn, region string) bool {
+	return strings.EqualFold(in.accountIn(region), f.t.Policy.Account)
 }
 
 // enterAll signs in to each site, and to the environment's own cloud if that may matter.
@@ -217,11 +251,11 @@ func errorOf(gaps []reaper.Gap) error {
 func (f *follower) areasOf(in *signIn) (areas []reaper.Area) {
 	for _, provider := range in.providers {
 		scope := provider.Scope()
-		area := reaper.Area{Provider: provider, Credential: in.credential, OtherProject: scope.Account != in.providers[0].Scope().Account}
+		area := reaper.Area{Provider: provider, Credential: in.credential, OtherProject: scope.Account != in.accountIn(scope.Region)}
 		if !slices.Contains(in.usualRegions, scope.Region) {
 			area.FollowedFor = f.uuids()
-			// LXD is on many machines whose users never meant reaper for it.
-			area.Widens = f.usual != "" && !adapters[f.usual].incidental
+			area.Widens = f.usualIsMeant
+			area.OtherRegion = len(in.usualRegions) > 0
 		}
 		areas = append(areas, area)
 	}
@@ -233,7 +267,7 @@ func (f *follower) mayHaveOtherRegions(in *signIn) bool {
 }
 
 // otherRegions signs in to the regions of a sign-in's sites that it leaves out. A default
-// region is nobody's choice, so with no site to go by that is every other one.
+// region is nobody's choice, so where no site tells its regions that is every other one.
 func (f *follower) otherRegions(ctx context.Context, in *signIn) (areas []reaper.Area, gaps []reaper.Gap) {
 	var left, used []string
 	for _, s := range in.sites {
@@ -241,7 +275,7 @@ func (f *follower) otherRegions(ctx context.Context, in *signIn) (areas []reaper
 		used = append(used, s.usedRegions()...)
 	}
 	left = slices.DeleteFunc(left, func(name string) bool { return hasRegion(regionsOf(in.providers), name) })
-	unguided := len(in.sites) == 0
+	unguided := len(in.sites) == 0 || slices.ContainsFunc(in.sites, func(s site) bool { return len(s.Definition.Regions) == 0 })
 	if (len(left) == 0 && !unguided) || !f.mayHaveOtherRegions(in) {
 		return nil, nil
 	}

@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan/list"
 	"github.com/juju-reaper/reaper/plan/rules"
+	"github.com/juju-reaper/reaper/reaper"
 	"github.com/juju-reaper/reaper/reaper/juju"
 )
 
@@ -98,6 +100,36 @@ func (f *follower) byCredentials(ctx context.Context, s site, names []string) ([
 		}
 	}
 	return entered, errors.Join(failures...)
+}
+
+// bySpareCredentials signs in with the rest of the Juju client's, for each cloud on which one of them is used.
+// They may lead to other projects, and nothing tells which credential a model had that Juju has forgotten.
+func (f *follower) bySpareCredentials(ctx context.Context, entered []*signIn) (spare []*signIn, gaps []reaper.Gap) {
+	var tried []string
+	for _, in := range entered {
+		// On the other types of cloud, all credentials lead to one place.
+		if in.credential == "" || !adapters[in.kind].regional {
+			continue
+		}
+		s := in.sites[0]
+		store, _ := f.store()                         // the controller has come from it
+		stored, _, _ := store.CredentialNames(s.Name) // and so has this credential
+		used, _ := f.credentialsFor(s)
+		for _, name := range stored {
+			name = s.Name + "/" + name
+			if slices.Contains(used, name) || slices.Contains(tried, s.controller+":"+name) {
+				continue
+			}
+			tried = append(tried, s.controller+":"+name)
+			if other, err := f.byCredential(ctx, s, name); err != nil {
+				gaps = append(gaps, reaper.Gap{Detail: fmt.Sprintf("%s cannot be searched with each of the Juju client's credentials: %v; "+
+					"mend or remove that one, or keep to another with --juju-credential", s, err)})
+			} else {
+				spare = append(spare, other)
+			}
+		}
+	}
+	return spare, gaps
 }
 
 func (f *follower) byEnvironment(ctx context.Context, s site) (in *signIn, err error) {
@@ -192,6 +224,11 @@ func builtInOr(s site) juju.Credential {
 		return definition
 	}
 	return s.Definition
+}
+
+// accountIn returns the credentials' own, which comes first. Each region may have a Keystone, and so a project, of its own.
+func (in *signIn) accountIn(region string) string {
+	return list.First(in.providers, func(p cloud.Provider) bool { return p.Scope().Region == region }).Scope().Account
 }
 
 // isAt reports whether the credentials are for a site, as far as addresses tell.

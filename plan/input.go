@@ -45,6 +45,8 @@ type View struct {
 	Target string
 	// FollowedFor holds the UUIDs of the controllers that led here, if no setting or variable did.
 	FollowedFor []string
+	// OtherRegion means that the environment names another region of the same account.
+	OtherRegion bool
 	// OtherProject marks one that is not the credentials' own, and that --all-projects has added.
 	OtherProject bool
 	cloud.Inventory

@@ -32,8 +32,9 @@ func (s *targetSet) lookBeyond(ctx context.Context, doc *plan.Document) {
 }
 
 func (s *targetSet) regionsBeyond(ctx context.Context, target Target, coverage Coverage, doc *plan.Document) (beyond []*region, gaps []Gap) {
-	// Only a controller's complete list shows a leak.
-	seeksLeaks := s.in.Purpose.Sweeps() && slices.ContainsFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.Complete && !c.Aside })
+	// Only a controller's complete list shows a leak, or the operator's word that it is dead.
+	hasFullList := slices.ContainsFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.Complete && !c.Aside })
+	seeksLeaks := s.in.Purpose.Sweeps() && (hasFullList || len(s.in.Policy.DeadControllers) > 0)
 	seeksSomething := seeksLeaks || s.in.Purpose.Ends()
 	if s.job.Saved != nil || !seeksSomething {
 		return nil, nil
@@ -113,18 +114,23 @@ func (s *targetSet) noteLeaks(r *region, in plan.Input, doc *plan.Document) {
 		wouldList := slices.ContainsFunc(s.in.Record.Controllers, func(c plan.Controller) bool { return c.UUID == m.ControllerUUID && c.Complete && !c.Aside })
 		// A model that is younger than the list may be alive.
 		leaked := wouldList && !listed && m.Created.Before(s.asked.Add(s.skew))
+		dead := !listed && slices.Contains(s.in.Policy.DeadControllers, m.ControllerUUID)
 		keptOnPurpose := m.Hold != nil || m.Reason == plan.ReasonProtected
 		isNews := m.Usage.Resources > 0 && !keptOnPurpose && !placed[m.UUID]
-		if !leaked || !isNews {
+		orphaned := leaked || dead
+		if !orphaned || !isNews {
 			continue
 		}
-		rest := []string{"-c", m.Controller}
+		fate, rest := "is no longer on controller "+m.Controller, []string{"-c", m.Controller}
+		if dead {
+			fate, rest = "is of a dead controller", []string{"--dead-controller", m.ControllerUUID}
+		}
 		if r.Place.Target != "" {
 			rest = append(rest, "--target", r.Place.Target)
 		}
 		s.blind.leaks = append(s.blind.leaks, plan.Finding{
 			Kind: plan.FindingLeaked, ModelUUID: m.UUID, Target: r.Place.Target,
-			Detail:  about(m, "is no longer on controller %s, and has resources in %s %s, which this command does not cover", m.Controller, r.Place.Cloud, r.Place.Region),
+			Detail:  about(m, "%s, and has resources in %s %s, which this command does not cover", fate, r.Place.Cloud, r.Place.Region),
 			Command: "reaper sweep " + r.flags() + " " + cloud.Command(rest...) + " --wait",
 		})
 	}

@@ -136,7 +136,7 @@ func (r *run) noteWithheld(doc *plan.Document) {
 	byUUID := list.Index(doc.Models, func(m plan.Model) string { return m.UUID })
 	for i, m := range r.report.Models {
 		latest, planned := byUUID[m.UUID]
-		untold := r.in.Purpose == plan.Kill && len(latest.Steps) == 0
+		untold := r.in.Purpose != plan.Wait && len(latest.Steps) == 0
 		if planned && m.Left && untold {
 			r.report.Models[i].Left = latest.Left
 			r.report.Models[i].Detail = latest.Detail

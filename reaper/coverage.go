@@ -28,6 +28,8 @@ type Area struct {
 	FollowedFor []string
 	// Widens means that it was followed although the environment leads to another.
 	Widens bool
+	// OtherRegion means that this other is a region of the same account.
+	OtherRegion bool
 	// OtherProject marks one that only --all-projects reaches.
 	OtherProject bool
 	// Unused marks one of those Beyond in which no model is known to be.

@@ -256,7 +256,8 @@ func (s *targetSet) latest() execute.Survey {
 // Look lists one of the regions.
 func (s *targetSet) Look(ctx context.Context, place plan.Place) plan.View {
 	r := s.regionOf(place.Key(cloud.Ref{}))
-	return plan.View{Target: r.Place.Target, FollowedFor: r.area.FollowedFor, OtherProject: r.area.OtherProject, Inventory: r.look(ctx, s.in.Policy.Include)}
+	return plan.View{Target: r.Place.Target, FollowedFor: r.area.FollowedFor, OtherRegion: r.area.OtherRegion, OtherProject: r.area.OtherProject,
+		Inventory: r.look(ctx, s.in.Policy.Include)}
 }
 
 // ReadJournal returns what runs have set out to do in the regions.

@@ -159,7 +159,7 @@ func TestOnlyTheRegionsThatBearOnAChangeAreListed(t *testing.T) {
 	firstOnly := all(after(gate.Window), relistFirst, reask)
 	turns(t, allowed, allowed, deleteOf("server"), all(killed, second, approve), firstOnly)
 	turns(t, allowed, allowed, destroy, all(killed, second, approve, gone("server")), firstOnly)
-	turns(t, allowed, readRegion, destroy, all(killed, second, add(cloud.Volume, "far", of(shopUUID)), approve, gone("server")), firstOnly)
+	turns(t, allowed, readRegion, destroy, all(killed, second, add(cloud.Volume, "far", named("juju-4b5c6d-shop-volume-1")), approve, gone("server")), firstOnly)
 	turns(t, allowed, readRegion, request{plan.OpDelete, "brain", blogUUID}, all(killed, withController, second, approve), firstOnly)
 	identity := all(onEC2, data, add(cloud.Role, "role", named("charm.aws."+shopUUID+".k8s"), whole(true)), policy(func(p *plan.Policy) { p.Include.IAM = true }))
 	turns(t, allowed, readRegion, deleteOf("role"), all(identity, kill(shopUUID), second, onEC2, approve), firstOnly)

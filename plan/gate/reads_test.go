@@ -17,7 +17,7 @@ func TestNoOlderOrFailedReadLiftsAnything(t *testing.T) {
 	turns(t, "not-held", "not-held", deleteOf("data"), onHold, all(remove("group"), unread(cloud.SecurityGroup), relist),
 		all(earlier, remove("group"), relist), all(earlier, set("group", untagged), reread("group")))
 	// The listing of one region says nothing of another.
-	turns(t, "not-held", "not-held", deleteOf("data"), all(killed, region("RegionTwo"), add(cloud.Volume, "far", of(shopUUID)), approve, set("far", held), relist), relistFirst)
+	turns(t, "not-held", "not-held", deleteOf("data"), all(killed, region("RegionTwo"), approve, add(cloud.Volume, "far", of(shopUUID), held), relist), relistFirst)
 	turns(t, allowed, "surroundings-read", deleteOf("server"), all(killed, approve), all(unread(cloud.Port), relist))
 
 	// A listing does not tell locks.

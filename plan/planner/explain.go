@@ -187,6 +187,9 @@ func (p *planner) whyModelStays(m *rules.Model) plan.Ruling {
 // describeLife says why no TTL takes a model that its controller has.
 func (p *planner) describeLife(m *rules.Model) string {
 	term := p.TermOf(m)
+	if term.OutOfRegion {
+		return "no TTL applies in " + m.Proven[0].Region.Place.Region + ", since the environment names another region and --region is not given"
+	}
 	if term.Lifespan == 0 {
 		return "no TTL covers it"
 	}

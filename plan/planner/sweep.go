@@ -11,6 +11,9 @@ import (
 )
 
 func (p *planner) reportSweep() {
+	if p.Purpose == plan.Sweep {
+		p.failForUnreadRecords()
+	}
 	if p.Underway {
 		return
 	}
@@ -23,8 +26,32 @@ func (p *planner) reportSweep() {
 		for _, m := range p.chosen {
 			p.reportSwept(m)
 		}
+		p.reportOutOfRegion()
 	}
 	p.checkCap()
+}
+
+// failForUnreadRecords tells of each instance that stays only because some other model's record could not be read.
+func (p *planner) failForUnreadRecords() {
+	for _, m := range list.Filter(p.chosen, func(m *rules.Model) bool { return p.decision.OnModel(m).Allowed }) {
+		for _, r := range m.Instances() {
+			if v := p.decision.OnResource(r); v.Reason == plan.ReasonUnread && v.Unread == rules.TheRecord {
+				p.fail("%s of %s stays: %s", r.Label(), m.Label(), v.Detail)
+			}
+		}
+	}
+}
+
+// reportOutOfRegion names the models that a TTL would cover, were their region the environment's.
+func (p *planner) reportOutOfRegion() {
+	spared := list.Filter(p.chosen, func(m *rules.Model) bool { return m.Listed && !m.IsController && p.TermOf(m).OutOfRegion })
+	for _, region := range p.Regions {
+		there := list.Filter(spared, func(m *rules.Model) bool { return m.Proven[0].Region == region })
+		if len(there) > 0 {
+			p.doubt("no TTL applies to %s, since the environment names another region: say where it does, as in --region %s",
+				say.Labels(there), region.Place.Region)
+		}
+	}
 }
 
 // checkControllers is loud about a controller that leaves the sweep blind.

@@ -78,7 +78,7 @@ func (p *planner) describeDelete(out *plan.Model, m *rules.Model) {
 	out.Steps = steps
 	if withheld != "" {
 		out.Detail = "Juju is not told to destroy it: " + withheld
-		out.Left = p.Purpose.Ends()
+		out.Left = p.Purpose.Ends() || (p.Purpose == plan.Sweep && !p.decision.RecordStaysOnPurpose(m))
 	}
 }
 

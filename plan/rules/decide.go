@@ -31,8 +31,8 @@ var modelRules = []rule[*Model]{
 	// It is not being migrated, has not been, and is in one project. Its resources name
 	// one controller, unless a kill has its UUID or a controller lists it.
 	{"in-one-place", modelInOnePlace, "wait for the migration to end, or name the model by its UUID"},
-	// With --all-projects, all that is proven its own is in one project.
-	{"in-one-project", modelInOneProject, "remove its tags from the copies, or sign in to its project"},
+	// All that is proven its own is in one project or account, and in one region.
+	{"in-one-project", modelInOneProject, "remove its tags from the copies, or keep to its own project and region"},
 	// For a sweep, until begun: every kind that Juju makes was listed.
 	{"fully-listed", cloudFullyListed, "run it again when the cloud answers"},
 	// For a kill's first plan: something shows that the model is in the account and region searched.
@@ -82,6 +82,7 @@ var grounds = map[plan.Reason]func(*Decision, *Model) *Verdict{
 	// A kill named it.
 	plan.ReasonRequested: stillRequested,
 	// Until begun, its youngest resource is older than its TTL (see patternFor). A controller is as young as any of its models.
+	// No TTL applies in a region that only a controller led to, where the environment names another.
 	plan.ReasonExpired: stillExpired,
 	// Its controller's complete list lacks it, and that controller says that it has neither the model nor a redirect.
 	plan.ReasonModelGone: stillForgotten,
@@ -106,7 +107,7 @@ var waitRules = []rule[*Model]{
 
 // resourceRules judge each resource whose owner may go. Whose it is was settled by Index: see findOwners.
 var resourceRules = []rule[*Resource]{
-	// With --all-projects, it is in the same project as its model.
+	// It is in the same project or account as its model.
 	{"in-models-project", resourceInOwnersProject, "delete it by hand"},
 	// No service of the cloud's owns it, and no tag or --protect covers it.
 	{"not-managed", resourceNotManaged, "remove it through the service that made it"},

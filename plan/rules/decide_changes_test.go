@@ -87,7 +87,7 @@ func ignoresRelease(m *plan.RecordedModel) { m.IgnoresRelease = true }
 
 var teardownRows = []row{
 	stops("grounds", theTeardown, killed, record(blocked), intend(shopUUID, rules.Surplus), all(record(fromFile), departed(shopUUID))),
-	stops("teardown-listed", theTeardown, killed, unread(cloud.Volume), all(region("RegionTwo"), add(cloud.Port, "port", of(shopUUID)), unread(cloud.Volume))),
+	stops("teardown-listed", theTeardown, killed, unread(cloud.Volume), all(region("RegionTwo"), add(cloud.Volume, "stray", named("juju-4b5c6d-shop-volume-1")), unread(cloud.Port))),
 	stops("teardown-listed", theTeardown, bare, unread(cloud.Volume)),
 	goesDespite(theTeardown, killed, unread(cloud.Snapshot), all(region("RegionTwo"), unread(cloud.Volume))),
 

@@ -18,6 +18,8 @@ type Term struct {
 	Lifespan time.Duration
 	// Pattern is the glob that gave the Lifespan. It is empty if the tag did.
 	Pattern string
+	// OutOfRegion means that it has a TTL, which does not count since the environment names another region.
+	OutOfRegion bool
 	// resumed means that a sweep which was cut short has deleted its machines.
 	resumed bool
 }
@@ -39,7 +41,13 @@ func (f *Facts) TermOf(m *Model) Term {
 	if !mayExpire || m.OutOfReach() {
 		return t
 	}
-	t.Lifespan, t.Pattern = f.lifespanOf(t.Life, m.Owner())
+	lifespan, pattern := f.lifespanOf(t.Life, m.Owner())
+	// A job that was set up for one region must not take the live models of the next.
+	if m.Present() && m.Proven[0].Region.OtherRegion {
+		t.OutOfRegion = lifespan > 0
+		return t
+	}
+	t.Lifespan, t.Pattern = lifespan, pattern
 	if m.Journal != nil && m.Journal.Reason == plan.ReasonExpired {
 		usedSince := m.launching() || t.Youngest.After(m.Journal.Began)
 		t.resumed = t.spent && !t.Undated && !usedSince

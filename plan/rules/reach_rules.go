@@ -24,15 +24,23 @@ func modelInReach(d *Decision, m *Model) *Verdict {
 		"if it is meant, run "+m.Command("kill", m.UUID))
 }
 
-// modelInOneProject keeps a model of which a volume was transferred, or a backup restored, into another project.
-// Both keep Juju's tags, and nothing tells which part is the model's.
+// modelInOneProject keeps a model of which a volume was transferred, or a backup restored, into another project
+// or region. Both keep Juju's tags, and Juju makes no model in two places.
 func modelInOneProject(_ *Decision, m *Model) *Verdict {
-	apart := list.First(m.Proven, (*Resource).isApartFromOwner)
+	apart := list.First(m.Proven, func(r *Resource) bool { return r.isApartFromOwner() || r.isInAnotherRegion() })
 	if apart == nil {
 		return nil
 	}
-	return keep(plan.ReasonAmbiguous, "it has resources in both "+m.Proven[0].Region.Label()+" and "+apart.Region.Label()+
-		", so some were copied or given away: remove the model's tags from those, or sign in to its own project and drop --all-projects")
+	home := m.Proven[0].Region
+	cure := "name its own region with --region"
+	if apart.isApartFromOwner() {
+		cure = "sign in to its own project alone"
+	}
+	if apart.Region.OtherProject || home.OtherProject {
+		cure += " and drop --all-projects"
+	}
+	return keep(plan.ReasonAmbiguous, "it has resources in both "+home.Label()+" and "+apart.Region.Label()+
+		", so some were copied or given away: remove the model's tags from those, or "+cure)
 }
 
 func resourceInOwnersProject(_ *Decision, r *Resource) *Verdict {
@@ -42,11 +50,17 @@ func resourceInOwnersProject(_ *Decision, r *Resource) *Verdict {
 	return nil
 }
 
-// isApartFromOwner reports whether --all-projects has found r in another project than the first thing that is proven its owner's.
+// isApartFromOwner reports whether r is in another project or account than the first thing that is proven its owner's.
 func (r *Resource) isApartFromOwner() bool {
 	if r.Owner == nil || !r.Owner.Present() {
 		return false
 	}
-	home := r.Owner.Proven[0].Region
-	return r.Region.Place.Account != home.Place.Account && (r.Region.OtherProject || home.OtherProject)
+	here, home := r.Region.Place, r.Owner.Proven[0].Region.Place
+	return here.Cloud == home.Cloud && here.Account != home.Account
+}
+
+// isInAnotherRegion is for what is proven. Where regions are projects, which share things, see spansProjects.
+func (r *Resource) isInAnotherRegion() bool {
+	here, home := r.Region.Place, r.Owner.Proven[0].Region.Place
+	return here.Cloud == home.Cloud && here.Region != home.Region && !TraitsOf(here.Cloud).Projects
 }

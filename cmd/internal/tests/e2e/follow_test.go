@@ -271,9 +271,13 @@ func TestFollowingTakesOnlyTheControllersOwnModels(t *testing.T) {
 
 		w.run(3, "kill", "--tag", "team=test-there", "--yes").wantRefusal(plan.ReasonForeign, "reaper kill "+there.uuid)
 		sweep := []string{"sweep", "--account", w.account, "--ttl", "1h", "--match", "test-*", "--yes", "--wait", "--quiet"}
+		w.run(0, sweep...)
+		here.wantCleared()
+		// With no region in the environment, a TTL follows the controller too.
+		w.t.Setenv("OS_REGION_NAME", "")
+		w.t.Setenv("AWS_REGION", "")
 		wantText(w.t, w.run(0, sweep...).stderr, "this deletes in", "us-west-2")
 		wantForgotten(w.t, c, own)
-		here.wantCleared()
 		west.wantStanding(there.all...)
 
 		w.run(0, append(sweep, "--region", "us-west-2")...)
