@@ -196,6 +196,8 @@ func (l *landlord) whyStays(m *lodger) string {
 		return ""
 	case l.verb != sweepByTTL || !matches:
 		return "nothing shows it gone, and it has no TTL"
+	case followed && !l.borrows:
+		return "the environment names another region"
 	case followed && !l.asks(m.home):
 		return "another controller has led to its region"
 	}

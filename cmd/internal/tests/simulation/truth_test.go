@@ -188,8 +188,19 @@ func (w *world) finalExitCode() int {
 		return 4
 	case !c.sweep && (slices.ContainsFunc(w.things, owed) || slices.ContainsFunc(w.models, recordStays)):
 		return 4
+	case slices.ContainsFunc(w.models, func(m *model) bool { return recordStays(m) && !w.keptOnPurpose(m) }):
+		return 4
 	}
 	return 0
+}
+
+// keptOnPurpose reports whether the operator keeps something that holds up m's record.
+func (w *world) keptOnPurpose(m *model) bool {
+	ignoresRelease := strings.HasPrefix(w.jujuOptions.Version, "4.")
+	return slices.ContainsFunc(w.things, func(th *thing) bool {
+		concerned := th.owner == m || (th.near == m && th.inJujusReach)
+		return concerned && (th.protected || (th.fate == released && ignoresRelease))
+	})
 }
 
 func (w *world) know(th *thing) *thing {
