@@ -89,9 +89,11 @@ func (d *Decision) whyJujuMayNotTake(m *Model, reach []*Resource) *Verdict {
 	return nil
 }
 
-// RecordStaysOnPurpose reports whether the operator keeps something of m's, or something that Juju's teardown of m would delete.
+// RecordStaysOnPurpose reports whether the operator has protected, locked or released something of m's,
+// or something that Juju's teardown of m would delete.
 func (d *Decision) RecordStaysOnPurpose(m *Model) bool {
-	return slices.ContainsFunc(slices.Concat(m.Resources, d.reach(m)), d.Protects) || d.OnTeardown(m).Reason == plan.ReasonKeepStorage
+	guarded := func(r *Resource) bool { return d.Protects(r) || d.OnResource(r).Reason == plan.ReasonLocked }
+	return slices.ContainsFunc(slices.Concat(m.Resources, d.reach(m)), guarded) || d.OnTeardown(m).Reason == plan.ReasonKeepStorage
 }
 
 // wayPastRelease gives the command that lets a kill with --keep-storage end.
