@@ -6,7 +6,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/juju-reaper/reaper/cloud"
 )
@@ -103,9 +102,12 @@ func (p *provider) terminate(ctx context.Context, in *sdk.TerminateInstancesInpu
 	if err != nil {
 		return err
 	}
+	named := map[string]bool{}
+	for _, change := range out.TerminatingInstances {
+		named[aws.ToString(change.InstanceId)] = true
+	}
 	for _, id := range in.InstanceIds {
-		isIt := func(change types.InstanceStateChange) bool { return aws.ToString(change.InstanceId) == id }
-		if !slices.ContainsFunc(out.TerminatingInstances, isIt) {
+		if !named[id] {
 			return cloud.Errorf(cloud.Failed, "%s in %s: the reply leaves out %s", terminateInstances, p.region, id)
 		}
 	}

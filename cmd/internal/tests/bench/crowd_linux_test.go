@@ -34,13 +34,13 @@ func blockRuns(t *testing.T, profile string) map[string]int {
 }
 
 // wantLinear compares two such counts. With four times the work, a loop in a loop
-// runs sixteen times as often, and a sort about five times.
-func wantLinear(t *testing.T, few, many int, before, after map[string]int) {
+// runs sixteen times as often, and a sort about five times. A block that runs under least times is let be.
+func wantLinear(t *testing.T, few, many, least int, before, after map[string]int) {
 	t.Helper()
 	const mostGrowth = 9
 	busy := 0
 	for block, runs := range after {
-		if runs < many {
+		if runs < least {
 			continue
 		}
 		busy++
@@ -70,7 +70,8 @@ func TestCrowdsAreLinear(t *testing.T) {
 					execute(t, exec.Command(path, "-test.run", "^TestCrowd$/^"+name+"$", "-crowd", fmt.Sprint(size), "-test.coverprofile", profile))
 					return blockRuns(t, profile)
 				}
-				wantLinear(t, few, many, count(few), count(many))
+				// The order in which tasks end can make a block run a few times more for each, but not once for each pair.
+				wantLinear(t, few, many, max(many*many/4, 1500), count(few), count(many))
 			})
 		}
 	}

@@ -144,7 +144,7 @@ func TestStatusIsLinearInTheModels(t *testing.T) {
 	}
 	for _, kind := range []string{"lxd", "openstack", "ec2"} {
 		t.Run(kind, func(t *testing.T) {
-			wantLinear(t, few, many, count(t, kind, few), count(t, kind, many))
+			wantLinear(t, few, many, many, count(t, kind, few), count(t, kind, many))
 		})
 	}
 }
