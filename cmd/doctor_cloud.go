@@ -44,6 +44,10 @@ func (w *wiring) cloudExams(t config.Target) []exam {
 				exams = append(exams, settled(warned("sign-in", gap.Detail, "until then, leaks there are not looked for")))
 			}
 		}
+		for _, scope := range slices.CompactFunc(coverage.PassedOver, func(a, b cloud.Scope) bool { return a.Account == b.Account }) {
+			exams = append(exams, settled(warned("account", fmt.Sprintf("the controller also uses %s %s, which %s leaves out, so no sweep looks there", scope.Cloud, scope.Account, t.Sources["account"]),
+				"give each cloud a target in the config file, and pass --target all")))
+		}
 		if f.asks {
 			exams = append(exams, func(ctx context.Context) []view.Check { return f.checkSameCloud(ctx, coverage.Areas) })
 		}

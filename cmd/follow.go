@@ -168,6 +168,7 @@ func (f *follower) follow(ctx context.Context, cannotStay error) (reaper.Coverag
 		for _, area := range f.areasOf(in) {
 			if coverage.Chosen && !f.isPinnedIn(in, area.Scope().Region) {
 				aside = append(aside, area)
+				coverage.PassedOver = append(coverage.PassedOver, area.Scope())
 			} else {
 				coverage.Areas = append(coverage.Areas, area)
 			}

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// quietLooks is how many looks, --settle apart, must find nothing to do.
+	// quietLooks is how many looks, which begin --settle apart, must find nothing to do.
 	quietLooks = 2
 	// maxPasses bounds the chase of things that something keeps making.
 	maxPasses = 5
@@ -28,9 +28,9 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 	for quiet < quietLooks {
 		if quiet > 0 {
 			r.emit(Event{Waiting: "a second look, to be sure that nothing arrives late"})
-			async.Sleep(ctx, r.job.Settle)
+			async.Sleep(ctx, r.job.Settle-time.Since(r.seen))
 		}
-		// The record comes first: only a look after Juju has stopped launching counts.
+		// The record comes first, since the last look must follow its going.
 		stillListed := r.executor.PollRecords(ctx)
 		if quiet == quietLooks-1 || r.executor.FollowsWorkload() {
 			r.forgetGlances()
@@ -69,8 +69,12 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 			continue
 		}
 		if stillListed {
-			r.executor.AwaitRecords(ctx, doc, r.lookFailed(doc))
+			// A clean look serves as the first, so that the pause after it runs while Juju drops the empty model.
 			quiet = 0
+			if len(doc.Errors) == 0 && !r.executor.AwaitsLaunch(r.report.Models) {
+				quiet = 1
+			}
+			r.executor.AwaitRecords(ctx, doc, r.lookFailed(doc))
 			continue
 		}
 		if r.executor.AwaitsLaunch(r.report.Models) {

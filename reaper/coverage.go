@@ -19,6 +19,8 @@ type Coverage struct {
 	// Chosen means that the operator has said where to work, so that Gaps and Beyond
 	// matter only to a model that is nowhere to be found.
 	Chosen bool
+	// PassedOver are the controllers' clouds that --account leaves out.
+	PassedOver []cloud.Scope
 }
 
 // Area is one region of one project or account.

@@ -17,6 +17,9 @@ const (
 	usualPoll  = time.Second
 	midwayPoll = 2 * time.Second
 	slowPoll   = 5 * time.Second
+	// No more than briskFor things are polled at the first pace for briskSpell.
+	briskFor   = 3
+	briskSpell = 5 * time.Second
 
 	minInFlight = 4
 	maxInFlight = 64
@@ -123,6 +126,10 @@ func (b *batcher) poll(ctx context.Context, requests []readRequest, elapsed time
 	}
 	// Polls thin out as the wait grows long, and when the cloud is slow to answer them.
 	interval := max(min(2*b.pollInterval(), usualPoll), elapsed/40, 2*time.Since(began))
+	// For a small job, half a second is a tenth of the whole, and a few more polls are nothing.
+	if cap(b.reads) <= briskFor && elapsed < briskSpell {
+		interval = max(firstPoll, time.Since(began))
+	}
 	// While things are going and most are left, the end is several polls away.
 	if gone := len(ids) - len(found); gone > 0 && len(found) > 2*gone {
 		interval = max(interval, midwayPoll)

@@ -78,7 +78,8 @@ func (r *Run) AwaitRecords(ctx context.Context, doc *plan.Document, lookFailed b
 	r.UsePlan(doc)
 	r.options.Emit(Event{Waiting: "Juju to forget the model"})
 	unclean := r.results.unclean()
-	for async.Sleep(ctx, recordPoll) && r.PollRecords(ctx) {
+	began := time.Now()
+	for async.Sleep(ctx, r.recordPause(began)) && r.PollRecords(ctx) {
 		for _, removal := range r.records {
 			drop := slices.IndexFunc(removal.steps, func(step plan.Step) bool { return step.Op == plan.OpDropRecord })
 			droppable := drop >= 0 && !removal.dropped && removal.stillListed()
@@ -98,6 +99,14 @@ func (r *Run) AwaitRecords(ctx context.Context, doc *plan.Document, lookFailed b
 			}
 		}
 	}
+}
+
+// recordPause is short while a few empty models are likely to go at any moment.
+func (r *Run) recordPause(began time.Time) time.Duration {
+	if len(r.records) <= briskFor && time.Since(began) < briskSpell {
+		return firstPoll
+	}
+	return recordPoll
 }
 
 func (r *Run) patienceWith(removal *recordRemoval) time.Duration {

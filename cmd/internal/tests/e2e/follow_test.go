@@ -112,6 +112,7 @@ func TestOneCommandCoversEachCloudOfAController(t *testing.T) {
 		if r := w.run(0, "plan", "--account", w.account); len(r.Scopes) != 1 || r.Scopes[0].Account != w.account {
 			w.t.Errorf("a pin leaves %+v", r.Scopes)
 		}
+		wantText(w.t, w.run(0, "doctor", "--account", w.account).stdout, "also uses "+far.cloud+" "+far.account)
 		if r := w.run(0, "plan", "--cloud", "openstack"); len(r.Scopes) != 1 || r.Scopes[0].Account != w.account {
 			w.t.Errorf("a flag leaves %+v", r.Scopes)
 		}

@@ -36,6 +36,7 @@ var contenders = []contender{
 		code, _, _ := s.reaper(s.stores[admin], []string{"kill", m.name, "--yes", "--wait"})
 		return code == 0
 	}},
+	{"floor", floor},
 	{"plain", destroyModel()},
 	{"forced", destroyModel("--force", "--no-wait")},
 }
@@ -53,15 +54,12 @@ func BenchmarkTeardown(b *testing.B) {
 					apps: []app{{name: "db", storage: "data", hang: kind.hang}}})
 			}
 		}
-		floor := &model{name: fmt.Sprint("floor-", round), owner: admin, apps: []app{{name: "db", storage: "data"}}}
-		for _, m := range append(models, floor) {
+		for _, m := range models {
 			s.create(m)
 		}
-		for _, m := range append(models, floor) {
+		for _, m := range models {
 			eventually(b, m.name+" has settled", func() bool { return s.settled(m) })
 		}
-		fmt.Printf("%-18s %5.1f s\n", floor.name, s.cloudTime(floor).Seconds())
-		s.discard(floor)
 		for i, m := range models {
 			hooks, start := len(s.hooks(m)), time.Now()
 			finished := order[i%len(order)].tearDown(s, m)
@@ -72,12 +70,12 @@ func BenchmarkTeardown(b *testing.B) {
 	}
 }
 
-// cloudTime is what the cloud alone needs: the server's delete, and then the volume's.
-func (s *realStage) cloudTime(m *model) time.Duration {
-	owned := resourcesOf(s, m)
-	start := time.Now()
-	for _, kind := range []cloud.Kind{cloud.Instance, cloud.Volume} {
-		s.Remove(owned[slices.IndexFunc(owned, func(r cloud.Resource) bool { return r.Kind == kind })].Ref())
+// floor is the least that a teardown with no hook can do: it deletes the servers, waits, forces the destroy, and waits.
+func floor(s *realStage, m *model) bool {
+	for _, r := range resourcesOf(s, m) {
+		if r.Kind == cloud.Instance {
+			s.Remove(r.Ref())
+		}
 	}
-	return time.Since(start)
+	return destroyModel("--force", "--no-wait")(s, m)
 }
