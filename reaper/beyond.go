@@ -173,6 +173,7 @@ func (s *targetSet) findSelected(ctx context.Context, r *region, in plan.Input, 
 		}
 	}
 	records, placed := s.in.Record.Listed(), placedModels(doc)
+	s.blind.skipped = append(s.blind.skipped, there.Skipped...)
 	for _, m := range there.Models {
 		// What a controller lists is where that says.
 		_, listed := records[m.UUID]

@@ -58,6 +58,8 @@ type blindSpots struct {
 	// doubts are warnings that even a quiet run shows.
 	warnings, doubts []string
 	leaks            []plan.Finding
+	// skipped are the models there that the selection means, and would pass over.
+	skipped []plan.Model
 }
 
 func (b *blindSpots) fail(target, detail string) {
@@ -68,6 +70,12 @@ func (b *blindSpots) addTo(doc *plan.Document) {
 	doc.Errors = list.AppendNew(doc.Errors, b.errors...)
 	doc.Warnings = list.AppendNew(doc.Warnings, slices.Concat(b.warnings, b.doubts)...)
 	doc.Doubts = list.AppendNew(doc.Doubts, b.doubts...)
+	for _, m := range b.skipped {
+		isIt := func(other plan.Model) bool { return other.UUID == m.UUID }
+		if !slices.ContainsFunc(doc.Skipped, isIt) && !slices.ContainsFunc(doc.Models, isIt) {
+			doc.Skipped = append(doc.Skipped, m)
+		}
+	}
 	for _, leak := range b.leaks {
 		doc.Findings = append(doc.Findings, leak)
 		// A nightly sweep that has nothing else to say must not pass over it.

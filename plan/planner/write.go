@@ -128,7 +128,8 @@ func (p *planner) isLeft(r *rules.Resource, reason plan.Reason) bool {
 	// What a sweep keeps, it keeps on purpose, unless the cloud will not let go of it.
 	if p.Purpose == plan.Sweep {
 		retained := r.Retained && reason == plan.ReasonNotIncluded && p.goesWhole(r.Owner)
-		return reason == plan.ReasonManaged || p.verdictOn(r).Obstructed || retained || p.sweepFallsShortOf(r)
+		stillObstructed := reason == plan.ReasonNotInPlan && p.WasLeft(r)
+		return reason == plan.ReasonManaged || p.verdictOn(r).Obstructed || stillObstructed || retained || p.sweepFallsShortOf(r)
 	}
 	return p.Purpose.Ends()
 }

@@ -41,6 +41,12 @@ func approvalOf(in plan.Input) approval {
 // Approved returns what the earlier plan says of m. Its Action is empty if that lacks m.
 func (f *Facts) Approved(m *Model) plan.Model { return f.approval.models[m.UUID] }
 
+// WasLeft reports whether the earlier plan says that r should go, and cannot.
+func (f *Facts) WasLeft(r *Resource) bool {
+	item := f.approval.items[r.Key()]
+	return item != nil && item.Left
+}
+
 // FollowsModels reports whether the earlier plan's models take the place of the selection,
 // so that a name cannot come to mean another model. A sweep selects by its policy each time.
 func (f *Facts) FollowsModels() bool { return f.Earlier != nil && f.Purpose != plan.Sweep }

@@ -199,7 +199,9 @@ func (d *Decision) judgeModels(rules []rule[*Model]) (changed bool) {
 		}
 		if v := firstObjection(d, rules, m); v != nil {
 			v.Waiting = d.onlyWaiting
-			if m.controllerFailed() && v.Rule == Grounds {
+			// A list that was complete for the plan, and is no longer, has failed in part.
+			failedInPart := d.Underway && v.Reason == plan.ReasonUnproven && m.Controller != nil
+			if (m.controllerFailed() || failedInPart) && v.Rule == Grounds {
 				v.Unread = TheRecord
 				if d.Underway {
 					v.Detail = "its controller could not be asked again: " + m.Controller.Detail
