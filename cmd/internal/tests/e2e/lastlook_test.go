@@ -104,3 +104,15 @@ func TestProfilesWithAModelsDigitsAreNamed(t *testing.T) {
 		w.wantStanding(bystander)
 	})
 }
+
+func TestAModelThatIsSkippedInAnotherLXDProjectIsNamed(t *testing.T) {
+	simulate(t, twoProjects, func(w *world) {
+		w.controller(jujusim.Options{})
+		m := w.inCI().model("test-demo").deployOnLXD(1)
+		r := w.run(0, "kill", "test-*", "--protect", "test-demo", "--yes", "--wait")
+		if len(r.Skipped) != 1 || r.Skipped[0].UUID != m.uuid {
+			w.t.Errorf("it skipped %+v", r.Skipped)
+		}
+		w.wantNoChange()
+	})
+}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
@@ -47,5 +48,31 @@ func TestAnExpiredModelThatJujuIsNotToldOfIsLeft(t *testing.T) {
 
 		w.run(0, append(sweep, "--include", "name-matches")...)
 		wantForgotten(t, c, shop)
+	})
+}
+
+func TestAGroupThatARuleKeepsIsLeftInEveryKindOfSweep(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		w.controller(jujusim.Options{})
+		orphan := w.model("orphan")
+		instance, group := orphan.instance(0), orphan.group("")
+		w.add(cloud.SecurityGroup, "database", link(cloud.RuleNames, group))
+		w.run(4, "sweep", "--yes")
+		w.wantGone(instance)
+		w.wantStanding(group)
+	})
+}
+
+func TestASweepThatLosesTheControllersWordHalfWayHasNotFinished(t *testing.T) {
+	simulate(t, sim.Options{DeleteTime: taking(time.Minute)}, func(w *world) {
+		c, orphan := w.controller(jujusim.Options{}), w.model("orphan").deploy(1)
+		w.beforeFirstChange(func() {
+			c.Intercept(func(call jujusim.Call) jujusim.Fault {
+				return faultIf(call.Method == "AllModels", jujusim.Fault{Code: "unauthorized access", Message: "permission denied"})
+			})
+		})
+		w.run(4, "sweep", "--yes", "--wait")
+		w.wantGone(orphan.first(cloud.Instance))
+		w.wantStanding(orphan.first(cloud.Volume))
 	})
 }
