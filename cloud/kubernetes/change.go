@@ -101,7 +101,7 @@ func (p *provider) deleteOne(ctx context.Context, r cloud.Resource) error {
 		if err != nil {
 			return err
 		}
-		if len(left) > 0 {
+		if left = applicationsAmong(left); len(left) > 0 {
 			return cloud.Errorf(cloud.InUse, "it still has the StatefulSet %s, whose units would run their stop hook", left[0].Name)
 		}
 	default:
@@ -144,7 +144,7 @@ func (p *provider) endPods(ctx context.Context, namespace cloud.Resource) error 
 		if err != nil {
 			return err
 		}
-		if len(late) == 0 {
+		if late = applicationsAmong(late); len(late) == 0 {
 			break
 		}
 		if time.Now().After(giveUp) {

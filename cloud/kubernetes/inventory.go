@@ -92,7 +92,7 @@ func (p *provider) listKind(ctx context.Context, kind cloud.Kind) (found []*obje
 		selector = backendLabel
 	}
 	err = p.list(ctx, collections[kind].in(""), accept, selector, func(o *object) {
-		if needsSpec(kind) || kind == cloud.StatefulSet || o.isMarked() {
+		if needsSpec(kind) || o.isMarked() {
 			kept := *o // lets go of its page
 			kept.Annotations = withoutCopies(kind, o.Annotations)
 			found = append(found, &kept)
@@ -107,7 +107,7 @@ func (s surroundings) isJujus(namespace string) bool {
 
 func (s surroundings) isOfInterest(kind cloud.Kind, o *object) bool {
 	if kind == cloud.StatefulSet {
-		return s.isJujus(o.Namespace)
+		return o.runsUnits() && s.isJujus(o.Namespace)
 	}
 	if !isInBackend(kind) {
 		return true

@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -162,15 +163,23 @@ func withoutCopies(kind cloud.Kind, annotations map[string]string) map[string]st
 }
 
 // isMarked reports whether Juju has put a label or an annotation on the object.
-func (m *meta) isMarked() bool {
-	for _, marks := range []map[string]string{m.Labels, m.Annotations} {
-		for key := range marks {
-			if strings.Contains(key, "juju") {
-				return true
-			}
+func (m *meta) isMarked() bool { return namesJuju(m.Labels) || namesJuju(m.Annotations) }
+
+// runsUnits reports whether a StatefulSet is an application's: Juju annotates those, and only labels what a
+// workload makes. Such a one runs no hook, and its operator would make it again, so it goes with its namespace.
+func (m *meta) runsUnits() bool { return namesJuju(m.Annotations) }
+
+func namesJuju(marks map[string]string) bool {
+	for key := range marks {
+		if strings.Contains(key, "juju") {
+			return true
 		}
 	}
 	return false
+}
+
+func applicationsAmong(sets []*object) []*object {
+	return slices.DeleteFunc(sets, func(o *object) bool { return !o.runsUnits() })
 }
 
 func namespaceRef(name string) cloud.Ref { return cloud.Ref{Kind: cloud.Namespace, ID: name} }

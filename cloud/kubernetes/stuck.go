@@ -23,11 +23,11 @@ const (
 
 var (
 	// remaining finds the types in a namespace's condition. That only says where to look: the objects decide.
-	remaining = regexp.MustCompile(`([a-z0-9]+)\.([a-z0-9.-]*) has \d+ resource`)
+	remaining = regexp.MustCompile(`([a-z0-9-]+)\.([a-z0-9.-]*) has \d+ resource`)
 
 	// A finalizer on these types, or with these names, may be all that deletes a disk, a balancer or a machine.
 	guardedTypes      = []string{"persistentvolumeclaims", "services", "ingresses"}
-	guardedDomains    = regexp.MustCompile(`(?:^|\.)(?:kubernetes\.io|k8s\.io|k8s\.aws|amazonaws\.com|google\.com|gke\.io|azure\.com|crossplane\.io|upbound\.io|longhorn\.io|rook\.io|openebs\.io|objectbucket\.io|metallb\.io)(?:/|$)`)
+	guardedDomains    = regexp.MustCompile(`(?:^|\.)(?:kubernetes\.io|k8s\.io|x-k8s\.io|k-orc\.cloud|netapp\.io|portworx\.io|ceph\.io|k8s\.aws|amazonaws\.com|google\.com|gke\.io|azure\.com|crossplane\.io|upbound\.io|longhorn\.io|rook\.io|openebs\.io|objectbucket\.io|metallb\.io)(?:/|$)`)
 	harmlessFinalizer = []string{"orphan", "foregroundDeletion", "batch.kubernetes.io/job-tracking"}
 )
 
@@ -51,6 +51,8 @@ func (p *provider) findWaysOut(ctx context.Context, namespace *object, r *cloud.
 		r.Obstacle = cloud.Obstacle{Why: why, Patience: cloudPatience}
 	} else if why, down := namespace.condition("NamespaceDeletionDiscoveryFailure"); down && !hasContent {
 		r.Obstacle = cloud.Obstacle{Why: "an API of the cluster is down, which holds every deleted namespace, so mend or remove its APIService: " + why, Patience: apiPatience}
+	} else if len(namespace.Finalizers) > 0 && !hasContent {
+		r.Obstacle = cloud.Obstacle{Why: "it has the finalizer " + namespace.Finalizers[0] + ", so mend whatever should remove that", Patience: cloudPatience}
 	}
 }
 

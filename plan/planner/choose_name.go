@@ -181,7 +181,7 @@ func (p *planner) blindRegionBeside(m *rules.Model) *rules.Region {
 func (p *planner) resolveToNothing(ref plan.ModelRef, past []*rules.Model) {
 	p.unmatched = true
 	for _, m := range past {
-		onlyByNames := m.UUID == "" && len(m.Resources) > 0
+		onlyByNames := m.UUID == "" && len(m.Resources) > len(m.Proven)
 		if onlyByNames && p.Purpose == plan.Kill && p.Policy.Include.NameMatches {
 			p.refuseDoubtfulNames(m)
 		}
@@ -202,7 +202,9 @@ func (p *planner) resolveToNothing(ref plan.ModelRef, past []*rules.Model) {
 		hint = "; did you mean " + say.Labels(nearMisses) + "?"
 	}
 	p.unseen = true
-	p.doubt("no model matches %s in %s%s", ref, p.Searched(), hint)
+	if !slices.ContainsFunc(past, (*rules.Model).Present) {
+		p.doubt("no model matches %s in %s%s", ref, p.Searched(), hint)
+	}
 }
 
 // resembles reports whether name is a likely correction of asked.

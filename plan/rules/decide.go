@@ -51,8 +51,8 @@ var modelRules = []rule[*Model]{
 	// A TTL takes a model whole or not at all: no instance is protected, locked without --unlock, has snapshots
 	// that are not included, or would take along something protected or a data volume that stays. Until begun, every lock was read.
 	{"expires-whole", modelExpiresWhole, "remove the protection, or kill the model"},
-	// In a cluster: nothing of it is protected, bar a retained volume; after an approval it has gained
-	// no application; and its namespace stores no secrets of a model that stays.
+	// In a cluster: nothing of it is protected, bar a retained volume by its own name or annotation; after an
+	// approval it has gained no application; and its namespace stores no secrets of a model that stays.
 	{"namespace-goes-whole", namespaceGoesWhole, "remove the protection, or what else keeps the namespace"},
 	// None of its instances has the address of the cluster of a live model that stays.
 	{"hosts-no-cluster", hostsNoCluster, "remove the models of that cluster too"},

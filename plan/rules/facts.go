@@ -83,6 +83,7 @@ func Index(in plan.Input) *Facts {
 	f.linkResources()
 	f.findOwners()
 	f.indexCredentials()
+	f.claimLeakedOperators()
 	f.indexClusterHosts()
 	f.indexControllers()
 	return f

@@ -66,11 +66,7 @@ func madeFor(r *cloud.Resource) string {
 	if name == ownModel && !stamped && r.Tags[keyController] != "" {
 		return r.Name // the binding that makes a controller an administrator
 	}
-	operator := cmp.Or(r.Labels["operator.juju.is/name"], r.Labels["juju-modeloperator"])
-	if model, named := strings.CutSuffix(r.Name, "-modeloperator"); named && operator == "modeloperator" {
-		return model
-	}
-	return ""
+	return modelOfOperator(r)
 }
 
 // claimForm is NAMESPACE/APPLICATION-STORAGE-DIGITS-POD.
@@ -226,6 +222,9 @@ func doubtBackends(f *Facts, region *Region) {
 
 // claimUnsigned settles what has no UUID, or only a label with one.
 func claimUnsigned(f *Facts, r *Resource, homes map[string]*Resource, strays map[string]*Model) {
+	if r.Kind == cloud.StatefulSet {
+		return // it is its namespace's, whatever has stamped it
+	}
 	name, earlier := madeFor(r.Resource), f.memories[r.Key()]
 	remembered := earlier.Item != nil && earlier.Serial == r.Serial
 	if r.Kind == cloud.Volume {
@@ -259,7 +258,7 @@ func claimUnsigned(f *Facts, r *Resource, homes map[string]*Resource, strays map
 			cloud.Command("kubectl", "delete", kubectlNames[r.Kind], r.Name))
 	} else if home != nil || labelled != nil {
 		r.disown(labelled, "it has the model's labels, but so has whatever a charm has only updated. Delete it if it is the model's, or else run "+
-			cloud.Command("kubectl", "label", kubectlNames[r.Kind], r.Name, keyModel+"-", keyName+"-", keyStamp+"-"))
+			cloud.Command("kubectl", "label", cmp.Or(kubectlNames[r.Kind], string(r.Kind)), r.Name, keyModel+"-", keyName+"-", keyStamp+"-"))
 	}
 }
 
@@ -267,6 +266,10 @@ func claimUnsigned(f *Facts, r *Resource, homes map[string]*Resource, strays map
 var kubectlNames = map[cloud.Kind]string{
 	cloud.ClusterRole: "clusterrole", cloud.ClusterRoleBinding: "clusterrolebinding", cloud.StorageClass: "storageclass", cloud.Definition: "crd",
 	cloud.MutatingWebhook: "mutatingwebhookconfiguration", cloud.ValidatingWebhook: "validatingwebhookconfiguration",
+}
+
+func (m *Model) namespace() *Resource {
+	return list.First(m.Proven, func(r *Resource) bool { return r.Kind == cloud.Namespace })
 }
 
 func (m *Model) hasPods() bool { return m.Record != nil && TraitsOf(m.Record.Provider).Pods }
@@ -336,63 +339,4 @@ func (kubernetes) cluesTo(m *Model) []string {
 		return []string{m.Name, m.UUID, keyStamp}
 	}
 	return []string{m.Name, m.UUID}
-}
-
-// namespaceGoesWhole is needed since a namespace cannot go in part, and Juju puts the resource-tags on its applications alone.
-func namespaceGoesWhole(d *Decision, m *Model) *Verdict {
-	namespace := list.First(m.Proven, func(r *Resource) bool { return r.Kind == cloud.Namespace })
-	if namespace == nil || d.intents[m] == Surplus {
-		return nil
-	}
-	for _, r := range m.Proven {
-		if why := d.protection.Of(r.Resource, d.Now); why != "" && !r.Retained {
-			return keep(plan.ReasonProtected, "it is left whole for the sake of "+r.Label()+": "+why)
-		}
-		if r.Kind == cloud.StatefulSet && d.Purpose == plan.Kill && resourceApproved(d, r) != nil {
-			return keep(plan.ReasonNotInPlan, "it has gained "+r.Label()+" since the plan")
-		}
-	}
-	for _, r := range namespace.Region.lookUp().byClue[namespace.ID+"/"] {
-		if r.Kind != cloud.Secret || !strings.HasPrefix(r.ID, namespace.ID+"/") {
-			continue
-		}
-		if other := cmp.Or(r.Owner, r.Formerly); other != nil && !d.GoesWhole(other) && other.State != plan.StateGone {
-			return keep(plan.ReasonInUse, "its namespace is the secret backend of "+other.Label()+", which stays")
-		}
-	}
-	return nil
-}
-
-func hostsNoCluster(d *Decision, m *Model) *Verdict {
-	if d.intents[m] == Surplus {
-		return nil
-	}
-	stays := func(guest *Model) bool { return !guest.Dying() && !d.GoesWhole(guest) }
-	for _, r := range m.Instances() {
-		for _, ip := range r.IPs {
-			if guest := list.First(d.byClusterHost[ip], stays); guest != nil {
-				return keep(plan.ReasonInUse, r.Label()+" runs the cluster of "+guest.Label()+", which stays: remove that first, or name both")
-			}
-		}
-	}
-	return nil
-}
-
-func (f *Facts) indexClusterHosts() {
-	f.byClusterHost = map[string][]*Model{}
-	for _, m := range f.Models {
-		if m.Listed && m.Record.ClusterHost != "" {
-			f.byClusterHost[m.Record.ClusterHost] = append(f.byClusterHost[m.Record.ClusterHost], m)
-		}
-	}
-}
-
-func storageIsRetained(d *Decision, r *Resource) *Verdict {
-	if !d.Policy.KeepStorage || !r.Kind.OfCluster() {
-		return nil
-	}
-	if volume := list.First(r.Owner.volumes(), func(v *Resource) bool { return !v.Retained && v.State == cloud.Ready }); volume != nil {
-		return notYet(volume.Label() + " is not released, and would go with its namespace")
-	}
-	return nil
 }

@@ -74,15 +74,18 @@ var kubernetesRows = []row{
 	stops("", theData, all(inCluster, record(storage("data"))), set("data", unlinked), set("data", unlinked, link(cloud.ClaimedIn, cloud.Namespace, "rescue"))),
 	goesDespite(theOperatorsRole, inCluster, remove("shop", "shop/web")),
 	goesDespite(theRole, inCluster, succeeded),
+	goesDespite(onResource("shop/web"), inCluster, set("shop/web", stamped, shopsLabels)),
 	goesDespite(theClass, inCluster, all(oldLabels, set("shop-fast", label("model.juju.is/id", "")))),
 
 	stops("in-sight", theShop, inCluster, remove("shop", "shop-web", "admission", "shop-fast")),
+	lifts("in-sight", theOperatorsRole, all(inCluster, remove("shop", "shop/web", "data", "shop-web", "admission", "shop-fast")), typedAccount),
 	stops("surroundings-read", theNamespace, inCluster, unread(cloud.Volume), unread(cloud.Secret), unread(cloud.Definition)),
 	stops("included", theData, inCluster, set("data", retained)),
 	lifts("included", theData, all(inCluster, set("data", retained)), workloads),
 	stops("takes-nothing-kept", theNamespace, inCluster, set("data", func(r *cloud.Resource) { r.Manager = "a service" })),
 
-	stops("namespace-goes-whole", theShop, inCluster, set("shop/web", protected), set("shop-web", protected), set("data", protected), all(approved, application("db")), blogsSecret),
+	stops("namespace-goes-whole", theShop, inCluster, set("shop/web", protected), set("shop-web", protected), set("data", protected), all(approved, application("db")), blogsSecret,
+		set("data", retained, label("reaper-keep", "true"))),
 	goesDespite(theShop, inCluster, set("data", retained, protected), all(blogsSecret, kill(blogUUID))),
 
 	stops("hosts-no-cluster", theShop, all(killed, set("server", hasIP)), blogsHost),

@@ -215,9 +215,10 @@ func (l *Life) recall(m *Model, mark Due) {
 	if !mark.Since.IsZero() {
 		l.ageless = false
 	}
-	// A config outlives the machines, and its owner may have changed it.
+	// A config outlives the machines, as a namespace does its applications, and its owner may have changed it.
 	configTells := mark.FromConfig && m.Listed
-	if mark.TTL > 0 && !configTells {
+	namespaceTells := mark.FromNamespace && m.namespace() != nil
+	if mark.TTL > 0 && !configTells && !namespaceTells {
 		l.TTL = max(l.TTL, mark.TTL)
 		l.Partial = false
 	}

@@ -273,9 +273,10 @@ func (f *Facts) addPlaceholders() {
 		for _, ref := range list.Filter(f.Selection.Models, func(ref plan.ModelRef) bool { return ref.Name != "" && !ref.IsGlob() }) {
 			names = append(names, ref.Name)
 		}
+		names = append(names, f.leakedNames()...)
 	}
 	taken := list.Index(f.Models, func(m *Model) string { return m.Name })
-	for _, name := range list.AppendNew(nil, names...) {
+	for _, name := range list.Set(names) {
 		if taken[name] == nil {
 			f.Models = append(f.Models, &Model{Name: name, Target: f.FirstTarget(), aliases: []string{name}})
 		}
@@ -286,8 +287,7 @@ func (f *Facts) addPlaceholders() {
 func (f *Facts) sumUp(m *Model) {
 	m.Progress = f.Progress[m.UUID]
 	m.Proven = list.Filter(m.Resources, (*Resource).Proven)
-	// Juju replaces the instances that reaper deletes. In a model that had none, a new one is somebody's work.
-	if planned := f.Approved(m); planned.Action == plan.Delete && planned.Usage.Instances == 0 && len(m.Instances()) > 0 {
+	if f.Approved(m).Action == plan.Delete && slices.ContainsFunc(m.Proven, f.isNewWork) {
 		m.Begun = false
 	}
 	if len(m.Resources) > 0 {
@@ -301,6 +301,15 @@ func (f *Facts) sumUp(m *Model) {
 	}
 	m.Controller = f.Controller(m.ControllerUUID)
 	m.State = f.stateOf(m)
+}
+
+// isNewWork reports whether somebody has added r since the plan. Juju itself replaces
+// the instances that reaper deletes, if the model had any, and an application under its own name.
+func (f *Facts) isNewWork(r *Resource) bool {
+	if r.IsInstance() {
+		return f.Approved(r.Owner).Usage.Instances == 0
+	}
+	return r.isAtWork() && f.approval.items[r.Key()] == nil
 }
 
 // controllersOf returns each controller that m may be on.

@@ -184,8 +184,8 @@ type Due struct {
 	Since time.Time
 	Name  string
 	TTL   time.Duration
-	// FromConfig means that the TTL was in the model's config.
-	FromConfig bool
+	// FromConfig means that the TTL was in the model's config, and FromNamespace that it was only on its namespace.
+	FromConfig, FromNamespace bool
 }
 
 // Value returns the mark as a tag's value.
@@ -209,6 +209,8 @@ func (d Due) Value() string {
 	}
 	if d.FromConfig {
 		parts = append(parts, "from=config")
+	} else if d.FromNamespace {
+		parts = append(parts, "from=namespace")
 	}
 	return strings.Join(parts, ";")
 }
@@ -217,7 +219,8 @@ func (d Due) Value() string {
 func readDue(value string) (Due, bool) {
 	f := fields(value)
 	d := Due{Model: f["model"], Notice: plan.Mark{At: unstamp(f["at"]), Due: unstamp(f["due"])},
-		Ended: unstamp(f["ended"]), Since: unstamp(f["since"]), Name: f["name"], FromConfig: f["from"] == "config"}
+		Ended: unstamp(f["ended"]), Since: unstamp(f["since"]), Name: f["name"],
+		FromConfig: f["from"] == "config", FromNamespace: f["from"] == "namespace"}
 	if ttl, err := text.ParseDuration(f["ttl"]); err == nil {
 		d.TTL = ttl
 	}
@@ -238,6 +241,9 @@ func DueOf(m *Model, notice plan.Mark) Due {
 	if !life.Partial && len(life.Unreadable) == 0 {
 		mark.TTL = life.TTL
 		mark.FromConfig = m.hasTTLInConfig()
+		if namespace := m.namespace(); namespace != nil && !mark.FromConfig {
+			mark.FromNamespace = len(valuesOf(namespace.Tags, plan.TagTTL)) > 0
+		}
 	}
 	return mark
 }

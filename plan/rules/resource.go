@@ -84,8 +84,10 @@ func (r *Resource) IsInstance() bool { return r.Kind == cloud.Instance }
 // RunsAgents reports whether r is an instance or a namespace.
 func (r *Resource) RunsAgents() bool { return RunsAgents(r.Kind) }
 
-// isAtWork reports whether r is an instance, or a namespace that still has its applications.
-func (r *Resource) isAtWork() bool { return r.IsInstance() || (r.RunsAgents() && !r.State.Leaving()) }
+// isAtWork reports whether r is an instance or, in a cluster, an application.
+func (r *Resource) isAtWork() bool {
+	return r.IsInstance() || (r.Kind == cloud.StatefulSet && !r.State.Leaving())
+}
 
 // LinkedTo returns what r has a link of this type to.
 func (r *Resource) LinkedTo(linkType cloud.LinkType) []*Resource {

@@ -49,6 +49,7 @@ func TestNoFinalizerIsStrippedThatMayGuardADiskOrABalancer(t *testing.T) {
 		{"persistentvolumeclaims", "", "example.com/backup"},
 		{"volumesnapshots", "snapshot.storage.k8s.io", "example.com/bound"},
 		{"databases", "example.com", "finalizer.managedresource.crossplane.io"},
+		{"openstackmachines", "infrastructure.cluster.x-k8s.io", "openstackmachine.infrastructure.cluster.x-k8s.io"},
 	} {
 		onKubernetes(t, func(k *kube) {
 			shop := k.live("shop")

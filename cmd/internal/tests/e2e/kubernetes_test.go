@@ -267,7 +267,7 @@ func TestWhatJujusOwnDestroyLeaksCanBeTaken(t *testing.T) {
 			t.Errorf("the findings are %+v", found)
 		}
 		k.run(0, killing(shop.UUID)...)
-		k.run(0, killing("blog", "--include", "name-matches", "--no-juju")...)
+		k.run(0, killing("blog")...)
 		for _, key := range slices.Concat(shop.All, blog.All) {
 			if k.has(key) {
 				t.Errorf("%s is still there", key)
