@@ -87,6 +87,8 @@ type Resource struct {
 	Obstacle Obstacle
 	// Retained means that a volume is meant to outlive what claims it.
 	Retained bool
+	// Disk names what a persistent volume stands for, which another may too. It is empty if that is not known.
+	Disk string
 	// Contents is filled for the workload's kinds only.
 	Contents Contents
 }

@@ -17,7 +17,8 @@ type object struct {
 		Claim  struct {
 			Namespace, Name, UID string
 		} `json:"claimRef"`
-		Capacity struct{ Storage string } `json:"capacity"`
+		Capacity struct{ Storage string }              `json:"capacity"`
+		CSI      struct{ Driver, VolumeHandle string } `json:"csi"`
 		// Of a claim, and of a pod.
 		VolumeName string `json:"volumeName"`
 		NodeName   string `json:"nodeName"`

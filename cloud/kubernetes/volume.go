@@ -25,6 +25,9 @@ func (s surroundings) describeVolume(o *object, r *cloud.Resource) {
 	r.Serial = o.UID + "/" + claim.UID
 	r.Status = cmp.Or(r.Status, o.Status.Phase)
 	r.Retained = o.Spec.Policy != policyDelete
+	if csi := o.Spec.CSI; csi.VolumeHandle != "" {
+		r.Disk = csi.Driver + ":" + csi.VolumeHandle
+	}
 	if size, err := resource.ParseQuantity(o.Spec.Capacity.Storage); err == nil {
 		r.Size.DiskGiB = int((size.Value() + 1<<30 - 1) >> 30)
 	}

@@ -49,8 +49,15 @@ type Spec struct {
 	Policy     string            `json:"persistentVolumeReclaimPolicy,omitempty"`
 	Claim      ClaimRef          `json:"claimRef,omitzero"`
 	Capacity   map[string]string `json:"capacity,omitempty"`
+	CSI        CSI               `json:"csi,omitzero"`
 	VolumeName string            `json:"volumeName,omitempty"`
 	NodeName   string            `json:"nodeName,omitempty"`
+}
+
+// CSI is a volume's disk.
+type CSI struct {
+	Driver string `json:"driver"`
+	Handle string `json:"volumeHandle"`
 }
 
 // ClaimRef is the claim that a volume is bound to.

@@ -22,7 +22,8 @@ var statePhrases = map[plan.ModelState]string{
 // lives says what is running in the models that a plan takes whole. Of a sweep's orphans that goes without saying.
 func (s *screen) lives() (sentences []string) {
 	doomed := slices.DeleteFunc(slices.Clone(s.models), func(m *model) bool {
-		return m.Action != plan.Delete || s.doc.Purpose == plan.Sweep && m.State == plan.StateGone
+		onlyLeaks := m.UUID == "" && m.Usage.Resources > 0 // what is proven with no UUID has outlived its model
+		return onlyLeaks || m.Action != plan.Delete || s.doc.Purpose == plan.Sweep && m.State == plan.StateGone
 	})
 	if len(doomed) <= fewModels {
 		for _, m := range doomed {

@@ -151,6 +151,8 @@ var needRules = []rule[*Resource]{
 	// It is attached to nothing that stays. A group is also kept by an instance of its own model that stays.
 	// A stranger in a group does not keep it: the group may go, and waits in vain (see not-held-up).
 	{"serves-nothing-kept", servesNothingKept, "detach it, or remove what uses it"},
+	// In a cluster, no volume that stays has the same disk.
+	{"disk-unshared", diskIsUnshared, "pass --keep-storage"},
 	// No group that stays would lose a rule with it.
 	{"drops-no-rule", dropsNoKeptRule, "delete the rule that names it"},
 }

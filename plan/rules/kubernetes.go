@@ -317,9 +317,9 @@ func (kubernetes) teardown(m *Model, resources []*Resource) []*Resource {
 
 func (m *Model) goesByOldLabels() bool { return m.hasOldLabels() || m.isOlderThan(3, 6, 5) }
 
-// cluesOn has the labels, and each start of a name that could be a model's. A secret also has its namespace.
+// cluesOn has the labels, and each start of a name that could be a model's. A secret also has its namespace, and a volume its disk.
 func (kubernetes) cluesOn(r *Resource) []string {
-	clues := []string{r.Name, labelledName(r.Resource), r.Labels[keyModel]}
+	clues := []string{r.Name, labelledName(r.Resource), r.Labels[keyModel], r.Disk}
 	for i, letter := range r.Name {
 		if letter == '-' {
 			clues = append(clues, r.Name[:i])

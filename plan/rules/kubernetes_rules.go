@@ -66,6 +66,17 @@ func (f *Facts) indexClusterHosts() {
 	}
 }
 
+// diskIsUnshared is for a disk that was rescued, restored or shared by giving it a second volume.
+func diskIsUnshared(d *Decision, r *Resource) *Verdict {
+	if r.Disk == "" || d.Policy.KeepStorage {
+		return nil
+	}
+	if twin := list.First(r.Region.lookUp().byClue[r.Disk], d.stays); twin != nil {
+		return d.keepFor(twin, plan.ReasonInUse, "its disk is also that of "+twin.Label()+", which stays; --keep-storage releases it")
+	}
+	return nil
+}
+
 func storageIsRetained(d *Decision, r *Resource) *Verdict {
 	if !d.Policy.KeepStorage || !r.Kind.OfCluster() {
 		return nil

@@ -30,8 +30,9 @@ func application(name string) edit {
 	return object(cloud.StatefulSet, "shop/"+name, link(cloud.Inside, cloud.Namespace, "shop"))
 }
 
-func retained(r *cloud.Resource) { r.Retained = true }
-func restored(r *cloud.Resource) { r.CopySign = "Velero restored it" }
+func retained(r *cloud.Resource)  { r.Retained = true }
+func onOneDisk(r *cloud.Resource) { r.Disk = "csi:vol-1" }
+func restored(r *cloud.Resource)  { r.CopySign = "Velero restored it" }
 
 func runs(applications ...string) entry {
 	return func(m *plan.RecordedModel) { m.Provider, m.Applications = "kubernetes", applications }
@@ -82,6 +83,7 @@ var kubernetesRows = []row{
 	stops("surroundings-read", theNamespace, inCluster, unread(cloud.Volume), unread(cloud.Secret), unread(cloud.Definition)),
 	stops("included", theData, inCluster, set("data", retained)),
 	lifts("included", theData, all(inCluster, set("data", retained)), workloads),
+	stops("disk-unshared", theData, all(inCluster, set("data", onOneDisk)), object(cloud.Volume, "twin", onOneDisk)),
 	stops("takes-nothing-kept", theNamespace, inCluster, set("data", func(r *cloud.Resource) { r.Manager = "a service" })),
 
 	stops("namespace-goes-whole", theShop, inCluster, set("shop/web", protected), set("shop-web", protected), set("data", protected), all(approved, application("db")), blogsSecret,

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,6 +39,9 @@ func TestAKillTakesAnOperatorsRoleThatIsAllThatIsLeft(t *testing.T) {
 		k.stranger("namespaces", "", "ci-taken")
 
 		k.run(4, "wait", "shop", "--timeout", "1m")
+		if shown := k.exec(k.t.Context(), "plan", "shop").stdout; strings.Contains(shown, "may be alive") {
+			k.t.Errorf("the plan is:\n%s", shown)
+		}
 		k.takes(shop, func() {
 			if doubts := k.run(0, killing("shop")...).Doubts; len(doubts) > 0 {
 				k.t.Errorf("it doubts: %v", doubts)
