@@ -58,7 +58,7 @@ func TestAProtectedClaimKeepsItsModelWhateverItsVolumesPolicy(t *testing.T) {
 		withDisks := killing(shop.UUID, "--include", "workload-volumes")
 		k.annotate(claim, "reaper-keep", "true")
 		for range 2 {
-			k.exec(t.Context(), withDisks...)
+			k.exec(k.t.Context(), withDisks...)
 		}
 		k.wantDisks(volume)
 		k.run(3, withDisks...).wantRefusal(plan.ReasonProtected, "reaper-keep")

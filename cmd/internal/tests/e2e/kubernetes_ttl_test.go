@@ -26,7 +26,7 @@ func TestATTLOutlastsTheStatefulSetsThatHadIt(t *testing.T) {
 				k.sim.Intercept(func(call sim.Call) sim.Fault { return faultIf(call.Action == "DELETE namespaces", sim.Forbidden) })
 				k.run(4, sweep...)
 				k.sim.Intercept(nil)
-				t.Setenv("XDG_STATE_HOME", t.TempDir())
+				k.t.Setenv("XDG_STATE_HOME", k.t.TempDir())
 			}
 			k.takes(shop.All, func() { k.run(0, sweep...) })
 		})
