@@ -66,6 +66,11 @@ func (f *Facts) provenOwner(region *Region, ref cloud.Ref) string {
 		if r.Proven() {
 			return r.Owner.UUID
 		}
+		// A port that outlives its server stays, but has nobody else behind it.
+		isUnboundPort := r.Kind == cloud.Port && len(r.Linked(cloud.BoundTo)) == 0
+		if isUnboundPort && r.Disowned && r.Formerly != nil {
+			return r.Formerly.UUID
+		}
 		return ""
 	}
 	key := region.Place.Key(ref)
@@ -101,7 +106,9 @@ func (f *Facts) LacksWords(r *Resource) string {
 // Owed reports whether r must be gone before its model is, whether or not --include lets reaper take it.
 func (f *Facts) Owed(r *Resource) bool {
 	if !r.Evidence.OfWorkload() {
-		return r.Proven()
+		// A wait is for all that a kill with the same words would delete by name.
+		awaitedByName := f.Purpose == plan.Wait && r.byShortName && f.Policy.Include.NameMatches
+		return r.Proven() || awaitedByName
 	}
 	if r.Made.Unexplained {
 		return !f.Protects(r) // that is its owner's word that it is not the model's

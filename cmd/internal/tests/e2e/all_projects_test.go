@@ -63,13 +63,13 @@ func (t tenant) wantOnlyTheOrphanGone() {
 	}
 }
 
-func (w *world) tenants(count int) (c *jujusim.Controller, all []tenant) {
-	c = w.controller(jujusim.Options{})
-	all = []tenant{settle(w, c, 1)}
+func (w *world) tenants(count int) []tenant {
+	c := w.controller(jujusim.Options{})
+	all := []tenant{settle(w, c, 1)}
 	for i := 1; i < count; i++ {
 		all = append(all, settle(w.project(fmt.Sprint("team-", i)), c, 1))
 	}
-	return c, all
+	return all
 }
 
 // listings counts the listings of each kind, from a call on.
@@ -86,7 +86,7 @@ func (w *world) listings(from int) map[cloud.Kind]int {
 func TestOneSweepTakesTheOrphansOfAllProjects(t *testing.T) {
 	// There are more projects than are looked at side by side.
 	simulate(t, administrator, func(w *world) {
-		_, tenants := w.tenants(45)
+		tenants := w.tenants(45)
 		w.run(0, "keep", "held-*", "--for", "7d", "--all-projects")
 
 		before := len(w.sim.Calls())
@@ -117,7 +117,7 @@ func TestOneSweepTakesTheOrphansOfAllProjects(t *testing.T) {
 
 func TestAllProjectsIsGivenOnTheCommandLineOnly(t *testing.T) {
 	simulate(t, administrator, func(w *world) {
-		_, tenants := w.tenants(2)
+		tenants := w.tenants(2)
 		wantText(t, w.run(1, "sweep", "--yes", "--config", w.file("config.yaml", "all-projects: true")).stderr, "command line")
 		saved := filepath.Join(t.TempDir(), "plan.json")
 		wantText(t, w.try("plan", "--all-projects").stdout, "reaper sweep --all-projects")
@@ -205,7 +205,7 @@ func TestAModelThatSeemsToBeInTwoProjectsIsKept(t *testing.T) {
 func TestAProjectThatCannotBeReadIsUnknown(t *testing.T) {
 	t.Run("a cell is down", func(t *testing.T) {
 		simulate(t, administrator, func(w *world) {
-			_, tenants := w.tenants(2)
+			tenants := w.tenants(2)
 			w.sim.SetQuirks(tenants[1].orphan.first(cloud.Instance), sim.Quirks{DownCell: true})
 			wantText(t, w.run(1, "sweep", "--all-projects", "--yes", "--wait").stderr, "team-1")
 			tenants[1].wantStanding(tenants[1].orphan.all...)
@@ -245,7 +245,7 @@ func TestAProjectThatCannotBeReadIsUnknown(t *testing.T) {
 
 func TestASharedListingIsReadAgainBeforeALateDelete(t *testing.T) {
 	simulate(t, administrator, func(w *world) {
-		_, tenants := w.tenants(3)
+		tenants := w.tenants(3)
 		late := tenants[2].orphan
 		var once sync.Once
 		var stallEnds time.Time

@@ -102,6 +102,18 @@ func TestAModelThatNoListingShowsYetIsStillFound(t *testing.T) {
 	}
 }
 
+func TestWaitCountsNameMatchesOnlyWithTheWord(t *testing.T) {
+	onLXD(t, func(w *world) {
+		shop := w.model("shop")
+		w.Remove(shop.instance(0))
+		profile := w.add(cloud.Profile, "juju-shop-"+shop.uuid[:6])
+		wait := []string{"wait", shop.uuid, "--no-juju", "--missing-ok", "--timeout", "1m"}
+		w.run(0, wait...)
+		w.run(4, append(wait, "--include", "name-matches")...)
+		w.wantStanding(profile)
+	})
+}
+
 func TestWaitSeesALateArrival(t *testing.T) {
 	onBothClouds(t, sim.Options{}, func(w *world) {
 		shop := w.model("shop")

@@ -36,7 +36,7 @@ func TestAKillTakesAnOperatorsRoleThatIsAllThatIsLeft(t *testing.T) {
 		shop, tests, kept := leak("shop"), slices.Concat(leak("ci-1"), leak("ci-2")), leak("ci-kept")
 		// A namespace that Juju did not make has taken one of the names.
 		leak("ci-taken")
-		k.stranger("namespaces", "", "ci-taken")
+		k.stranger("namespaces", "ci-taken")
 
 		k.run(4, "wait", "shop", "--timeout", "1m")
 		if shown := k.exec(k.t.Context(), "plan", "shop").stdout; strings.Contains(shown, "may be alive") {

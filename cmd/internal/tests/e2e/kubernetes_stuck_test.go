@@ -65,7 +65,7 @@ func TestNoFinalizerIsStrippedThatMayGuardADiskOrABalancer(t *testing.T) {
 func TestAStrangersBrokenAPIIsNamed(t *testing.T) {
 	onKubernetes(t, func(k *kube) {
 		shop := k.live("shop")
-		k.stranger("apiservices", "", "v1beta1.metrics.k8s.io")
+		k.stranger("apiservices", "v1beta1.metrics.k8s.io")
 		r := k.run(4, killing("shop")...)
 		wantText(t, r.wantItem(shop.Key().Ref(), plan.ReasonRequested, plan.Blocked).Detail, "v1beta1.metrics.k8s.io")
 		r.wantFaster(40)

@@ -27,8 +27,8 @@ func underEachLabelVersion(t *testing.T, test func(*kube, func(*fixture.Kube))) 
 
 func TestAKillInAClusterRunsNoHookAndLeavesNothing(t *testing.T) {
 	underEachLabelVersion(t, func(k *kube, labelled func(*fixture.Kube)) {
-		k.stranger("namespaces", "", "vault")
-		k.stranger("clusterroles", "", "shop-admins")
+		k.stranger("namespaces", "vault")
+		k.stranger("clusterroles", "shop-admins")
 		shop, neighbour := k.live("shop", labelled), k.live("shop-web", labelled)
 		for _, m := range []*fixture.Kube{shop, neighbour} {
 			m.Storage("data", "Delete")
@@ -90,7 +90,7 @@ func TestAStatefulSetThatComesBackRunsNoHook(t *testing.T) {
 func TestWhatACharmOnlyUpdatedStaysAndJujuIsNotLetLooseOnIt(t *testing.T) {
 	for _, objectType := range []string{"customresourcedefinitions", "clusterroles", "clusterrolebindings"} {
 		underEachLabelVersion(t, func(k *kube, labelled func(*fixture.Kube)) {
-			shop, shared := k.live("shop", labelled), k.stranger(objectType, "", "platform")
+			shop, shared := k.live("shop", labelled), k.stranger(objectType, "platform")
 			shop.Stamp(shared, "web")
 			k.takes(shop.All, func() {
 				wantText(k.t, k.run(4, killing("shop")...).model(shop.UUID).Detail, "Juju is not told", "platform")
@@ -160,7 +160,7 @@ func TestAModelInAnotherClusterIsRefused(t *testing.T) {
 	onKubernetes(t, func(k *kube) {
 		far := k.unrecorded("far")
 		k.record(far)
-		k.stranger("namespaces", "", "vault")
+		k.stranger("namespaces", "vault")
 		far.Secret("vault")
 		k.Put(sim.Object{Type: "clusterroles", Meta: sim.Meta{Name: "far-modeloperator", Labels: map[string]string{"operator.juju.is/name": "modeloperator"}}})
 		k.run(3, killing("far")...).wantRefusal(plan.ReasonWrongProject, "namespace")
@@ -226,7 +226,7 @@ func TestAClusterThatIsPartlyHiddenLosesNothing(t *testing.T) {
 
 func TestASweepOfAClusterTakesWhatIsForgottenStuckOrExpired(t *testing.T) {
 	onKubernetes(t, func(k *kube) {
-		k.stranger("namespaces", "", "vault")
+		k.stranger("namespaces", "vault")
 		brief := func(m *fixture.Kube) { m.Tags = map[string]string{"reaper-ttl": "1d"} }
 		prod, leaked, stuck, expired, held, busy := k.live("prod"), k.live("leaked"), k.live("stuck"), k.live("expired", brief), k.live("held", brief), k.live("busy", brief)
 		prod.Storage("data", "Delete")
@@ -256,7 +256,7 @@ func TestASweepOfAClusterTakesWhatIsForgottenStuckOrExpired(t *testing.T) {
 
 func TestWhatJujusOwnDestroyLeaksCanBeTaken(t *testing.T) {
 	onKubernetes(t, func(k *kube) {
-		k.stranger("namespaces", "", "vault")
+		k.stranger("namespaces", "vault")
 		shop, blog := k.live("shop"), k.live("blog")
 		shop.Secret("vault")
 		for _, m := range []*fixture.Kube{shop, blog} {
@@ -322,7 +322,7 @@ func TestAMixedKillTakesTheClustersModelsFirst(t *testing.T) {
 
 			both := []string{"kill", "nodes", "cos", "--yes"}
 			if stuck {
-				k.stranger("apiservices", "", "v1beta1.metrics.k8s.io")
+				k.stranger("apiservices", "v1beta1.metrics.k8s.io")
 				wantText(t, fmt.Sprint(w.run(4, both...).Errors), "no machine was deleted")
 				w.wantStanding(node)
 				return

@@ -66,8 +66,8 @@ func (k *kube) record(m *fixture.Kube) {
 }
 
 // stranger adds an object that Juju did not make, long ago.
-func (k *kube) stranger(objectType, namespace, name string) sim.Key {
-	return k.Put(sim.Object{Type: objectType, Meta: sim.Meta{Name: name, Namespace: namespace, Created: time.Now().Add(-30 * day)}}).Key()
+func (k *kube) stranger(objectType, name string) sim.Key {
+	return k.Put(sim.Object{Type: objectType, Meta: sim.Meta{Name: name, Created: time.Now().Add(-30 * day)}}).Key()
 }
 
 func (k *kube) annotate(key sim.Key, name, value string) {

@@ -68,10 +68,12 @@ func TestASweepThatLosesTheControllersWordHalfWayHasNotFinished(t *testing.T) {
 		c, orphan := w.controller(jujusim.Options{}), w.model("orphan").deploy(1)
 		w.beforeFirstChange(func() {
 			c.Intercept(func(call jujusim.Call) jujusim.Fault {
-				return faultIf(call.Method == "AllModels", jujusim.Fault{Code: "unauthorized access", Message: "permission denied"})
+				return faultIf(call.Model == orphan.uuid, jujusim.Fault{Message: "try again"})
 			})
 		})
-		w.run(4, "sweep", "--yes", "--wait")
+		if volume := w.run(4, "sweep", "--yes", "--wait").item(orphan.first(cloud.Volume)); !volume.Left {
+			t.Errorf("the volume passes for kept on purpose: %+v", volume)
+		}
 		w.wantGone(orphan.first(cloud.Instance))
 		w.wantStanding(orphan.first(cloud.Volume))
 	})

@@ -198,7 +198,7 @@ func TestWhyAndASkippingKillInACluster(t *testing.T) {
 		old := k.live("jubilant-old")
 		k.live("jubilant-new", func(m *fixture.Kube) { m.Created = time.Now().Add(-time.Hour) })
 		k.unrecorded("leaked").Add()
-		k.stranger("namespaces", "", "vault")
+		k.stranger("namespaces", "vault")
 		// The namespace has its model's name, and must not hide the model.
 		e, screen := k.wantFates("jubilant-old", killed, living)
 		if wantText(k.t, screen, "1 namespace"); e.Resource != nil {

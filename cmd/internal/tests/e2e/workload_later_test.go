@@ -101,3 +101,16 @@ func TestOneLookAtOctaviaDoesNotStopTheClock(t *testing.T) {
 		}
 	})
 }
+
+func TestABalancerGoesThoughItsMembersPortOutlivesTheServer(t *testing.T) {
+	withOctavia(t, func(w *world) {
+		c := w.model("shop").charmed()
+		port := w.add(cloud.Port, "", aged(time.Hour), link(cloud.BoundTo, c.nodes[0]), func(r *cloud.Resource) { r.IPs = []string{"10.0.0.99"} })
+		balancer := c.balancer("web", func(r *cloud.Resource) {
+			r.Contents.Members = append(r.Contents.Members, cloud.Member{Ref: port})
+		})
+		c.kill(0, bothWords...)
+		w.wantGone(balancer)
+		w.wantStanding(port)
+	})
+}

@@ -263,6 +263,12 @@ func (w *world) checkConverged(r *result) {
 	w.decideWhatMayGo()
 	// What somebody has claimed may count as left, and may have been all that was.
 	disputed := len(w.claims) > 0 && r.code == 0 || (w.claimStands() || w.command.edited) && r.code == 4
+	// A record that would stay on purpose has not, if something else holds it up as well.
+	holdsUpRecord := func(th *thing) bool {
+		byAccident := !th.protected || th.snapshotted
+		return th.near != nil && th.near.doomed && th.near.listed() && th.inJujusReach && th.fate == spared && byAccident
+	}
+	disputed = disputed || (r.code == 4 && slices.ContainsFunc(w.things, holdsUpRecord))
 	if want := w.finalExitCode(); r.code != want && (!disputed || want == 1 || want == 3) {
 		w.failf(untrue, "the rerun exits %d, want %d", r.code, want)
 	}

@@ -56,14 +56,16 @@ func (m *model) furnishOnLXD() {
 			r.Lock, r.Snapshots = cloud.Unlocked, 0
 		}
 		instance := m.addMachine(r)
-		instance.protected = r.Lock == cloud.Locked && !w.command.unlock || r.Snapshots > 0 && !w.command.includes("snapshots")
+		instance.snapshotted = r.Snapshots > 0 && !w.command.includes("snapshots")
+		instance.protected = r.Lock == cloud.Locked && !w.command.unlock || instance.snapshotted
 		instance.region.SetQuirks(instance.Ref, sim.Quirks{Ephemeral: w.chance(10)})
 		m.perhapsProtect(instance)
 		used := []*thing{m.group}
 		if i == 0 || w.chance(40) {
 			snapshots := pick(w, 0, 0, 0, 0, 0, 2)
 			volume := m.addStorage("attached volume", cloud.Resource{Links: link(cloud.AttachedTo, instance), Snapshots: snapshots})
-			volume.protected = snapshots > 0 && !w.command.includes("snapshots") && !w.command.keepStorage
+			volume.snapshotted = snapshots > 0 && !w.command.includes("snapshots") && !w.command.keepStorage
+			volume.protected = volume.snapshotted
 			m.perhapsProtect(volume)
 			used = append(used, volume)
 		}

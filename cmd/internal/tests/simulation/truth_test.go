@@ -45,6 +45,8 @@ type thing struct {
 	removedByOthers, goneBeforeRerun bool
 
 	fate fate
+	// snapshotted means that it is protected by its snapshots, which nobody chose.
+	snapshotted bool
 }
 
 func (th *thing) String() string { return fmt.Sprintf("%s (%s)", th.Ref, th.role) }
