@@ -14,7 +14,7 @@ import (
 )
 
 // destroyPatience ends the wait for a destroy that a hook holds up for ever.
-const destroyPatience = 90 * time.Second
+const destroyPatience = 30 * time.Second
 
 // contender tears a model down, and reports whether it finished.
 type contender struct {
