@@ -209,14 +209,24 @@ type forwarded struct {
 
 func (f *forwarded) Read(p []byte) (int, error) {
 	n, err := f.Conn.Read(p)
+	return n, f.explain(err)
+}
+
+func (f *forwarded) Write(p []byte) (int, error) {
+	n, err := f.Conn.Write(p)
+	return n, f.explain(err)
+}
+
+func (f *forwarded) explain(err error) error {
 	if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrClosedPipe) {
-		return n, err
+		return err
 	}
 	select {
-	case err = <-f.complaint:
+	case complaint := <-f.complaint:
+		return complaint
 	default:
+		return err
 	}
-	return n, err
 }
 
 // asConn gives a stream the deadlines of a net.Conn. When either side ends, it closes under.

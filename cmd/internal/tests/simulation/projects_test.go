@@ -67,7 +67,9 @@ const (
 func TestProjects(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	covered := coverage{}
-	for seed := *firstSeed; seed < *firstSeed+estateSeeds(); seed++ {
+	// Fewer than this do not meet every kind of scene.
+	const leastSeeds = 34
+	for seed := *firstSeed; seed < *firstSeed+max(estateSeeds(), min(*seedCount, leastSeeds)); seed++ {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { newLandlord(t, seed, covered).play() })
 		})
