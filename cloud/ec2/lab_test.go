@@ -29,7 +29,7 @@ func TestLabCallBudget(t *testing.T) {
 	for _, kind := range []cloud.Kind{cloud.Instance, cloud.Volume, cloud.SecurityGroup} {
 		targets := slices.DeleteFunc(ofKind(inventory, kind), func(r cloud.Resource) bool { return !strings.HasPrefix(r.Name, "target") })
 		if kind == cloud.Instance {
-			if _, err := p.ReadLocks(t.Context(), idsOf(targets), true); err != nil {
+			if _, err := p.ReadLocks(t.Context(), idsOf(targets), false); err != nil { // as a kill without --unlock does
 				t.Fatal(err)
 			}
 		}
