@@ -172,9 +172,9 @@ func (g *Gate) NoteRead(key plan.Key, r cloud.Resource, read time.Time) {
 	if read.Before(last.read) {
 		return
 	}
-	// What is gone stays gone, whatever a lagging listing shows. Another may take its name.
+	// What is gone stays gone, whatever a lagging listing shows. But a namesake is another, and what the plan lacks may have been too new to show.
 	isSame := last.Resource != nil && last.Serial == r.Serial
-	if !isSame && r.Serial != "" {
+	if (!isSame && r.Serial != "") || g.items[key] == nil {
 		delete(g.in.Gone, key)
 	}
 	if isSame {

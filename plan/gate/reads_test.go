@@ -36,6 +36,9 @@ func TestOnlyTheCloudsWordEndsAnInstance(t *testing.T) {
 	turns(t, allowed, "teardown-takes-nothing-kept", destroy, all(killed, set("server", serial("1")), approve, gone("server")), all(set("server", serial("2")), relist))
 	turns(t, allowed, allowed, destroy, all(killed, set("server", serial("1")), approve, gone("server")), relist)
 	turns(t, allowed, allowed, destroy, all(killed, approve, gone("server"), gone("data"), remove("data"), relist), all(data, set("data", protected), relist))
+	// What the plan lacks was too new to show when it was first asked for.
+	tooNew := all(killed, approve, add(cloud.Instance, "late", of(shopUUID), held), gone("late"))
+	turns(t, allowed, "not-held", deleteOf("data"), tooNew, relist)
 	// What an earlier pass took for gone is listed again.
 	answers(t, "parents-gone", all(attached, func(w *world) { w.Gone[w.keys["server"]] = true }, approve), deleteOf("data"))
 	// An instance that the plan does not change goes when the listing lacks it.

@@ -237,6 +237,11 @@ func (w *world) erased(s sending, why *keeping) bool {
 	if why.reason == plan.ReasonInUse || why.reason == plan.ReasonProtected && w.hindsight.expires {
 		return slices.ContainsFunc(w.cloud.Changes(), isItsCause)
 	}
+	// Such a deed came within the window before the instance's delete, after which no read shows it.
+	leftNoTrace := func(c *claim) bool { return c.thing.Ref == s.ref && c.traceless && c.void }
+	if slices.ContainsFunc(w.claims, leftNoTrace) {
+		return true
+	}
 	byDateOrTag := []plan.Reason{"", plan.ReasonYoung, plan.ReasonGrace}
 	if w.hindsight.expires {
 		// These are what a plan says of a model that is not past its TTL.
