@@ -38,3 +38,9 @@ func TestJujuIsNotCalledForAModelOfWhichNothingIsKnown(t *testing.T) {
 	}
 	answers(t, string(plan.ReasonRefused), all(orphan, withStrayStep), request{op: plan.OpDestroyModel, model: blogUUID})
 }
+
+func TestASilentControllerMakesNoRecordedVolumeAStrangers(t *testing.T) {
+	records := func(m *plan.RecordedModel) { m.Volumes = []plan.RecordedVolume{{ProviderID: "data"}} }
+	recorded := all(killed, set("data", untagged), listed(shopUUID, "shop", records), approve)
+	turns(t, allowed, "cleared", deleteOf("data"), recorded, all(silentLab, reask))
+}

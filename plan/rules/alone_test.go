@@ -45,3 +45,11 @@ func TestOnlyAModelThatMayBePrunedLosesAGhost(t *testing.T) {
 		"it has the group for another reason":    {"grounds", forAnotherReason},
 	})
 }
+
+func TestOnlyARecordTellsOfConsumers(t *testing.T) {
+	hasOne := ofTheShop(func(_ *rules.Decision, m *rules.Model) bool { return len(m.Consumers()) > 0 })
+	askInEach(t, hasOne, nothingElse, namedScenes{
+		"its record has one": {isSo, offering},
+		"it has no record":   {isNotSo, orphan},
+	})
+}

@@ -27,3 +27,10 @@ func TestADataDiskThatDiesWithItsInstance(t *testing.T) {
 		"on EC2, as another device":  {"no-doubt", set("stray", asDataDisk)},
 	})
 }
+
+func TestARetainedVolumeIsReleasedWithNoIncludeWord(t *testing.T) {
+	askInEach(t, isReleased("data"), all(inCluster, set("data", retained)), namedScenes{
+		"with --keep-storage": {isSo, keepStorage},
+		"without it":          {isNotSo, nothingElse},
+	})
+}
