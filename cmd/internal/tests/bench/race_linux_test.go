@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
 )
 
@@ -29,11 +30,21 @@ func reaperContender(b *testing.B) contender {
 func BenchmarkOpenStackLab(b *testing.B) {
 	race(b, func(t testing.TB) cloudtest.Stage { return cloudtest.OpenStackLab(t) }, reaperContender(b),
 		contender{name: "floor", run: openStackFloor},
-		contender{name: "project-cleanup", takesAll: true, run: func(t testing.TB, _ arena) {
-			cleanup := exec.Command("openstack", "project", "cleanup", "--auth-project")
-			cleanup.Stdin = strings.NewReader("y\n")
-			execute(t, cleanup)
-		}})
+		contender{name: "project-cleanup", takesAll: true, run: projectCleanup})
+}
+
+// projectCleanup is repeated until the model has gone, since it may return with servers still going, and their volumes left.
+func projectCleanup(t testing.TB, a arena) {
+	const mostRuns = 5
+	isModels := func(r cloud.Resource) bool { return strings.HasPrefix(r.Name, "juju-") }
+	for range mostRuns {
+		cleanup := exec.Command("openstack", "project", "cleanup", "--auth-project")
+		cleanup.Stdin = strings.NewReader("y\n")
+		execute(t, cleanup)
+		if !slices.ContainsFunc(a.Resources(), isModels) {
+			return
+		}
+	}
 }
 
 func BenchmarkMoto(b *testing.B) {
@@ -65,10 +76,11 @@ func race(b *testing.B, newStage func(testing.TB) cloudtest.Stage, contenders ..
 
 func (c contender) race(b *testing.B, a arena) (took time.Duration, calls int) {
 	load, _ := os.ReadFile("/proc/loadavg")
+	b.Logf("%s begins, at load %.4s", c.name, load)
 	began := time.Now()
 	c.run(b, a)
 	took = time.Since(began) - c.idle
-	b.Logf("%s, at load %.4s: %.1f s, %d calls%s", c.name, load, took.Seconds(), a.count(), a.profile())
+	b.Logf("%s ends: %.1f s, %d calls%s", c.name, took.Seconds(), a.count(), a.profile())
 	if c.takesAll {
 		// Neutron makes a default group again for whoever lists groups.
 		a.bystanders = nil

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
 	"github.com/juju-reaper/reaper/cmd/internal/tests/check"
 	"github.com/juju-reaper/reaper/plan"
@@ -208,11 +209,11 @@ func TestARealControllerThroughAPortForward(t *testing.T) {
 func BenchmarkKubernetes(b *testing.B) {
 	c := openCluster(b)
 	order := []contender{
-		{"reaper", func(s *realStage, m *model) bool {
+		{"reaper", func(s *realStage, m *model, _ []cloud.Resource) bool {
 			code, _, _ := s.reaper(c.store, []string{"kill", m.name, "--yes", "--wait"})
 			return code == 0
 		}},
-		{"forced", destroyModel("--force", "--no-wait")},
+		{"forced", forceDestroy},
 	}
 	for round := 0; b.Loop(); round++ {
 		var models []*model
@@ -222,7 +223,7 @@ func BenchmarkKubernetes(b *testing.B) {
 		c.start(models...)
 		for i, m := range models {
 			hooks, start := len(c.hooks(m)), time.Now()
-			finished := order[i].tearDown(c.realStage, m)
+			finished := order[i].tearDown(c.realStage, m, nil)
 			took := time.Since(start)
 			fmt.Printf("%-14s %5.1f s, finished %t, %d hooks, %d objects left, load %.4s\n", m.name,
 				took.Seconds(), finished, len(c.hooks(m))-hooks, len(c.left(m)), check.Read(b, "/proc/loadavg"))
