@@ -43,8 +43,7 @@ func (p *planner) ghostSteps(m *rules.Model) []plan.Step {
 		return nil
 	}
 	for _, ghost := range p.decision.Drift(m).Ghosts {
-		approved := !p.Shrink || plan.HasStep(p.Approved(m).Steps, plan.OpRemoveGhost, ghost.ID)
-		if ghost.Stays == "" || !approved {
+		if ghost.Stays == "" || !p.ApprovesStep(m, plan.OpRemoveGhost, ghost.ID) {
 			continue
 		}
 		if ghost.Stays == m.Record.CannotRemove && p.Purpose == plan.Sweep {
@@ -73,7 +72,7 @@ func (p *planner) destroySteps(m *rules.Model) (steps []plan.Step, withheld stri
 	}
 	steps = p.callsThatDestroy(m)
 	for _, step := range steps {
-		if p.Shrink && !plan.HasStep(p.Approved(m).Steps, step.Op, step.Arg) {
+		if !p.ApprovesStep(m, step.Op, step.Arg) {
 			return nil, strings.TrimSpace("the plan did not have the step " + string(step.Op) + " " + step.Arg)
 		}
 	}

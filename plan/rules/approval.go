@@ -118,6 +118,11 @@ func ChangedSince(cloudName string, planned, latest *cloud.Resource) (plan.Reaso
 	return "", ""
 }
 
+// ApprovesStep reports whether the approved plan, if there is one, has this call to Juju.
+func (f *Facts) ApprovesStep(m *Model, op plan.Op, arg string) bool {
+	return !f.Shrink || plan.HasStep(f.Approved(m).Steps, op, arg)
+}
+
 func sameModelAsApproved(d *Decision, m *Model) *Verdict {
 	reason := d.intents[m]
 	changed := keep(plan.ReasonNotInPlan, "it has changed since the plan")

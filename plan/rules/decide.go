@@ -49,7 +49,7 @@ var modelRules = []rule[*Model]{
 	// Where no resource has a date, Juju's date for the model counts, and so does an earlier run that began to remove it.
 	{"older-than", modelPastMinAge, "wait, or lower or drop --older-than"},
 	// A TTL takes a model whole or not at all: no instance is protected, locked without --unlock, has snapshots
-	// that are not included, or would take along something protected or a data volume that stays. Until begun, every lock was read.
+	// that are not included, or would take along something protected or renamed, or a data volume that stays. Until begun, every lock was read.
 	{"expires-whole", modelExpiresWhole, "remove the protection, or kill the model"},
 	// In a cluster: nothing of it is protected, bar a retained volume by its own name or annotation; after an
 	// approval it has gained no application; and its namespace stores no secrets of a model that stays.
@@ -190,14 +190,10 @@ var readyForJujuRules = []rule[JujuCall]{
 // Decide says what may go, of the models that the intents name. Nothing else may.
 func Decide(f *Facts, intents []Intent) *Decision {
 	d := newDecision(f, intents)
-	for d.judgeModels(modelRules) {
-		// Keeping one model can keep another: its controller, or the one whose offer it consumes.
-	}
+	d.settleModels()
 	d.onlyWaiting = true
 	d.judgeModels(waitRules)
-	for d.judgeModels(modelRules) {
-		// The same again, for what waits.
-	}
+	d.settleModels()
 
 	d.followModels()
 	d.judgeResources(resourceRules)
@@ -211,7 +207,13 @@ func Decide(f *Facts, intents []Intent) *Decision {
 	return d
 }
 
-// keepWhatIsNeeded also keeps a controller out of a sweep while any instance of its models stays.
+func (d *Decision) settleModels() {
+	for d.judgeModels(modelRules) {
+		// Keeping one model can keep another: its controller, or the one whose offer it consumes.
+	}
+}
+
+// keepWhatIsNeeded also keeps a controller out of a sweep while any instance of its models stays, and then judges all again.
 func (d *Decision) keepWhatIsNeeded() {
 	for keptMore := true; keptMore; {
 		keptMore = d.keepControllersInUse() || d.judgeResources(needRules)

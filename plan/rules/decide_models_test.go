@@ -125,6 +125,7 @@ var modelRows = []row{
 
 	stops("expires-whole", theShop, all(expired, port), set("server", protected), set("server", lock(cloud.Locked)), set("server", lock(cloud.LockUnread)),
 		set("server", snapshots), set("port", protected)),
+	stops("expires-whole", theShop, all(expired, port, journalled), set("port", named("mine"))),
 	goesDespite(theShop, expired, set("data", protected), all(set("server", lock(cloud.Locked)), unlock), all(set("server", lock(cloud.LockUnread)), begun(shopUUID))),
 	goesDespite(theShop, killed, set("server", protected)),
 
@@ -224,6 +225,8 @@ var jujuRows = []row{
 	stops("no-model-stays", theController, allExpired, all(add(cloud.Volume, "left", of(blogUUID)), departed(blogUUID)), record(blocked), intend(shopUUID, rules.Surplus),
 		all(grace, begun(controllerUUID)), set("server", func(r *cloud.Resource) { r.Manager = "heat" })),
 	stops("no-model-stays", onResource("brain"), allExpired, set("server", func(r *cloud.Resource) { r.Manager = "heat" })),
+	stops("no-consumer", theServer, all(allExpired, blog, intend(blogUUID, plan.ReasonExpired), record(offersTo(controllerUUID))),
+		set("blog", func(r *cloud.Resource) { r.Manager = "heat" })),
 	stops("no-model-stays", theController, all(allExpired, port), shown("port", plan.ReasonInUse)),
 	goesDespite(theController, allExpired, set("server", deleting, func(r *cloud.Resource) { r.Manager = "heat" })),
 	goesDespite(theShop, all(expired, blog), set("blog", protected)),

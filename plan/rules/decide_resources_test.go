@@ -63,6 +63,9 @@ var resourceRows = []row{
 	stops("not-adopted", theSpare, all(killed, spare, blog), recordOf(blogUUID, adopting), recordOf(blogUUID, machinesUnread, troubled)),
 	stops("not-adopted", theSpare, all(killed, spare), secondIsSilent),
 	lifts("not-adopted", theSpare, all(killed, spare, secondIsSilent), set("spare", deleting), func(s *scene) { s.Policy.DeadControllers = []string{"second"} }),
+	// Something listens at its address, so it is not dead, whatever was declared.
+	stops("not-adopted", theSpare, all(killed, spare, secondIsSilent, func(s *scene) { s.Policy.DeadControllers = []string{"second"} }),
+		func(s *scene) { s.Record.Controllers[len(s.Record.Controllers)-1].Silent = false }),
 	lifts("not-adopted", theSpare, all(killed, spare, blog, recordOf(blogUUID, adopting)), kill(blogUUID)),
 	keepsDespite("not-adopted", theSpare, all(killed, spare, blog, recordOf(blogUUID, adopting)), all(kill(blogUUID), set("blog", held))),
 	stops("not-adopted", theSpare, all(expired, spare, blog, intend(blogUUID, plan.ReasonExpired)), recordOf(blogUUID, adopting)),

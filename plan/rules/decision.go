@@ -153,9 +153,6 @@ func newDecision(f *Facts, intents []Intent) *Decision {
 // GoesAlone reports whether a model could go whole if no other were to.
 func (f *Facts) GoesAlone(intent Intent) bool {
 	m := intent.Model
-	if m.IsController {
-		return Decide(f, []Intent{intent}).GoesWhole(m) // only a controller is kept by the verdicts on resources
-	}
 	d := &Decision{Facts: f, intents: map[*Model]plan.Reason{m: intent.Reason}, onModel: map[*Model]Verdict{m: {Allowed: true}}, drifts: map[*Model]Drift{}}
 	return d.GoesWhole(m) && firstObjection(d, slices.Concat(modelRules, waitRules), m) == nil
 }
@@ -258,13 +255,26 @@ func (d *Decision) keepControllersInUse() (changed bool) {
 			if i := slices.IndexFunc(instances, staysRunning); i >= 0 {
 				d.onModel[m] = Verdict{Reason: plan.ReasonController, Detail: "its model " + hosted.Label() + " stays", Waiting: true,
 					Rule: "no-model-stays", Cure: "remove what keeps " + instances[i].Label(), Unread: d.OnResource(instances[i]).Unread}
-				d.follow(m)
 				changed = true
 				break
 			}
 		}
 	}
+	if changed {
+		d.judgeAgain()
+	}
 	return changed
+}
+
+// judgeAgain is for a model that has been kept late. It keeps, for one, a model whose offer it consumes.
+func (d *Decision) judgeAgain() {
+	d.settleModels()
+	for _, m := range d.intended {
+		if !d.onModel[m].Allowed {
+			d.follow(m)
+		}
+	}
+	d.judgeResources(resourceRules)
 }
 
 func (d *Decision) releaseStorage() {

@@ -149,8 +149,7 @@ func (d *Decision) RemovableGhosts(m *Model) []Ghost {
 		return nil
 	}
 	return list.Filter(d.Drift(m).Ghosts, func(ghost Ghost) bool {
-		approved := !d.Shrink || plan.HasStep(d.Approved(m).Steps, plan.OpRemoveGhost, ghost.ID)
-		return approved && ghost.Stays == ""
+		return d.ApprovesStep(m, plan.OpRemoveGhost, ghost.ID) && ghost.Stays == ""
 	})
 }
 

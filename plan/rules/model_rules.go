@@ -1,11 +1,11 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/internal/say"
@@ -104,8 +104,7 @@ func (d *Decision) isSurelyMeant(m *Model) bool {
 	if d.intents[m] != plan.ReasonRequested {
 		return false
 	}
-	byUUID := d.FollowsModels() || slices.ContainsFunc(d.Selection.Models, func(ref plan.ModelRef) bool { return ref.UUID == m.UUID })
-	return byUUID || m.Listed
+	return d.hasUUIDOf(m) || m.Listed
 }
 
 func cloudFullyListed(d *Decision, m *Model) *Verdict {
@@ -208,8 +207,13 @@ func (m *Model) keepAside() *Verdict {
 
 // DeclaredDead reports whether m's controller is given as --dead-controller, and nothing says otherwise.
 func (f *Facts) DeclaredDead(m *Model) bool {
-	silent := m.Controller == nil || m.Controller.Silent
-	return silent && slices.Contains(f.Policy.DeadControllers, m.ControllerUUID)
+	return f.isDeclaredDead(m.ControllerUUID, m.Controller)
+}
+
+// isDeclaredDead takes what came of asking the controller, or nil if reaper does not know its addresses.
+func (f *Facts) isDeclaredDead(uuid string, asked *plan.Controller) bool {
+	silent := asked == nil || asked.Silent
+	return silent && slices.Contains(f.Policy.DeadControllers, uuid)
 }
 
 func controllerStillDead(d *Decision, m *Model) *Verdict {
@@ -309,11 +313,8 @@ func modelExpiresWhole(d *Decision, m *Model) *Verdict {
 }
 
 func (d *Decision) whyInstanceOutlastsTTL(instance *Resource) string {
-	if why := d.protection.Of(instance.Resource, d.Now); why != "" {
-		return why
-	}
-	if instance.Lock == cloud.Locked && !d.Policy.Unlock {
-		return "it is locked against deletion"
+	if v := cmp.Or(resourceNotProtected(d, instance), resourceNotLocked(d, instance)); v != nil {
+		return v.Detail
 	}
 	if d.losesSnapshots(instance) {
 		return "it has snapshots or backups, which need --include snapshots"
@@ -325,7 +326,8 @@ func (d *Decision) whyInstanceOutlastsTTL(instance *Resource) string {
 		if d.Protects(e.near) {
 			return "it would take along " + e.near.Label() + ", which is protected"
 		}
-		if e.near.DataDisk && (e.near.Owner != instance.Owner || d.Policy.KeepStorage) {
+		keptData := e.near.DataDisk && (e.near.Owner != instance.Owner || d.Policy.KeepStorage)
+		if keptData || d.wasRenamedOn(e.near, instance) {
 			return "it would take along " + e.near.Label() + ", which is kept"
 		}
 	}

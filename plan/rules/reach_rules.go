@@ -13,15 +13,16 @@ import (
 // modelInReach keeps a tag or a name from taking another team's model in a region that only
 // a controller led to. TermOf does the same for a TTL.
 func modelInReach(d *Decision, m *Model) *Verdict {
-	if d.intents[m] != plan.ReasonRequested || !m.OutOfReach() {
-		return nil
-	}
-	byUUID := d.FollowsModels() || slices.ContainsFunc(d.Selection.Models, func(ref plan.ModelRef) bool { return ref.UUID == m.UUID })
-	if byUUID {
+	if d.intents[m] != plan.ReasonRequested || !m.OutOfReach() || d.hasUUIDOf(m) {
 		return nil
 	}
 	return keep(plan.ReasonForeign, "it is in "+m.Resources[0].Region.Label()+", where reaper looks only for the models of the controller that it follows: "+
 		"if it is meant, run "+m.Command("kill", m.UUID))
+}
+
+// hasUUIDOf reports whether the command gives m's UUID, or follows a plan that does.
+func (f *Facts) hasUUIDOf(m *Model) bool {
+	return f.FollowsModels() || slices.ContainsFunc(f.Selection.Models, func(ref plan.ModelRef) bool { return ref.UUID == m.UUID })
 }
 
 // modelInOneProject keeps a model of which a volume was transferred, or a backup restored, into another project

@@ -141,7 +141,7 @@ func instanceNotAdopted(d *Decision, r *Resource) *Verdict {
 		return nil
 	}
 	for _, c := range d.Consulted() {
-		isDead := slices.Contains(d.Policy.DeadControllers, c.UUID) || (!c.Answered && d.ControllerWasKilled(c.UUID))
+		isDead := d.isDeclaredDead(c.UUID, &c) || d.ControllerWasKilled(c.UUID)
 		if !c.Answered && !isDead {
 			return unread(TheRecord, "it may be a manual machine of a model of controller "+c.Name+", which did not answer")
 		}
