@@ -18,13 +18,15 @@ type approval struct {
 }
 
 func approvalOf(in plan.Input) approval {
-	a := approval{models: map[string]plan.Model{}, items: map[plan.Key]*plan.Item{}, kept: map[plan.Key]plan.Reason{}}
+	a := approval{kept: map[plan.Key]plan.Reason{}}
 	if in.Earlier != nil {
 		a.Document = *in.Earlier
 	}
+	a.models = make(map[string]plan.Model, len(a.Models))
 	for _, m := range a.Models {
 		a.models[m.UUID] = m
 	}
+	a.items = make(map[plan.Key]*plan.Item, len(a.Resources))
 	for i := range a.Resources {
 		item := &a.Resources[i]
 		a.items[item.Key()] = item

@@ -137,11 +137,12 @@ func (f *Facts) wasPlanned(r *Resource) bool {
 // doubtLateInstances finds the instances that were launched long after their machine
 // had one, or from another image. Juju's retries come before the instance that it records, or soon after.
 func (f *Facts) doubtLateInstances() {
+	suspects := list.Filter(f.Resources, func(r *Resource) bool { return r.IsInstance() && r.restsOnSignature() && !f.wasPlanned(r) })
+	if len(suspects) == 0 {
+		return
+	}
 	launches := f.firstLaunches()
-	for _, r := range list.Filter(f.Resources, (*Resource).IsInstance) {
-		if !r.restsOnSignature() || f.wasPlanned(r) {
-			continue
-		}
+	for _, r := range suspects {
 		original, known := launches[machineKey{r.Owner, r.Owner.MachineOf(r)}]
 		if late := r.Created.Sub(original.at); known && late > retrySpan {
 			r.Doubt = "it was made " + say.Roughly(late) + " after instance " + original.id + " of the same machine, so it may be a restored copy" + cureForDoubt

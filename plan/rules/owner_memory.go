@@ -265,7 +265,8 @@ func (f *Facts) LinksAtStart() Links {
 }
 
 // Confirmed returns the links that are not tentative.
-func (links Links) Confirmed() (items []plan.Item) {
+func (links Links) Confirmed() []plan.Item {
+	items := make([]plan.Item, 0, len(links))
 	for _, link := range links {
 		if !link.Tentative {
 			items = append(items, link.Item)

@@ -53,7 +53,7 @@ type sighting struct {
 }
 
 type deleteRequest struct {
-	change
+	*change
 	reply chan error
 }
 
@@ -142,7 +142,7 @@ func (b *batcher) poll(ctx context.Context, requests []readRequest, elapsed time
 }
 
 // delete sends one deletion, in a batch if the cloud takes batches.
-func (b *batcher) delete(ctx context.Context, deletion change) error {
+func (b *batcher) delete(ctx context.Context, deletion *change) error {
 	request := deleteRequest{change: deletion, reply: make(chan error, 1)}
 	b.deletes <- request
 	select {
@@ -174,7 +174,7 @@ func (b *batcher) serveDeletes(ctx context.Context) {
 		batch = append(batch, b.dequeue(size-1)...)
 		calls.Go(func() {
 			defer func() { <-b.slots }()
-			deletions := list.Map(batch, func(request deleteRequest) change { return request.change })
+			deletions := list.Map(batch, func(request deleteRequest) *change { return request.change })
 			errs := b.changer.delete(ctx, b.region, deletions)
 			if slices.ContainsFunc(errs, isExpired) {
 				b.sendBack()
@@ -207,7 +207,7 @@ func (b *batcher) dequeue(most int) (requests []deleteRequest) {
 }
 
 // apply makes a change other than a delete.
-func (b *batcher) apply(ctx context.Context, c change) error {
+func (b *batcher) apply(ctx context.Context, c *change) error {
 	if !b.acquire(ctx) {
 		return ctx.Err()
 	}

@@ -43,6 +43,7 @@ func (d Denial) Error() string { return d.Detail }
 func (d Denial) mayPass() bool { return d.Later || d.Unread != 0 }
 
 // change is one change to one resource. Its Op may be opDelete.
+// It is large, so it goes by pointer: thousands of tasks would each have copies on their stacks.
 type change struct {
 	cloud.Change
 	item      plan.Item
@@ -53,7 +54,7 @@ type change struct {
 	underway bool
 }
 
-func (c change) request() gate.Request {
+func (c *change) request() gate.Request {
 	op := plan.Op(c.Op)
 	if c.Op == cloud.SetTags {
 		op = plan.OpRelease
@@ -62,7 +63,7 @@ func (c change) request() gate.Request {
 }
 
 // admit asks the gate, and journals the links that the change will erase.
-func (c *changer) admit(one change) (until time.Time, err error) {
+func (c *changer) admit(one *change) (until time.Time, err error) {
 	v := c.facts.ask(one.request())
 	if v.Unread != 0 {
 		return until, cloud.ErrExpired
@@ -107,7 +108,7 @@ func (c *changer) unconfirmLinks(subject plan.Key) {
 func isExpired(err error) bool { return errors.Is(err, cloud.ErrExpired) }
 
 // delete sends those of a batch that the gate allows, and returns an error for each.
-func (c *changer) delete(ctx context.Context, r *Region, batch []change) []error {
+func (c *changer) delete(ctx context.Context, r *Region, batch []*change) []error {
 	errs := make([]error, len(batch))
 	var sent []int
 	var deletions []cloud.Deletion
@@ -138,7 +139,7 @@ func (c *changer) delete(ctx context.Context, r *Region, batch []change) []error
 }
 
 // apply makes a change other than a plain delete.
-func (c *changer) apply(ctx context.Context, r *Region, one change) error {
+func (c *changer) apply(ctx context.Context, r *Region, one *change) error {
 	until, err := c.admit(one)
 	if err != nil {
 		return err

@@ -118,8 +118,8 @@ func (t *task) spare(reason plan.Reason, detail string) bool {
 	return false
 }
 
-func (t *task) change(c cloud.Change) change {
-	return change{Change: c, item: t.item, resource: t.latest, graceful: t.graceful, readAfter: t.readAfter, underway: t.underway()}
+func (t *task) change(c cloud.Change) *change {
+	return &change{Change: c, item: t.item, resource: t.latest, graceful: t.graceful, readAfter: t.readAfter, underway: t.underway()}
 }
 
 func (t *task) underway() bool { return t.accepts > 0 || t.latest.State.Leaving() }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/juju-reaper/reaper/cmd/internal/tests/check"
+	"github.com/juju-reaper/reaper/plan"
 )
 
 const (
@@ -100,6 +102,41 @@ func BenchmarkCrowd(b *testing.B) {
 			}
 		}
 	}
+}
+
+// BenchmarkSurvey meters the commands that change nothing, over a crowd of live models.
+func BenchmarkSurvey(b *testing.B) {
+	path := binary(b)
+	for _, cloudName := range everyCloud {
+		for _, size := range []int{300, 3000} {
+			b.Run(fmt.Sprint(cloudName, "/", size), func(b *testing.B) {
+				c := newCrowd(b, cloudName)
+				c.addModels(size)
+				c.serve(b)
+				meter := func(name string, command ...string) {
+					b.Run(name, func(b *testing.B) { meterSurvey(b, size, append(command, "--cloud", cloudName, "--format", "json")) })
+				}
+				meter("status", path, "status")
+				meter("plan-kill", path, "plan", "model-*")
+				meter("plan-ttl", path, "plan", "--ttl", "1d", "--match", "model-*", "--account", c.sim.Account(), "--max-instances", fmt.Sprint(size))
+			})
+		}
+	}
+}
+
+func meterSurvey(b *testing.B, size int, command []string) {
+	var cpu, memory []float64
+	for b.Loop() {
+		stdout, seconds, peak := metered(b, command...)
+		var doc plan.Document
+		check.Must(b, json.Unmarshal(stdout, &doc))
+		if len(doc.Models) < size {
+			b.Fatalf("it tells of %d models, want all %d", len(doc.Models), size)
+		}
+		cpu, memory = append(cpu, seconds), append(memory, peak)
+	}
+	b.ReportMetric(median(cpu), "cpu-s")
+	b.ReportMetric(median(memory), "peak-MiB")
 }
 
 func (c *crowd) serve(b *testing.B) {

@@ -42,12 +42,16 @@ type crowdScene struct {
 	fill  func(c *crowd, size int) []string
 }
 
+var everyCloud = []string{"openstack", "ec2", "lxd", "kubernetes"}
+
 var crowdScenes = []crowdScene{
-	{"ttl", []string{"openstack", "ec2", "lxd", "kubernetes"}, []int{300, 3000}, func(c *crowd, size int) []string {
-		for i := range size {
-			c.addModel(fmt.Sprint("model-", i))
-		}
+	{"ttl", everyCloud, []int{300, 3000}, func(c *crowd, size int) []string {
+		c.addModels(size)
 		return []string{"sweep", "--ttl", "1d", "--match", "model-*", "--account", c.sim.Account(), "--max-instances", fmt.Sprint(size)}
+	}},
+	{"glob", everyCloud, []int{300, 3000}, func(c *crowd, size int) []string {
+		c.addModels(size)
+		return []string{"kill", "model-*"}
 	}},
 	// Half of the models are leaked, and the controller must be asked after each.
 	{"grace", []string{"openstack"}, []int{300, 3000}, func(c *crowd, size int) []string {
@@ -106,6 +110,12 @@ func (c *crowd) add(r cloud.Resource, links ...cloud.Link) cloud.Ref {
 	r.Created = time.Now().Add(-72 * time.Hour)
 	r.Links = append(r.Links, links...)
 	return cloud.Ref{Kind: r.Kind, ID: c.sim.Add(r)}
+}
+
+func (c *crowd) addModels(count int) {
+	for i := range count {
+		c.addModel(fmt.Sprint("model-", i))
+	}
 }
 
 // addModel adds a live one, of one machine with a volume, and returns that machine's instance too.
