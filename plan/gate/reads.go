@@ -88,7 +88,7 @@ func (g *Gate) Input(cloudTime time.Time) plan.Input {
 		view := &in.Views[i]
 		place := view.Place()
 		view.Unread = g.listings[place].unread
-		view.Resources = nil
+		view.Resources = make([]cloud.Resource, 0, len(view.Resources))
 		for key, latest := range g.seen {
 			if place.Key(key.Ref) == key && !in.Gone[key] {
 				view.Resources = append(view.Resources, *latest.Resource)

@@ -150,7 +150,7 @@ func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 	for _, removal := range removals {
 		concerned := allAgents // cutting a relation between two models runs hooks in both
 		if len(removal.model.Offers)+len(removal.model.Consumed) == 0 {
-			concerned = watchAgents(ctx, tasksOf[removal.model.UUID])
+			concerned = p.inRounds(ctx, watchAgents(ctx, tasksOf[removal.model.UUID]), allAgents, len(removals))
 		}
 		workers.Go(func() { p.runJujuSteps(ctx, removal, concerned) })
 	}
@@ -164,6 +164,31 @@ func (p *pass) run(ctx context.Context, removals []*recordRemoval) {
 	workers.Wait()
 	stop()
 	servers.Wait()
+}
+
+// A round of Juju's steps lasts a second for each modelsPerSecond, so a small run has none.
+const (
+	modelsPerSecond = 50
+	longestRound    = 15 * time.Second
+)
+
+// inRounds puts off the end of a model's agents to the next tick, or to the end of all agents. Juju is
+// told only after a new read of every model, and a crowd whose instances go one by one would have those run back to back.
+func (p *pass) inRounds(ctx context.Context, own, all *agents, models int) *agents {
+	round := min(time.Duration(models/modelsPerSecond)*time.Second, longestRound)
+	if round == 0 {
+		return own
+	}
+	later := &agents{done: make(chan struct{})}
+	go func() {
+		defer close(later.done)
+		<-own.done
+		later.left = own.left
+		patience, cancel := context.WithTimeout(ctx, round-time.Since(p.options.Started)%round)
+		defer cancel()
+		async.Await(patience, all.done)
+	}()
+	return later
 }
 
 // narrate says now and then what the pass is waiting for.

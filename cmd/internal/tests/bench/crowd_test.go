@@ -97,8 +97,13 @@ var crowdScenes = []crowdScene{
 }
 
 func newCrowd(t testing.TB, cloudName string) *crowd {
+	return newCrowdOn(t, sim.Options{Cloud: cloudName, Octavia: true})
+}
+
+func newCrowdOn(t testing.TB, options sim.Options) *crowd {
+	cloudName := options.Cloud
 	region := map[string]string{"openstack": "RegionOne", "ec2": "us-east-1", "lxd": "default"}[cloudName]
-	c := &crowd{sim: sim.New(sim.Options{Cloud: cloudName, Octavia: true}),
+	c := &crowd{sim: sim.New(options),
 		controller: jujusim.New(jujusim.Options{UUID: controllerUUID, Provider: cloudName, Region: region})}
 	t.Cleanup(c.controller.Close)
 	c.addModel("bystander")
@@ -236,4 +241,37 @@ func TestCrowd(t *testing.T) {
 
 func TestAKillOfManyModelsSharesItsLists(t *testing.T) {
 	list.First(crowdScenes, func(scene crowdScene) bool { return scene.name == "kill" }).run(t, "openstack", 200)
+}
+
+// The servers go one by one over 40 s, and Juju must never have heard of more models than have lost theirs.
+func TestModelsThatEmptyOneByOneShareTheirReads(t *testing.T) {
+	const models = 200
+	synctest.Test(t, func(t *testing.T) {
+		var takes time.Duration
+		c := newCrowdOn(t, sim.Options{Cloud: "openstack", DeleteTime: func(r cloud.Resource) time.Duration {
+			if r.Kind != cloud.Instance {
+				return 0
+			}
+			takes += 40 * time.Second / models
+			return takes
+		}})
+		c.addModels(models)
+		c.isolate(t, closedPort)
+		var destroys atomic.Int64
+		c.controller.Intercept(func(call jujusim.Call) jujusim.Fault {
+			if !call.Changes() {
+				return jujusim.Fault{}
+			}
+			told := int(destroys.Add(1))
+			servers := list.Filter(c.sim.Resources(), func(r cloud.Resource) bool { return r.Kind == cloud.Instance })
+			if gone := models + 1 - len(servers); told > gone {
+				t.Errorf("Juju is told of %d models when %d servers have gone", told, gone)
+			}
+			return jujusim.Fault{}
+		})
+		s := simulation{t: t, sim: c.sim, host: cmd.Host{Transport: c.sim.Transport(), Dial: c.controller.Dial}}
+		t.Log(s.run(plan.ExitDone, "kill", "model-*", "--cloud", "openstack", "--yes", "--wait"), "and", c.wholeLists(), "lists of the models")
+		c.wantOnlyBystanders(t)
+		atMost(t, "lists of all the models", c.wholeLists(), 50)
+	})
 }
