@@ -103,9 +103,11 @@ func (r *resident) strip() {
 func (r *resident) makeCopy() {
 	e := r.e
 	volume, instance := r.storage(), r.find(cloud.Instance)
+	// No copy is older than its model.
+	made := time.Now().Add(-min(2*day, r.age/2))
 	likeness := func(p *part) cloud.Resource {
 		original, _ := p.region.Get(p.Ref)
-		return cloud.Resource{Kind: p.Kind, Name: original.Name, Tags: maps.Clone(original.Tags), Created: time.Now().Add(-2 * day)}
+		return cloud.Resource{Kind: p.Kind, Name: original.Name, Tags: maps.Clone(original.Tags), Created: made}
 	}
 	switch {
 	case e.isLXD() && instance != nil:
