@@ -32,8 +32,8 @@ type hindsight struct {
 	expires bool
 	// underway means that a plan has been made, and may yet be carried out.
 	underway bool
-	// planning means that the calls to Juju are a new plan's.
-	planning bool
+	// planning counts the new plans that are being made, whose calls to Juju meet no fault. One that takes time may overlap the next.
+	planning int
 	planners sync.WaitGroup
 	plans    []*newPlan
 	sent     []sending
@@ -83,8 +83,8 @@ func (w *world) replanAfter(deed string, delay time.Duration) {
 	h.plans = append(h.plans, p)
 	h.planners.Go(func() {
 		time.Sleep(time.Until(p.made))
-		w.setPlanning(true)
-		defer w.setPlanning(false)
+		w.addPlanning(1)
+		defer w.addPlanning(-1)
 		var stdout, stderr check.Buffer
 		cmd.Run(w.t.Context(), h.line, cmd.Host{Stdout: &stdout, Stderr: &stderr, Transport: w.cloud.Onlooker(), Dial: h.dial})
 		err := json.Unmarshal([]byte(stdout.String()), &p.Document)
@@ -100,10 +100,10 @@ func (w *world) replanAfter(deed string, delay time.Duration) {
 	})
 }
 
-func (w *world) setPlanning(planning bool) {
+func (w *world) addPlanning(plans int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.hindsight.planning = planning
+	w.hindsight.planning += plans
 }
 
 func (h *hindsight) dial(ctx context.Context, network, addr string) (net.Conn, error) {
@@ -182,7 +182,8 @@ type keeping struct {
 // keeps returns nil if the plan has the change.
 func (p *newPlan) keeps(s sending) *keeping {
 	var why keeping
-	if m := p.model(s.model); m != nil {
+	m := p.model(s.model)
+	if m != nil {
 		if s.ref.ID == "" && m.Action == plan.Delete && (len(m.Steps) > 0 || p.endsController(m.ControllerUUID)) {
 			return nil
 		}
@@ -196,6 +197,11 @@ func (p *newPlan) keeps(s sending) *keeping {
 			return nil
 		}
 		why = keeping{item.Reason, item.Detail + " / " + why.detail}
+	}
+	// An unrecorded volume needs its --include word only because its model lives on.
+	livesOn := m != nil && (m.Reason == plan.ReasonAlive || m.Action == plan.Prune)
+	if why.reason == plan.ReasonNotIncluded && livesOn {
+		why.reason = plan.ReasonAlive
 	}
 	if why.reason == plan.ReasonRefused && p.refusesOnlyOthers(s.model) {
 		return nil

@@ -155,7 +155,7 @@ func (p *process) chooseFault(call sim.Call) sim.Fault {
 func (p *process) controllerFault(call jujusim.Call) jujusim.Fault {
 	p.w.mu.Lock()
 	defer p.w.mu.Unlock()
-	if p.w.hindsight.planning && !call.Changes() {
+	if p.w.hindsight.planning > 0 && !call.Changes() {
 		return jujusim.Fault{}
 	}
 	if !p.admit(nil) {
