@@ -134,12 +134,15 @@ func (r *recordReader) add(listings []execute.Listing, aside bool) (added []exec
 func (r *recordReader) askAfter(ctx context.Context, l execute.Listing, uuids []string, target string) {
 	moved, errs := l.Trace(ctx, uuids)
 	for i, err := range errs {
+		// A partial list may hide a model of which the cloud shows nothing, so a kill or a wait needs the answer.
+		unanswered := !errors.Is(err, plan.ErrStillThere) && !errors.Is(err, errors.ErrUnsupported)
+		mustTell := l.Complete || (unanswered && r.in.Purpose.Ends())
 		switch {
 		case err == nil && moved[i]:
 			r.in.Record.Moved = append(r.in.Record.Moved, uuids[i])
 		case err == nil:
 			r.in.Record.Departed = append(r.in.Record.Departed, uuids[i])
-		case l.Complete && !l.Aside:
+		case mustTell && !l.Aside:
 			r.problems = append(r.problems, plan.Problem{Target: target, Detail: l.Untraced(uuids[i], err).Error()})
 		case errors.Is(err, plan.ErrStillThere):
 			r.in.Record.Hidden = append(r.in.Record.Hidden, uuids[i])

@@ -136,6 +136,24 @@ func TestAModelThatIsHiddenFromTheAccountIsNotCleared(t *testing.T) {
 	}
 }
 
+func TestAModelThatMayBeHiddenIsNotCalledGone(t *testing.T) {
+	simulate(t, sim.Options{}, func(w *world) {
+		lab := w.controller(jujusim.Options{User: "alice", Ordinary: true})
+		elsewhere := w.model("bobs")
+		elsewhere.record.Owner = "bob"
+		lab.AddModel(elsewhere.record)
+		lab.Intercept(func(call jujusim.Call) jujusim.Fault {
+			return faultIf(call.Model == elsewhere.uuid, jujusim.Fault{Message: "try again"})
+		})
+		w.run(1, "kill", elsewhere.uuid, "--yes", "--wait")
+		w.run(1, "wait", elsewhere.uuid)
+
+		lab.Intercept(nil)
+		lab.RemoveModel(elsewhere.uuid)
+		w.run(0, "kill", elsewhere.uuid, "--yes", "--wait")
+	})
+}
+
 func TestAConsumerIsDeadOnlyOnItsControllersWord(t *testing.T) {
 	onEveryCloud(t, func(w *world) {
 		lab := w.controller(jujusim.Options{})
