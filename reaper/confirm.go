@@ -36,6 +36,10 @@ func (r *run) confirm(ctx context.Context, quiet int) error {
 			r.forgetGlances()
 		}
 		r.takeInventory(ctx)
+		// A port that has just gone can show once more, without its address. A plan would keep that address for good.
+		if r.executor.ShowsLateRescue(r.in.Views) && async.Sleep(ctx, r.job.Settle) {
+			r.takeInventory(ctx)
+		}
 		r.in.Memory.Items = append(r.in.Memory.Items, r.executor.Watched()...)
 		r.in.Progress = r.executor.Progress()
 		doc := r.plan(ctx)

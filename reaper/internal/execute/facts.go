@@ -62,6 +62,14 @@ func (r *Run) UsePlan(doc *plan.Document) {
 // LatestReads returns all that the gate has had read.
 func (r *Run) LatestReads() plan.Input { return r.changer.facts.input() }
 
+// ShowsLateRescue reports whether some listings have a part taken off its parent, although the last pass sent the delete that ends both.
+func (r *Run) ShowsLateRescue(views []plan.View) (shown bool) {
+	if f := r.changer.facts; f != nil {
+		f.with(func(g *gate.Gate) { shown = slices.ContainsFunc(views, g.ShowsLateRescue) })
+	}
+	return shown
+}
+
 // Progress tells how far the run has come with each model. No pass may be running.
 func (r *Run) Progress() map[string]plan.Progress { return maps.Clone(r.progress) }
 

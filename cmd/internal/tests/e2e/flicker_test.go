@@ -33,3 +33,12 @@ func TestAServerThatFlickersBackMakesNoPartLookRescued(t *testing.T) {
 		w.wantGone(port, address)
 	})
 }
+
+func TestAPortThatFlickersBackMakesNoAddressLookRescued(t *testing.T) {
+	simulate(t, sim.Options{Flicker: 500 * time.Millisecond}, func(w *world) {
+		shop := w.model("shop")
+		address := w.add(cloud.Address, "", link(cloud.AssociatedWith, shop.instance(0)))
+		w.run(0, "kill", shop.uuid, "--include", "addresses", "--yes", "--wait")
+		w.wantGone(address)
+	})
+}

@@ -164,7 +164,7 @@ func (m *model) attachPort(instance *thing, neighbour *model) {
 	subPort := m.beside("user's subport", cloud.Resource{Kind: cloud.Port, Name: "vlan-7"})
 	trunk := m.beside("trunk", cloud.Resource{Kind: cloud.Trunk, Name: "trunk", Links: append(link(cloud.ParentPort, port), link(cloud.SubPort, subPort)...)})
 	trunk.owner, trunk.wanted, trunk.sparedWith = m, m.doomed, []*thing{port}
-	port.heldBy = []*thing{trunk}
+	port.heldBy, port.provenBy = []*thing{trunk}, instance
 }
 
 func (m *model) addStuckVolume() {

@@ -36,6 +36,8 @@ type thing struct {
 	asked time.Time
 	// unmarkedRoot means that it is a root disk with no name and no tags.
 	unmarkedRoot bool
+	// provenBy is the instance that alone shows a port under a trunk to be the model's.
+	provenBy *thing
 	// late means that people made it during the run.
 	late bool
 	// jammed means that these credentials can never delete it.
@@ -133,11 +135,16 @@ func (w *world) decideWhatMustGo() {
 	w.decideFates(func(*claim) bool { return true }, func(th *thing) bool { return !th.goneBeforeRerun })
 }
 
-// keptAsProof returns what may wait for a root disk that cannot go. Only its instance shows whose
-// such a disk is, so reaper may keep that, and with it all that it uses.
+// keptAsProof returns what may wait for a root disk or a port that cannot go. Only its instance shows
+// whose such a part is, so reaper may keep that, and with it all that it uses.
 func (w *world) keptAsProof() map[*thing]bool {
 	kept := map[*thing]bool{}
 	isKept := func(th *thing) bool { return kept[th] }
+	for _, th := range w.things {
+		if th.provenBy != nil && th.fate == held {
+			kept[th.provenBy] = true
+		}
+	}
 	for more := true; more; {
 		more = false
 		for _, th := range w.things {
