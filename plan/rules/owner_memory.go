@@ -136,6 +136,9 @@ func (f *Facts) claimByMemory(r *Resource) {
 	if item == nil || evidence[item.Evidence].signed || !r.Region.cloud.knownByID(r) {
 		return
 	}
+	if item.Evidence.OfWorkload() {
+		return // its cluster's marks outlive the link, and call for their own --include word
+	}
 	wasRecorded := item.Evidence == plan.EvidenceRecord || item.Evidence == plan.EvidenceJournal
 	if r.IsInstance() && !wasRecorded {
 		return // no instance is part of another

@@ -114,3 +114,20 @@ func TestABalancerGoesThoughItsMembersPortOutlivesTheServer(t *testing.T) {
 		w.wantStanding(port)
 	})
 }
+
+func TestAClustersSnapshotThatOutlastsItsVolumeNeedsNoOtherWord(t *testing.T) {
+	simulate(t, sim.Options{Cloud: "ec2"}, func(w *world) {
+		c := usual(w.model("shop"))
+		volume := c.claim(link(cloud.AttachedTo, c.nodes[0]))
+		snapshot := c.make(cloud.Snapshot, "snapshot", c.byCSI(), link(cloud.Pins, volume))
+		w.sim.Intercept(func(call sim.Call) sim.Fault {
+			return faultIf(call.Changing && call.Kind == cloud.Snapshot, sim.Forbidden)
+		})
+		c.kill(4, "--include", "workload-volumes").wantLeft(snapshot)
+		w.wantGone(volume)
+
+		w.sim.Intercept(nil)
+		c.kill(0, "--include", "workload-volumes")
+		w.wantGone(snapshot)
+	})
+}
