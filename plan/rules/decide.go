@@ -22,7 +22,7 @@ var modelRules = []rule[*Model]{
 	// It is on a type of cloud that reaper can look at.
 	{"supported", modelSupported, "remove it with juju destroy-model"},
 	// No --protect covers any of its names, and neither that nor reaper-keep is in its config's resource-tags.
-	// To a sweep, a nameless model with an instance or a volume matches every name.
+	// To a sweep, a nameless model with an instance or a volume matches every name, unless this run has deleted what named it.
 	{"not-protected", modelNotProtected, "remove the pattern or the tag"},
 	// It has no hold, and if it is a controller's own model, none of that controller's models has.
 	{"not-held", modelNotHeld, "lift the hold with reaper unkeep"},

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/config/text"
 	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/plan/internal/say"
@@ -30,10 +31,22 @@ func modelNotProtected(d *Decision, m *Model) *Verdict {
 	if !d.Purpose.Sweeps() || !holdsData || !nameless {
 		return nil
 	}
+	// The run has itself deleted what told the name.
+	if m.begun() && d.planTakesDataOf(m) {
+		return nil
+	}
 	if pattern := d.protection.OfAnyName(); pattern != "" {
 		return keep(plan.ReasonProtected, "nothing tells its name, so it may match --protect "+pattern+"; "+m.Command("kill", m.UUID)+" removes it")
 	}
 	return nil
+}
+
+// planTakesDataOf reports whether the earlier plan deletes an instance or a volume of m's.
+func (d *Decision) planTakesDataOf(m *Model) bool {
+	return slices.ContainsFunc(d.approval.Resources, func(item plan.Item) bool {
+		holdsData := item.Kind == cloud.Instance || (item.Kind == cloud.Volume && !item.Evidence.OfWorkload())
+		return holdsData && item.ModelUUID == m.UUID && item.Action == plan.Delete
+	})
 }
 
 func modelItselfNotHeld(d *Decision, m *Model) *Verdict {

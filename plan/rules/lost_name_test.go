@@ -1,0 +1,20 @@
+package rules_test
+
+import (
+	"testing"
+
+	"github.com/juju-reaper/reaper/cloud"
+)
+
+func TestASweepGoesOnWhenItsOwnDeletesEraseTheName(t *testing.T) {
+	// On EC2 a volume's name may be an earlier model's, so a plan does not take it for the model's own.
+	careful := all(orphan, onCloud("ec2"), protect("prod"), remove("server"), set("group", named("juju-"+shopUUID)), set("data", unlinked),
+		add(cloud.Volume, "named", of(shopUUID), named("juju-shop-volume-0")))
+	volumeGone := all(careful, planned, underway, remove("named"))
+	onlyAGroup := all(careful, remove("named", "data"), planned, underway, begun(shopUUID))
+	askInEach(t, theShop, nothingElse, namedScenes{
+		"the run deleted the volume":      {allowed, all(volumeGone, begun(shopUUID))},
+		"somebody else did":               {"not-protected", volumeGone},
+		"a volume shows up after a group": {"not-protected", all(onlyAGroup, add(cloud.Volume, "late", of(shopUUID)))},
+	})
+}
