@@ -196,7 +196,7 @@ func (p *newPlan) keeps(s sending) *keeping {
 		if item.Action == plan.Delete {
 			return nil
 		}
-		why = keeping{item.Reason, item.Detail + " / " + why.detail}
+		why = keeping{item.Reason, p.withCauses(item.Detail) + " / " + why.detail}
 	}
 	// An unrecorded volume needs its --include word only because its model lives on.
 	livesOn := m != nil && (m.Reason == plan.ReasonAlive || m.Action == plan.Prune)
@@ -212,6 +212,20 @@ func (p *newPlan) keeps(s sending) *keeping {
 		why.reason = plan.ReasonYoung
 	}
 	return &why
+}
+
+// withCauses adds why each thing stays that a sentence names. A trunk is kept for its port, and that for its instance.
+func (p *newPlan) withCauses(detail string) string {
+	for more := true; more; {
+		more = false
+		for _, item := range p.Resources {
+			named := item.Reason == plan.ReasonInUse && strings.Contains(detail, item.Ref().String())
+			if named && !strings.Contains(detail, item.Detail) {
+				detail, more = detail+"; "+item.Detail, true
+			}
+		}
+	}
+	return detail
 }
 
 // refusesOnlyOthers reports whether a kill is refused for its other models alone. One that is under way goes on with this one.
