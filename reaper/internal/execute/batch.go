@@ -124,21 +124,30 @@ func (b *batcher) poll(ctx context.Context, requests []readRequest, elapsed time
 	if err == nil {
 		b.changer.facts.notePoll(b.region, b.kind, ids, found, began)
 	}
-	// Polls thin out as the wait grows long, and when the cloud is slow to answer them.
-	interval := max(min(2*b.pollInterval(), usualPoll), elapsed/40, 2*time.Since(began))
-	// For a small job, half a second is a tenth of the whole, and a few more polls are nothing.
-	if cap(b.reads) <= briskFor && elapsed < briskSpell {
-		interval = max(firstPoll, time.Since(began))
-	}
-	// While things are going and most are left, the end is several polls away.
-	if gone := len(ids) - len(found); gone > 0 && len(found) > 2*gone {
-		interval = max(interval, midwayPoll)
-	}
+	interval := b.nextInterval(elapsed, time.Since(began), len(ids)-len(found), len(found))
 	b.interval.Store(int64(min(interval, slowPoll)))
 	for _, request := range requests {
 		resource, exists := found[request.id]
 		request.reply <- sighting{resource: resource, exists: exists, err: err}
 	}
+}
+
+// nextInterval follows a poll that took so long, and showed so many things gone and left.
+func (b *batcher) nextInterval(elapsed, took time.Duration, gone, left int) time.Duration {
+	// Polls thin out as the wait grows long, and when the cloud is slow to answer them.
+	usual := max(min(2*b.pollInterval(), usualPoll), elapsed/40, 2*took)
+	// While things are going and most are left, the end is several polls away.
+	if gone > 0 && left > 2*gone {
+		return max(usual, midwayPoll)
+	}
+	// For a small job, half a second is a tenth of the whole, and a few more polls are nothing.
+	isSmallJob := cap(b.reads) <= briskFor && elapsed < briskSpell
+	// All else waits for the last instances, and at this rate they go within two polls.
+	endIsNear := b.kind == cloud.Instance && gone > 0
+	if isSmallJob || endIsNear {
+		return max(firstPoll, elapsed/40, took)
+	}
+	return usual
 }
 
 // delete sends one deletion, in a batch if the cloud takes batches.
