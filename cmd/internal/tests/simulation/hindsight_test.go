@@ -177,17 +177,22 @@ func (w *world) begunModels() map[string]bool {
 type keeping struct {
 	reason plan.Reason
 	detail string
+	// model is the one that the reason is about.
+	model string
 }
 
 // keeps returns nil if the plan has the change.
 func (p *newPlan) keeps(s sending) *keeping {
-	var why keeping
+	why := keeping{model: s.model}
 	m := p.model(s.model)
 	if m != nil {
 		if s.ref.ID == "" && m.Action == plan.Delete && (len(m.Steps) > 0 || p.endsController(m.ControllerUUID)) {
 			return nil
 		}
-		why = keeping{m.Reason, m.Detail}
+		why.reason, why.detail = m.Reason, m.Detail
+		if m.Action == plan.Prune {
+			why.reason = plan.ReasonAlive // its own reason tells only of what it loses
+		}
 	}
 	for _, item := range p.Resources {
 		if item.Ref() != s.ref || item.Region != s.region {
@@ -196,7 +201,7 @@ func (p *newPlan) keeps(s sending) *keeping {
 		if item.Action == plan.Delete {
 			return nil
 		}
-		why = keeping{item.Reason, p.withCauses(item.Detail) + " / " + why.detail}
+		why.reason, why.detail = item.Reason, p.withCauses(item.Detail)+" / "+why.detail
 	}
 	// An unrecorded volume needs its --include word only because its model lives on.
 	livesOn := m != nil && (m.Reason == plan.ReasonAlive || m.Action == plan.Prune)
@@ -206,12 +211,37 @@ func (p *newPlan) keeps(s sending) *keeping {
 	if why.reason == plan.ReasonRefused && p.refusesOnlyOthers(s.model) {
 		return nil
 	}
+	if why.reason == plan.ReasonRefused || why.reason == plan.ReasonController {
+		if hosted := p.keeperOf(m); hosted != nil {
+			why = keeping{hosted.Reason, "its model " + hosted.Name + " stays: " + hosted.Detail, hosted.UUID}
+		}
+	}
 	// A kill with --older-than refuses a named model for the age that a sweep would keep it for.
-	forAnotherCause := func(r plan.Refusal) bool { return r.Reason != plan.ReasonYoung }
-	if why.reason == plan.ReasonRefused && len(p.Refusals) > 0 && !slices.ContainsFunc(p.Refusals, forAnotherCause) {
+	forItsAge := func(r plan.Refusal) bool { return r.Reason == plan.ReasonYoung && r.ModelUUID == why.model }
+	forAnotherCause := func(r plan.Refusal) bool { return r.Reason != plan.ReasonYoung && r.Reason != plan.ReasonController }
+	if why.reason == plan.ReasonRefused && slices.ContainsFunc(p.Refusals, forItsAge) && !slices.ContainsFunc(p.Refusals, forAnotherCause) {
 		why.reason = plan.ReasonYoung
 	}
 	return &why
+}
+
+// keeperOf returns the hosted model for whose sake a controller's own model stays, or nil.
+func (p *newPlan) keeperOf(own *plan.Model) *plan.Model {
+	if own == nil || !own.IsController {
+		return nil
+	}
+	detail := own.Detail
+	for _, r := range p.Refusals {
+		if r.ModelUUID == own.UUID && r.Reason == plan.ReasonController {
+			detail = r.Detail
+		}
+	}
+	for _, m := range slices.Concat(p.Models, p.Skipped) {
+		if !m.IsController && m.UUID != "" && strings.Contains(detail, m.UUID) {
+			return &m
+		}
+	}
+	return nil
 }
 
 // withCauses adds why each thing stays that a sentence names. A trunk is kept for its port, and that for its instance.
@@ -267,7 +297,7 @@ func (w *world) erased(s sending, why *keeping) bool {
 		// These are what a plan says of a model that is not past its TTL.
 		byDateOrTag = append(byDateOrTag, plan.ReasonAlive, plan.ReasonForeign, plan.ReasonUnproven)
 	}
-	return s.begun[s.model] && slices.Contains(byDateOrTag, why.reason)
+	return s.begun[why.model] && slices.Contains(byDateOrTag, why.reason)
 }
 
 // checkHindsight judges the runs that have just ended. The caller does not hold the lock.
