@@ -187,6 +187,9 @@ func (w *world) doDeed(subject, neighbour *thing) {
 	w.cover("deed", d.name)
 	c := d.do(p)
 	w.replan(d.name)
+	if after, _ := p.region.Get(p.Ref); after.Name != p.now.Name && len(after.Linked(cloud.DiesWith, cloud.BoundTo)) > 0 {
+		p.near.partRenamed = true
+	}
 	if c == nil {
 		return
 	}

@@ -224,6 +224,9 @@ func (w *world) checkNothingLeft(k kind, when string) {
 		switch r, exists := th.region.Get(th.Ref); {
 		case kept[th]:
 			waiting[th.near] = true
+		case th.near.expires() && th.near.partRenamed:
+			// A TTL leaves a model whole rather than take that part along, if a plan or a journal has its old name.
+			waiting[th.near] = true
 		case th.near != nil && th.near.nameless && w.command.protects:
 			// Nothing tells a sweep that its model is not the protected one.
 		case w.outgrewItsPlan(th.near), exists && th.fate == goes && w.lookedRescued(th):

@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -53,6 +54,8 @@ type model struct {
 	told bool
 	// grown means that it has gained a resource since the command began.
 	grown bool
+	// partRenamed means that somebody has renamed what would die with one of its instances.
+	partRenamed bool
 
 	group    *thing
 	machines int
@@ -101,6 +104,10 @@ func (m *model) register() {
 	record.UUID, record.Name, record.Region, record.Since = m.uuid, m.name, m.region, time.Now().Add(-m.age)
 	if m.w.isLXD() {
 		record.Region, record.Project = "localhost", m.region
+	}
+	// Juju takes the tags of what it makes from the config, which still tells them once the last instance has gone.
+	if slices.Contains(m.w.command.selection, "--tag") {
+		record.Tags = maps.Clone(m.tags)
 	}
 	if m.standing == stuck {
 		record.Life = "dying"
