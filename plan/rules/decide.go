@@ -23,6 +23,7 @@ var modelRules = []rule[*Model]{
 	{"supported", modelSupported, "remove it with juju destroy-model"},
 	// No --protect covers any of its names, and neither that nor reaper-keep is in its config's resource-tags.
 	// To a sweep, a nameless model with an instance or a volume matches every name, unless this run has deleted what named it.
+	// To a kill, until begun, any nameless model does while part of the cloud is unlisted.
 	{"not-protected", modelNotProtected, "remove the pattern or the tag"},
 	// It has no hold, and if it is a controller's own model, none of that controller's models has.
 	{"not-held", modelNotHeld, "lift the hold with reaper unkeep"},

@@ -18,3 +18,15 @@ func TestASweepGoesOnWhenItsOwnDeletesEraseTheName(t *testing.T) {
 		"a volume shows up after a group": {"not-protected", all(onlyAGroup, add(cloud.Volume, "late", of(shopUUID)))},
 	})
 }
+
+func TestAKillDoesNotTakeAnUnlistedNameForNone(t *testing.T) {
+	onlyAGroup := all(orphan, killShop, remove("server", "data"))
+	hidden := all(onlyAGroup, unread(cloud.Volume))
+	askInEach(t, theShop, nothingElse, namedScenes{
+		"all was listed":          {allowed, all(onlyAGroup, protect("prod"))},
+		"the volumes were not":    {"not-protected", all(hidden, protect("prod"))},
+		"no pattern is of a name": {allowed, all(hidden, protect("team=db"))},
+		"a server tells the name": {allowed, all(hidden, protect("prod"), shopMachine("second", "1"))},
+		"the kill has begun":      {allowed, all(hidden, protect("prod"), begun(shopUUID))},
+	})
+}

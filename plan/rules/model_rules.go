@@ -25,18 +25,25 @@ func modelNotProtected(d *Decision, m *Model) *Verdict {
 	if why := d.protection.OfConfig(m.ConfigTags(), d.Now); why != "" {
 		return keep(plan.ReasonProtected, why)
 	}
+	return d.whyNamelessMayMatch(m)
+}
+
+// whyNamelessMayMatch keeps a model whose name nothing tells, where a --protect pattern could be meant for it.
+func (d *Decision) whyNamelessMayMatch(m *Model) *Verdict {
+	pattern := d.protection.OfAnyName()
+	nameless := len(m.aliases) == 0 && m.Life().Name == ""
+	if pattern == "" || !nameless {
+		return nil
+	}
 	// Groups and ports hold no data, and are the commonest leftovers.
 	holdsData := len(m.Instances())+len(m.volumes()) > 0
-	nameless := len(m.aliases) == 0 && m.Life().Name == ""
-	if !d.Purpose.Sweeps() || !holdsData || !nameless {
-		return nil
-	}
-	// The run has itself deleted what told the name.
-	if m.begun() && d.planTakesDataOf(m) {
-		return nil
-	}
-	if pattern := d.protection.OfAnyName(); pattern != "" {
+	erasedByThisRun := m.begun() && d.planTakesDataOf(m)
+	if d.Purpose.Sweeps() && holdsData && !erasedByThisRun {
 		return keep(plan.ReasonProtected, "nothing tells its name, so it may match --protect "+pattern+"; "+m.Command("kill", m.UUID)+" removes it")
+	}
+	nameMayBeUnlisted := len(m.Resources) > 0 && d.PartlyHidden()
+	if d.Purpose == plan.Kill && nameMayBeUnlisted && !m.begun() {
+		return unread(TheRegion, "part of the cloud could not be listed, and nothing else tells its name, so it may match --protect "+pattern)
 	}
 	return nil
 }
