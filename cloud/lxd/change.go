@@ -71,9 +71,13 @@ func (p *provider) deleteInstance(ctx context.Context, r cloud.Resource, gracefu
 		}
 		sent = true
 		var err error
-		if now, err = p.read(ctx, r.Ref()); isGone(err) {
-			return nil // it was ephemeral
-		} else if err != nil {
+		now, err = p.read(ctx, r.Ref())
+		// An ephemeral instance ends with its stop. After a stop that LXD refused, it was somebody else who deleted it.
+		refused := cloud.WasThrottled(stopErr) || isGone(stopErr)
+		if isGone(err) && !refused {
+			return nil
+		}
+		if err != nil {
 			return err
 		}
 		if err := compare(r, now); err != nil {

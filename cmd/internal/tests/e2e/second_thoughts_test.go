@@ -167,3 +167,22 @@ func TestAKillSparesAModelThatAnotherControllerTakesOver(t *testing.T) {
 		w.wantStanding(shop.all...)
 	})
 }
+
+func TestAThrottledStopDoesNotBeginAModelWhoseOwnerRemovesTheContainerJustThen(t *testing.T) {
+	onLXD(t, func(w *world) {
+		c, shop := w.controller(lab), w.model("shop")
+		replaced, other := shop.machine(0), shop.machine(1)
+		c.AddModel(shop.record)
+		ends := time.Now().Add(time.Minute)
+		w.sim.Intercept(func(call sim.Call) sim.Fault {
+			isStop := call.Action == "PUT instances state"
+			if isStop && slices.Contains(call.IDs, replaced.ID) {
+				w.Remove(replaced)
+				shop.instance(2, aged(0))
+			}
+			return faultIf(isStop && time.Now().Before(ends), sim.Throttle)
+		})
+		w.try(w.sweepByAge()...)
+		w.wantStanding(other)
+	})
+}
