@@ -179,11 +179,13 @@ type keeping struct {
 	detail string
 	// model is the one that the reason is about.
 	model string
+	// disowned means that the plan does not have the resource as the model's.
+	disowned bool
 }
 
 // keeps returns nil if the plan has the change.
 func (p *newPlan) keeps(s sending) *keeping {
-	why := keeping{model: s.model}
+	why := keeping{model: s.model, disowned: s.ref.ID != ""}
 	m := p.model(s.model)
 	if m != nil {
 		if s.ref.ID == "" && m.Action == plan.Delete && (len(m.Steps) > 0 || p.endsController(m.ControllerUUID)) {
@@ -201,6 +203,7 @@ func (p *newPlan) keeps(s sending) *keeping {
 		if item.Action == plan.Delete {
 			return nil
 		}
+		why.disowned = item.Reason == plan.ReasonNotOwned
 		why.reason, why.detail = item.Reason, p.withCauses(item.Detail)+" / "+why.detail
 	}
 	// An unrecorded volume needs its --include word only because its model lives on.
@@ -213,7 +216,7 @@ func (p *newPlan) keeps(s sending) *keeping {
 	}
 	if why.reason == plan.ReasonRefused || why.reason == plan.ReasonController {
 		if hosted := p.keeperOf(m); hosted != nil {
-			why = keeping{hosted.Reason, "its model " + hosted.Name + " stays: " + hosted.Detail, hosted.UUID}
+			why = keeping{reason: hosted.Reason, detail: "its model " + hosted.Name + " stays: " + hosted.Detail, model: hosted.UUID}
 		}
 	}
 	// A kill with --older-than refuses a named model for the age that a sweep would keep it for.
@@ -292,12 +295,33 @@ func (w *world) erased(s sending, why *keeping) bool {
 	if slices.ContainsFunc(w.claims, leftNoTrace) {
 		return true
 	}
+	if why.disowned && w.hungOnLateRescue(s) {
+		return true
+	}
 	byDateOrTag := []plan.Reason{"", plan.ReasonYoung, plan.ReasonGrace}
 	if w.hindsight.expires {
 		// These are what a plan says of a model that is not past its TTL.
 		byDateOrTag = append(byDateOrTag, plan.ReasonAlive, plan.ReasonForeign, plan.ReasonUnproven)
 	}
 	return s.begun[why.model] && slices.Contains(byDateOrTag, why.reason)
+}
+
+// hungOnLateRescue reports whether the subject was the model's by way of an instance that somebody took out of the
+// model too late for its delete. A plan made in between disowns both, and no later read shows that.
+func (w *world) hungOnLateRescue(s sending) bool {
+	th := w.byRef[s.ref]
+	if th == nil || th.claim != nil {
+		return false
+	}
+	parents := slices.Clone(th.sparedWith)
+	for _, parent := range th.sparedWith {
+		parents = append(parents, parent.sparedWith...) // an address is on a port, and a snapshot of a disk
+	}
+	return slices.ContainsFunc(w.cloud.Changes(), func(c sim.Change) bool {
+		instance := w.byRef[c.Ref]
+		deletedBefore := c.Ref.Kind == cloud.Instance && c.Effect == sim.Deleted && c.Time.Before(s.at)
+		return deletedBefore && instance != th && slices.Contains(parents, instance) && instance.claim != nil
+	})
 }
 
 // checkHindsight judges the runs that have just ended. The caller does not hold the lock.
