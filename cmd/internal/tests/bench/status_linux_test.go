@@ -92,27 +92,6 @@ func addToCrowd(c *sim.Cloud, controller *jujusim.Controller, i int) {
 	}
 }
 
-// BenchmarkStatus reports the CPU time of the built binary.
-func BenchmarkStatus(b *testing.B) {
-	path := binary(b)
-	for _, flags := range [][]string{{"lxd"}, {"lxd", "--no-juju"}, {"openstack"}, {"ec2"}} {
-		for _, models := range []int{100, 1000} {
-			b.Run(fmt.Sprint(strings.Join(flags, ""), "/", models), func(b *testing.B) {
-				serveCrowd(b, flags[0], models)
-				var seconds []float64
-				for b.Loop() {
-					command := exec.Command(path, append([]string{"status", "--cloud"}, flags...)...)
-					if output, err := command.CombinedOutput(); err != nil {
-						b.Fatalf("%v\n%.2000s", err, output)
-					}
-					seconds = append(seconds, (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds())
-				}
-				b.ReportMetric(median(seconds), "cpu-s")
-			})
-		}
-	}
-}
-
 // TestStatusIsLinearInTheModels counts how often each block of reaper's own code runs, with
 // Go's coverage counters. With four times the models, a loop in a loop runs sixteen times as
 // often, and a sort about five times.
