@@ -168,7 +168,9 @@ func (s *targetSet) findSelected(ctx context.Context, r *region, in plan.Input, 
 		planned[item.Ref()] = true
 	}
 	for _, item := range there.Resources {
-		if item.Action == plan.Delete && !planned[item.Ref()] {
+		// A wait deletes nothing, and shows what it waits for as left.
+		mustGo := item.Action == plan.Delete || item.Left
+		if mustGo && !planned[item.Ref()] {
 			optedIn[item.ModelUUID] = true
 		}
 	}

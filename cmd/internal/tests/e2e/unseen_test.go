@@ -96,6 +96,8 @@ func TestANameMatchInAnotherLXDProjectIsNoSuccess(t *testing.T) {
 		kill := []string{"kill", m.uuid, "--yes", "--wait", "--include", "name-matches"}
 		wantText(w.t, w.run(1, kill...).stderr, "--lxd-project ci")
 		w.run(0, "kill", m.uuid, "--yes", "--wait")
+		wantText(w.t, w.run(1, "wait", m.uuid, "--include", "name-matches").stderr, "--lxd-project ci")
+		w.run(0, "wait", m.uuid)
 		w.wantNoChange()
 		w.run(0, append(kill, "--lxd-project", "ci")...)
 		m.wantCleared()
