@@ -180,7 +180,9 @@ func (f *Facts) WhyNotCleared(m *Model) string {
 	if m.Hidden {
 		return "its controller has it, and does not show it to your Juju account"
 	}
-	if m.Departed || !m.Present() {
+	// The plan's controller does not speak for a silent one that the tags name.
+	forgotten := m.Departed && !m.controllerFailed()
+	if forgotten || !m.Present() {
 		return ""
 	}
 	for _, c := range f.Record.Controllers {
@@ -191,10 +193,11 @@ func (f *Facts) WhyNotCleared(m *Model) string {
 	return ""
 }
 
-// MayBeOn reports whether m names a controller, or names none and that one's list may be partial.
+// MayBeOn reports whether m or the earlier plan names a controller, or m names none and that one's list may be partial.
 func (m *Model) MayBeOn(c plan.Controller) bool {
 	if len(m.Controllers) > 0 {
-		return slices.Contains(m.Controllers, c.UUID)
+		planned := m.plannedOn != "" && m.plannedOn == c.UUID
+		return planned || slices.Contains(m.Controllers, c.UUID)
 	}
 	return !c.Aside && !c.Complete
 }

@@ -28,6 +28,8 @@ type Model struct {
 	Controllers    []string
 	ControllerUUID string
 	Controller     *plan.Controller
+	// plannedOn is its controller by the earlier plan. Its tags may name another, before a migration or after it.
+	plannedOn string
 
 	// Journal is set if an earlier run began to remove it, and Remembered is what that run had.
 	Journal    *plan.RememberedModel

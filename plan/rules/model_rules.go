@@ -98,8 +98,7 @@ func modelInOnePlace(d *Decision, m *Model) *Verdict {
 		return keep(plan.ReasonMigrating, "it was migrated and is alive on another controller; name that one with -c")
 	}
 	// A migration that ends during the run may leave no redirect.
-	planned := d.Approved(m).ControllerUUID
-	changedHands := m.Listed && planned != "" && planned != m.Record.ControllerUUID
+	changedHands := m.Listed && m.plannedOn != "" && m.plannedOn != m.Record.ControllerUUID
 	if d.Underway && changedHands {
 		return keep(plan.ReasonMigrating, "another controller has taken it over since the plan")
 	}
@@ -151,7 +150,8 @@ func modelCleared(d *Decision, m *Model) *Verdict {
 	}
 	why := d.WhyNotCleared(m)
 	forgottenOnRequest := m.Told && !m.controllerFailed()
-	if why == "" || forgottenOnRequest || d.ControllerWasKilled(m.ControllerUUID) {
+	nobodyToAsk := d.ControllerWasKilled(m.ControllerUUID) || (m.plannedOn != "" && d.ControllerWasKilled(m.plannedOn))
+	if why == "" || forgottenOnRequest || nobodyToAsk {
 		return nil
 	}
 	v := keep(plan.ReasonUnproven, why+d.wayPastController(m))

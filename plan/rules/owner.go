@@ -293,6 +293,7 @@ func (f *Facts) sumUp(m *Model) {
 	if len(m.Resources) > 0 {
 		m.Target = m.Resources[0].Region.Target
 	}
+	m.plannedOn = f.Approved(m).ControllerUUID
 	m.Controllers = f.controllersOf(m)
 	if m.Listed {
 		m.ControllerUUID = m.Record.ControllerUUID
