@@ -42,6 +42,11 @@ var (
 	sibling = all(blog, record(credential("ours")), recordOf(blogUUID, credential("ours")))
 	inSight = whether(func(d *rules.Decision) bool { return d.WhyUnseen(d.Model(shopUUID)) == nil })
 
+	// retaggedSincePlan has left the list of the plan's controller, and its tags name another.
+	retaggedSincePlan = all(killed, planned, underway, noControllers, withLab, departed(shopUUID), remove("group"),
+		set("server", tag(rules.TagController, otherLabUUID)), twoControllers)
+	planUnasked = all(noControllers, withLab, silent)
+
 	unasked        = all(shop, killShop, withLab, silent)
 	namesNoLab     = all(add(cloud.Instance, "server", tag(rules.TagModel, shopUUID)), killShop, withLab)
 	controllerLeft = all(unasked, brain, killController)
@@ -104,6 +109,10 @@ var modelRows = []row{
 	lifts("cleared", theShop, controllerLeft, begun(controllerUUID), all(journal(controllerUUID, plan.ReasonRequested), set("brain", deleting))),
 	keepsDespite("cleared", theShop, controllerLeft, journal(controllerUUID, plan.ReasonRequested), set("brain", deleting), all(remove("brain"), begun(shopUUID)),
 		all(begun(controllerUUID), set("brain", tag(rules.TagController, otherLabUUID)))),
+	stops("cleared", theShop, retaggedSincePlan, planUnasked, func(s *scene) {
+		s.Record.Controllers = append(s.Record.Controllers, plan.Controller{UUID: otherLabUUID})
+	}),
+	lifts("cleared", theShop, all(retaggedSincePlan, planUnasked), all(killController, brain, begun(controllerUUID))),
 	stops("cleared", theShop, namesNoLab, partialList),
 	goesDespite(theShop, namesNoLab, all(partialList, aside)),
 
