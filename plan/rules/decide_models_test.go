@@ -135,6 +135,9 @@ var modelRows = []row{
 	stops("expires-whole", theShop, all(expired, port), set("server", protected), set("server", lock(cloud.Locked)), set("server", lock(cloud.LockUnread)),
 		set("server", snapshots), set("port", protected)),
 	stops("expires-whole", theShop, all(expired, port, journalled), set("port", named("mine"))),
+	stops("expires-whole", theShop, all(expired, unlock, approved, underway), set("server", lock(cloud.Locked)),
+		all(shopMachine("late", "1"), set("late", lock(cloud.Locked)))),
+	goesDespite(theShop, all(expired, unlock, add(cloud.Volume, "root", diesWith("server"), released)), all(set("server", lock(cloud.Locked)), approved)),
 	goesDespite(theShop, expired, set("data", protected), all(set("server", lock(cloud.Locked)), unlock), all(set("server", lock(cloud.LockUnread)), begun(shopUUID))),
 	goesDespite(theShop, killed, set("server", protected)),
 

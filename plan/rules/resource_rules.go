@@ -217,7 +217,10 @@ func resourceNotLocked(d *Decision, r *Resource) *Verdict {
 	if !d.Policy.Unlock {
 		return keep(plan.ReasonLocked, "it is locked against deletion; --unlock lifts that")
 	}
-	if d.Shrink && !plan.HasStep(d.approval.items[r.Key()].Steps, plan.OpUnlock, "") {
+	// A plan has no step to unlock what it keeps for another reason, and that stays in any case.
+	item := d.approval.items[r.Key()]
+	asShown := item != nil && (item.Action == plan.Keep || plan.HasStep(item.Steps, plan.OpUnlock, ""))
+	if d.Shrink && !asShown {
 		return keep(plan.ReasonLocked, "it was locked after the plan")
 	}
 	return nil

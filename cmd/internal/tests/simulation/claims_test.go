@@ -97,6 +97,8 @@ func (p *process) checkClaims(call sim.Call, subjects []*thing) {
 		return
 	}
 	w.decideWhatMayGo()
+	// A second run's delete of an instance that is going already records its links all the same.
+	asked := slices.Clone(subjects)
 	subjects = slices.DeleteFunc(subjects, func(th *thing) bool { return th.fate == spared || !th.intact() })
 	w.decideFates(p.mustHonour, (*thing).intact)
 	for _, th := range subjects {
@@ -112,7 +114,7 @@ func (p *process) checkClaims(call sim.Call, subjects []*thing) {
 			w.cover("claim", "binding by a read")
 		default:
 			w.cover("claim", "too late")
-			c.void = c.void || c.traceless && slices.Contains(subjects, c.instance)
+			c.void = c.void || c.traceless && slices.Contains(asked, c.instance)
 		}
 	}
 }
