@@ -114,6 +114,7 @@ var deeds = []deed{
 	{"renamed", func(p prey) bool {
 		return !p.tagged() && p.is(cloud.SecurityGroup, cloud.Port) && strings.HasPrefix(p.now.Name, "juju-")
 	}, func(p prey) *claim {
+		p.inJujusReach = false // its name was all that Juju's teardown could find it by
 		return p.edited(func(r *cloud.Resource) { r.Name = "ours-now" })
 	}},
 	{"renamed, and left its tag", func(p prey) bool { return p.tagged() && p.is(cloud.Volume) }, func(p prey) *claim {
