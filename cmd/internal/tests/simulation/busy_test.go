@@ -113,7 +113,10 @@ var stirs = []stir{
 	{"kept by its config", stirred.lives, configTag(keepTag, "true")},
 	{"longer TTL in its config", stirred.lives, configTag(ttlTag, "90d")},
 	{"migration", stirred.lives, func(s stirred) { s.edit(func(m *jujusim.Model) { m.Migrating = true }) }},
-	{"migrated", func(s stirred) bool { return s.lives() && !s.known.IsController }, func(s stirred) { s.home.Migrate(s.uuid) }},
+	{"migrated", func(s stirred) bool { return s.lives() && !s.known.IsController }, func(s stirred) {
+		s.record.Owner = s.known.Owner // for when it is listed again
+		s.home.Migrate(s.uuid)
+	}},
 	{"new hosted model", stirred.lives, func(s stirred) { s.newNeighbour() }},
 	{"listed again", func(s stirred) bool { return s.home == nil && len(s.w.hindsight.controllers) > 0 }, func(s stirred) {
 		record := s.record

@@ -31,12 +31,9 @@ func (p *newPlan) keeps(s sending) *keeping {
 		if s.ref.ID == "" && m.Action == plan.Delete && (len(m.Steps) > 0 || p.endsController(m.ControllerUUID)) {
 			return nil
 		}
-		why.reason, why.detail = m.Reason, m.Detail
+		why.reason, why.detail = reasonOf(m), m.Detail
 		why.nameless = m.Reason == plan.ReasonProtected && m.Name == ""
 		why.untold = s.ref.ID == "" && m.Action == plan.Delete
-		if m.Action == plan.Prune {
-			why.reason = plan.ReasonAlive // its own reason tells only of what it loses
-		}
 	}
 	for _, item := range p.Resources {
 		if item.Ref() != s.ref || item.Region != s.region {
@@ -50,7 +47,7 @@ func (p *newPlan) keeps(s sending) *keeping {
 		why.reason, why.detail = item.Reason, p.withCauses(item.Detail)+" / "+why.detail
 	}
 	// An unrecorded volume needs its --include word only because its model lives on.
-	livesOn := m != nil && (m.Reason == plan.ReasonAlive || m.Action == plan.Prune)
+	livesOn := m != nil && reasonOf(m) == plan.ReasonAlive
 	if why.reason == plan.ReasonNotIncluded && livesOn {
 		why.reason = plan.ReasonAlive
 	}
@@ -59,7 +56,7 @@ func (p *newPlan) keeps(s sending) *keeping {
 	}
 	if why.reason == plan.ReasonRefused || why.reason == plan.ReasonController {
 		if hosted := p.keeperOf(m); hosted != nil {
-			why = keeping{reason: hosted.Reason, detail: "its model " + hosted.Name + " stays: " + hosted.Detail, model: hosted.UUID}
+			why = keeping{reason: reasonOf(hosted), detail: "its model " + hosted.Name + " stays: " + hosted.Detail, model: hosted.UUID}
 		}
 	}
 	// A kill with --older-than refuses a named model for the age that a sweep would keep it for.
@@ -69,6 +66,14 @@ func (p *newPlan) keeps(s sending) *keeping {
 		why.reason = plan.ReasonYoung
 	}
 	return &why
+}
+
+// reasonOf returns why a model stays or goes. That of a pruned one tells only of what it loses.
+func reasonOf(m *plan.Model) plan.Reason {
+	if m.Action == plan.Prune {
+		return plan.ReasonAlive
+	}
+	return m.Reason
 }
 
 // keeperOf returns the hosted model for whose sake a controller's own model stays, or nil.
