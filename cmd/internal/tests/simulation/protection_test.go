@@ -73,6 +73,7 @@ func (w *world) perhapsProtectAwkwardly(th *thing) {
 		protect(th)
 		w.lapses = append(w.lapses, func() {
 			th.protected, th.unapproved = false, true
+			th.lapsedInRun = w.changes > 0
 			th.update(func(r *cloud.Resource) { delete(r.Tags, keepTag) })
 		})
 	}

@@ -31,7 +31,9 @@ type thing struct {
 	unincluded bool
 	// unapproved means that a plan showed it as kept, or did not show it.
 	unapproved bool
-	claim      *claim
+	// lapsedInRun means that its protection ended only once the first run had begun to change things.
+	lapsedInRun bool
+	claim       *claim
 	// asked is when a change to it was last sent.
 	asked time.Time
 	// unmarkedRoot means that it is a root disk with no name and no tags.
@@ -208,7 +210,9 @@ func (w *world) keptOnPurpose(m *model) bool {
 	ignoresRelease := strings.HasPrefix(w.jujuOptions.Version, "4.")
 	return slices.ContainsFunc(w.things, func(th *thing) bool {
 		concerned := th.owner == m || (th.near == m && th.inJujusReach)
-		return concerned && (th.protected || (th.fate == released && ignoresRelease))
+		// A run goes by the protection that it began with.
+		protected := th.protected || (th.lapsedInRun && !w.rerunning)
+		return concerned && (protected || (th.fate == released && ignoresRelease))
 	})
 }
 
