@@ -89,7 +89,7 @@ var grounds = map[plan.Reason]func(*Decision, *Model) *Verdict{
 	plan.ReasonModelGone: stillForgotten,
 	// Its controller is given as --dead-controller, and nothing listens at its addresses.
 	plan.ReasonDeadController: controllerStillDead,
-	// --include stuck is given and, until begun, a complete list shows it dying here for longer than --older-than.
+	// --include stuck is given and, until begun, a complete list shows it dying here for longer than --older-than. No list has it alive.
 	plan.ReasonStuck: stillStuck,
 	// A complete list has it alive, and its machines, storage and config were all read. Only duplicates go, with
 	// their parts, and what --include unrecorded and ghosts cover. While the record has a pending

@@ -162,6 +162,8 @@ var (
 )
 
 var groundsRows = []row{
+	stops("grounds", theShop, all(shop, withLab, listed(shopUUID, "shop", dying), intend(shopUUID, plan.ReasonStuck), underway, begun(shopUUID)),
+		record(func(m *plan.RecordedModel) { m.Life = "alive" })),
 	stops("grounds", theShop, killed, purpose(plan.Sweep)),
 
 	stops("grounds", theShop, orphan, aside, partialList, silent, noControllers, listed(shopUUID, "shop"), func(s *scene) { s.Record.Departed = nil }),

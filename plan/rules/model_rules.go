@@ -250,7 +250,9 @@ func stillStuck(d *Decision, m *Model) *Verdict {
 	if m.IsAside() {
 		return m.keepAside()
 	}
-	if m.begun() {
+	// A controller that is restored from a backup can have it alive again.
+	revived := m.Listed && !m.Dying()
+	if m.begun() && !revived {
 		return nil
 	}
 	if m.State != plan.StateStuck {
