@@ -239,6 +239,12 @@ var jujuRows = []row{
 	stops("no-model-stays", theController, allExpired, all(add(cloud.Volume, "left", of(blogUUID)), departed(blogUUID)), record(blocked), intend(shopUUID, rules.Surplus),
 		all(grace, begun(controllerUUID)), set("server", func(r *cloud.Resource) { r.Manager = "heat" })),
 	stops("no-model-stays", onResource("brain"), allExpired, set("server", func(r *cloud.Resource) { r.Manager = "heat" })),
+	// A controller that is kept late undoes no verdict on a resource.
+	keepsDespite("not-shown-as-kept", thePort, all(expired, port, shown("port", plan.ReasonInUse)),
+		all(controller, intend(controllerUUID, plan.ReasonExpired), killController)),
+	// To delete a controller that nothing names clears no model of a silent one.
+	keepsDespite("cleared", theShop, all(shop, withLab, silent, killShop, killController),
+		all(brain, set("brain", func(r *cloud.Resource) { delete(r.Tags, rules.TagController) }), begun(controllerUUID))),
 	stops("no-consumer", theServer, all(allExpired, blog, intend(blogUUID, plan.ReasonExpired), record(offersTo(controllerUUID))),
 		set("blog", func(r *cloud.Resource) { r.Manager = "heat" })),
 	stops("no-model-stays", theController, all(allExpired, port), shown("port", plan.ReasonInUse)),

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/juju-reaper/reaper/cloud"
+	"github.com/juju-reaper/reaper/plan"
 )
 
 func TestASweepGoesOnWhenItsOwnDeletesEraseTheName(t *testing.T) {
@@ -16,6 +17,25 @@ func TestASweepGoesOnWhenItsOwnDeletesEraseTheName(t *testing.T) {
 		"the run deleted the volume":      {allowed, all(volumeGone, begun(shopUUID))},
 		"somebody else did":               {"not-protected", volumeGone},
 		"a volume shows up after a group": {"not-protected", all(onlyAGroup, add(cloud.Volume, "late", of(shopUUID)))},
+	})
+}
+
+func TestOnlyTheDeleteOfItsOwnDataExplainsALostName(t *testing.T) {
+	onlyAGroup := all(orphan, onCloud("ec2"), protect("prod"), remove("server", "data"), set("group", named("juju-"+shopUUID)))
+	lateVolume := all(onlyAGroup, planned, underway, begun(shopUUID), add(cloud.Volume, "late", of(shopUUID)))
+	planHad := func(kind cloud.Kind, model string, evidence plan.Evidence, action plan.Action) edit {
+		return all(lateVolume, func(s *scene) {
+			item := plan.Item{Kind: kind, ID: "earlier", Place: s.view().Place(), ModelUUID: model, Evidence: evidence, Action: action}
+			s.Earlier.Resources = append(s.Earlier.Resources, item)
+			s.Earlier.Models[0].Action = plan.Delete
+		})
+	}
+	askInEach(t, theShop, nothingElse, namedScenes{
+		"its instance":           {allowed, planHad(cloud.Instance, shopUUID, plan.EvidenceTag, plan.Delete)},
+		"its port":               {"not-protected", planHad(cloud.Port, shopUUID, plan.EvidenceName, plan.Delete)},
+		"its workload's volume":  {"not-protected", planHad(cloud.Volume, shopUUID, plan.EvidenceWorkloadVolume, plan.Delete)},
+		"a volume that it kept":  {"not-protected", planHad(cloud.Volume, shopUUID, plan.EvidenceTag, plan.Keep)},
+		"another model's volume": {"not-protected", planHad(cloud.Volume, blogUUID, plan.EvidenceTag, plan.Delete)},
 	})
 }
 

@@ -34,6 +34,11 @@ func TestARememberedLinkStandsInForOneThatADeleteErased(t *testing.T) {
 	expect(t, whose("ip"), both(boundPort, put(cloud.Address, "ip", linked(cloud.AssociatedWith, cloud.Port, "port"))), outcomes{
 		"an address stays one": {"shop address via port", both(had(inJournal, "ip", plan.EvidenceAddress), drop("server", "port"), alter("ip", unlinked))},
 	})
+	volumeGone := both(drop("data"), alter("snap", unlinked))
+	expect(t, whose("snap"), both(shopServer, put(cloud.Volume, "data"), put(cloud.Snapshot, "snap", linked(cloud.Pins, cloud.Volume, "data"))), outcomes{
+		"a snapshot stays one":             {"shop snapshot via data", both(had(inJournal, "snap", plan.EvidenceSnapshot), volumeGone)},
+		"a workload's needs its own marks": {"", both(had(inJournal, "snap", plan.EvidenceWorkloadVolume), volumeGone)},
+	})
 }
 
 func TestWhatOnlyARecordListedIsRememberedUntilALivingRecordLetsItGo(t *testing.T) {
