@@ -9,26 +9,6 @@ import (
 	"github.com/juju-reaper/reaper/plan/rules"
 )
 
-// clusterCases holds, by name, the answer after one change to a scene: a rule's name, or allowed.
-type clusterCases map[string]struct {
-	want string
-	when edit
-}
-
-func (cases clusterCases) check(t *testing.T, q question, base edit) {
-	t.Helper()
-	for name, c := range cases {
-		v := q.ask(decide(all(base, c.when)))
-		got := v.Rule
-		if v.Allowed {
-			got = allowed
-		}
-		if got != c.want {
-			t.Errorf("%s: got %q (%s: %s), want %q", name, got, v.Reason, v.Detail, c.want)
-		}
-	}
-}
-
 func TestOnKubernetesJujuIsNotToldIfItWouldTakeWhatStays(t *testing.T) {
 	const refused = "teardown-takes-nothing-kept"
 	bare := all(onCloud("kubernetes"), namespaceOf(shopUUID, "shop"), withLab, listed(shopUUID, "shop", runs("web")), killShop, typedAccount)
@@ -40,7 +20,7 @@ func TestOnKubernetesJujuIsNotToldIfItWouldTakeWhatStays(t *testing.T) {
 	ignoresRelease := record(func(m *plan.RecordedModel) { m.IgnoresRelease = true })
 	releasedVolume := object(cloud.Volume, "data", retained, released)
 
-	clusterCases{
+	askInEach(t, theTeardown, bare, namedScenes{
 		"a namesake's namespace":                {refused, namesake},
 		"a namesake's, with no application":     {allowed, all(namesake, noApplications)},
 		"a namesake's, applications unread":     {refused, all(namesake, noApplications, record(machinesUnread))},
@@ -61,25 +41,25 @@ func TestOnKubernetesJujuIsNotToldIfItWouldTakeWhatStays(t *testing.T) {
 		"a kept volume that is not in its record": {allowed, all(keptVolume, ignoresRelease)},
 		"a released volume, and storage unread":   {"record-hides-nothing", all(releasedVolume, record(storageUnread))},
 		"nothing could be listed":                 {"teardown-listed", all(remove("shop"), unread(cloud.Namespace), planned, underway)},
-	}.check(t, theTeardown, bare)
+	})
 }
 
 func TestOnKubernetesWhatDoesNotKeepAModelWhole(t *testing.T) {
-	clusterCases{
+	askInEach(t, theShop, inCluster, namedScenes{
 		"a role that lands after the approval": {allowed, all(approved, object(cloud.ClusterRoleBinding, "shop-late", tag("model.juju.is/id", shopUUID), label("juju-app", "late")))},
 		"the secret of a model that has gone":  {allowed, all(blogsSecret, set("shop/key-1", tag("controller.juju.is/id", labUUID)), departed(blogUUID))},
 		"a secret that is no model's":          {allowed, object(cloud.Secret, "shop/key-1")},
-	}.check(t, theShop, inCluster)
+	})
 
 	swept := all(onCloud("kubernetes"), namespaceOf(shopUUID, "shop"), shopsParts, withLab)
-	clusterCases{
+	askInEach(t, theShop, swept, namedScenes{
 		"a sweep that only prunes":      {allowed, all(listed(shopUUID, "shop", runs("web")), intend(shopUUID, rules.Surplus), set("shop/web", protected))},
 		"a sweep waits for what is new": {"as-approved", all(departed(shopUUID), intend(shopUUID, plan.ReasonModelGone), approved, application("db"))},
-	}.check(t, theShop, swept)
+	})
 
-	clusterCases{
+	askInEach(t, theShop, pruned, namedScenes{
 		"a cluster's host that is only pruned": {allowed, all(set("server", hasIP), blogsHost)},
-	}.check(t, theShop, pruned)
+	})
 }
 
 func TestOnKubernetesANamespaceOutlastsWhatOnlyItProves(t *testing.T) {
@@ -93,17 +73,17 @@ func TestOnKubernetesANamespaceOutlastsWhatOnlyItProves(t *testing.T) {
 }
 
 func TestOnKubernetesKeepStorageWaitsOnlyForWhatWouldBeLost(t *testing.T) {
-	clusterCases{
+	askInEach(t, onChange(plan.OpDelete, "shop/web"), all(inCluster, keepStorage), namedScenes{
 		"a volume that would go with its claim": {"storage-retained", all()},
 		"a retained volume":                     {allowed, set("data", retained)},
 		"a volume that is going already":        {allowed, set("data", deleting)},
-	}.check(t, onChange(plan.OpDelete, "shop/web"), all(inCluster, keepStorage))
+	})
 
-	clusterCases{
+	askInEach(t, onChange(plan.OpDelete, "server"), killed, namedScenes{
 		"a model on machines": {allowed, keepStorage},
-	}.check(t, onChange(plan.OpDelete, "server"), killed)
+	})
 
-	clusterCases{
+	askInEach(t, onChange(plan.OpRelease, "data"), all(inCluster, keepStorage), namedScenes{
 		"a volume whose disk is shared is released": {allowed, all(set("data", onOneDisk), object(cloud.Volume, "twin", onOneDisk))},
-	}.check(t, onChange(plan.OpRelease, "data"), all(inCluster, keepStorage))
+	})
 }
