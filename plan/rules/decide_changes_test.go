@@ -154,6 +154,7 @@ var readyRows = []row{
 	stops("not-protected", deleteOf("group"), killed, set("group", protected)),
 	stops("not-protected", deleteOf("server"), killed, set("server", protected)),
 	lifts("parents-gone", deleteOf("data"), killed, remove("server")),
+	lifts("parents-gone", deleteOf("port"), all(twinsPort, journalled, set("twin", deleting), set("port", unlinked)), remove("twin")),
 	lifts("parents-gone", deleteOf("balancer"), clustered, remove("server")),
 	goesDespite(deleteOf("backup"), all(killed, backup, withSnapshots), remove("server")),
 
@@ -172,6 +173,7 @@ var readyRows = []row{
 	}), add(cloud.Port, "vip", inStray, link(cloud.PartOf, cloud.LoadBalancer, "unseen"))), set("vip", unlinked, inStray)),
 
 	goesDespite(waitsFor("port", "server", "trunk"), all(killed, port, trunk)),
+	goesDespite(waitsFor("port", "twin"), all(twinsPort, journalled, set("twin", deleting), set("port", unlinked))),
 	goesDespite(waitsFor("balancer", "server"), clustered),
 	goesDespite(waitsFor("server"), all(killed, port)),
 }

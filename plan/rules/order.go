@@ -29,12 +29,9 @@ func (d *Decision) findOrders() {
 	d.orders = make([]Order, len(d.Resources))
 	going := list.Filter(d.Resources, d.Goes)
 	for _, r := range going {
-		after := append(r.farEnds(goesFirst(farEnd)), r.nearEnds(goesFirst(nearEnd))...)
+		after := append(d.servedBy(r), r.nearEnds(goesFirst(nearEnd))...)
 		for _, port := range r.LinkedTo(cloud.ParentPort) {
 			after = append(after, port.Users()...)
-		}
-		if r.Made != nil {
-			after = append(after, d.goneBeforeMade(r)...)
 		}
 		slices.SortFunc(after, func(a, b *Resource) int { return a.index - b.index })
 		d.orders[r.index].After = list.Filter(slices.Compact(after), d.Goes)
@@ -50,6 +47,19 @@ func (d *Decision) findOrders() {
 		}
 		going = free
 	}
+}
+
+// servedBy returns what r serves, which must be gone first.
+func (d *Decision) servedBy(r *Resource) []*Resource {
+	served := r.farEnds(goesFirst(farEnd))
+	if r.Made != nil {
+		served = append(served, d.goneBeforeMade(r)...)
+	}
+	// The cloud frees a port or a disk midway through its instance's delete, which may yet fail.
+	if former := r.Region.byRef[r.Via]; r.Evidence == plan.EvidenceJournal && former != nil && former.IsInstance() {
+		served = append(served, former)
+	}
+	return served
 }
 
 func goesFirst(first end) func(edge) bool { return func(e edge) bool { return e.first == first } }
@@ -138,11 +148,7 @@ func notYet(detail string) *Verdict {
 }
 
 func parentsAreGone(d *Decision, r *Resource) *Verdict {
-	parents := r.farEnds(goesFirst(farEnd))
-	if r.Made != nil {
-		parents = append(parents, d.goneBeforeMade(r)...)
-	}
-	if len(parents) > 0 {
+	if parents := d.servedBy(r); len(parents) > 0 {
 		return notYet("it serves " + parents[0].Ref().String() + ", which is not gone")
 	}
 	return nil
