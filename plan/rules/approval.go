@@ -15,10 +15,12 @@ type approval struct {
 	items  map[plan.Key]*plan.Item
 	// kept holds why the earlier plans of this run kept what they kept.
 	kept map[plan.Key]plan.Reason
+	// losesData holds the models of which it deletes an instance or a volume.
+	losesData map[string]bool
 }
 
 func approvalOf(in plan.Input) approval {
-	a := approval{kept: map[plan.Key]plan.Reason{}}
+	a := approval{kept: map[plan.Key]plan.Reason{}, losesData: map[string]bool{}}
 	if in.Earlier != nil {
 		a.Document = *in.Earlier
 	}
@@ -32,6 +34,10 @@ func approvalOf(in plan.Input) approval {
 		a.items[item.Key()] = item
 		if item.Action == plan.Keep {
 			a.kept[item.Key()] = item.Reason
+		}
+		holdsData := item.Kind == cloud.Instance || (item.Kind == cloud.Volume && !item.Evidence.OfWorkload())
+		if holdsData && item.Action == plan.Delete {
+			a.losesData[item.ModelUUID] = true
 		}
 	}
 	for i := range in.Kept {

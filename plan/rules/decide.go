@@ -50,7 +50,7 @@ var modelRules = []rule[*Model]{
 	// Where no resource has a date, Juju's date for the model counts, and so does an earlier run that began to remove it.
 	{"older-than", modelPastMinAge, "wait, or lower or drop --older-than"},
 	// A TTL takes a model whole or not at all: no instance is protected, locked without --unlock, has snapshots
-	// that are not included, or would take along something protected or renamed, or a data volume that stays. Until begun, every lock was read.
+	// that are not included, or would take along something protected or renamed, or a volume that stays. Until begun, every lock was read.
 	{"expires-whole", modelExpiresWhole, "remove the protection, or kill the model"},
 	// In a cluster: nothing of it is protected, bar a retained volume by its own name or annotation; after an
 	// approval it has gained no application; and its namespace stores no secrets of a model that stays.
@@ -170,7 +170,8 @@ var teardownRules = []rule[*Model]{
 
 // readyRules say whether the time has come to delete, unlock or mend a resource that may go. OnChange runs them, for the gate.
 var readyRules = []rule[*Resource]{
-	// The instance or port that it is on has gone. For what a workload made, so have all instances of its model.
+	// The instance or port that it is on has gone, as has the instance that the journal has it as part of.
+	// For what a workload made, so have all instances of its model.
 	{"parents-gone", parentsAreGone, "run the command again"},
 	// With --keep-storage, nothing in a cluster goes until each of its model's volumes would outlive its claim.
 	{"storage-retained", storageIsRetained, "grant the right to patch volumes"},

@@ -137,7 +137,8 @@ var modelRows = []row{
 	stops("expires-whole", theShop, all(expired, port, journalled), set("port", named("mine"))),
 	stops("expires-whole", theShop, all(expired, unlock, approved, underway), set("server", lock(cloud.Locked)),
 		all(shopMachine("late", "1"), set("late", lock(cloud.Locked)))),
-	goesDespite(theShop, all(expired, unlock, add(cloud.Volume, "root", diesWith("server"), released)), all(set("server", lock(cloud.Locked)), approved)),
+	goesDespite(theShop, all(expired, unlock, listed(blogUUID, "blog", machine("0", plan.CloudMachine, "server"))), all(set("server", lock(cloud.Locked)), approved)),
+	stops("expires-whole", theShop, all(expired, rootDisk), set("root", released), set("root", of(blogUUID))),
 	goesDespite(theShop, expired, set("data", protected), all(set("server", lock(cloud.Locked)), unlock), all(set("server", lock(cloud.LockUnread)), begun(shopUUID))),
 	goesDespite(theShop, killed, set("server", protected)),
 

@@ -37,7 +37,7 @@ func (d *Decision) whyNamelessMayMatch(m *Model) *Verdict {
 	}
 	// Groups and ports hold no data, and are the commonest leftovers.
 	holdsData := len(m.Instances())+len(m.volumes()) > 0
-	erasedByThisRun := m.begun() && d.planTakesDataOf(m)
+	erasedByThisRun := m.begun() && d.approval.losesData[m.UUID]
 	if d.Purpose.Sweeps() && holdsData && !erasedByThisRun {
 		return keep(plan.ReasonProtected, "nothing tells its name, so it may match --protect "+pattern+"; "+m.Command("kill", m.UUID)+" removes it")
 	}
@@ -46,14 +46,6 @@ func (d *Decision) whyNamelessMayMatch(m *Model) *Verdict {
 		return unread(TheRegion, "part of the cloud could not be listed, and nothing else tells its name, so it may match --protect "+pattern)
 	}
 	return nil
-}
-
-// planTakesDataOf reports whether the earlier plan deletes an instance or a volume of m's.
-func (d *Decision) planTakesDataOf(m *Model) bool {
-	return slices.ContainsFunc(d.approval.Resources, func(item plan.Item) bool {
-		holdsData := item.Kind == cloud.Instance || (item.Kind == cloud.Volume && !item.Evidence.OfWorkload())
-		return holdsData && item.ModelUUID == m.UUID && item.Action == plan.Delete
-	})
 }
 
 func modelItselfNotHeld(d *Decision, m *Model) *Verdict {
@@ -348,8 +340,9 @@ func (d *Decision) whyInstanceOutlastsTTL(instance *Resource) string {
 		if d.Protects(e.near) {
 			return "it would take along " + e.near.Label() + ", which is protected"
 		}
-		keptData := e.near.DataDisk && (e.near.Owner != instance.Owner || d.Policy.KeepStorage)
-		if keptData || d.wasRenamedOn(e.near, instance) {
+		notTheModels := e.near.Kind == cloud.Volume && e.near.Owner != instance.Owner
+		keptData := e.near.DataDisk && d.Policy.KeepStorage
+		if notTheModels || keptData || d.wasRenamedOn(e.near, instance) {
 			return "it would take along " + e.near.Label() + ", which is kept"
 		}
 	}

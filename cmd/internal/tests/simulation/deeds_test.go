@@ -188,8 +188,10 @@ func (w *world) doDeed(subject, neighbour *thing) {
 	w.cover("deed", d.name)
 	c := d.do(p)
 	w.replan(d.name)
-	if after, _ := p.region.Get(p.Ref); after.Name != p.now.Name && len(after.Linked(cloud.DiesWith, cloud.BoundTo)) > 0 {
-		p.near.partRenamed = true
+	after, _ := p.region.Get(p.Ref)
+	taken := after.Name != p.now.Name || d.name == "released"
+	if taken && len(after.Linked(cloud.DiesWith, cloud.BoundTo)) > 0 {
+		p.near.partTaken = true
 	}
 	if c == nil {
 		return

@@ -32,7 +32,7 @@ func (p *process) checkPromises(r *result) {
 	if !r.confirmsAllGone() {
 		return
 	}
-	if w.decideWhatMayGo(); w.finalExitCode() != 0 && len(w.claims) == 0 {
+	if w.decideWhatMayGo(); w.finalExitCode() != 0 && !w.somethingWasClaimed() {
 		w.failf(untrue, "exit 0, in a scene that calls for %d", w.finalExitCode())
 	}
 	w.checkNothingLeft(untrue, "at exit 0")
@@ -224,8 +224,7 @@ func (w *world) checkNothingLeft(k kind, when string) {
 		switch r, exists := th.region.Get(th.Ref); {
 		case kept[th]:
 			waiting[th.near] = true
-		case th.near.expires() && th.near.partRenamed:
-			// A TTL leaves a model whole rather than take that part along, if a plan or a journal has its old name.
+		case th.near.mayStayWhole():
 			waiting[th.near] = true
 		case th.near != nil && th.near.nameless && w.command.protects:
 			// Nothing tells a sweep that its model is not the protected one.
@@ -253,6 +252,14 @@ func (w *world) checkNothingLeft(k kind, when string) {
 	}
 }
 
+// mayStayWhole reports whether a TTL may spare all of m, rather than take that part along. A rename
+// shows only where a plan or a journal has the old name.
+func (m *model) mayStayWhole() bool { return m.expires() && m.partTaken }
+
+func (w *world) somethingWasClaimed() bool {
+	return len(w.claims) > 0 || slices.ContainsFunc(w.models, (*model).mayStayWhole)
+}
+
 // outgrewItsPlan reports whether a sweep may spare all of m, as in use since its plan was shown.
 func (w *world) outgrewItsPlan(m *model) bool {
 	c := w.command
@@ -265,7 +272,7 @@ func (w *world) checkConverged(r *result) {
 	defer w.mu.Unlock()
 	w.decideWhatMayGo()
 	// What somebody has claimed may count as left, and may have been all that was.
-	disputed := len(w.claims) > 0 && r.code == 0 || (w.claimStands() || w.command.edited) && r.code == 4
+	disputed := w.somethingWasClaimed() && r.code == 0 || (w.claimStands() || w.command.edited) && r.code == 4
 	// A record that would stay on purpose has not, if something else holds it up as well.
 	holdsUpRecord := func(th *thing) bool {
 		byAccident := !th.protected || th.snapshotted

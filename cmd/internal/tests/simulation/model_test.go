@@ -54,8 +54,8 @@ type model struct {
 	told bool
 	// grown means that it has gained a resource since the command began.
 	grown bool
-	// partRenamed means that somebody has renamed what would die with one of its instances.
-	partRenamed bool
+	// partTaken means that somebody has renamed or released what would die with one of its instances.
+	partTaken bool
 
 	group    *thing
 	machines int
