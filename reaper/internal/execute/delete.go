@@ -82,9 +82,7 @@ func (t *task) announceAccepted(ctx context.Context) {
 	t.owner.options.Emit(Event{Settled: &item})
 	if t.confirmsLazily() {
 		// All wait for the same tick, or deletes that trickle would each get a poll.
-		patience, cancel := context.WithTimeout(ctx, lazyConfirm-time.Since(t.owner.options.Started)%lazyConfirm)
-		defer cancel()
-		async.Await(patience, t.allAsked)
+		t.owner.awaitTick(ctx, lazyConfirm, t.allAsked)
 	}
 }
 

@@ -184,11 +184,16 @@ func (p *pass) inRounds(ctx context.Context, own, all *agents, models int) *agen
 		defer close(later.done)
 		<-own.done
 		later.left = own.left
-		patience, cancel := context.WithTimeout(ctx, round-time.Since(p.options.Started)%round)
-		defer cancel()
-		async.Await(patience, all.done)
+		p.awaitTick(ctx, round, all.done)
 	}()
 	return later
+}
+
+// awaitTick returns at the next whole period since the run started, or sooner at the signal.
+func (r *Run) awaitTick(ctx context.Context, period time.Duration, signal <-chan struct{}) {
+	patience, cancel := context.WithTimeout(ctx, period-time.Since(r.options.Started)%period)
+	defer cancel()
+	async.Await(patience, signal)
 }
 
 // narrate says now and then what the pass is waiting for.
