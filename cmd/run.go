@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -35,6 +36,10 @@ type Host struct {
 
 // Main runs the process's own command line, and returns the exit code.
 func Main() int {
+	// A run waits for the cloud far more than it computes, so memory is the dearer of the two.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60)
+	}
 	// With a handler, a write to a closed pipe fails instead of ending a kill half-way.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
