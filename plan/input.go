@@ -28,6 +28,8 @@ type Input struct {
 	Shrink bool
 	// Underway means that Earlier is being carried out, so that its models go for its reasons or not at all.
 	Underway bool
+	// EarlierRecord is what Earlier was made from, if Record is a later read.
+	EarlierRecord Record
 	// Progress tells, by model UUID, how far that has come.
 	Progress map[string]Progress
 }

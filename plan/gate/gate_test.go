@@ -60,6 +60,13 @@ func TestTheRulesRunAgainOnEachRead(t *testing.T) {
 	answers(t, "", all(expired, set("data", held), approve, remove("data"), relist), putTag)
 }
 
+func TestJujuMayStillDeleteWhatItsRecordHasDropped(t *testing.T) {
+	withData := listed(shopUUID, "shop", func(m *plan.RecordedModel) { m.Volumes = []plan.RecordedVolume{{ID: "0", ProviderID: "data"}} })
+	dropped := all(listed(shopUUID, "shop"), reask)
+	turns(t, allowed, "teardown-takes-nothing-kept", destroy, all(killed, withData, approve, gone("server")), all(set("data", untagged), relist, dropped))
+	answers(t, allowed, all(killed, approve, gone("server"), set("data", untagged), relist, dropped), destroy)
+}
+
 func TestWhatHasChangedSinceThePlanStays(t *testing.T) {
 	approved := all(killed, port, add(cloud.Instance, "stranger"), approve)
 	for want, change := range map[plan.Reason]trait{

@@ -78,6 +78,7 @@ func New(doc *plan.Document, in plan.Input, listed, asked time.Time) *Gate {
 func (g *Gate) Input(cloudTime time.Time) plan.Input {
 	in := g.in
 	in.Now = cloudTime
+	in.EarlierRecord = g.in.Record
 	in.Record = g.Record()
 	in.Gone = maps.Clone(in.Gone)
 	in.Progress = maps.Clone(in.Progress)

@@ -126,7 +126,7 @@ func jujuKnows(m *Model, r *Resource) bool {
 	if kinds[r.Kind].jujuSpares {
 		return false
 	}
-	return m.records(r.Ref()) || r.Signature.Model == m.UUID || r.Signature.CopyOf == m.UUID
+	return m.recordsOrDid(r.Ref()) || r.Signature.Model == m.UUID || r.Signature.CopyOf == m.UUID
 }
 
 // isOlderThan reports whether m's controller is from before a release. An unknown version is old.

@@ -159,7 +159,7 @@ var needRules = []rule[*Resource]{
 }
 
 // teardownRules say whether Juju may be told to destroy a model that may go. Juju knows no protection: it deletes what
-// its record lists and what has the model's tag, and on some clouds more (see Cloud.teardown). OnTeardown runs them.
+// its record lists, or did for the plan, and what has the model's tag, and on some clouds more (see Cloud.teardown). OnTeardown runs them.
 var teardownRules = []rule[*Model]{
 	{"teardown-listed", teardownFullyListed, "run it again when the cloud answers"},
 	// If its record could not be read in full, nothing protected or released here could be in it.

@@ -297,7 +297,7 @@ func (kubernetes) teardown(m *Model, resources []*Resource) []*Resource {
 			return r.Name == m.Name && (hasApplications || jujuKnows(m, r))
 		}
 		if r.Kind == cloud.Volume {
-			return m.Record.IgnoresRelease && m.records(r.Ref())
+			return m.Record.IgnoresRelease && m.recordsOrDid(r.Ref())
 		}
 		if kubectlNames[r.Kind] == "" {
 			return false

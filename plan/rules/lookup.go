@@ -39,7 +39,7 @@ func (r *Region) recordedBy(m *Model) []*Resource {
 // around returns, in order, all that Juju's teardown of m may go by, and what it can reach from there. The
 // longest way is from a group to a port in it, to that port's instance, to its other ports, and to their groups.
 func (r *Region) around(m *Model) []*Resource {
-	found := r.recordedBy(m)
+	found := append(r.recordedBy(m), r.listed(slices.Collect(maps.Keys(m.recordedEarlier)))...)
 	for _, clue := range r.cloud.cluesTo(m) {
 		found = append(found, r.lookUp().byClue[clue]...)
 	}

@@ -266,7 +266,7 @@ func (lxd) teardown(m *Model, resources []*Resource) []*Resource {
 	for _, r := range list.Filter(resources, m.mayHave) {
 		switch r.Kind {
 		case cloud.Instance:
-			taken[r] = strings.HasPrefix(r.Name, "juju-"+lastDigits(m.UUID)+"-") || m.records(r.Ref())
+			taken[r] = strings.HasPrefix(r.Name, "juju-"+lastDigits(m.UUID)+"-") || m.recordsOrDid(r.Ref())
 		case cloud.Profile:
 			inUse := slices.ContainsFunc(r.Users(), func(user *Resource) bool { return slices.Contains(resources, user) && !taken[user] })
 			named := Glob("juju-"+cmp.Or(m.Name, "*")+"-"+firstDigits(m.UUID)+"*", r.Name)

@@ -48,6 +48,8 @@ type Model struct {
 	taggedFor, namedFor, onceTaggedFor []string
 	// recorded holds the instances and volumes that its record lists.
 	recorded map[cloud.Ref]bool
+	// recordedEarlier holds those that it listed for the plan that is being carried out.
+	recordedEarlier map[cloud.Ref]bool
 	// machines holds its record's, by number.
 	machines map[string]plan.Machine
 	life     *Life
@@ -165,6 +167,9 @@ func (m *Model) Consumers() []string {
 }
 
 func (m *Model) records(ref cloud.Ref) bool { return m.recorded[ref] }
+
+// recordsOrDid is for what Juju may delete: a record can drop what Juju has yet to remove. It proves nothing m's.
+func (m *Model) recordsOrDid(ref cloud.Ref) bool { return m.recorded[ref] || m.recordedEarlier[ref] }
 
 func (m *Model) launching() bool { return len(m.Machines(plan.PendingMachine)) > 0 }
 

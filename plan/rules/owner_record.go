@@ -24,6 +24,12 @@ func (f *Facts) bindRecords() {
 			f.bindRecord(f.modelOfFile(record), record)
 		}
 	}
+	for i := range f.EarlierRecord.Models {
+		record := &f.EarlierRecord.Models[i]
+		if m := f.byUUID[record.UUID]; m != nil && record.Source == "" {
+			m.recordedEarlier = listedIn(record)
+		}
+	}
 	for _, uuid := range f.Record.Moved {
 		f.ensure(uuid).Moved = true
 	}
@@ -62,13 +68,21 @@ func (f *Facts) bindRecord(uuid string, record *plan.RecordedModel) {
 	for _, machine := range record.Machines {
 		m.machines[machine.ID] = machine
 	}
-	m.recorded = map[cloud.Ref]bool{}
-	for _, machine := range m.Machines(plan.CloudMachine) {
-		m.recorded[instanceOf(machine)] = true
+	m.recorded = listedIn(record)
+}
+
+// listedIn returns a record's instances and volumes.
+func listedIn(record *plan.RecordedModel) map[cloud.Ref]bool {
+	refs := map[cloud.Ref]bool{}
+	for _, machine := range record.Machines {
+		if machine.Type == plan.CloudMachine {
+			refs[instanceOf(machine)] = true
+		}
 	}
 	for _, volume := range record.Volumes {
-		m.recorded[cloud.Ref{Kind: cloud.Volume, ID: volume.ProviderID}] = true
+		refs[cloud.Ref{Kind: cloud.Volume, ID: volume.ProviderID}] = true
 	}
+	return refs
 }
 
 func instanceOf(machine plan.Machine) cloud.Ref {
