@@ -155,7 +155,8 @@ func (s *targetSet) findSelected(ctx context.Context, r *region, in plan.Input, 
 	}
 	there := planner.Build(in)
 	// Leftovers that show no name or tags may be the model's, there as here.
-	if s.questions.Unseen && !slices.ContainsFunc(there.Models, func(m plan.Model) bool { return m.UUID != "" }) {
+	isThere := func(m plan.Model) bool { return m.UUID != "" && m.Usage.Resources > 0 }
+	if s.questions.Unseen && !slices.ContainsFunc(there.Models, isThere) {
 		for _, problem := range there.Errors {
 			if !slices.ContainsFunc(doc.Errors, func(own plan.Problem) bool { return own.Detail == problem.Detail }) {
 				found = append(found, "with "+r.flags()+": "+problem.Detail)

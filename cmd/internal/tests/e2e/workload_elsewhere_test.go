@@ -32,3 +32,18 @@ func TestAWorkloadInARegionThatIsOnlySearchedIsNoSuccess(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAbandonedClusterInARegionThatIsOnlySearchedIsNoSuccess(t *testing.T) {
+	onBothClouds(t, sim.Options{Octavia: true, Regions: threeRegions.Regions}, func(w *world) {
+		_, _, europe := w.spread()
+		c := europe.model("shop").charmed()
+		left := c.balancer("web")
+		c.kill(4, "--region", "eu-west-1")
+		w.forget()
+		for _, selection := range []string{c.uuid, "shop"} {
+			wantText(w.t, w.run(1, "kill", selection, "--yes", "--wait").stderr, "--region eu-west-1", c.id)
+		}
+		c.kill(0, "--missing-ok")
+		europe.wantStanding(left)
+	})
+}
