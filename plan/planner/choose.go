@@ -214,6 +214,7 @@ func (p *planner) addWhere(what string, tell func(string, ...any), matches func(
 	p.unmatched = true
 	if latestKill(matching) == nil {
 		p.unseen = true
+		p.uuidUnknown = true
 		tell("no model matches %s in %s", what, p.Searched())
 	}
 }

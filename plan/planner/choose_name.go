@@ -202,6 +202,7 @@ func (p *planner) resolveToNothing(ref plan.ModelRef, past []*rules.Model) {
 		hint = "; did you mean " + say.Labels(nearMisses) + "?"
 	}
 	p.unseen = true
+	p.uuidUnknown = true
 	if !slices.ContainsFunc(past, (*rules.Model).Present) {
 		p.doubt("no model matches %s in %s%s", ref, p.Searched(), hint)
 	}

@@ -129,12 +129,16 @@ func (p *planner) failBesideAbandoned() {
 		return
 	}
 	for _, cluster := range p.abandonedClusters() {
-		if !strings.HasPrefix(cluster.name, "kubernetes-") {
-			continue // any other name is made from its model's UUID
+		cure := "run this where the first kill ran"
+		if madeFromUUID := !strings.HasPrefix(cluster.name, "kubernetes-"); madeFromUUID {
+			if !p.uuidUnknown {
+				continue
+			}
+			cure = "name the model by its UUID"
 		}
 		p.fail("cluster %s has no machine and has left %s, such as %s, and no instance or journal tells whether it was the model's: "+
-			"run this where the first kill ran, delete or protect them yourself, or pass --missing-ok if it was not",
-			cluster.name, say.Count(len(cluster.left), "resource"), cluster.left[0].Ref())
+			"%s, delete or protect them yourself, or pass --missing-ok if it was not",
+			cluster.name, say.Count(len(cluster.left), "resource"), cluster.left[0].Ref(), cure)
 		// A run would write a journal, by which the next one would pass.
 		p.halted = p.halted || len(traceable) == 0
 	}

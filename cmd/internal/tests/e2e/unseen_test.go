@@ -48,6 +48,21 @@ func TestAnotherModelsHashIsNoReasonToDoubt(t *testing.T) {
 	})
 }
 
+func TestANameCannotRuleOutAHashedCluster(t *testing.T) {
+	withBalancers(t, func(w *world) {
+		c := w.model("shop").canonical("k8s")
+		balancer := c.balancer("web")
+		c.kill(4)
+		w.forget()
+		wantText(w.t, w.run(1, "kill", "shop", "--yes", "--wait").stderr, c.id, "by its UUID")
+		wantText(w.t, w.run(1, "wait", "--tag", "ci-run=4711").stderr, c.id)
+		w.run(0, "wait", "shop", "--missing-ok")
+		w.wantStanding(balancer)
+		c.kill(0, "--include", "workload")
+		w.wantGone(balancer)
+	})
+}
+
 func TestAForgottenModelInAnotherOfTheControllersRegionsIsNoSuccess(t *testing.T) {
 	for _, known := range []string{"controller", "model"} {
 		t.Run("by its "+known, func(t *testing.T) {
