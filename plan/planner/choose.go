@@ -135,11 +135,14 @@ func (p *planner) resolveTags(tags map[string]string) {
 		})
 	}
 	pairs := list.Map(keys, func(key string) string { return key + "=" + tags[key] })
-	p.addWhere("--tag "+strings.Join(pairs, ","), p.doubt, func(m *rules.Model) bool {
+	hasThem := func(m *rules.Model) bool {
 		byJournal := m.Journal != nil && hasAll(m.Journal.Tags)
 		byTags := hasAll(m.ConfigTags()) || slices.ContainsFunc(m.Proven, func(r *rules.Resource) bool { return m.HasOwnTags(r) && hasAll(r.Tags) })
 		return m.InView() && (byJournal || byTags)
-	})
+	}
+	if !p.addWhere("--tag "+strings.Join(pairs, ","), p.doubt, hasThem) {
+		p.lastKills = append(p.lastKills, latestKill(list.Filter(p.Models, hasThem)))
+	}
 
 	var leaked, strangers []*rules.Model
 	for _, m := range p.Models {
@@ -203,20 +206,20 @@ func (p *planner) tagsUnknown(m *rules.Model) bool {
 	return !m.ShowsTags()
 }
 
-// addWhere chooses the models that match. If there are none it says so, unless an earlier run knew one.
-func (p *planner) addWhere(what string, tell func(string, ...any), matches func(*rules.Model) bool) {
+// addWhere chooses the models that match, and reports whether any does. If none does it says so, unless an earlier run knew one.
+func (p *planner) addWhere(what string, tell func(string, ...any), matches func(*rules.Model) bool) bool {
 	matching := list.Filter(p.Models, matches)
 	found := list.Filter(matching, func(m *rules.Model) bool { return m.Exists() || len(m.Resources) > 0 })
 	p.addMatches(found)
 	if len(found) > 0 {
-		return
+		return true
 	}
 	p.unmatched = true
 	if latestKill(matching) == nil {
 		p.unseen = true
-		p.uuidUnknown = true
 		tell("no model matches %s in %s", what, p.Searched())
 	}
+	return false
 }
 
 func latestKill(models []*rules.Model) (latest *plan.RememberedModel) {

@@ -191,6 +191,7 @@ func (p *planner) resolveToNothing(ref plan.ModelRef, past []*rules.Model) {
 		p.halted = true
 		return
 	}
+	p.lastKills = append(p.lastKills, latestKill(past))
 	if latestKill(past) != nil {
 		return
 	}
@@ -202,7 +203,6 @@ func (p *planner) resolveToNothing(ref plan.ModelRef, past []*rules.Model) {
 		hint = "; did you mean " + say.Labels(nearMisses) + "?"
 	}
 	p.unseen = true
-	p.uuidUnknown = true
 	if !slices.ContainsFunc(past, (*rules.Model).Present) {
 		p.doubt("no model matches %s in %s%s", ref, p.Searched(), hint)
 	}

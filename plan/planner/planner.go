@@ -23,8 +23,8 @@ type planner struct {
 	// unmatched means that part of the selection matches no model, and
 	// unseen that no earlier run knew such a model either.
 	unmatched, unseen bool
-	// uuidUnknown means that such a model was selected by something other than its UUID.
-	uuidUnknown bool
+	// lastKills has the latest kill by each name or tag that matches no model, or nil if there was none.
+	lastKills []*plan.RememberedModel
 
 	decision *rules.Decision
 	// foreseen is set for a status with a TTL: see foresee.

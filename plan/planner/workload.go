@@ -125,22 +125,26 @@ func (p *planner) failBesideAbandoned() {
 		return
 	}
 	traceable := list.Filter(p.chosen, func(m *rules.Model) bool { return len(m.Instances()) > 0 || m.Journal != nil })
-	if len(traceable) == len(p.chosen) && !p.unseen {
+	untraceable := len(traceable) < len(p.chosen) || p.unseen
+	if !untraceable && len(p.lastKills) == 0 {
 		return
 	}
 	for _, cluster := range p.abandonedClusters() {
-		cure := "run this where the first kill ran"
-		if madeFromUUID := !strings.HasPrefix(cluster.name, "kubernetes-"); madeFromUUID {
-			if !p.uuidUnknown {
-				continue
-			}
-			cure = "name the model by its UUID"
+		hasRandomName := strings.HasPrefix(cluster.name, "kubernetes-") // any other is made from its model's UUID
+		mayBeChosen := hasRandomName && untraceable
+		mayBeUnmatched := slices.ContainsFunc(p.lastKills, cluster.cameAfter)
+		if !mayBeChosen && !mayBeUnmatched {
+			continue
+		}
+		cure := "name the model by its UUID"
+		if hasRandomName {
+			cure = "run this where the first kill ran"
 		}
 		p.fail("cluster %s has no machine and has left %s, such as %s, and no instance or journal tells whether it was the model's: "+
 			"%s, delete or protect them yourself, or pass --missing-ok if it was not",
 			cluster.name, say.Count(len(cluster.left), "resource"), cluster.left[0].Ref(), cure)
 		// A run would write a journal, by which the next one would pass.
-		p.halted = p.halted || len(traceable) == 0
+		p.halted = p.halted || (mayBeChosen && len(traceable) == 0)
 	}
 }
 
@@ -148,6 +152,11 @@ type abandonedCluster struct {
 	name string
 	// left is what is not protected.
 	left []*cloud.Resource
+}
+
+// cameAfter reports whether it may be of a later model with the name or tags of that kill's.
+func (c abandonedCluster) cameAfter(kill *plan.RememberedModel) bool {
+	return kill == nil || slices.ContainsFunc(c.left, func(r *cloud.Resource) bool { return r.Created.After(kill.At) })
 }
 
 func (p *planner) abandonedClusters() (clusters []abandonedCluster) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
@@ -57,9 +58,47 @@ func TestANameCannotRuleOutAHashedCluster(t *testing.T) {
 		wantText(w.t, w.run(1, "kill", "shop", "--yes", "--wait").stderr, c.id, "by its UUID")
 		wantText(w.t, w.run(1, "wait", "--tag", "ci-run=4711").stderr, c.id)
 		w.run(0, "wait", "shop", "--missing-ok")
+
+		// What a UUID names still goes, and a controller with no models is no cause for doubt.
+		other := w.model("other")
+		group := other.group("-7")
+		w.run(4, "kill", other.uuid, "ci-4711-*", "--yes", "--wait")
+		w.wantGone(group)
+		w.controller(jujusim.Options{})
+		w.run(0, "kill", "-c", "lab", "--all-models", "--yes", "--wait")
+
 		w.wantStanding(balancer)
 		c.kill(0, "--include", "workload")
 		w.wantGone(balancer)
+	})
+}
+
+func TestAnEarlierKillOfTheNameDoesNotAnswerForALaterCluster(t *testing.T) {
+	withBalancers(t, func(w *world) {
+		abandon := func(c *cluster) cloud.Ref {
+			balancer := c.balancer("web", aged(time.Minute))
+			for _, ref := range c.all {
+				if ref != balancer {
+					w.Remove(ref)
+				}
+			}
+			return balancer
+		}
+		abandon(w.model("other").canonical("k8s"))
+		w.model("shop", "old").instance(0, tag("ci-run", "4711"))
+		commands := [][]string{{"kill", "shop", "--yes", "--wait"}, {"wait", "--tag", "ci-run=4711"}}
+		w.run(0, "kill", "--tag", "ci-run=4711", "--yes", "--wait")
+		for _, command := range commands {
+			w.run(0, command...)
+		}
+
+		time.Sleep(time.Hour)
+		c := w.model("shop", "new").canonical("k8s")
+		balancer := abandon(c)
+		for _, command := range commands {
+			wantText(w.t, w.run(1, command...).stderr, c.id)
+		}
+		w.wantStanding(balancer)
 	})
 }
 
