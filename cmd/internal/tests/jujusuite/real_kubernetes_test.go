@@ -36,7 +36,8 @@ func openCluster(t testing.TB) *realCluster {
 	c := &realCluster{realStage: s, cluster: cloudtest.OpenKubernetesLab(t, "caas-"), sidecar: filepath.Join(t.TempDir(), "sidecar.charm")}
 	s.cloudEnv = c.cluster.Env()
 	if !strings.Contains(s.must(admin, "clouds", "--controller", s.controller.Name), clusterCloud) {
-		s.must(admin, "add-k8s", clusterCloud, "--client", "--controller", s.controller.Name)
+		// It takes whatever is on its input for the kubeconfig.
+		s.mustWith(s.stores[admin], check.Read(t, s.cloudEnv["KUBECONFIG"]), "add-k8s", clusterCloud, "--client", "--controller", s.controller.Name)
 		// With two clouds, the recipes' juju add-model would have to name one.
 		t.Cleanup(func() { s.must(admin, "remove-k8s", clusterCloud, "--client", "--controller", s.controller.Name) })
 	}
