@@ -35,19 +35,21 @@ func (s *targetSet) ReadRecord(ctx context.Context, in plan.Input) plan.Record {
 }
 
 // askControllers starts again, once, if a model that could not be read has left its list
-// meanwhile. On a busy controller somebody is always destroying one.
+// meanwhile, or is on its way out. On a busy controller somebody is always destroying one.
 func (s *targetSet) askControllers(ctx context.Context, in plan.Input) *recordReader {
 	r := s.askOnce(ctx, in)
 	unread := slices.DeleteFunc(slices.Clone(r.in.Record.Models), func(m plan.RecordedModel) bool {
-		return m.Source != "" || m.Life != "alive" || len(m.Problems)+len(m.Gaps) == 0
+		// A dying model's status often fails, which matters only before a run, and only for its offers.
+		matters := m.Life == "alive" || (m.Life == "dying" && !m.HasGuards && !in.Underway)
+		return m.Source != "" || !matters || len(m.Problems)+len(m.Gaps) == 0
 	})
 	if len(unread) == 0 {
 		return r
 	}
 	l := execute.List(ctx, []Controller{r.answering[unread[0].ControllerUUID]})[0]
 	latest := plan.Record{Models: l.Models}.Listed()
-	stillAlive := func(m plan.RecordedModel) bool { return m.ControllerUUID != l.UUID || latest[m.UUID].Life == "alive" }
-	if !l.Answered || len(slices.DeleteFunc(unread, stillAlive)) == 0 {
+	unchanged := func(m plan.RecordedModel) bool { return m.ControllerUUID != l.UUID || latest[m.UUID].Life == m.Life }
+	if !l.Answered || len(slices.DeleteFunc(unread, unchanged)) == 0 {
 		return r
 	}
 	return s.askOnce(ctx, in)

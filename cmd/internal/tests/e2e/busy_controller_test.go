@@ -24,6 +24,25 @@ func TestAModelThatGoesWhileItIsReadFailsNoSweep(t *testing.T) {
 	})
 }
 
+func TestADyingModelThatGoesWhileItIsReadIsNotRefused(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		c, leaving, bystander := w.controller(lab), w.model("leaving").deploy(1), w.model("other").deploy(1)
+		c.AddModel(bystander.record)
+		leaving.record.Life = "dying"
+		c.AddModel(leaving.record)
+		c.Intercept(func(call jujusim.Call) jujusim.Fault {
+			if call.Model != leaving.uuid {
+				return jujusim.Fault{}
+			}
+			c.RemoveModel(leaving.uuid)
+			return jujusim.Fault{Code: "model not found", Message: "unknown model"}
+		})
+		w.run(0, "kill", "leaving", "--yes", "--wait")
+		leaving.wantCleared()
+		w.wantStanding(bystander.all...)
+	})
+}
+
 func TestATagWaitsForAnotherJobsLastGroupToGo(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		w.controller(lab)
