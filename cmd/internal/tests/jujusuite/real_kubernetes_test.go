@@ -125,11 +125,12 @@ func (c *realCluster) left(m *model) (addresses []string) {
 // discard removes whatever a scene left of a model, without reaper.
 func (c *realCluster) discard(m *model) {
 	if c.has(m) {
-		c.drop(m)
+		c.destroy(m, atOnce)
 	}
+	// 4.0 keeps the record until the namespace has gone.
 	eventually(c.t, "nothing is left of "+m.name, func() bool {
 		c.cluster.Clear(m.name)
-		return len(c.left(m)) == 0
+		return len(c.left(m)) == 0 && !c.has(m)
 	})
 	_ = os.Remove(c.hookLog(m)) // a namesake's pod would add to it
 }
@@ -152,6 +153,10 @@ func TestOnRealKubernetes(t *testing.T) {
 	c.cluster.AddStrandedPod(stuck.name)
 	c.drop(forgotten)
 	time.Sleep(10 * time.Second) // its workers stop a little later
+	if w.is4() {
+		// It forgets no model before the namespace has gone.
+		doomed = slices.DeleteFunc(doomed, func(m *model) bool { return m == forgotten })
+	}
 
 	want := c.cluster.Versions()
 	hooks := map[*model][]string{bystander: c.hooks(bystander)}

@@ -212,9 +212,12 @@ func (s *realStage) destroy(m *model, how string) {
 	check.Must(s.t, err)
 }
 
+// atOnce are the options of a destroy that waits for nothing.
+const atOnce = `,"force":true,"max-wait":0,"timeout":0`
+
 func (s *realStage) drop(m *model) {
 	s.t.Helper()
-	s.destroy(m, `,"force":true,"max-wait":0,"timeout":0`)
+	s.destroy(m, atOnce)
 	eventually(s.t, "Juju drops "+m.name, func() bool { return s.controller.listed(s.t, s.dial)[m.name] != m.uuid })
 }
 
