@@ -153,16 +153,14 @@ func TestOnRealKubernetes(t *testing.T) {
 	c.cluster.AddStrandedPod(stuck.name)
 	c.drop(forgotten)
 	time.Sleep(10 * time.Second) // its workers stop a little later
-	if w.is4() {
-		// It forgets no model before the namespace has gone.
-		doomed = slices.DeleteFunc(doomed, func(m *model) bool { return m == forgotten })
-	}
 
 	want := c.cluster.Versions()
 	hooks := map[*model][]string{bystander: c.hooks(bystander)}
 	for _, m := range doomed {
 		left := c.left(m)
-		if !slices.Contains(left, "/api/v1/namespaces/"+m.name) {
+		// 4.0 forgets no model before the namespace has gone, and leaks only its cluster roles and their bindings.
+		keepsNamespace := m != forgotten || !w.is4()
+		if keepsNamespace && !slices.Contains(left, "/api/v1/namespaces/"+m.name) {
 			t.Fatalf("%s has lost its namespace too soon", m.name)
 		}
 		hooks[m] = c.hooks(m)
