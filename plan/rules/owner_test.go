@@ -22,6 +22,17 @@ func consults(c plan.Controller) step {
 	return func(in *plan.Input) { in.Record.Controllers = append(in.Record.Controllers, c) }
 }
 
+func TestOnlyACloudsMachineIsProvenByTheRecord(t *testing.T) {
+	recordedAs := func(kind plan.MachineType) step {
+		return listing(shopUUID, hasMachine("bare"), func(m *plan.RecordedModel) { m.Machines[0].Type = kind })
+	}
+	expect(t, whose("bare"), put(cloud.Instance, "bare"), outcomes{
+		"a cloud's machine":           {"shop record", recordedAs(plan.CloudMachine)},
+		"a container of the same id":  {"", recordedAs(plan.ContainerMachine)},
+		"a manual one of the same id": {"", recordedAs(plan.ManualMachine)},
+	})
+}
+
 func TestWhatALinkOrAShortNameProves(t *testing.T) {
 	expect(t, whose("port"), boundPort, outcomes{
 		"on the model's server": {"shop instance via server", asItIs},
