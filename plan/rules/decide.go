@@ -80,7 +80,7 @@ var skipRules = []rule[*Model]{
 
 // grounds has what each reason rests on. A reason that is not here keeps.
 var grounds = map[plan.Reason]func(*Decision, *Model) *Verdict{
-	// A kill named it.
+	// A kill named it. If the plan had it as gone, no controller lists it again.
 	plan.ReasonRequested: stillRequested,
 	// Until begun, its youngest resource is older than its TTL (see patternFor). A controller is as young as any of its models.
 	// No TTL applies in a region that only a controller led to, where the environment names another.

@@ -166,6 +166,7 @@ var groundsRows = []row{
 	stops("grounds", theShop, all(shop, withLab, listed(shopUUID, "shop", dying), intend(shopUUID, plan.ReasonStuck), underway, begun(shopUUID)),
 		record(func(m *plan.RecordedModel) { m.Life = "alive" })),
 	stops("grounds", theShop, killed, purpose(plan.Sweep)),
+	stops("grounds", theShop, all(shop, withLab, departed(shopUUID), killShop, planned), listed(shopUUID, "shop")),
 
 	stops("grounds", theShop, orphan, aside, partialList, silent, noControllers, listed(shopUUID, "shop"), func(s *scene) { s.Record.Departed = nil }),
 	stops("grounds", theShop, deadLab, withLab, all(withLab, silent, aside), func(s *scene) { s.Policy.DeadControllers = []string{otherLabUUID} }),

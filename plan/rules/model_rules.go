@@ -179,9 +179,13 @@ func groundsHold(d *Decision, m *Model) *Verdict {
 	return check(d, m)
 }
 
-func stillRequested(d *Decision, _ *Model) *Verdict {
+func stillRequested(d *Decision, m *Model) *Verdict {
 	if d.Purpose != plan.Kill {
 		return keep(plan.ReasonRefused, "only a kill deletes on request")
+	}
+	// A restored controller brings a model back, and only then tells whose it is.
+	if m.Listed && d.Approved(m).State == plan.StateGone {
+		return keep(plan.ReasonNotInPlan, "the plan had it as gone, and Juju lists it again; a new run judges it afresh")
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/juju-reaper/reaper/cloud"
 	"github.com/juju-reaper/reaper/cloud/sim"
+	"github.com/juju-reaper/reaper/plan"
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
@@ -225,5 +226,44 @@ func TestARerunOfASavedSweepIsNotPutOffByAVolumeThatItSpared(t *testing.T) {
 		w.try("kill", "--plan", saved, "--yes", "--wait")
 		w.wantGone(gone.first(cloud.SecurityGroup))
 		w.wantStanding(volume, taker)
+	})
+}
+
+// A controller that is restored from a backup brings the model back, and only then tells whose it is.
+func TestAKillSparesAGoneModelThatIsListedAgain(t *testing.T) {
+	scene := func(name string, kill func(w *world, restore func())) {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, openStack, func(w *world) {
+				c, shop := w.controller(lab), w.model("shop").deploy(1)
+				shop.record.Owner = "bob"
+				kill(w, func() { c.AddModel(shop.record) })
+				w.wantStanding(shop.all...)
+			})
+		})
+	}
+	scene("at the prompt", func(w *world, restore func()) {
+		w.answering("yes\n", func() {
+			restore()
+			time.Sleep(time.Minute)
+		})
+		w.run(3, "kill", "shop", "--wait").wantRefusal(plan.ReasonNotInPlan, "lists it again")
+	})
+	scene("after a saved plan", func(w *world, restore func()) {
+		saved := w.file("plan.json", "")
+		w.run(0, "plan", "shop", "--save", saved)
+		restore()
+		w.run(3, "kill", "--plan", saved, "--yes", "--wait").wantRefusal(plan.ReasonNotInPlan, "lists it again")
+	})
+}
+
+func TestAKillStopsAtAGoneModelThatIsListedAgain(t *testing.T) {
+	simulate(t, sim.Options{DeleteTime: instancesTake(50 * time.Second)}, func(w *world) {
+		c, shop := w.controller(lab), w.model("shop")
+		storage := shop.volume(0, link(cloud.AttachedTo, shop.instance(0)))
+		shop.record.Owner = "bob"
+		time.AfterFunc(5*time.Second, func() { c.AddModel(shop.record) })
+		w.run(4, "kill", "shop", "--yes", "--wait")
+		w.wantStanding(storage)
+		wantNoJujuChange(t, c)
 	})
 }
