@@ -122,6 +122,8 @@ type Questions struct {
 	Unmatched bool
 	// Unseen means that no earlier run knew such a model either, so that it may be somewhere else.
 	Unseen bool
+	// TagsUnknown holds the UUIDs of models that fail the plan, since they may have the selected tags.
+	TagsUnknown []string
 	// Nameless holds the UUIDs of models outside the selection whose leftovers carry no name.
 	Nameless []string
 }

@@ -45,11 +45,11 @@ func (s *targetSet) planConnected(ctx context.Context) *plan.Document {
 		}
 	}
 	s.readRecord(ctx)
-	doc := s.plan(ctx)
+	doc := s.sitOutTeardowns(ctx, s.plan(ctx))
 	// A listing that lags can hide a whole model, so "no such model" needs its
 	// second look before the selection is fixed.
 	if s.job.Wait && !s.in.Selection.Empty() && !refused(doc) && s.questions.Unmatched && async.Sleep(ctx, s.job.Settle) {
-		doc = s.survey(ctx)
+		doc = s.sitOutTeardowns(ctx, s.survey(ctx))
 		s.looks++
 	}
 	// It can also bring back what an earlier run has just deleted, without its
@@ -60,6 +60,20 @@ func (s *targetSet) planConnected(ctx context.Context) *plan.Document {
 	s.lookBeyond(ctx, doc)
 	s.noteWidening(doc)
 	s.blind.addTo(doc)
+	return doc
+}
+
+// sitOutTeardowns looks again for each new model that may have the selected tags. On a shared
+// controller it is often another job's, of which one look catches the last group and no config.
+func (s *targetSet) sitOutTeardowns(ctx context.Context, doc *plan.Document) *plan.Document {
+	awaited := map[string]bool{}
+	for range maxFailedLooks {
+		newcomers := takeNew(awaited, s.questions.TagsUnknown)
+		if len(newcomers) == 0 || !async.Sleep(ctx, s.job.Settle) {
+			break
+		}
+		doc = s.survey(ctx)
+	}
 	return doc
 }
 

@@ -154,6 +154,7 @@ func (p *planner) resolveTags(tags map[string]string) {
 		withheld := m.Controller != nil && p.unseen
 		switch {
 		case m.Listed:
+			p.mayMatch = append(p.mayMatch, m)
 			p.fail("--tag may match %s, whose resource-tags cannot be read: %s", m.Label(), m.WhyRecordIsUnread())
 		case nobodyHasIt || withheld:
 			leaked = append(leaked, m)
@@ -167,7 +168,7 @@ func (p *planner) resolveTags(tags map[string]string) {
 		}
 	}
 	if len(leaked) > 0 && p.mustBeSure() {
-		p.unmatched = true // a second look may find that another job's teardown has taken them
+		p.mayMatch = append(p.mayMatch, leaked...)
 		p.fail("--tag may match %s, whose leftovers bear no resource-tags: name the model by its UUID, or pass --missing-ok if none is the one", say.Labels(leaked))
 	} else if unknown := slices.Concat(leaked, strangers); len(unknown) > 0 {
 		p.warn("--tag cannot be checked for %s, whose resources here bear no resource-tags", say.Labels(unknown))

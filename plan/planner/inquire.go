@@ -21,6 +21,7 @@ func Inquire(f *rules.Facts) plan.Questions {
 
 	q := plan.Questions{Unmatched: p.unmatched, Unseen: p.unseen, Inspect: p.toInspect()}
 	q.Locks = p.locksToForesee()
+	q.TagsUnknown = list.Map(p.mayMatch, func(m *rules.Model) string { return m.UUID })
 	q.Nameless = list.Map(p.unchosenNameless(), func(m *rules.Model) string { return m.UUID })
 	q.WithClusters = list.Map(list.AppendNew(p.withClusterSigns(), list.Filter(p.Models, p.mayStillBeLeft)...), (*rules.Model).Label)
 	for _, m := range p.chosen {

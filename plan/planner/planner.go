@@ -23,6 +23,8 @@ type planner struct {
 	// unmatched means that part of the selection matches no model, and
 	// unseen that no earlier run knew such a model either.
 	unmatched, unseen bool
+	// mayMatch are the models that fail the plan, since nothing tells whether they have the selected tags.
+	mayMatch []*rules.Model
 	// lastKills has the latest kill by each name or tag that matches no model, or nil if there was none.
 	lastKills []*plan.RememberedModel
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -25,32 +26,102 @@ func TestAModelThatGoesWhileItIsReadFailsNoSweep(t *testing.T) {
 }
 
 func TestADyingModelThatGoesWhileItIsReadIsNotRefused(t *testing.T) {
-	simulate(t, openStack, func(w *world) {
-		c, leaving, bystander := w.controller(lab), w.model("leaving").deploy(1), w.model("other").deploy(1)
-		c.AddModel(bystander.record)
-		leaving.record.Life = "dying"
-		c.AddModel(leaving.record)
-		c.Intercept(func(call jujusim.Call) jujusim.Fault {
-			if call.Model != leaving.uuid {
-				return jujusim.Fault{}
-			}
-			c.RemoveModel(leaving.uuid)
-			return jujusim.Fault{Code: "model not found", Message: "unknown model"}
+	for _, life := range []string{"dying", "dead"} {
+		t.Run(life, func(t *testing.T) {
+			simulate(t, openStack, func(w *world) {
+				c, leaving, bystander := w.controller(lab), w.model("leaving").deploy(1), w.model("other").deploy(1)
+				c.AddModel(bystander.record)
+				leaving.record.Life = life
+				c.AddModel(leaving.record)
+				c.Intercept(func(call jujusim.Call) jujusim.Fault {
+					if call.Model != leaving.uuid {
+						return jujusim.Fault{}
+					}
+					c.RemoveModel(leaving.uuid)
+					return jujusim.Fault{Code: "model not found", Message: "unknown model"}
+				})
+				w.run(0, "kill", "leaving", "--yes", "--wait")
+				leaving.wantCleared()
+				w.wantStanding(bystander.all...)
+			})
 		})
-		w.run(0, "kill", "leaving", "--yes", "--wait")
-		leaving.wantCleared()
-		w.wantStanding(bystander.all...)
-	})
+	}
+}
+
+// tagCommands are those of the CI recipes, with the exit code of each for a model that is still there.
+var tagCommands = map[string]int{"kill --yes --wait": 0, "kill --yes": 0, "plan --check": 2}
+
+// besideAnotherJob runs each of them on a tagged model, in a scene that has another job's models too.
+func besideAnotherJob(t *testing.T, scene func(*world, *jujusim.Controller)) {
+	for command, code := range tagCommands {
+		t.Run(command, func(t *testing.T) {
+			simulate(t, openStack, func(w *world) {
+				c, bystander := w.controller(lab), w.model("other").deploy(1)
+				c.AddModel(bystander.record)
+				mine := w.model("mine").instance(0, tag("ci-run", "7"))
+				scene(w, c)
+				w.run(code, append(strings.Fields(command), "--tag", "ci-run=7")...)
+				if code == 0 {
+					time.Sleep(time.Minute) // a kill that does not wait leaves the server going
+					w.wantGone(mine)
+				}
+				w.wantStanding(bystander.all...)
+			})
+		})
+	}
 }
 
 func TestATagWaitsForAnotherJobsLastGroupToGo(t *testing.T) {
-	simulate(t, openStack, func(w *world) {
-		w.controller(lab)
-		mine := w.model("mine").instance(0, tag("ci-run", "7"))
+	besideAnotherJob(t, func(w *world, _ *jujusim.Controller) {
 		group := w.model("theirs").group("")
 		time.AfterFunc(time.Second, func() { w.Remove(group) })
-		w.run(0, "kill", "--tag", "ci-run=7", "--yes", "--wait")
-		w.wantGone(mine)
+	})
+}
+
+func TestATagWaitsForOneTeardownAfterAnother(t *testing.T) {
+	besideAnotherJob(t, func(w *world, c *jujusim.Controller) {
+		first, second := w.model("first"), w.model("second")
+		firstGroup, secondGroup := first.group(""), second.group("")
+		c.AddModel(second.record)
+		time.AfterFunc(time.Second, func() {
+			w.Remove(firstGroup)
+			c.RemoveModel(second.uuid)
+		})
+		time.AfterFunc(3*time.Second, func() { w.Remove(secondGroup) })
+	})
+}
+
+func TestATagIsNotFailedByAnotherJobsModelThatGoesWhileItIsRead(t *testing.T) {
+	besideAnotherJob(t, func(w *world, c *jujusim.Controller) {
+		theirs := w.model("theirs")
+		group := theirs.group("")
+		theirs.record.Life = "dead"
+		c.AddModel(theirs.record)
+		c.Intercept(func(call jujusim.Call) jujusim.Fault {
+			if call.Model != theirs.uuid {
+				return jujusim.Fault{}
+			}
+			w.Remove(group)
+			c.RemoveModel(theirs.uuid)
+			return jujusim.Fault{Code: "model not found", Message: "unknown model"}
+		})
+	})
+}
+
+func TestATagStillFailsBesideAModelWhoseTagsStayUnknown(t *testing.T) {
+	simulate(t, openStack, func(w *world) {
+		c, theirs := w.controller(lab), w.model("theirs")
+		group := theirs.group("")
+		theirs.record.Life = "dead"
+		c.AddModel(theirs.record)
+		c.Intercept(func(call jujusim.Call) jujusim.Fault {
+			if call.Model != theirs.uuid {
+				return jujusim.Fault{}
+			}
+			return jujusim.Fault{Code: "model not found", Message: "unknown model"}
+		})
+		wantText(t, w.run(1, "kill", "--tag", "ci-run=7", "--yes", "--wait").stderr, "resource-tags cannot be read")
+		w.wantStanding(group)
 	})
 }
 
