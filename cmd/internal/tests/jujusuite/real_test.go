@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/juju-reaper/reaper/cloud/cloudtest"
@@ -24,10 +25,16 @@ var (
 func TestOnRealJuju(t *testing.T) {
 	l := openLab(t)
 	b := addBystanders(l.stage(t))
+	var marking sync.Mutex
 	for _, s := range scenes {
 		for _, route := range routes {
 			t.Run(s.name+"-"+route, func(t *testing.T) {
 				t.Parallel()
+				// Each route's sweep by tags would spare the other's model, and so end its mark.
+				if s.name == "expiry" {
+					marking.Lock()
+					defer marking.Unlock()
+				}
 				w := newWorld(t, l.stage(t), s.name+"-"+route, route == "cli")
 				if *recordFlag {
 					w.recording = record
