@@ -53,21 +53,28 @@ func listsTheProject(call sim.Call) bool {
 	return call.Listing && len(call.IDs) == 0 && !strings.Contains(call.Query, "changes-since")
 }
 
-// The labs' work, with servers that go as quickly as they do there.
+// The labs' work, with servers that go as quickly as they do there. Which tasks share
+// a poll is up to the scheduler, so the budget is for the median, as on the labs.
 func TestCallBudgetsOfTheLabs(t *testing.T) {
+	const runs = 5
 	onBothClouds(t, func(t *testing.T, options sim.Options) {
-		simulate(t, options, func(s *simulation) {
-			work := labWork[s.cloud]
-			bystanders := s.refs()
-			m := s.deploy("shop", work.machines)
-			for i, machine := range m.machines {
-				s.takes[machine.instance] = time.Second + time.Duration(i)*work.stagger
-			}
-			o := s.run(plan.ExitDone, m.kill()...)
-			s.wantOnly(s.t, bystanders)
-			s.t.Log(o)
-			atMost(s.t, "calls", len(o.calls), work.calls)
-		})
+		work := labWork[options.Cloud]
+		calls := make([]int, runs)
+		for run := range runs {
+			simulate(t, options, func(s *simulation) {
+				bystanders := s.refs()
+				m := s.deploy("shop", work.machines)
+				for i, machine := range m.machines {
+					s.takes[machine.instance] = time.Second + time.Duration(i)*work.stagger
+				}
+				o := s.run(plan.ExitDone, m.kill()...)
+				s.wantOnly(s.t, bystanders)
+				s.t.Log(o)
+				calls[run] = len(o.calls)
+			})
+		}
+		slices.Sort(calls)
+		atMost(t, "the median of the calls", calls[runs/2], work.calls)
 	})
 }
 
