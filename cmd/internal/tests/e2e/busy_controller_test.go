@@ -8,17 +8,22 @@ import (
 	"github.com/juju-reaper/reaper/reaper/juju/jujusim"
 )
 
+// unknownWhenRead answers each call about a model as Juju does once it has dropped it, after running meanwhile.
+func unknownWhenRead(c *jujusim.Controller, uuid string, meanwhile func()) {
+	c.Intercept(func(call jujusim.Call) jujusim.Fault {
+		if call.Model != uuid {
+			return jujusim.Fault{}
+		}
+		meanwhile()
+		return jujusim.Fault{Code: "model not found", Message: "unknown model"}
+	})
+}
+
 func TestAModelThatGoesWhileItIsReadFailsNoSweep(t *testing.T) {
 	simulate(t, openStack, func(w *world) {
 		c, leaving, leak := w.controller(lab), w.model("leaving").deploy(1), w.model("leak").deploy(1)
 		c.AddModel(leaving.record)
-		c.Intercept(func(call jujusim.Call) jujusim.Fault {
-			if call.Model != leaving.uuid {
-				return jujusim.Fault{}
-			}
-			c.RemoveModel(leaving.uuid)
-			return jujusim.Fault{Code: "model not found", Message: "unknown model"}
-		})
+		unknownWhenRead(c, leaving.uuid, func() { c.RemoveModel(leaving.uuid) })
 		w.run(0, "sweep", "--yes", "--wait", "--protect", "leaving")
 		leak.wantCleared()
 		w.wantStanding(leaving.all...)
@@ -33,13 +38,7 @@ func TestADyingModelThatGoesWhileItIsReadIsNotRefused(t *testing.T) {
 				c.AddModel(bystander.record)
 				leaving.record.Life = life
 				c.AddModel(leaving.record)
-				c.Intercept(func(call jujusim.Call) jujusim.Fault {
-					if call.Model != leaving.uuid {
-						return jujusim.Fault{}
-					}
-					c.RemoveModel(leaving.uuid)
-					return jujusim.Fault{Code: "model not found", Message: "unknown model"}
-				})
+				unknownWhenRead(c, leaving.uuid, func() { c.RemoveModel(leaving.uuid) })
 				w.run(0, "kill", "leaving", "--yes", "--wait")
 				leaving.wantCleared()
 				w.wantStanding(bystander.all...)
@@ -61,8 +60,10 @@ func besideAnotherJob(t *testing.T, scene func(*world, *jujusim.Controller)) {
 				mine := w.model("mine").instance(0, tag("ci-run", "7"))
 				scene(w, c)
 				w.run(code, append(strings.Fields(command), "--tag", "ci-run=7")...)
-				if code == 0 {
+				if command == "kill --yes" {
 					time.Sleep(time.Minute) // a kill that does not wait leaves the server going
+				}
+				if code == 0 {
 					w.wantGone(mine)
 				}
 				w.wantStanding(bystander.all...)
@@ -97,13 +98,9 @@ func TestATagIsNotFailedByAnotherJobsModelThatGoesWhileItIsRead(t *testing.T) {
 		group := theirs.group("")
 		theirs.record.Life = "dead"
 		c.AddModel(theirs.record)
-		c.Intercept(func(call jujusim.Call) jujusim.Fault {
-			if call.Model != theirs.uuid {
-				return jujusim.Fault{}
-			}
+		unknownWhenRead(c, theirs.uuid, func() {
 			w.Remove(group)
 			c.RemoveModel(theirs.uuid)
-			return jujusim.Fault{Code: "model not found", Message: "unknown model"}
 		})
 	})
 }
@@ -114,12 +111,7 @@ func TestATagStillFailsBesideAModelWhoseTagsStayUnknown(t *testing.T) {
 		group := theirs.group("")
 		theirs.record.Life = "dead"
 		c.AddModel(theirs.record)
-		c.Intercept(func(call jujusim.Call) jujusim.Fault {
-			if call.Model != theirs.uuid {
-				return jujusim.Fault{}
-			}
-			return jujusim.Fault{Code: "model not found", Message: "unknown model"}
-		})
+		unknownWhenRead(c, theirs.uuid, func() {})
 		wantText(t, w.run(1, "kill", "--tag", "ci-run=7", "--yes", "--wait").stderr, "resource-tags cannot be read")
 		w.wantStanding(group)
 	})
